@@ -1,0 +1,25 @@
+"""What a benchmark returns, and how it is timed."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    measured: str
+    goal: str = ""
+    met: bool | None = None  # None where there is no goal, or the peer is not installed
+
+
+def best_seconds(work, repeats=3):
+    """The shortest of several runs, which other load on the machine disturbs least."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)

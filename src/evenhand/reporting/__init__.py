@@ -1,0 +1,1 @@
+"""Parts of a result to pages, figures and tables."""

@@ -1,0 +1,90 @@
+"""What a section of the report is made of. All text is plain: each output escapes it in its own way."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import polars as pl
+
+Format = Literal["text", "integer", "number", "percent", "p"]  # "percent" shows a fraction
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Callout:
+    title: str
+    lines: Sequence[str] = ()
+    tone: Literal["good", "note", "warning", "bad"] = "note"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str  # a file name for exports, unique in the report and free of users' text
+    title: str
+    data: pl.DataFrame
+    columns: Mapping[str, str]  # the columns to show, with their headings
+    formats: Mapping[str, Format] = field(default_factory=dict)  # by default, from the column's type
+    reading: str = ""
+    choices: Sequence[str] = ()  # columns by which the reader picks rows; the first row's values come first
+    emphasis: str = ""  # a boolean column that marks rows
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    name: str  # as for a table
+    title: str
+    spec: Mapping[str, Any]  # Vega-Lite without data; users' text belongs in `data`, never in an expression
+    data: pl.DataFrame
+    reading: str  # one sentence on how to read it
+    alternative: str  # what it shows, for those who cannot see it
+    choices: Sequence[str] = ()  # as for a table
+
+
+@dataclass(frozen=True, eq=False)
+class Details:
+    """Blocks that stay folded until the reader asks."""
+
+    summary: str
+    blocks: Sequence["Block"]
+
+
+Block: TypeAlias = Heading | Text | Bullets | Callout | Table | Chart | Details
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    title: str  # the question that it answers
+    answers: Sequence[str]  # a few plain sentences: they open the report and the terminal's summary
+    blocks: Sequence[Block]
+    methods: Sequence[str] = ()  # sentences for a paper, saying exactly what was run
+    references: Sequence[str] = ()
+    summary: Table | None = None  # a short table for the terminal
+
+
+def walk(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        if isinstance(block, Details):
+            yield from walk(block.blocks)
+
+
+def first_choice(block: Table | Chart) -> pl.DataFrame:
+    """The rows that the reader sees before choosing."""
+    rows = block.data
+    for column in block.choices if rows.height else ():
+        rows = rows.filter(rows[column].eq_missing(rows[column][0]))
+    return rows

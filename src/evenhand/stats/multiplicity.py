@@ -1,0 +1,19 @@
+"""Adjusting p-values for the number of tests. NaN marks a test that was not made."""
+
+import numpy as np
+
+from evenhand.arrays import Floats
+
+
+def holm(p_values: Floats) -> Floats:
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+def benjamini_hochberg(p_values: Floats) -> Floats:
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))][::-1]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)

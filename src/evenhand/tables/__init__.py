@@ -1,0 +1,1 @@
+"""The spine: scores, cases and predictions going in, parts of a result coming out."""

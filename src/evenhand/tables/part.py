@@ -1,0 +1,36 @@
+"""What an analysis hands to the report, and what a stored result holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from evenhand.version import __version__
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One analysis. Its section of the report is drawn from the fields that `result.json` keeps."""
+
+    kind: str  # names its module in `reporting.sections`
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    facts: Mapping[str, Any] = field(default_factory=dict)  # plain JSON values
+    tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # also written as NAME.csv
+    plotted: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # aggregates for charts
+    notes: tuple[str, ...] = ()  # what was skipped or assumed
+    # Written beside the report, but never into it or into `result.json`: bulky or private data.
+    exports: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # as NAME.csv
+    files: Mapping[str, bytes] = field(default_factory=dict)  # by relative path
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """How a result was made: enough to run it again."""
+
+    command: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the verb's arguments
+    seed: int | None = None
+    inputs: Mapping[str, str] = field(default_factory=dict)  # path -> SHA-256
+    folder: str = "."  # where relative paths start from
+    version: str = __version__

@@ -1,0 +1,49 @@
+"""Records how a verb was called and what it read, so that its result can be verified."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeAlias
+
+import numpy as np
+
+from evenhand.errors import InputError
+from evenhand.readers.files import recording_inputs
+from evenhand.result import Result
+from evenhand.storage.result_json import plain
+from evenhand.tables.part import Provenance
+
+Seed: TypeAlias = int | np.random.Generator
+Arguments = ParamSpec("Arguments")
+
+
+def as_seed(rng: Seed) -> int:
+    if isinstance(rng, np.random.Generator):
+        return int(rng.integers(2**32))
+    if not isinstance(rng, int | np.integer) or rng < 0:
+        raise InputError(f"The seed is {rng!r}. Give a whole number from 0 up.")
+    return int(rng)
+
+
+def verb(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Arguments go into `result.json`, so none may hold a secret. Calling the verb with them repeats it."""
+    signature = inspect.signature(function)
+
+    @functools.wraps(function)
+    def recorded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        call = signature.bind(*args, **kwargs)
+        call.apply_defaults()
+        if call.arguments.get("rng") is not None:
+            call.arguments["rng"] = as_seed(call.arguments["rng"])
+        with recording_inputs() as inputs:
+            result = function(*call.args, **call.kwargs)
+        settings: dict[str, Any] = {}
+        for name, value in call.arguments.items():
+            spread = signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD
+            settings |= value if spread else {name: value}
+        seed = settings.get("rng", result._provenance.seed)
+        provenance = Provenance(function.__name__, plain(settings), seed, inputs, str(Path.cwd()))
+        return Result(result._parts, provenance, result._title)
+
+    return recorded
