@@ -1,0 +1,341 @@
+"""The card: what a challenge task says about its data. A field left out is `None`: not reported."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+
+from evenhand.auditing import fields, vocabulary
+from evenhand.auditing.fields import Answer, Count, Date, Described, Flag, Items, Names, Number, Text, Year
+from evenhand.words import name_key
+
+CARD_VERSION = 1
+_BRITISH = {"license": "licence", "center": "centre", "organiz": "organis"}
+
+
+class Section(BaseModel):
+    """Part of a card. Field names are read in any letter case, and in American spelling."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            if isinstance(given, cls):
+                return given
+            raise ValueError(f'should hold fields such as "{next(iter(cls.model_fields))}: ..." beneath it')
+        known, respelt = cls.model_fields, {}
+        for key, value in given.items():
+            name = key
+            if name not in known:
+                spelling = name_key(str(key))
+                for american, british in _BRITISH.items():
+                    spelling = spelling.replace(american, british)
+                name = next((field for field in known if name_key(field) == spelling), str(key))
+            if name in respelt:
+                raise ValueError(f'"{name}" is given twice, in two spellings. Keep one')
+            if value is not None or name not in known:
+                respelt[name] = value
+        return respelt
+
+
+def _terms(terms: vocabulary.Vocabulary) -> tuple[BeforeValidator, WithJsonSchema]:
+    return fields.optional(fields.vocabulary(terms)), fields.terms_schema(terms)
+
+
+def _read_distribution(value: Any) -> dict[str, float] | str:
+    if isinstance(value, str) and re.search(r"[:=]", value):  # one spreadsheet cell: "female: 40; male: 60"
+        pairs = [
+            re.fullmatch(r"(.+?)\s*[:=]\s*([\d.]+\s*%?)", part.strip()) for part in re.split("[;,]", value)
+        ]
+        if all(pairs):
+            value = {pair[1]: pair[2] for pair in pairs if pair}
+    if not isinstance(value, dict):
+        return fields.read_described(value)
+    percents = [isinstance(amount, str) and amount.strip().endswith("%") for amount in value.values()]
+    if any(percents) and not all(percents):
+        raise ValueError("mixes counts and percentages. Give one kind")
+    amounts = {
+        str(group).strip(): fields.read_number(str(amount).strip(" %")) / (100 if all(percents) else 1)
+        for group, amount in value.items()
+    }
+    if sum(amounts.values()) > 1.02 and any(percents):
+        raise ValueError(f"adds up to {sum(amounts.values()):.0%}. Check the percentages")
+    return amounts or "missing"
+
+
+def _read_licence_names(value: Any) -> tuple[str, ...]:
+    if value is False or fields.is_silent(value):
+        return ()
+    return fields.read_items(value if isinstance(value, list | tuple) else [value])
+
+
+def _read_extra_terms(value: Any) -> tuple[str, ...]:
+    if value is False or fields.is_silent(value) or fields.is_inapplicable(value) or value == "none":
+        return ()
+    return fields.vocabulary(vocabulary.EXTRA_TERMS, closed=True)(value) or ()
+
+
+def _entries(shorthand: str) -> BeforeValidator:
+    """Read a list of entries, of which one may stand alone, and each may be just its main field."""
+
+    def read(value: Any) -> Any:
+        if (
+            value is False
+            or (isinstance(value, str) and name_key(value) == "none")
+            or fields.is_inapplicable(value)
+        ):
+            return ()
+        if fields.is_silent(value):
+            return None
+        entries = value if isinstance(value, list | tuple) else [value]
+        return [
+            {shorthand: entry} if isinstance(entry, str) else entry for entry in entries if entry is not None
+        ]
+
+    return BeforeValidator(read)
+
+
+_STRING, _STRINGS = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
+_AMOUNTS = {"type": "object", "additionalProperties": {"type": ["number", "string"]}}
+
+# Counts by group, or shares if they add up to at most 1; or else a `Described` text.
+Distribution = Annotated[
+    dict[str, float] | str | None,
+    fields.optional(_read_distribution),
+    fields.schema(_AMOUNTS, {"enum": ["reported", "partial", "missing"]}, _STRING, {"type": "boolean"}),
+]
+LicenceNames = Annotated[
+    tuple[str, ...],
+    BeforeValidator(_read_licence_names),
+    fields.schema(_STRING, _STRINGS, inapplicable=False),
+]
+ExtraTerms = Annotated[
+    tuple[str, ...],
+    BeforeValidator(_read_extra_terms),
+    fields.schema({"type": "array", "items": {"enum": list(vocabulary.EXTRA_TERMS)}}, _STRING),
+]
+Required = Annotated[str, BeforeValidator(fields.read_text), Field(min_length=1)]
+Paths = Annotated[tuple[str, ...], BeforeValidator(lambda value: fields.read_items(value, ";"))]
+
+
+class Challenge(Section):
+    name: Text = None
+    """The challenge that this task belongs to. Tasks of one challenge give the same name and year."""
+    series: Text = None
+    """The name that the editions of a recurring challenge share."""
+    edition: Count = None
+    """1 for the first edition."""
+    year: Year = None
+    """The year in which it was held."""
+    venue: Text = None
+    """The conference or host, such as MICCAI or ISBI."""
+    date: Date = None
+    """When the results were announced."""
+    organisers: Names = None
+    """People or institutions."""
+    website: Text = None
+    """The address of its website."""
+    website_works: Answer = None
+    """Does the website still open?"""
+    participants: Count = None
+    """Teams that made a final submission."""
+    submission_types: Annotated[Items, *_terms(vocabulary.SUBMISSION_TYPES)] = None
+    """What teams hand in."""
+    awards: Annotated[Items, *_terms(vocabulary.AWARDS)] = None
+    """The kinds of award, or none."""
+    prize_amount: Number = None
+    """All prize money together."""
+    prize_currency: Text = None
+    """Such as USD or EUR."""
+    published: Answer = None
+    """Has a paper on the results appeared?"""
+    publication: Text = None
+    """That paper's DOI or citation."""
+    publication_date: Date = None
+    """When that paper appeared."""
+
+
+class Task(Section):
+    problems: Annotated[Items, *_terms(vocabulary.PROBLEMS)] = None
+    """What the algorithms do."""
+    modalities: Annotated[Items, *_terms(vocabulary.MODALITIES)] = None
+    """The kinds of image."""
+    body_regions: Annotated[Items, *_terms(vocabulary.BODY_REGIONS)] = None
+    """What the images show."""
+
+
+class Data(Section):
+    countries: Names = None
+    """Where the data was acquired: names or ISO codes."""
+    centres: Count = None
+    """Hospitals or other sites that gave data."""
+    devices: Count = None
+    """Different scanners or cameras."""
+    device_models: Described = None
+    """Their makers and models."""
+    patients: Count = None
+    """Different people in all splits together."""
+    metadata: Described = None
+    """What comes with each image, such as spacing or acquisition settings."""
+
+
+class Splits(Section):
+    training: Count = None
+    """Training cases."""
+    validation: Count = None
+    """Validation cases."""
+    test: Count = None
+    """Test cases."""
+    method: Described = None
+    """How cases were assigned to the splits, and why."""
+
+
+class Annotation(Section):
+    annotators: Count = None
+    """People who annotated, in all."""
+    annotators_per_case: Number = None
+    """People who annotated each case."""
+    protocol: Described = None
+    """The instructions that annotators followed, and how their labels were merged."""
+    tools: Described = None
+    """The software used to annotate."""
+    variability: Described = None
+    """Measured agreement between or within raters."""
+
+
+class Cohort(Section):
+    population: Described = None
+    """Who the subjects were."""
+    clinical_information: Described = None
+    """What is known of each subject, such as diagnosis or stage."""
+    selection: Described = None
+    """How cases were picked: consecutively, at random, or by hand."""
+    eligibility: Described = None
+    """Criteria for inclusion and exclusion."""
+    sex: Distribution = None
+    """Cases by sex, as counts or percentages: {female: 120, male: 130}."""
+    age: Distribution = None
+    """Cases by age in years: {0-39: 20, 40-64: 130, 65+: 100}."""
+    age_mean: Number = None
+    """In years."""
+    age_sd: Number = None
+    """Standard deviation, in years."""
+    age_median: Number = None
+    """In years."""
+    age_min: Number = None
+    """In years."""
+    age_max: Number = None
+    """In years."""
+    attributes: dict[str, Distribution] = Field(default_factory=dict)
+    """Other distributions, by column of the cases table: {phase: {arterial: 40, venous: 210}}."""
+
+
+class Ethics(Section):
+    approval: Described = None
+    """The board and the number of its approval or waiver."""
+    deidentification: Described = None
+    """How identifying details were removed."""
+
+
+class Access(Section):
+    available: Flag = None
+    """Can the data still be had?"""
+    registration: Flag = None
+    """Must one register first?"""
+    approval: Flag = None
+    """Must someone approve each request?"""
+    context_limited: Flag = None
+    """Is access limited by country, time or event, such as to this challenge or its participants?"""
+    agreement: Flag = None
+    """Is there a data-use agreement on top of the licence?"""
+    bulk_download: Flag = None
+    """Can all the data be had in one action?"""
+    url: Text = None
+    """Where to get the data."""
+
+
+class LicenceEntry(Section):
+    source: Text = None
+    """The place that states it: website, design document, repository, paper."""
+    licence: LicenceNames = ()
+    """As written there; a list if it states several; "custom" for terms of its own; "none" if it states none."""
+    extra_terms: ExtraTerms = ()
+    """Conditions added to the licence."""
+    terms: Text = None
+    """The terms, pasted. They are searched for a licence and for restrictions."""
+    file: Text = None
+    """A LICENSE or terms file, relative to the card."""
+    covers_all: Flag = None
+    """False if some of the data falls outside this licence."""
+
+
+class Upstream(Section):
+    name: Text = None
+    """The earlier collection."""
+    licence: LicenceNames = ()
+    """Its licence."""
+    attributed: Flag = None
+    """Is it credited where this data is offered?"""
+
+
+class Waiver(Section):
+    rule: Required
+    """The id of a rule. Its findings stay in the report, but pass the gate."""
+    reason: Required
+    """Why this is acceptable."""
+
+
+class Card(Section):
+    """What a challenge task says about its data. A field left out means "not reported"."""
+
+    version: Literal[1] = 1
+    """The version of this format."""
+    name: Required
+    """The task's name."""
+    description: Text = None
+    """What the data is, in a sentence or two."""
+    challenge: Challenge = Challenge()
+    task: Task = Task()
+    data: Data = Data()
+    splits: Splits = Splits()
+    annotation: Annotation = Annotation()
+    cohort: Cohort = Cohort()
+    ethics: Ethics = Ethics()
+    access: Access = Access()
+    licences: Annotated[tuple[LicenceEntry, ...] | None, _entries("licence")] = None
+    """One entry for each place that states a licence; [] if none does."""
+    promised_licence: Text = None
+    """The licence that the organisers named when the challenge was reviewed."""
+    derived_from: Annotated[tuple[Upstream, ...] | None, _entries("name")] = None
+    """Earlier collections that this data reuses; [] if it is all new."""
+    records: Paths = ()
+    """Croissant, Hugging Face, Zenodo, DataCite or BIDS files, relative to the card."""
+    waivers: tuple[Waiver, ...] = ()
+    """Findings accepted on purpose."""
+    screener: Text = None
+    """Who filled in this card, in a survey."""
+    decided_by: dict[str, str] = Field(default_factory=dict)
+    """In a merged card, who settled each field, by its dotted name."""
+    unsettled: Paths = ()
+    """In a merged card, the dotted names of fields on which screeners still differ."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_later_versions(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("version") not in (None, CARD_VERSION):
+            raise ValueError(
+                f'"version" is the version of the card format, and this evenhand reads {CARD_VERSION}. '
+                "Correct it, or upgrade evenhand"
+            )
+        return given
+
+    @model_validator(mode="after")
+    def _refuse_impossible_ages(self) -> Self:
+        cohort = self.cohort
+        for middle in (cohort.age_mean, cohort.age_median):
+            ages = [age for age in (cohort.age_min, middle, cohort.age_max) if isinstance(age, float)]
+            if ages != sorted(ages):
+                raise ValueError("cohort: the mean and median age must lie from age_min to age_max")
+        return self
