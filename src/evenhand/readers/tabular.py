@@ -12,7 +12,7 @@ import polars as pl
 
 from evenhand.errors import InputError
 from evenhand.readers.delimited import parse_delimited
-from evenhand.readers.files import gunzip, open_zip, read_bytes, record_input, to_utf8
+from evenhand.readers.files import gunzip, open_zip, read_bytes, record_input, to_utf8, visible_files
 from evenhand.readers.grid import Grid, find_table
 from evenhand.words import quoted
 
@@ -35,6 +35,7 @@ TABLE_SUFFIXES = (
     ".tsv.gz",
 )
 MAX_PARQUET_CELLS = 1_000_000_000
+_PEEK_BYTES = 2**18
 
 
 def read_grid(table: TableLike, expected: Collection[str] = ()) -> Grid:
@@ -59,6 +60,29 @@ def read_grids(table: TableLike, expected: Collection[str] = ()) -> list[Grid]:
     digest = hashlib.sha256(grid.frame.hash_rows().to_numpy().tobytes()).hexdigest()
     record_input(f"<table {digest[:8]}>", digest)
     return [grid]
+
+
+def peek(table: Any, expected: Collection[str] = ()) -> Grid | None:
+    """The top of a table, or of a folder's first one, to tell what it holds. None where that fails."""
+    try:
+        if not isinstance(table, str | os.PathLike):
+            return frame_grid(_as_polars(table.head(50) if hasattr(table, "head") else table), "the table")
+        path = Path(table)
+        files = visible_files(path) if path.is_dir() else [path]
+        path = next((one for one in files if one.name.lower().endswith(TABLE_SUFFIXES)), path)
+        if not path.is_file():  # a pipe can be read only once
+            return None
+        with path.open("rb") as file:
+            data = file.read(_PEEK_BYTES)
+        if data.startswith(b"PAR1"):
+            return frame_grid(pl.read_parquet(path, n_rows=50, glob=False), str(path))
+        if data.startswith((b"PK", b"\xd0\xcf", b"\x1f\x8b")):
+            data = read_bytes(path)
+        elif len(data) == _PEEK_BYTES:
+            data = to_utf8(data, str(path)).rpartition(b"\n")[0]
+        return parse_grids(data, str(path), expected)[0]
+    except (InputError, OSError, pl.exceptions.PolarsError):
+        return None
 
 
 def parse_grids(data: bytes, source: str, expected: Collection[str] = ()) -> list[Grid]:

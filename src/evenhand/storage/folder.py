@@ -13,6 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from evenhand.errors import InputError
+from evenhand.readers.files import visible_files
 from evenhand.words import quoted
 
 PRIVATE_FOLDER = ".evenhand"  # the lock, the list of written files, and caches
@@ -57,10 +58,12 @@ def write_atomically(path: Path, data: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def write_files(out: Path, files: Mapping[str, bytes], *, command: str, keep: Collection[Path] = ()) -> None:
+def write_files(
+    out: Path, files: Mapping[str, bytes], *, command: str, keep: Collection[Path] = (), alone: bool = False
+) -> None:
     """Write `files` by relative path, and remove what an earlier run of `command` left, except `keep`.
 
-    Everything is staged first, so a full disk changes nothing.
+    Everything is staged first, so a full disk changes nothing. With `alone`, the folder may hold nothing else.
     """
     for name in files:
         if Path(name).is_absolute() or ".." in Path(name).parts:
@@ -70,17 +73,29 @@ def write_files(out: Path, files: Mapping[str, bytes], *, command: str, keep: Co
         private.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(private / "lock", timeout=_LOCK_SECONDS):
-                _swap_in(out, files, command, {path.resolve() for path in keep})
+                _swap_in(out, files, command, {path.resolve() for path in keep}, alone)
         except Timeout:
             raise InputError(
                 f"Another evenhand is writing to {out}. Wait for it, or choose another --out."
             ) from None
 
 
-def _swap_in(out: Path, files: Mapping[str, bytes], command: str, keep: set[Path]) -> None:
+def _swap_in(out: Path, files: Mapping[str, bytes], command: str, keep: set[Path], alone: bool) -> None:
     ledger, hashes = _ledger(out), {name: sha256(data) for name, data in files.items()}
     _refuse_foreign(out, hashes, ledger)
-    stale = [name for name, entry in ledger.items() if entry["command"] == command and name not in files]
+    stale = [
+        name
+        for name, entry in ledger.items()
+        if entry["command"] == command
+        and name not in files
+        and (out / name).resolve().is_relative_to(out.resolve())
+        and (out / name).resolve() not in keep
+        and _hash_of(out / name) in (None, *entry["sha256"])
+    ]
+    if alone and (others := {p.relative_to(out).as_posix() for p in visible_files(out)} - {*files, *stale}):
+        raise InputError(
+            f"{out} also holds {quoted(sorted(others))}, which may name what this result hides. Choose an empty --out."
+        )
     stage = out / PRIVATE_FOLDER / "stage"
     shutil.rmtree(stage, ignore_errors=True)
     stage.mkdir()
@@ -96,10 +111,13 @@ def _swap_in(out: Path, files: Mapping[str, bytes], command: str, keep: set[Path
         for index, name in enumerate(files):
             (stage / str(index)).replace(out / name)
         for name in stale:
-            path = out / name
-            inside = path.resolve().is_relative_to(out.resolve())
-            if inside and path.resolve() not in keep and _hash_of(path) in ledger[name]["sha256"]:
-                path.unlink()
+            del ledger[name]
+            (out / name).unlink(missing_ok=True)
+            for parent in Path(name).parents[:-1]:
+                with suppress(OSError):  # not empty
+                    (out / parent).rmdir()
+        if stale:
+            write_atomically(out / PRIVATE_FOLDER / "written.json", json.dumps(ledger).encode())
     finally:
         shutil.rmtree(stage, ignore_errors=True)
 
