@@ -1,0 +1,1 @@
+"""Who won: schemes, pairwise tests, tiers, stability and planning."""
