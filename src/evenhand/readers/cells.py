@@ -1,5 +1,8 @@
 """Cells as people type them, to text and to numbers."""
 
+import re
+import unicodedata
+
 import polars as pl
 
 MISSING_NUMBERS = (
@@ -16,18 +19,23 @@ _POINT_THOUSANDS = _GROUPED % (".", ",")
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
+_SPACES = " \t\n\r\u00a0\u202f\u3000\u200b\ufeff"
+# The apostrophe that keeps a spreadsheet from running text as a formula.
+_GUARD = re.compile(f"^'({FORMULA_START})")
+
+
+def clean_cell(cell: str | None) -> str | None:
+    """Return trimmed, composed text, or None for an empty cell."""
+    return _GUARD.sub(r"\1", unicodedata.normalize("NFC", cell or "").strip(_SPACES)) or None
+
+
 def clean_text(cells: pl.Series) -> pl.Series:
-    """Return trimmed, composed text, with null for an empty cell."""
+    """`clean_cell` for a whole column."""
+    text = pl.first().cast(pl.String)
     if cells.dtype.is_float():
-        cells = cells.fill_nan(None).cast(pl.String).str.replace(r"\.0$", "")
-    return (
-        cells.cast(pl.String)
-        .str.normalize("NFC")
-        .str.strip_chars(" \t\n\r\u00a0\u202f\u3000\u200b\ufeff")
-        # The apostrophe that keeps a spreadsheet from running text as a formula.
-        .str.replace(f"^'({FORMULA_START})", "${1}")
-        .replace("", None)
-    )
+        text = pl.first().fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    text = text.str.normalize("NFC").str.strip_chars(_SPACES).str.replace(_GUARD.pattern, "${1}")
+    return cells.to_frame().select(text.replace("", None)).to_series()
 
 
 def parse_numbers(cells: pl.Series, *, comma_is_decimal: bool) -> tuple[pl.Series, pl.Series, pl.Series]:
@@ -43,6 +51,9 @@ def parse_numbers(cells: pl.Series, *, comma_is_decimal: bool) -> tuple[pl.Serie
     cells = cells.cast(pl.String)
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
+        return numbers.fill_nan(None), no_cell, no_cell
+    odd = cells.filter(numbers.is_null()).drop_nulls().unique()
+    if odd.str.strip_chars().str.to_lowercase().is_in(MISSING_NUMBERS).all():
         return numbers.fill_nan(None), no_cell, no_cell
 
     text = cells.str.normalize("NFKC").str.strip_chars().str.to_lowercase().str.strip_prefix("'")

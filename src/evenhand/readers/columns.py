@@ -18,7 +18,7 @@ SYNONYMS = {
         "task": "task task_name task_id subtask",
         "team": "team team_name team_id algorithm algorithm_name alg_name algo model model_name method "
         "method_name submission participant vendor system",
-        "case": "case case_id case_name case_number image_id image image_name scan_id scan exam_id study_id "
+        "case": "case case_id case_name case_number test_case image_id image image_name scan_id scan exam_id study_id "
         "accession_number accession sample_id sample filename file subject_id subject participant_id "
         "patient_id patient id name",
         "region": "region structure organ roi class class_name label label_name",

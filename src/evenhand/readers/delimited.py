@@ -81,5 +81,5 @@ def _parse_forgiving(text: str, separator: str, source: str) -> pl.DataFrame:
         row.extend([""] * (width - len(row)))
     columns = zip(*rows, strict=True)
     return pl.DataFrame(
-        [pl.Series(str(at), cells, pl.String).replace("", None) for at, cells in enumerate(columns)]
+        [pl.Series(str(at), [cell or None for cell in cells], pl.String) for at, cells in enumerate(columns)]
     )

@@ -8,7 +8,7 @@ import polars as pl
 
 from evenhand.arrays import Bools, Floats, Ints
 from evenhand.errors import InputError
-from evenhand.readers.cells import clean_text, parse_numbers
+from evenhand.readers.cells import clean_cell, clean_text, parse_numbers
 from evenhand.words import counted, name_key, shortened
 
 _HEADER_SEARCH_ROWS = 40
@@ -57,6 +57,9 @@ class Grid:
 
     def holds_text(self, column: str) -> bool:
         """Whether the column has words and no number at all."""
+        cells = self.frame[column]
+        if cells.dtype == pl.String and cells.cast(pl.Float64, strict=False).is_finite().any():
+            return False
         numbers, unreadable, _ = parse_numbers(self.frame[column], comma_is_decimal=self.comma_is_decimal)
         return bool(unreadable.any()) and numbers.null_count() == len(numbers)
 
@@ -84,10 +87,7 @@ def find_table(
         return None
     if len(rows) < cells.height:
         cells = cells.filter(keep)
-    top = [
-        clean_text(pl.Series(row, dtype=pl.String)).to_list()
-        for row in cells.head(_HEADER_SEARCH_ROWS).rows()
-    ]
+    top = [[clean_cell(cell) for cell in row] for row in cells.head(_HEADER_SEARCH_ROWS).rows()]
     at = _header_row(top, {name_key(name) for name in expected})
     names = _column_names(top, at)
     body = cells.slice(at + 1)

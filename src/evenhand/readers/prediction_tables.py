@@ -16,7 +16,8 @@ PREDICTION_SYNONYMS = {role: SYNONYMS[role] for role in ("task", "team", "case")
     role: tuple(names.split())
     for role, names in {
         "truth": "truth ground_truth y_true true_label true_class gt reference target actual label class outcome",
-        "prediction": "prediction predicted pred y_pred predicted_label predicted_class predicted_value risk risk_score",
+        "prediction": "prediction predicted pred y_pred predicted_label predicted_class predicted_value "
+        "risk risk_score",
         "probability": "probability prob proba y_prob y_score predicted_probability likelihood confidence logit",
         "time": "time survival_time time_to_event duration follow_up",
         "event": "event event_observed observed status",

@@ -8,7 +8,7 @@ import polars as pl
 
 from evenhand.arrays import Floats, Ints
 from evenhand.errors import InputError
-from evenhand.readers.cells import clean_text
+from evenhand.readers.cells import clean_cell, clean_text
 from evenhand.readers.columns import find_roles, is_summary, without_summary_rows
 from evenhand.readers.grid import UNNAMED, Grid
 from evenhand.tables.metrics import MetricBook, no_direction
@@ -27,7 +27,7 @@ class Labels:
 
     @classmethod
     def constant(cls, name: str) -> "Labels":
-        return cls(clean_text(pl.Series([name])).fill_null(""), np.zeros(1, np.int32))
+        return cls(pl.Series([clean_cell(name) or ""], dtype=pl.String), np.zeros(1, np.int32))
 
     @classmethod
     def of(cls, cells: pl.Series) -> "Labels":
@@ -86,6 +86,9 @@ def read_strips(
     by_metric = "metric" not in roles and "value" not in roles and any(map(wishes.book.split, scored))
     if by_metric:
         heads = _metric_columns(grid, scored, "region" in roles, wishes)
+        if means := _means_of_regions(heads, wishes):
+            heads = {column: head for column, head in heads.items() if column not in means}
+            grid = grid.noting(f"left out {quoted(means)}: a mean over regions would count them twice.")
     named = _named_by_path(path, wishes.book, needs_metric=not by_metric and "metric" not in roles)
     if not by_metric and "metric" not in roles and "metric" not in named:
         if len(wishes.book.declared) != 1:
@@ -159,6 +162,12 @@ def _metric_columns(
                 raise no_direction(grid.source, metric)
             heads[column] = {"metric": metric} | ({"region": region} if region else {})
     return heads
+
+
+def _means_of_regions(heads: Mapping[str, Mapping[str, str]], wishes: Wishes) -> list[str]:
+    by_region = {name_key(head["metric"]) for head in heads.values() if "region" in head}
+    means = {key for metric in by_region for key in ("mean" + metric, metric + "mean")}
+    return [column for column in heads if name_key(column) in means and name_key(column) not in wishes.only]
 
 
 def _named_by_path(path: tuple[str, ...], book: MetricBook, *, needs_metric: bool) -> dict[str, str]:

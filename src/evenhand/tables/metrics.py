@@ -37,26 +37,36 @@ class Metric:
 _FAMILIES: tuple[tuple[Direction, float, float, str], ...] = (
     (
         "higher", 0, 1,
-        "dice dsc dicescore dicecoefficient meandice cldice iou miou meaniou jaccard jaccardindex "
+        "dice dsc dicescore dicecoefficient cldice iou miou jaccard jaccardindex "
         "jaccardcoefficient nsd surfacedice normalizedsurfacedice normalisedsurfacedice "
         "normalizedsurfacedistance precision ppv npv recall sensitivity tpr specificity tnr f1 f1score "
-        "accuracy acc balancedaccuracy auc auroc rocauc auprc averageprecision cindex pq correct detected",
+        "accuracy acc balancedaccuracy auc auroc rocauc auprc averageprecision cindex pq correct detected "
+        "prec rec rq meanoverlap unionoverlap truenegativerate truepositiverate negativepredictivevalue "
+        "positivepredictivevalue",
     ),
-    ("higher", -1, 1, "ssim msssim kappa mcc ncc pearson spearman"),
+    ("higher", -1, 1, "ssim msssim kappa quadratickappa mcc ncc pearson spearman"),
     ("higher", -math.inf, math.inf, "psnr snr r2"),
-    ("lower", 0, 1, "fpr fnr fdr ece errorrate"),
+    (
+        "lower", 0, 1,
+        "fpr fnr fdr ece errorrate falsepositiverate falsenegativerate falsediscoveryrate falseomissionrate "
+        "falsenegativeerror falsepositiveerror",
+    ),
     (
         "lower", 0, math.inf,
         "hd hd95 hd100 95hd hausdorff hausdorff95 hausdorffdistance hausdorffdistance95 assd asd masd msd "
         "surfacedistance mae mse rmse nmse nrmse mape absoluteerror squarederror tre landmarkerror folding "
         "sdlogj volumeerror absolutevolumedifference avd ravd brier logloss lpips fid falsepositives "
-        "falsenegatives runtime",
+        "falsenegatives runtime avgsurfacedistance avgsymmetricsurfacedistance averagesurfacedistance msle",
     ),
 )  # fmt: skip
 _KNOWN = {
     key: Metric(key, direction, low, high) for direction, low, high, keys in _FAMILIES for key in keys.split()
 }
-_QUALIFIER = re.compile(r"^(lesionwise|lesion|patient|legacy|global)")
+# What tools put around a metric's name: val_mean_dice, lesionwise_hd95_mean, sq_dsc.
+_QUALIFIED = re.compile(
+    r"(?:val|test)?(?:lesionwise|lesion|patient|legacy|globalbin|global|(?:all|small|large)instance|sq|pq(?=dsc|iou))?"
+    r"(?:mean)?(.+?)(?:mean)?"
+)
 _UNIT = re.compile(r"\s*[(\[]\s*(mm|%|db|ml|s|px|voxels?)\s*[)\]]\s*$|[_ ]mm$", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
 # Beside a metric's name, these words make another quantity, whose direction may be the opposite.
@@ -68,7 +78,8 @@ _CHANGES_MEANING = frozenset(
 
 def known_metric(name: str) -> Metric | None:
     key = name_key(_UNIT.sub("", name))
-    found = _KNOWN.get(key) or _KNOWN.get(_QUALIFIER.sub("", key))
+    core = _QUALIFIED.fullmatch(key)
+    found = _KNOWN.get(key) or _KNOWN.get(core[1] if core else "")
     return replace(found, name=name) if found else None
 
 

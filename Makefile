@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+
+# uv does not read pip's settings, so hand over a folder of wheels if pip has one.
+ifdef PIP_FIND_LINKS
+export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
+endif
+
+.PHONY: demo test lint docs benchmarks install-check
+
+demo: .venv/core-installed
+	$(BIN)/evenhand demo --out evenhand-demo
+
+test: .venv/all-installed
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/all-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/all-installed
+	$(BIN)/mkdocs build --strict --quiet
+
+benchmarks: .venv/all-installed
+	$(BIN)/python -m benchmarks $(ONLY)
+
+install-check: $(BIN)/uv
+	UV=$(abspath $(BIN)/uv) bash .ci/install-check $(PYTHON)
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+
+.venv/core-installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/all-installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable ".[itk,dicom,dask,app]" --group test --group lint --group docs
+	@touch $@ .venv/core-installed
