@@ -18,7 +18,8 @@ from evenhand.readers.prediction_tables import (
     prediction_roles,
     truth_frame,
 )
-from evenhand.readers.scores import ScoresLike, condensed, labelled_grids
+from evenhand.readers.scores import ScoresLike
+from evenhand.readers.sources import condensed, labelled_grids
 from evenhand.readers.tabular import TableLike, peek, read_grid
 from evenhand.tables.ids import bare_ids, loose_ids
 from evenhand.tables.predictions import Kind, Predictions, PredictionTask

@@ -1,0 +1,60 @@
+"""Tell which tool wrote a JSON or YAML file."""
+
+from typing import Any
+
+from evenhand.errors import InputError
+from evenhand.readers.archives import Member
+from evenhand.readers.documents import MAX_JSON_BYTES, MAX_YAML_BYTES, parse_json, parse_yaml
+from evenhand.readers.files import MIB, to_utf8
+from evenhand.readers.platforms.brats import read_brats_json
+from evenhand.readers.platforms.grand_challenge import lists_jobs, read_grand_challenge
+from evenhand.readers.platforms.medperf import read_medperf
+from evenhand.readers.platforms.nested import names_a_metric
+from evenhand.readers.platforms.nnunet import read_nnunet
+from evenhand.readers.platforms.tool_scores import AveragesAlone, ToolScores
+from evenhand.readers.score_layout import Wishes
+
+DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
+
+
+class NoScores(InputError):
+    """A document about something else."""
+
+
+def read_tool_document(member: Member, wishes: Wishes) -> ToolScores:
+    source = member.source
+    document = _parsed(member)
+    if lists_jobs(document):
+        raise NoScores(
+            f"{source} is grand-challenge's list of jobs, which holds no scores. Name the metrics.json that the "
+            'evaluation wrote, or write an evaluation with "evenhand container grand-challenge".'
+        )
+    if isinstance(document, dict) and "evenhand_version" in document:
+        raise NoScores(f"{source} is a result of evenhand. Name the table of scores instead.")
+    known = (
+        read_nnunet(document, source)
+        or read_brats_json(document, source)
+        or read_grand_challenge(document, source, wishes)
+    )
+    if known:
+        return known
+    usual_name = member.place.stem.lower() in ("metrics", "results", "scores", "result-info")
+    scored = usual_name or names_a_metric(document, source, wishes.book)
+    if (scored or member.named) and (shaped := read_medperf(document, source, wishes)):
+        return shaped
+    if isinstance(document, dict) and (scored or "aggregates" in document):
+        raise AveragesAlone(source)
+    raise NoScores(
+        f"{source} holds no scores case by case. Name a table of scores, or a result file of grand-challenge, "
+        "nnU-Net, BraTS, MONAI or MedPerf."
+    )
+
+
+def _parsed(member: Member) -> Any:
+    data = to_utf8(member.read(), member.source)
+    # Some benchmarks write JSON into results.yaml, and YAML would read its NaN and 1e-05 as text.
+    is_json = member.place.suffix.lower() == ".json" or data.lstrip().startswith(b'{"')
+    limit = MAX_JSON_BYTES if is_json else MAX_YAML_BYTES
+    if len(data) > limit:
+        raise InputError(f"{member.source} is larger than the limit of {limit // MIB:,} MiB for such a file.")
+    return (parse_json if is_json else parse_yaml)(data.decode(), member.source)
