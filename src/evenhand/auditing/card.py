@@ -318,8 +318,8 @@ class Card(Section):
     """Who filled in this card, in a survey."""
     decided_by: dict[str, str] = Field(default_factory=dict)
     """In a merged card, who settled each field, by its dotted name."""
-    unsettled: Paths = ()
-    """In a merged card, the dotted names of fields on which screeners still differ."""
+    unsettled: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """In a merged card, the fields on which screeners still differ, by dotted name, with what each said."""
 
     @model_validator(mode="before")
     @classmethod

@@ -93,6 +93,8 @@ def read_number(value: Any) -> float:
 
 
 def read_count(value: Any) -> int:
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", value.strip()):
+        raise ValueError(f'"{value}" could be a decimal or thousands. Write thousands with no separator')
     number = read_number(value)
     if not number.is_integer():
         raise ValueError(f"should be a whole number, not {number:g}. Write thousands with no separator")

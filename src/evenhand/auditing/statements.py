@@ -1,0 +1,243 @@
+"""What each source says the terms are, and what all of them add up to."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import combinations
+
+from evenhand.auditing.card import Card, LicenceEntry
+from evenhand.auditing.fields import NOT_APPLICABLE, is_inapplicable
+from evenhand.auditing.licence_names import distinct, identify, mentions
+from evenhand.auditing.licences import LIMITS, SHARE_ALIKE, Licence, clash, custom
+from evenhand.auditing.terms import Restriction, read_terms
+from evenhand.words import listed, name_key, shortened
+
+_NO_LICENCE = {
+    "none",
+    "no",
+    "nolicence",
+    "nolicense",
+    "unlicensed",
+    "missing",
+    "notspecified",
+    "unspecified",
+    "noassertion",
+}
+_CUSTOM = re.compile(r"(custom|other|own|bespoke|proprietary)(licen[cs]e|terms)?")
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One source's licences, with the conditions that it adds."""
+
+    source: str
+    licences: tuple[Licence, ...]
+    restrictions: tuple[Restriction, ...] = ()
+    grants: frozenset[str] = frozenset()
+    choice: bool = False  # the user may pick one of the licences
+    unread: tuple[str, ...] = ()  # names, or parts of names, that were not understood
+
+    @cached_property
+    def binding(self) -> tuple[Licence, ...]:
+        """The licences that a user must meet: given a choice, the least demanding."""
+        if not self.choice:
+            return self.licences
+        return (
+            min(self.licences, key=lambda one: (not one.understood, len(one.terms & LIMITS), len(one.terms))),
+        )
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        added = {restriction.term for restriction in self.restrictions}
+        return frozenset(added.union(*(licence.terms for licence in self.binding)))
+
+    @property
+    def is_custom(self) -> bool:
+        return any(licence.kind == "custom" for licence in self.binding)
+
+    @cached_property
+    def understood(self) -> bool:
+        """Whether `terms` can be taken as complete."""
+        listed_in_card = any(not one.quote and one.term in LIMITS for one in self.restrictions)
+        spelt_out = listed_in_card or {"share", "change"} <= self.grants
+        return all(one.understood or (one.kind == "custom" and spelt_out) for one in self.binding)
+
+    @cached_property
+    def is_open(self) -> bool | None:
+        """Custom terms count as restrictive unless they grant sharing and change for any purpose."""
+        if self.terms & LIMITS or (self.is_custom and len(self.grants) < 3):
+            return False
+        known = all(one.understood or one.certified_open or one.kind == "custom" for one in self.binding)
+        return True if known else None
+
+    @cached_property
+    def contradictions(self) -> tuple[Restriction, ...]:
+        """Added conditions that take back what a standard licence grants."""
+        if not all(licence.understood and licence.kind != "reserved" for licence in self.binding):
+            return ()
+        own = frozenset[str]().union(*(licence.terms for licence in self.binding))
+        return tuple(one for one in self.restrictions if one.term in (LIMITS | {SHARE_ALIKE}) - own)
+
+    @cached_property
+    def incompatibility(self) -> str | None:
+        return next(filter(None, (clash(*pair) for pair in combinations(self.binding, 2))), None)
+
+    @property
+    def name(self) -> str:
+        return listed((licence.name for licence in self.licences), last="or" if self.choice else "and")
+
+    @property
+    def label(self) -> str:
+        """The name, with any limits that it adds."""
+        added = self.restrictions if self.is_custom else self.contradictions
+        limits = [one.term for one in added if one.term in LIMITS | {SHARE_ALIKE}]
+        return f"{self.name} ({', '.join(limits)})" if limits else self.name
+
+    def agrees_with(self, other: "Statement") -> bool:
+        if self.is_custom and other.is_custom:
+            limits = [statement.terms & LIMITS for statement in (self, other)]
+            names = {name_key(statement.name) for statement in (self, other)} - {name_key(custom().name)}
+            if not (limits[0] == limits[1] if all(limits) else len(names) < 2):
+                return False
+        shared = [
+            [any(one.matches(two) for two in second.licences) for one in first.licences]
+            for first, second in ((self, other), (other, self))
+        ]
+        return all(
+            (any if side.choice else all)(found) for side, found in zip((self, other), shared, strict=True)
+        )
+
+
+def statements(card: Card) -> tuple[Statement, ...]:
+    """The sources that state any terms."""
+    return _statements(card.licences or ())
+
+
+def conflicts(stated: Sequence[Statement]) -> bool:
+    return any(not first.agrees_with(second) for first, second in combinations(stated, 2))
+
+
+def all_terms(stated: Sequence[Statement]) -> frozenset[str]:
+    """Where sources differ, a careful user meets the strictest."""
+    return frozenset[str]().union(*(statement.terms for statement in stated))
+
+
+def openness(stated: Sequence[Statement]) -> bool | None:
+    verdicts = {statement.is_open for statement in stated}
+    return False if False in verdicts else True if verdicts == {True} else None
+
+
+def licence_label(card: Card) -> str:
+    labels = dict.fromkeys(statement.label for statement in statements(card))
+    return "; ".join(labels) or ("not reported" if card.licences is None else "none")
+
+
+def licence_family(card: Card) -> str:
+    """Such as "CC BY-NC" or "MIT"; else "custom", "modified or combined", "none" or "not reported"."""
+    stated = statements(card)
+    if not stated:
+        return licence_label(card)
+    families = {licence.family for statement in stated for licence in statement.licences}
+    if len(families) > 1 or any(statement.contradictions for statement in stated):
+        return "modified or combined"
+    return families.pop().replace("CC-", "CC ")
+
+
+def licence_group(card: Card) -> str:
+    """The review's classes: as `licence_family`, with "Creative Commons" and "other standard" pooled."""
+    family = licence_family(card)
+    if family in ("modified or combined", "none", "not reported"):
+        return family
+    licence = statements(card)[0].licences[0]
+    return (
+        "Creative Commons"
+        if licence.kind == "creative commons"
+        else "other standard"
+        if licence.standard
+        else "custom"
+    )
+
+
+def promise_kept(card: Card) -> bool | None:
+    """Whether every source states the licence promised at review, with no limit added."""
+    promised = named_statement(card.promised_licence or "", "the promise")
+    if promised is None or card.licences is None:
+        return None
+    stated = statements(card)
+    return bool(stated) and all(
+        one.agrees_with(promised) and {added.term for added in one.contradictions} <= promised.terms
+        for one in stated
+    )
+
+
+def meaning(entry: LicenceEntry) -> Hashable:
+    """What an entry states, so that two spellings of the same terms compare equal."""
+    stated = read_statement(entry, "")
+    if stated is None:
+        return None
+    names = frozenset(one.family if one.kind == "custom" else one.name for one in stated.licences)
+    return names, stated.terms, stated.choice, entry.covers_all is False
+
+
+def named_statement(names: str | Sequence[str], source: str) -> Statement | None:
+    return read_statement(LicenceEntry.model_validate({"licence": names}), source)
+
+
+@lru_cache(maxsize=4096)
+def _statements(entries: tuple[LicenceEntry, ...]) -> tuple[Statement, ...]:
+    read = (
+        read_statement(entry, entry.source or (f"source {number}" if len(entries) > 1 else "the card"))
+        for number, entry in enumerate(entries, 1)
+    )
+    return tuple(statement for statement in read if statement)
+
+
+@lru_cache(maxsize=4096)
+def read_statement(entry: LicenceEntry, source: str) -> Statement | None:
+    names = [
+        name for name in entry.licence if name_key(name) not in _NO_LICENCE and not is_inapplicable(name)
+    ]
+    found: list[Licence] = []
+    texts, unread = [], []
+    for name in names:
+        parts = [identify(name)]
+        if not parts[0]:  # an SPDX expression, or a name with its abbreviation in brackets
+            expression = re.sub(r"\sWITH\s+[\w.-]+", "", name)
+            pieces = re.split(r"(?i)\s(?:and|or(?! later)|/|\+|&)\s|[;,()]", expression)
+            parts = [identify(piece) for piece in pieces if piece.strip()]
+        if parts and all(parts):
+            found += filter(None, parts)
+        elif _CUSTOM.fullmatch(name_key(name)):
+            found.append(custom())
+        else:
+            reading = read_terms(name)
+            found += reading.licences or [custom(f'"{shortened(" ".join(name.split()))}"')]
+            texts.append(name)
+            if not reading.restrictions and not reading.grants and _says_more(name):
+                unread.append(name)
+    if entry.terms and entry.terms != NOT_APPLICABLE:
+        texts.append(entry.terms)
+        if in_text := read_terms(entry.terms).licences:
+            # "other" on a platform often stands for a standard licence that its file then gives.
+            found = [licence for licence in found if licence != custom()] + list(in_text)
+    readings = [read_terms(text) for text in texts]
+    restrictions = {term: Restriction(term) for term in entry.extra_terms}
+    restrictions = {one.term: one for reading in readings for one in reading.restrictions} | restrictions
+    grants = frozenset[str]().union(*(reading.grants for reading in readings))
+    if not found:
+        only_asks_credit = bool(restrictions) and not grants and not LIMITS.intersection(restrictions)
+        if only_asks_credit or not (restrictions or texts):
+            return None
+        found = [custom()]
+    licences = tuple(distinct(found))
+    either = len(names) == 1 and re.search(r"(?i)\sor\s(?!later)", names[0]) and " AND " not in names[0]
+    choice = bool(either) and len(licences) > 1
+    return Statement(source, licences, tuple(restrictions.values()), grants, choice, tuple(unread))
+
+
+def _says_more(name: str) -> bool:
+    """Whether a name holds more than licences and the words that join them."""
+    filler = r"\b(the|an?|and|or|is|are|data(set)?|under|licen[cs]ed?|released|international|see|public)\b"
+    named, rest = mentions(name)
+    return not named or bool(name_key(re.sub(filler, "", rest)))

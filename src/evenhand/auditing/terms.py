@@ -1,0 +1,187 @@
+"""Reading a LICENSE file or a paragraph of terms in English: which licence, and which restrictions."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from evenhand.auditing import licences
+from evenhand.auditing.licence_names import distinct, folded, identify, mentions
+from evenhand.auditing.licences import Licence
+from evenhand.words import shortened
+
+MAX_QUOTE = 300
+
+# Within one clause: a gap never crosses "but" or "provided", after which the sense turns.
+_TURN = r"\b(?:but|however|provided|although|you may(?! not)|you can(?!not| not)|(?:is|are) free to)\b"
+_GAP = rf"(?:(?!{_TURN})[^;]){{0,90}}?"
+_MAY_NOT = (
+    r"(?:\b(?:may|must|shall|can|will|should|do|agrees?|undertakes?)(?: to)? ?(?:not|never)\b|\b(?:can|don|won)['’]t\b|"
+    r"\bnot (?:be )?(?:allowed|permitted|authori[sz]ed) to\b|\b(?:forbidden|prohibited) (?:to|from)\b|"
+    r"\bnot to be\b|\brefrain from\b)"
+)
+_BANNED = r"\b(?:prohibited|forbidden|disallowed|excluded|not (?:be )?(?:allowed|permitted|authori[sz]ed))\b"
+_ONLY = r"\b(?:only|solely|exclusively|strictly|sole purpose of|(?:restricted|(?<!not )limited) to)\b"
+_SHARE = (
+    r"\b(?:(?:re-?)?distribut\w+|shar(?:e|ed|ing)\b(?![ -]alike)|re-?publish\w*|re-?host\w*|pass(?:ed)? on\b)"
+)
+_CHANGE = r"\b(?:modif\w+|alter(?:ed|ations?)?\b|adapt\w*|derivat\w+|derived works?)"
+_COMMERCE = r"(?<!non-)(?<!non )\b(?:commerciali[sz]\w+|commercial(?:ly)?|for[ -]profit|(?:re-?)?(?:sell|sold|sale))\b"
+_RESEARCH = r"\b(?:research|academic|scientific|educational)\b"
+_EVENT = r"\b(?:challenge|competition)\b"
+_TRAIN = r"\btrain(?:ing)? (?:\w+ ){0,3}?(?:models?|algorithms?|ai|networks?)\b|\b(?:ai|model) training\b"
+
+
+def _forbidden(action: str) -> str:
+    return rf"{_MAY_NOT}{_GAP}(?:{action})|(?:{action}){_GAP}{_BANNED}|\bno (?:\w+,? (?:or |and )?){{0,2}}?(?:{action})"
+
+
+_RESTRICTIONS = {
+    term: re.compile(pattern)
+    for term, pattern in {
+        licences.NON_COMMERCIAL: rf"{_forbidden(_COMMERCE)}|\bnon[ -]?commercial|\bnot[ -]for[ -](?:profit|commercial)|"
+        rf"{_COMMERCE}{_GAP}\brequires?\b",
+        licences.NO_SHARING: _forbidden(_SHARE) + r"|\bnot for (?:re-?)?distribution",
+        licences.NO_DERIVATIVES: _forbidden(_CHANGE),
+        licences.RESEARCH_ONLY: rf"{_ONLY} (?:[\w-]+,? ){{0,6}}?{_RESEARCH}|{_RESEARCH}(?:,? \w+){{0,4}}?[ -]only\b",
+        licences.CHALLENGE_ONLY: rf"{_ONLY} (?:be )?(?:used? )?(?:for|in|within|during|to participate in) "
+        rf"(?:[\w-]+ ){{0,6}}?{_EVENT}|{_EVENT}(?: use| purposes?| participa\w+)?[ -]only\b|"
+        rf"(?:restricted|limited) to (?:the |this )?(?:\w+ )?{_EVENT}|"
+        rf"{_MAY_NOT}{_GAP}\b(?:outside|beyond|other than)\b{_GAP}{_EVENT}",
+        licences.NO_TRAINING: _forbidden(_TRAIN),
+        licences.PERMISSION: r"\b(?:requires?|subject to|must (?:first )?(?:obtain|seek|request|ask for|have)) "
+        r"(?:\w+ ){0,3}?(?:permission|approval)|\bpermission (?:\w+ ){0,4}?(?:is required|must be)",
+        licences.NO_REIDENTIFICATION: _forbidden(r"\b(?:re-?)?identif(?:y|ication)\b"),
+        licences.ATTRIBUTION: r"\b(?:must|please|shall|required to|agree to) (?:\w+ ){0,2}?(?:cite|credit|acknowledge)",
+        licences.SHARE_ALIKE: r"\bunder the same (?:licen[cs]e|terms)",
+    }.items()
+}
+# Wording that looks like a restriction and is none.
+_HARMLESS = re.compile(
+    r"\b(?:both )?(?:non[ -]?)?commercial,? (?:and|or|as well as|and/or) (?:non[ -]?)?commercial\b|"
+    r"\b(?:not|neither) (?:only|restricted to|limited to) [\w -]{0,30}|"
+    r"\b(?:no|without) (?:\w+ )?restrictions? on [\w, -]+|"
+    r"\b(?:do not|don't|does not) (?:need|have|hesitate|restrict|prohibit|forbid|require)\b|\bno (?:\w+ )?permission\b|"
+    r"\bnot (?:prohibited|forbidden)\b|"
+    r"\b(?:shar\w+|distribut\w+) (?:your|their) (?:password|account|credentials|login)|"
+    r"\b(?:modify|alter) (?:this|the|any) (?:\w+ )?notices?"
+)
+_GRANT = (
+    r"\b(?:may(?! not)|can(?! not|['’]t)|free to|freely|(?<!not )(?:permitted|allowed) to|"
+    r"permission (?:is \w* ?granted )?to)\b"
+)
+_GRANTS = {
+    "share": re.compile(rf"{_GRANT}{_GAP}{_SHARE}"),
+    "change": re.compile(rf"{_GRANT}{_GAP}{_CHANGE}"),
+    "any purpose": re.compile(rf"{_GRANT}{_GAP}\b(?:for any purpose|without (?:any )?restrictions?)"),
+}
+
+# A phrase that stands only in a licence's full text, and where its name is then found.
+_FULL_TEXTS = [
+    (re.compile(pattern), name)
+    for pattern, name in (
+        (r"creative commons (attribution[a-z -]* 4\.0) international public license", None),
+        (r"creative commons legal code (attribution[a-z -]* \d\.\d)", None),
+        (r"statement of purpose the laws of most jurisdictions", "CC0-1.0"),
+        (r"apache license version 2\.0, january 2004", "Apache-2.0"),
+        (r"gnu ((?:lesser |affero )?general public license version [\d.]+), (?:\d+ )?[a-z]+ \d{4}", None),
+        (r"mozilla public license version 2\.0 =* ?1\. definitions", "MPL-2.0"),
+        (r"open database license \(odbl\) is a license agreement", "ODbL-1.0"),
+        (r"open data commons attribution license is a license agreement", "ODC-By-1.0"),
+        (r"public domain dedication (?:and|&) licen[cs]e is a document", "PDDL-1.0"),
+        (r"permission is hereby granted, free of charge, to any person obtaining a copy", "MIT"),
+        (r"redistribution and use in source and binary forms.{0,900}endorse or promote", "BSD-3-Clause"),
+        (r"redistribution and use in source and binary forms", "BSD-2-Clause"),
+    )
+]
+# Sentences of those texts speak like this; what an organiser adds speaks of "the data".
+_LEGAL_VOICE = re.compile(
+    r"licensor|\blicen[cs]es?\b|licensed (?:material|rights)|adapted material|\bthe (?:work|program|library)\b|"
+    r"covered (?:work|software)|affirmer|creative commons|contributor|\bconvey|object code|source code|"
+    r"user product|\bdatabases?\b|noncommercial means|rightsholder|free software|subsection|executable"
+)
+
+
+@dataclass(frozen=True)
+class Restriction:
+    term: str
+    quote: str = ""  # the sentence that states it; empty if the card names the term itself
+
+
+@dataclass(frozen=True)
+class Reading:
+    licences: tuple[Licence, ...]
+    restrictions: tuple[Restriction, ...]
+    grants: frozenset[str]  # of "share", "change" and "any purpose"
+
+
+@lru_cache(maxsize=1024)
+def read_terms(text: str) -> Reading:
+    full_text = _full_text_licence(folded(text))
+    found = [full_text] if full_text else []
+    restrictions: dict[str, Restriction] = {}
+    grants: set[str] = set()
+    for sentence in _sentences(text):
+        if full_text and _LEGAL_VOICE.search(folded(sentence)):
+            continue
+        named, rest = mentions(sentence)
+        if not full_text:
+            found += [licence for licence in named if not _is_about_code(licence, sentence)]
+        rest = _HARMLESS.sub(" ; ", rest)
+        terms = [term for term, pattern in _RESTRICTIONS.items() if pattern.search(rest)]
+        for term in _without_qualified(terms, rest):
+            restrictions.setdefault(term, Restriction(term, shortened(sentence, MAX_QUOTE)))
+        if not licences.LIMITS.intersection(terms) - {licences.NON_COMMERCIAL, licences.RESEARCH_ONLY}:
+            grants |= {grant for grant, pattern in _GRANTS.items() if pattern.search(rest)}
+    if not found and not licences.LIMITS.intersection(restrictions):
+        if re.search(r"(?<!not )\b(?:in|into|to) the public domain", folded(text)):
+            found.append(licences.PUBLIC_DOMAIN)
+        elif "all rights reserved" in folded(text) and not grants:
+            found.append(licences.RESERVED)
+    return Reading(tuple(distinct(found)), tuple(restrictions.values()), frozenset(grants))
+
+
+def _without_qualified(terms: list[str], sentence: str) -> list[str]:
+    """In "may not be shared for commercial purposes", only commerce is forbidden."""
+    if re.search(
+        r"\bfor (?:any )?(?:commercial|profit)|\bcommercial(?:ly)? (?:re-?)?distribut", sentence
+    ) and not re.search(
+        r"\b(?:or|nor|and) (?:be )?(?:used?|exploit\w*)\b|\b(?:and|nor) (?:\w+ )?(?:may|must|shall|not)\b|[,;] no\b|"
+        r"commercial \w+,? (?:or|nor|and)\b",
+        sentence,
+    ):
+        return [
+            term
+            for term in terms
+            if term not in (licences.NO_SHARING, licences.NO_DERIVATIVES, licences.NO_TRAINING)
+        ]
+    return terms
+
+
+def _full_text_licence(text: str) -> Licence | None:
+    for pattern, name in _FULL_TEXTS:
+        if match := pattern.search(text):
+            return identify(name or match[1])
+    return None
+
+
+def _is_about_code(licence: Licence, sentence: str) -> bool:
+    about_code = re.search(r"(?i)\b(code|scripts?|software|toolkit)\b", sentence)
+    shared = re.search(
+        r"(?i)\b(data\w* and (the )?(code|software)|(code|software) and (the )?data)", sentence
+    )
+    return licence.kind == "software" and bool(about_code) and not shared
+
+
+def _sentences(text: str) -> list[str]:
+    """Split at full stops, blank lines and list marks. A list under "You may not:" takes that lead-in."""
+    sentences, lead_in = [], ""
+    for block in re.split(r"\n\s*\n|\n(?=[ \t]*(?:[-*•]|\(?\w{1,2}[.)])\s)", text):
+        line = " ".join(block.split())
+        item = re.match(r"(?:[-*•]|\(?\w{1,2}[.)])\s+", line)
+        lead_in = lead_in if item else ""
+        line = line[item.end() :] if item else line
+        parts = [part for part in re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+", line) if part]
+        sentences += [f"{lead_in} {part}".strip() if not index else part for index, part in enumerate(parts)]
+        if parts and parts[-1].endswith(":") and not item:
+            lead_in = shortened(parts[-1], MAX_QUOTE)
+    return sentences
