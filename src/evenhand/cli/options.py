@@ -23,11 +23,14 @@ class Output:
 
     def deliver(self, work: Callable[[], "Result"]) -> "Result":
         """Check the folder, do the work, then write and summarise its result."""
-        from evenhand.storage.folder import check_writable
+        from evenhand.reporting.vega import bundling_meanwhile
 
-        check_writable(self.out)
-        result = work()
-        report = result.save(self.out)
+        with bundling_meanwhile():
+            from evenhand.storage.folder import check_writable
+
+            check_writable(self.out)
+            result = work()
+            report = result.save(self.out)
         show_summary(result)
         say(f"Report: {report}", "bold")
         return result

@@ -1,8 +1,9 @@
 """What a section of the report is made of. All text is plain: each output escapes it in its own way."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from itertools import chain, count
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import polars as pl
 
@@ -63,6 +64,7 @@ class Details:
 
 
 Block: TypeAlias = Heading | Text | Bullets | Callout | Table | Chart | Details
+Drawn = TypeVar("Drawn", Chart, Table)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,3 +90,17 @@ def first_choice(block: Table | Chart) -> pl.DataFrame:
     for column in block.choices if rows.height else ():
         rows = rows.filter(rows[column].eq_missing(rows[column][0]))
     return rows
+
+
+def named_blocks(sections: Sequence[Section], kind: type[Drawn]) -> dict[str, Drawn]:
+    """The charts or the tables of a report. A name that comes again gets a number."""
+    found = [block for section in sections for block in walk(section.blocks) if isinstance(block, kind)]
+    return dict(zip(distinct(block.name for block in found), found, strict=True))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    taken: dict[str, None] = {}
+    for name in names:
+        numbered = (f"{name}-{number}" for number in count(2))
+        taken[next(one for one in chain([name], numbered) if one not in taken)] = None
+    return list(taken)

@@ -9,15 +9,16 @@ BLUE, ORANGE, GREEN, RED, SKY, PURPLE, YELLOW = (
 )  # fmt: skip
 INK, GREY, PALE = "#1c2733", "#7b8794", "#e4e8ec"
 PALETTE = (BLUE, ORANGE, GREEN, RED, SKY, PURPLE, YELLOW, INK)
+FONT, FONT_PX = "Helvetica, Arial, Liberation Sans, sans-serif", 12
 
 CONFIG: dict[str, Any] = {
-    "font": "Helvetica, Arial, Liberation Sans, sans-serif",
+    "font": FONT,
     "background": "white",
     "view": {"stroke": None},
     "mark": {"color": BLUE},
     "axis": {
-        "labelFontSize": 12,
-        "titleFontSize": 12,
+        "labelFontSize": FONT_PX,
+        "titleFontSize": FONT_PX,
         "titleFontWeight": "normal",
         "labelColor": INK,
         "titleColor": INK,
@@ -26,11 +27,14 @@ CONFIG: dict[str, Any] = {
         "tickColor": GREY,
         "labelLimit": 220,
     },
-    "legend": {"orient": "top", "labelFontSize": 12, "titleFontSize": 12, "labelLimit": 260},
-    "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelColor": INK},
+    "legend": {"orient": "top", "labelFontSize": FONT_PX, "titleFontSize": FONT_PX, "labelLimit": 260},
+    "header": {"labelFontSize": FONT_PX, "labelFontWeight": "bold", "labelColor": INK},
     "range": {"category": list(PALETTE)},
 }
 
 
 def themed(chart: Chart) -> dict[str, Any]:
-    return {**chart.spec, "config": CONFIG | dict(chart.spec.get("config", {}))}
+    config = dict(CONFIG)
+    for key, own in chart.spec.get("config", {}).items():
+        config[key] = {**CONFIG.get(key, {}), **own} if isinstance(own, dict) else own
+    return {**chart.spec, "config": config}

@@ -3,7 +3,9 @@
 import json
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +13,23 @@ import numpy as np
 import polars as pl
 
 from evenhand.errors import InputError
-from evenhand.readers.documents import read_document
+from evenhand.readers.documents import MAX_JSON_BYTES, parse_json
+from evenhand.readers.files import read_text
 from evenhand.tables.part import Part, Provenance
 
 FORMAT_VERSION = 1
+WITHHELD, WITHHELD_INPUTS = "<withheld>", "<withheld inputs>"
 
 _TYPES: dict[str, Any] = {"text": pl.String, "integer": pl.Int64, "number": pl.Float64, "boolean": pl.Boolean}
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    folder: Path
+    parts: tuple[Part, ...]
+    provenance: Provenance
+    title: str
+    files: Mapping[str, str]  # what was written beside it, with each file's SHA-256
 
 
 def result_bytes(
@@ -29,54 +42,77 @@ def result_bytes(
         "command": provenance.command,
         "settings": plain(provenance.settings),
         "seed": provenance.seed,
-        "folder": _relative(provenance.folder, out),
+        "folder": "." if is_withheld(provenance) else _relative(provenance.folder, out),
         "inputs": [{"path": path, "sha256": digest} for path, digest in sorted(provenance.inputs.items())],
         "files": dict(files),
-        "parts": [
-            {
-                "kind": part.kind,
-                "settings": plain(part.settings),
-                "facts": plain(part.facts),
-                "notes": list(part.notes),
-                "tables": {name: _packed(table) for name, table in part.tables.items()},
-                "plotted": {name: _packed(table) for name, table in part.plotted.items()},
-            }
-            for part in parts
-        ],
+        "parts": [packed_part(part) for part in parts],
     }
     return json.dumps(document, allow_nan=False, separators=(",", ":")).encode() + b"\n"
 
 
-def read_result(folder: Path) -> tuple[tuple[Part, ...], Provenance, str]:
+def packed_part(part: Part) -> dict[str, Any]:
+    return {
+        "kind": part.kind,
+        "settings": plain(part.settings),
+        "facts": plain(part.facts),
+        "notes": list(part.notes),
+        "tables": {name: _packed(table) for name, table in part.tables.items()},
+        "plotted": {name: _packed(table) for name, table in part.plotted.items()},
+    }
+
+
+def is_withheld(provenance: Provenance) -> bool:
+    """Whether the paths were left out, because they would name a team or a challenge."""
+    return WITHHELD_INPUTS in provenance.inputs
+
+
+def is_export(name: str) -> bool:
+    """Whether a listed file is one that `evenhand report` can draw again."""
+    return name.startswith(("figures/", "tables/", "methods."))
+
+
+def read_stored(folder: Path) -> Stored:
     path = folder / "result.json" if folder.is_dir() else folder
-    document = read_document(path)
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Name the folder that --out wrote.")
+    document = parse_json(read_text(path, limit=MAX_JSON_BYTES), str(path))
     try:
         if document["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer evenhand. Upgrade to open it.")
         parts = tuple(
             Part(
-                part["kind"],
-                part["settings"],
-                part["facts"],
-                {name: _unpacked(table) for name, table in part["tables"].items()},
+                _checked(part["kind"], str),
+                _checked(part["settings"], dict),
+                _checked(part["facts"], dict),
+                {_table_name(name): _unpacked(table) for name, table in part["tables"].items()},
                 {name: _unpacked(table) for name, table in part["plotted"].items()},
-                tuple(part["notes"]),
+                tuple(_checked(note, str) for note in part["notes"]),
             )
             for part in document["parts"]
         )
         provenance = Provenance(
-            document["command"],
-            document["settings"],
-            document["seed"],
-            {entry["path"]: entry["sha256"] for entry in document["inputs"]},
+            _checked(document["command"], str),
+            _checked(document["settings"], dict),
+            _checked(document["seed"], int | None),
+            {_checked(one["path"], str): _checked(one["sha256"], str) for one in document["inputs"]},
             str((path.resolve().parent / document["folder"]).resolve()),
-            document["evenhand_version"],
+            _checked(document["evenhand_version"], str),
         )
-        return parts, provenance, document["title"]
+        files = {_inside(name): _checked(digest, str) for name, digest in document["files"].items()}
+        return Stored(path.parent, parts, provenance, _checked(document["title"], str), files)
     except InputError:
         raise
-    except (KeyError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError):
-        raise InputError(f"{path} is not a whole evenhand result. Run the analysis again.") from None
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, pl.exceptions.PolarsError):
+        raise damaged(path) from None
+
+
+def read_result(folder: Path) -> tuple[tuple[Part, ...], Provenance, str]:
+    stored = read_stored(folder)
+    return stored.parts, stored.provenance, stored.title
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path} is not a whole evenhand result. Run the analysis again.")
 
 
 def plain(value: Any) -> Any:
@@ -91,9 +127,29 @@ def plain(value: Any) -> Any:
         return Path(value).as_posix()
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return [plain(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(plain, value), key=str)
     return f"<{type(value).__name__}>"
+
+
+def _checked(value: Any, kind: Any) -> Any:
+    if not isinstance(value, kind):
+        raise TypeError
+    return value
+
+
+def _table_name(name: str) -> str:
+    if not re.fullmatch(r"[\w-]+", name):
+        raise ValueError
+    return name
+
+
+def _inside(name: str) -> str:
+    if Path(name).anchor or ".." in Path(name).parts or "\0" in name:
+        raise ValueError
+    return name
 
 
 def _relative(folder: str, out: Path) -> str:

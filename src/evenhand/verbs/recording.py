@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, ParamSpec, TypeAlias
 
@@ -11,11 +12,14 @@ import numpy as np
 from evenhand.errors import InputError
 from evenhand.readers.files import recording_inputs
 from evenhand.result import Result
-from evenhand.storage.result_json import plain
+from evenhand.storage.result_json import WITHHELD, plain
 from evenhand.tables.part import Provenance
 
 Seed: TypeAlias = int | np.random.Generator
 Arguments = ParamSpec("Arguments")
+
+# While a stored result is replayed, this sees each verb's arguments first, also where a study file gives them.
+replay_check: ContextVar[Callable[[inspect.BoundArguments], None] | None] = ContextVar("replay", default=None)
 
 
 def as_seed(rng: Seed) -> int:
@@ -27,13 +31,18 @@ def as_seed(rng: Seed) -> int:
 
 
 def verb(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Arguments go into `result.json`, so none may hold a secret. Calling the verb with them repeats it."""
+    """Arguments go into `result.json`, so none may hold a secret. Calling the verb with them repeats it.
+
+    To keep an argument out, the verb returns a provenance whose settings give it as `WITHHELD`.
+    """
     signature = inspect.signature(function)
 
     @functools.wraps(function)
     def recorded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         call = signature.bind(*args, **kwargs)
         call.apply_defaults()
+        if check := replay_check.get():
+            check(call)
         if call.arguments.get("rng") is not None:
             call.arguments["rng"] = as_seed(call.arguments["rng"])
         with recording_inputs() as inputs:
@@ -42,6 +51,7 @@ def verb(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         for name, value in call.arguments.items():
             spread = signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD
             settings |= value if spread else {name: value}
+        settings |= {name: value for name, value in result._provenance.settings.items() if value == WITHHELD}
         seed = settings.get("rng", result._provenance.seed)
         provenance = Provenance(function.__name__, plain(settings), seed, inputs, str(Path.cwd()))
         return Result(result._parts, provenance, result._title)

@@ -6,7 +6,7 @@ from evenhand.errors import InputError
 from evenhand.reporting.blocks import Section
 from evenhand.tables.part import Part
 
-KINDS = ("ranking", "planning", "subgroups", "audit", "survey", "scoring", "extraction")
+KINDS = ("ranking", "planning", "subgroups", "audit", "survey", "scoring", "extraction", "verification")
 
 
 def build_section(part: Part) -> Section:

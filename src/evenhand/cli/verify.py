@@ -1,0 +1,36 @@
+"""`evenhand verify`."""
+
+from pathlib import Path
+
+from evenhand.cli.terminal import say, show_summary
+from evenhand.errors import InputError
+
+
+def verify(
+    folder: Path, /, *, start: Path | None = None, endpoint: str | None = None, out: Path | None = None
+) -> int | None:
+    """Run a stored result again and say whether it still holds. The exit status is 1 if it does not.
+
+    Parameters
+    ----------
+    folder
+        The folder that holds result.json. It is only read.
+    start
+        The folder that the command ran in, if the result has moved away from it.
+    endpoint
+        The language model's server, if the result used one. The stored address is never used unasked.
+    out
+        Also write the checks, as a report and checks.csv, into this folder.
+    """
+    from evenhand.storage.folder import check_writable
+    from evenhand.verbs.verify import verify as check
+
+    if out:
+        if out.resolve() == (folder.parent if folder.is_file() else folder).resolve():
+            raise InputError(f"The checks would replace the result in {out}. Choose another --out.")
+        check_writable(out)
+    result = check(folder, start=start, endpoint=endpoint)
+    show_summary(result)
+    if out:
+        say(f"Report: {result.save(out)}", "bold")
+    return None if result.checks["holds"].all() else 1
