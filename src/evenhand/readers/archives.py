@@ -37,8 +37,8 @@ class _Allowance:
     """What one zip, with the zips inside it, may still expand to."""
 
     source: str
-    size: int = MAX_UNZIPPED_BYTES
-    count: int = MAX_ZIP_MEMBERS
+    size: int
+    count: int
 
     def spend(self, entries: list[zipfile.ZipInfo]) -> None:
         self.size -= sum(entry.file_size for entry in entries)
@@ -55,7 +55,7 @@ def members(path: Path) -> list[Member]:
     for file in visible_files(path) if path.is_dir() else [path]:
         place = Path(os.path.abspath(file))  # noqa: PTH100 (resolving would lose the name of a link)
         member = Member(str(file), place, partial(read_bytes, file), named=file == path)
-        found += _unzipped(member, _Allowance(member.source), 0)
+        found += _unzipped(member, _Allowance(member.source, MAX_UNZIPPED_BYTES, MAX_ZIP_MEMBERS), 0)
     return found
 
 

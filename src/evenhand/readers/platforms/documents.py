@@ -9,7 +9,7 @@ from evenhand.readers.files import MIB, to_utf8
 from evenhand.readers.platforms.brats import read_brats_json
 from evenhand.readers.platforms.grand_challenge import lists_jobs, read_grand_challenge
 from evenhand.readers.platforms.medperf import read_medperf
-from evenhand.readers.platforms.nested import names_a_metric
+from evenhand.readers.platforms.nested import leaves, may_be_label, names_a_metric
 from evenhand.readers.platforms.nnunet import read_nnunet
 from evenhand.readers.platforms.tool_scores import AveragesAlone, ToolScores
 from evenhand.readers.score_layout import Wishes
@@ -43,6 +43,10 @@ def read_tool_document(member: Member, wishes: Wishes) -> ToolScores:
     if (scored or member.named) and (shaped := read_medperf(document, source, wishes)):
         return shaped
     if isinstance(document, dict) and (scored or "aggregates" in document):
+        if any(may_be_label(key) for keys, _ in leaves(document, source) for key in keys):
+            raise AveragesAlone(
+                source, 'Small numbers were read as labels. If they are cases, put them under "cases".'
+            )
         raise AveragesAlone(source)
     raise NoScores(
         f"{source} holds no scores case by case. Name a table of scores, or a result file of grand-challenge, "

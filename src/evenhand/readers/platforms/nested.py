@@ -35,8 +35,9 @@ _ID_FIELDS = (
 _CONTAINERS = frozenset({"case", "cases", "percase", "subjects", "patients"})
 _FILLERS = frozenset({"metrics", "scores", "results", "regions", "labels", "classes", "value", *_CONTAINERS})
 _CASE_WORD = re.compile(r"(?i)(case|subject|patient|scan|image|sample)[\W_]")
-_OTHER_WORD = re.compile(
-    r"(?i)(class|label|region|organ|fold|round|epoch|task|site|cent(re|er)|top|[ctls]\d\d?$)"
+_OTHER_WORD = re.compile(  # numbered, but no case: class1, L5, 25pc, ci95
+    r"(?i)class|label|region|organ|fold|round|epoch|task|top|ci[\W_]?\d|(site|cent(re|er)|[ctlsq])[\W_]?\d\d?$"
+    r"|\d+(pc|%|th|.?percentile|.?quantile)"
 )
 
 
@@ -53,6 +54,10 @@ def leaves(node: Any, source: str, keys: Keys = ()) -> Iterator[tuple[Keys, Any]
 def names_a_metric(document: Any, source: str, book: MetricBook) -> bool:
     numeric = {key for keys, value in leaves(document, source) if type(value) in (int, float) for key in keys}
     return any(map(book.split, numeric))
+
+
+def may_be_label(key: str) -> bool:
+    return bool(re.fullmatch(r"0|[1-9][0-9]{0,2}", key)) and int(key) < 256
 
 
 def column_rows(table: Any, book: MetricBook) -> list[dict[str, Any]] | None:
@@ -93,7 +98,7 @@ def listed_scores(
         raise InputError(f"{source}, entry {names.index(None) + 1}: the case id is empty. Fill it in.")
     flat = [keys for keys in fields if len(keys) == 1]
     region = _field(flat, "region", ("labels", *SYNONYMS["region"]), source, wishes)
-    if region and len(set(names)) == len(names) and not region[0].lower().startswith("region"):
+    if region and len(set(names)) == len(names) and name_key(region[0]) in ("label", "class"):
         region = None  # a "label" given once for each case is its class
     metric = _field(flat, "metric", SYNONYMS["metric"], source, wishes)
     value = _field(flat, "value", SYNONYMS["value"], source, wishes)
@@ -135,8 +140,8 @@ def _case_nodes(node: Any, keys: Keys, source: str, book: MetricBook) -> Iterato
     plain = [name for name in children if IMAGE_SUFFIX.search(name) or not book.split(name)]
     if keys and name_key(keys[-1]) in _CONTAINERS and len(plain) == len(children):
         cases = plain
-    elif all(re.fullmatch(r"\d", name) for name in plain):
-        cases = []  # label numbers
+    elif all(map(may_be_label, plain)):
+        cases = []
     else:
         cases = [name for name in plain if _is_case(name, book)]
     if 2 * len(cases) > len(plain):
