@@ -70,9 +70,11 @@ def test_classes_and_summaries_never_become_cases(write, document):
         read_scores(write("results.yaml", yaml.safe_dump(document)))
 
 
-KEYS = st.sampled_from(
-    ["case", "results", "all", "metrics", "missings", "metric_per_case", "subject_name", "reference", "reference_file", "dice", "hd95", "region", "metric", "value", "mean", "0", "1", "007", "a.nii.gz", "n_ref", "error"]
+WORDS = (
+    "case results all metrics missings metric_per_case subject_name reference reference_file dice hd95 region "
+    "metric value mean 0 1 007 a.nii.gz n_ref error"
 )
+KEYS = st.sampled_from(WORDS.split())
 DOCUMENTS = st.recursive(
     st.none() | st.booleans() | st.floats() | st.integers() | KEYS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),

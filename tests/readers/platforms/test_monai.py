@@ -80,3 +80,10 @@ def test_summaries_alone_are_explained(tmp_path, name):
     save(tmp_path, ["x.nii"], dice=[[0.5, 0.75]], hd95=[[1, 2]])
     with pytest.raises(InputError, match="aggregates alone"):
         read_scores(tmp_path / name)
+
+
+def test_a_team_with_its_own_name_for_the_metric_is_not_counted_as_missing(tmp_path):
+    save(tmp_path / "a", ["x.nii"], val_dice=[[0.5]])
+    save(tmp_path / "b", ["x.nii"], mean_dice=[[0.5]])
+    with pytest.raises(InputError, match="Name them alike"):
+        read_scores(tmp_path)

@@ -5,9 +5,10 @@ from pathlib import PurePath
 
 from evenhand.readers.archives import Member
 from evenhand.readers.columns import without_summary_rows
-from evenhand.readers.grid import Grid
+from evenhand.readers.grid import UNNAMED, Grid
 from evenhand.readers.platforms.tool_scores import AveragesAlone, ToolScores, case_ids, column_scores
 from evenhand.tables.metrics import MetricBook
+from evenhand.words import quoted
 
 RAW_SUFFIX = "_raw.csv"
 _SUMMARY_HEADER = re.compile(rb"class([,\t;](mean|median|max|min|std|notnans|\d+percentile))+\r?\n")
@@ -35,11 +36,14 @@ def refuse_monai_aggregate(file: Member) -> None:
 def read_monai(grid: Grid, name: str, book: MetricBook) -> ToolScores | None:
     stem = PurePath(name).stem
     column = grid.find(["filename"])
-    classes = [other for other in grid.columns if other != column and other.lower() != "mean"]
+    classes = [other for other in grid.columns if other != column and other.lower() not in ("mean", UNNAMED)]
     if not stem.lower().endswith("_raw") or not column or not classes or any(map(book.split, classes)):
         return None
     metric, rest = book.split(stem[:-4]) or (stem[:-4], "")
     grid = without_summary_rows(grid, column)
+    if texts := [other for other in classes if grid.holds_text(other) and len(classes) > 1]:
+        grid = grid.noting(f"did not use {quoted(texts)}.")
+        classes = [other for other in classes if other not in texts] or classes
     cases = case_ids(grid.text(column).fill_null("").to_list())
     notes = [note.removeprefix(f"{grid.source}: ") for note in grid.notes]
     if "class0" in classes and len(classes) > 1:

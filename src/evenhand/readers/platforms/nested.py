@@ -35,9 +35,9 @@ _ID_FIELDS = (
 _CONTAINERS = frozenset({"case", "cases", "percase", "subjects", "patients"})
 _FILLERS = frozenset({"metrics", "scores", "results", "regions", "labels", "classes", "value", *_CONTAINERS})
 _CASE_WORD = re.compile(r"(?i)(case|subject|patient|scan|image|sample)[\W_]")
-_OTHER_WORD = re.compile(  # numbered, but no case: class1, L5, 25pc, ci95
-    r"(?i)class|label|region|organ|fold|round|epoch|task|top|ci[\W_]?\d|(site|cent(re|er)|[ctlsq])[\W_]?\d\d?$"
-    r"|\d+(pc|%|th|.?percentile|.?quantile)"
+_OTHER_WORD = re.compile(  # numbered, but no case: L5, class1, ci95, 25pc
+    r"[CTLS][1-9]\d?$|(?i:(class|label|region|organ|fold|round|epoch|task|top|site|cent(re|er))[\W_]?\d+$"
+    r"|ci[\W_]?\d|\d+(pc|%|th|.?percentile|.?quantile))"
 )
 
 

@@ -58,6 +58,7 @@ def tool_strips(found: Sequence[tuple[Path, ToolScores]], wishes: Wishes, notes:
     scores = _in_common(pl.concat(frames), files, notes)
     if scores.is_empty():
         return []
+    _check_teams_meet(scores, files)
     scores = settle_blanks(scores, wishes.book, notes)
     by_file = scores.select("file", "row", *ROLES, "value").partition_by("file", as_dict=True)
     strips: list[Strip] = []
@@ -144,3 +145,21 @@ def _in_common(scores: pl.DataFrame, files: Sequence[ToolScores], notes: list[st
     if others := scores.filter(~pl.col("shared"))["metric"].unique().sort().to_list():
         notes.append(f"Left out {quoted(others)}, which not every team's tool computes.")
     return scores.filter("shared").drop("tool", "shared")
+
+
+def _check_teams_meet(scores: pl.DataFrame, files: Sequence[ToolScores]) -> None:
+    """A team that names every metric or region its own way would count as missing throughout."""
+    for role in ("metric", "region"):
+        teams = pl.col("team").n_unique()
+        names = scores.unique(["task", "team", role], maintain_order=True).with_columns(
+            shared=teams.over("task", pl.col(role).str.to_lowercase()) > 1, alone=teams.over("task") == 1
+        )
+        apart = names.filter(~(pl.col("shared") | pl.col("alone")).any().over("task", "team"))
+        if apart.height:
+            first = apart.row(0, named=True)
+            own = names.filter(task=first["task"], team=first["team"])[role]
+            others = names.filter(pl.col("team") != first["team"], task=first["task"])[role].unique().sort()
+            raise InputError(
+                f'{files[first["file"]].source}: "{first["team"]}" has the {role} {quoted(own)}, but the other '
+                f"teams {quoted(others)}.\nName them alike for every team."
+            )
