@@ -1,0 +1,144 @@
+"""The state of a field."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from evenhand.auditing.field_figures import REVIEW, REVIEW_CITATION
+from evenhand.reporting.blocks import Section, Table, Text
+from evenhand.reporting.sections.survey.comparisons import coverage_blocks, trend_blocks, venue_blocks
+from evenhand.reporting.sections.survey.field import every_figure, field_blocks
+from evenhand.reporting.sections.survey.screening import screening_blocks, warnings
+from evenhand.reporting.sections.survey.shares import share_text, topic_rows
+from evenhand.tables.part import Part
+from evenhand.words import counted, listed
+
+_REFERENCES = {
+    "Cohen 1960": "Cohen J (1960). A coefficient of agreement for nominal scales. Educational and Psychological "
+    "Measurement 20, 37-46.",
+    "Wilson 1927": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. Journal "
+    "of the American Statistical Association 22, 209-212.",
+    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate. Journal of "
+    "the Royal Statistical Society B 57, 289-300.",
+}
+
+
+def build(part: Part) -> Section:
+    tables, summary = part.tables, part.tables["summary"]
+    listing = (
+        "No task or challenge is named."
+        if part.settings["aggregate_only"]
+        else "catalogue.html, beside this page, lists every task."
+    )
+    blocks = [
+        *warnings(part),
+        Text(f"Orange diamonds mark the figures of {REVIEW}. {listing}"),
+        *field_blocks(summary, tables["medians"]),
+        *trend_blocks(tables),
+        *venue_blocks(tables),
+        *coverage_blocks(tables["coverage"]),
+        *every_figure(summary),
+        *screening_blocks(part),
+    ]
+    methods = list(_methods(part))
+    references = [entry for name, entry in _REFERENCES.items() if name in " ".join(methods)]
+    short = Table(
+        "survey-categories",
+        "Licence and access",
+        summary.filter(pl.col("topic") == "category").with_columns(pl.col("percent", "published") / 100),
+        {
+            "label": "Licence and access",
+            "count": "Tasks",
+            "total": "Of",
+            "percent": "Share",
+            "published": "Review",
+        },
+        {"percent": "percent", "published": "percent"},
+    )
+    return Section(
+        "What is the state of the field?",
+        list(_answers(part)),
+        blocks,
+        methods,
+        [REVIEW_CITATION, *references],
+        short,
+    )
+
+
+def _answers(part: Part) -> Iterator[str]:
+    facts, summary = part.facts, part.tables["summary"]
+    scope = f"The survey covers {counted(facts['tasks'], 'task')}"
+    if facts["without_challenge"] < facts["tasks"]:
+        scope += f" from {counted(facts['challenges'], 'challenge')}"
+    yield f"{scope}. {_terms(summary)}".strip()
+    commonest = [
+        phrase.format(listed(_commonest(rows), most=2), share_text(rows.row(0, named=True)))
+        for topic, phrase in (("modality", "modality: {}, in {}"), ("country", "origin of data: {}, in {}"))
+        if (rows := topic_rows(summary, topic)).height
+    ]
+    if commonest:
+        yield " ".join(f"Commonest {phrase}." for phrase in commonest)
+    gaps = topic_rows(summary, "undocumented").filter(pl.col("published").is_not_null())
+    # Cards that hold only terms say nothing about what the challenges themselves report.
+    if gaps.filter(pl.col("count") < pl.col("total")).height and gaps["count"].sum():
+        worst = gaps.sort("percent", descending=True, maintain_order=True).row(0, named=True)
+        yield f"The widest gap in documentation is {worst['label'].lower()}, lacking in {share_text(worst)}."
+    open_ends = [
+        f"{counted(facts[name], noun, plural)} {state}"
+        for name, noun, plural, state in (
+            ("unsettled", "answer", None, "still unsettled between screeners"),
+            ("cards_left_out", "card or sheet", "cards or sheets", "left out"),
+            ("decisions_not_applied", "decision", None, "not applied"),
+        )
+        if facts[name]
+    ]
+    if open_ends:
+        yield f"These figures are provisional, with {listed(open_ends)}."
+
+
+def _commonest(rows: pl.DataFrame) -> list[str]:
+    labels = rows.filter(pl.col("count") == rows["count"][0], pl.col("label") != "not reported")[
+        "label"
+    ].to_list()
+    return labels if len(labels) == 1 else [f"{listed(labels, most=2)} (tied)"]
+
+
+def _terms(summary: pl.DataFrame) -> str:
+    found, worst = (
+        summary.row(by_predicate=pl.col("item") == item, named=True) for item in ("any-case", "non-compliant")
+    )
+    if found["total"] == found["not_reported"]:
+        return ""
+    text = f"A problem of licence or access affects {share_text(found)}"
+    if worst["total"]:
+        text += f"; {share_text(worst)} {'is' if worst['count'] == 1 else 'are'} potentially non-compliant"
+    silent = (
+        f" For {found['not_reported']:,}, the card says too little to tell." if found["not_reported"] else ""
+    )
+    return f"{text}.{silent}"
+
+
+def _methods(part: Part) -> Iterator[str]:
+    facts = part.facts
+    yield (
+        f"The survey covered {counted(facts['tasks'], 'task')} from {counted(facts['challenges'], 'challenge')} in "
+        f"{counted(facts['series'], 'series', 'series')}, a challenge that did not recur being a series of its own."
+    )
+    if facts["screened_twice"]:
+        yield (
+            f"Two or more people screened {facts['screened_twice']:,} of the tasks; agreement was measured by Cohen's "
+            f"kappa (Cohen 1960). Of their disagreements, {facts['decided']:,} were adjudicated and "
+            f"{facts['unsettled']:,} remained open."
+        )
+    yield (
+        "Denominators included what was not reported, and excluded what did not apply or depended on an open "
+        "disagreement. Shares have 95% Wilson intervals (Wilson 1927) at an effective sample size that allows for "
+        "correlation within a series; medians have Woodruff intervals at such a size."
+    )
+    trends, venues = part.tables["trends"].height, part.tables["venues"]["tested"].any()
+    if trends:
+        yield "Trends were least-squares slopes on the year, with leave-one-series-out standard errors."
+    if venues:
+        yield "Venues were compared by Pearson's chi-squared test at each venue's effective sample size."
+    if trends or venues:
+        yield "P-values were adjusted for the false discovery rate over all shares (Benjamini and Hochberg 1995)."

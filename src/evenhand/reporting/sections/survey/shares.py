@@ -1,0 +1,149 @@
+"""The rows of the summary as bar charts and as words, always with their denominator."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from evenhand.reporting.blocks import Chart
+from evenhand.reporting.theme import BLUE, GREY, INK, ORANGE
+from evenhand.words import counted, listed
+
+PUBLISHED = "Review, 2018–2023"
+TOPICS = {
+    "category": "Licence and access",
+    "case": "Case",
+    "access": "Access",
+    "terms": "Terms",
+    "licence-group": "Kind of licence",
+    "licence": "Licence",
+    "stars": "Stars",
+    "undocumented": "Not fully reported",
+    "partly-documented": "Partly reported",
+    "problem": "Problem",
+    "modality": "Modality",
+    "body-region": "Body region",
+    "country": "Country",
+    "continent": "Continent",
+    "year": "Year",
+    "venue": "Venue",
+    "edition": "Edition",
+    "submission-type": "Submission",
+    "award": "Award",
+    "publication": "Paper",
+    "publication-delay-years": "Years to the paper",
+}
+_MOST_BARS = 25
+
+
+def topic_rows(summary: pl.DataFrame, topic: str) -> pl.DataFrame:
+    """The rows of a topic that some card says something about."""
+    return summary.filter(pl.col("topic") == topic, pl.col("total") > pl.col("not_reported"))
+
+
+def named(summary: pl.DataFrame) -> pl.DataFrame:
+    """Add `figure`, a name that stands on its own."""
+    return summary.with_columns(figure=pl.col("topic").replace(TOPICS) + ": " + pl.col("label"))
+
+
+def share_text(row: Mapping[str, Any]) -> str:
+    """Such as "12 of 30 tasks (40%)". A share is never rounded to none or all."""
+    percent = row["percent"]
+    digits = 1 if 0 < percent < 1 or 99 < percent < 100 else 0
+    return f"{row['count']:,} of {counted(row['total'], row['level'])} ({percent:.{digits}f}%)"
+
+
+def denominator_text(rows: pl.DataFrame) -> str:
+    level = rows["level"][0]
+    if rows.select("total", "not_reported", "not_applicable", "unsettled").n_unique() > 1:
+        return f"Each bar counts {level}s and gives its own total, less what is unsettled or does not apply."
+    row = rows.row(0, named=True)
+    aside = [
+        f"{row[name]:,} {name.replace('_', ' ')}" for name in ("not_applicable", "unsettled") if row[name]
+    ]
+    silent = f", of which {row['not_reported']:,} not reported" if row["not_reported"] else ""
+    return f"Of {counted(row['total'], level)}{silent}" + (f"; left out: {listed(aside)}." if aside else ".")
+
+
+def share_chart(rows: pl.DataFrame, title: str, reading: str = "") -> Chart:
+    topic, level = rows["topic"][0], rows["level"][0]
+    caption = f"{denominator_text(rows)} {reading}".strip()
+    silent = pl.col("item").str.ends_with(":not reported")
+    rows = rows.filter(~silent | (pl.col("count") > 0))
+    if rows.height > _MOST_BARS:
+        caption += f" summary.csv holds all {rows.height:,} values."
+        rows = rows.filter((pl.int_range(pl.len()) < _MOST_BARS - 1) | silent)
+    data = rows.select(
+        "label", "percent", "low", "high", "published", "not_reported", "not_applicable", "unsettled",
+        silent=silent,
+        text=pl.format("{} of {}", "count", "total"),
+        end=pl.max_horizontal("high", "published"),
+    )  # fmt: skip
+    top = min(100.0, max(data["end"]))
+    x = {"type": "quantitative", "title": f"Share of {level}s (%), with 95% interval"}
+    x |= {"scale": {"domain": [0, top], "nice": False}, "axis": {"tickCount": 5}}
+    marks = {"domain": ["This survey", PUBLISHED], "range": [BLUE, ORANGE]}
+    legend = {"title": None} if data["published"].count() else None
+    tooltip = [
+        {"field": "label", "title": TOPICS[topic]},
+        {"field": "text", "title": f"{level.capitalize()}s"},
+        {"field": "percent", "title": "Percent", "format": ".1f"},
+        *(
+            {"field": name, "title": name.replace("_", " ").capitalize()}
+            for name in ("not_reported", "not_applicable", "unsettled")
+        ),
+    ]
+    spec = {
+        "width": "container",
+        "height": {"step": 22},
+        "encoding": {
+            "y": {
+                "field": "label",
+                "type": "nominal",
+                "sort": None,
+                "title": None,
+                "axis": {"labelLimit": 300, "ticks": False, "labelPadding": 6},
+            },
+            "tooltip": tooltip,
+        },
+        "layer": [
+            {
+                "mark": {"type": "bar", "height": 14, "opacity": 0.75},
+                "encoding": {
+                    "x": {"field": "percent", **x},
+                    "color": {
+                        "datum": "This survey",
+                        "scale": marks,
+                        "legend": legend,
+                        "condition": {"test": "datum.silent", "value": GREY},
+                    },
+                },
+            },
+            {
+                "mark": {"type": "rule", "color": INK},
+                "encoding": {"x": {"field": "low", **x}, "x2": {"field": "high"}},
+            },
+            {
+                "transform": [{"filter": "isValid(datum.published)"}],
+                "mark": {
+                    "type": "point",
+                    "shape": "diamond",
+                    "filled": True,
+                    "size": 90,
+                    "opacity": 1,
+                    "stroke": INK,
+                    "strokeWidth": 0.6,
+                },
+                "encoding": {"x": {"field": "published", **x}, "color": {"datum": PUBLISHED}},
+            },
+            {
+                "mark": {"type": "text", "align": "left", "dx": 8, "fontSize": 11, "color": INK},
+                "encoding": {"x": {"field": "end", **x}, "text": {"field": "text"}},
+            },
+        ],
+    }
+    largest = rows.sort("percent", descending=True, maintain_order=True).head(3).iter_rows(named=True)
+    alternative = (
+        f"{title}. Largest: " + "; ".join(f"{row['label']}, {share_text(row)}" for row in largest) + "."
+    )
+    return Chart(f"survey-{topic}", title, spec, data, caption, alternative)

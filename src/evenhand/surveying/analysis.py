@@ -1,0 +1,154 @@
+"""Merged tasks to the survey's tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evenhand import progress
+from evenhand.auditing.countries import card_countries, continent_shares
+from evenhand.surveying import anonymity, audit_questions, figures, questions
+from evenhand.surveying.agreement import agreement_table, disagreement_table
+from evenhand.surveying.coverage import MAX_VALUES, coverage_table
+from evenhand.surveying.listing import task_table
+from evenhand.surveying.merging import Task
+from evenhand.surveying.screenings import Remarks
+from evenhand.surveying.tallies import (
+    Tally,
+    ask,
+    ask_labels,
+    at_level,
+    check_tallies,
+    choice_tallies,
+    relabelled,
+)
+from evenhand.surveying.units import Units, find_units
+from evenhand.tables.part import Part
+from evenhand.words import counted, quoted
+
+_MIN_COMPARED = 5  # tasks that a label needs to be followed over years and venues
+
+
+def analyse(tasks: Sequence[Task], remarks: Remarks, *, aggregate_only: bool) -> Part:
+    units = find_units(tasks)
+    tallies, outcomes = _tallies(units, remarks, aggregate_only)
+    amounts = {}
+    for amount in (*questions.amounts(_currencies(tasks, remarks)), *audit_questions.amounts()):
+        outcomes[amount.id] = ask(amount, units)
+        amounts[amount] = at_level(amount, outcomes[amount.id], units, remarks)
+    _note_unknown_countries(tasks, remarks)
+
+    compared = [tally for tally in tallies if _is_compared(tally)]
+    years = np.array([float(one[0]) if isinstance(one, tuple) else np.nan for one in outcomes["year"]])
+    venues = [one[0] if isinstance(one, tuple) else None for one in outcomes["venue"]]
+    by_year, trends = figures.year_tables(compared, years, units.series)
+    disagreements = disagreement_table(tasks)
+    tables = {
+        "summary": figures.summary_table(tallies, units),
+        "medians": figures.median_table(amounts, units),
+        "years": by_year,
+        "trends": trends,
+        "venues": figures.venue_table(compared, venues, units.series),
+        "coverage": _coverage(outcomes, remarks),
+        "agreement": agreement_table(tasks),
+    }
+    facts, settings = _facts(units, remarks), {"aggregate_only": aggregate_only}
+    if aggregate_only:
+        tables["disagreements"] = anonymity.nameless_disagreements(disagreements)
+        return Part("survey", settings, facts, tables, notes=anonymity.nameless_notes(remarks))
+    problems = [(source, "card", why) for source, why in remarks.left_out]
+    problems += [(source, "decision", why) for source, why in remarks.unapplied]
+    tables["disagreements"] = disagreements
+    tables["skipped"] = pl.DataFrame(
+        problems, dict.fromkeys(("source", "kind", "problem"), pl.String), orient="row"
+    )
+    notes = (*(f"Skipped {source}: {why}" for source, _, why in problems[:20]), *dict.fromkeys(remarks.notes))
+    return Part(
+        "survey", settings, facts, tables, notes=notes, exports={"catalogue": task_table(tasks, outcomes)}
+    )
+
+
+def _tallies(
+    units: Units, remarks: Remarks, aggregate_only: bool
+) -> tuple[list[Tally], dict[str, Sequence[Any]]]:
+    """Also returns each task's outcome, by the id of the question."""
+    tallies: list[Tally] = []
+    outcomes: dict[str, Sequence[Any]] = {}
+    checks, choices = audit_questions.checks(), [*audit_questions.choices(), *questions.choices()]
+    with progress.track("Counting", len(checks) + len(choices)) as advance:
+        for group in checks:
+            for tally, own in check_tallies(group, units):
+                tallies.append(tally)
+                outcomes[tally.check.id] = own
+            advance(1)
+        for choice in choices:
+            own = ask_labels(choice, units)
+            counted_outcomes = at_level(choice, own, units, remarks)
+            if aggregate_only:
+                shown = anonymity.label_filter(choice, own, units)
+                own, counted_outcomes = relabelled(own, shown), relabelled(counted_outcomes, shown)
+            tallies += choice_tallies(choice, counted_outcomes)
+            outcomes[choice.id] = own
+            advance(1)
+    return tallies, outcomes
+
+
+def _is_compared(tally: Tally) -> bool:
+    if tally.level != "task" or tally.check.topic == "partly-documented" or tally.denominator.silent.all():
+        return False
+    return (
+        tally.check.topic in ("category", "case", "access", "undocumented")
+        or tally.hits.sum() >= _MIN_COMPARED
+    )
+
+
+def _currencies(tasks: Sequence[Task], remarks: Remarks) -> list[str]:
+    paying = [
+        task
+        for task in tasks
+        if any(isinstance(one, float) for one in task.answers("challenge.prize_amount"))
+    ]
+    codes = {
+        task.label: set(map(questions.currency_of, task.answers("challenge.prize_currency")))
+        for task in paying
+    }
+    if unclear := [label for label, own in codes.items() if "" in own]:
+        remarks.notes.append(
+            f"The prize of {counted(len(unclear), 'task')} has no currency code, such as USD or EUR, and enters "
+            f"no median: {quoted(unclear)}."
+        )
+    return sorted(set().union(*codes.values()) - {""})
+
+
+def _note_unknown_countries(tasks: Sequence[Task], remarks: Remarks) -> None:
+    if names := {name for task in tasks for one in task.screenings for name in card_countries(one.card)[1]}:
+        remarks.notes.append(
+            f"Not counted as countries: {quoted(sorted(names), most=20)}. Use ISO names or codes."
+        )
+
+
+def _coverage(outcomes: dict[str, Sequence[Any]], remarks: Remarks) -> pl.DataFrame:
+    for name in ("modality", "body-region"):
+        if len({label for one in outcomes[name] if isinstance(one, tuple) for label in one}) > MAX_VALUES:
+            remarks.notes.append(f'coverage.csv holds only the {MAX_VALUES} commonest values of "{name}".')
+    return coverage_table(
+        outcomes["modality"], outcomes["body-region"], outcomes["continent"], [*continent_shares()]
+    )
+
+
+def _facts(units: Units, remarks: Remarks) -> dict[str, int]:
+    tasks = units.tasks
+    return {
+        "tasks": len(tasks),
+        "challenges": len(units.challenges),
+        "series": int(units.series.max()) + 1,
+        "without_challenge": sum(not any(task.answers("challenge.name")) for task in tasks),
+        "screenings": sum(len(task.screenings) for task in tasks),
+        "screened_twice": sum(len(task.screenings) > 1 for task in tasks),
+        "decided": sum(len(task.decisions) for task in tasks),
+        "unsettled": sum(len(task.open_fields) for task in tasks),
+        "unsettled_tasks": sum(bool(task.open_fields) for task in tasks),
+        "cards_left_out": len(remarks.left_out),
+        "decisions_not_applied": len(remarks.unapplied),
+    }

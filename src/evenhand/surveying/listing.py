@@ -1,0 +1,51 @@
+"""One row for each task, for the catalogue."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from evenhand.auditing.card import Card
+from evenhand.auditing.rules import REVIEW_RULES
+from evenhand.auditing.stars import grade
+from evenhand.surveying.audit_questions import TERMS
+from evenhand.surveying.form import cell_of
+from evenhand.surveying.merging import UNSETTLED, Task
+from evenhand.surveying.screenings import given
+
+_LABELS = ("year", "venue", "problem", "modality", "body-region", "country", "licence")
+
+
+def task_table(tasks: Sequence[Task], outcomes: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
+    """`outcomes` holds each task's outcome, by the id of the question."""
+    cases = zip(*(outcomes[rule.id] for rule in REVIEW_RULES), strict=True)
+    columns = {
+        "task": [task.label for task in tasks],
+        "challenge": [given(task.card.challenge.name) for task in tasks],
+        **{name.replace("-", "_"): [_text(one) for one in outcomes[name]] for name in _LABELS},
+        "test_cases": [_text(one) for one in outcomes["test-cases"]],
+        "stars": [_text(task.outcomes(_star_range, TERMS)[0]) for task in tasks],
+        "cases": [_cases(own) for own in cases],
+        "website": [given(task.card.challenge.website) for task in tasks],
+        "screeners": [task.card.screener for task in tasks],
+        "unsettled": ["; ".join(task.open_fields) for task in tasks],
+    }
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+
+
+def _text(outcome: Any) -> str:
+    if outcome is UNSETTLED:
+        return "unsettled"
+    return "; ".join(outcome) if isinstance(outcome, tuple) else cell_of(outcome)
+
+
+def _star_range(card: Card) -> list[str]:
+    stars = grade(card)
+    return [f"{stars.low:g}" if stars.low == stars.high else f"{stars.low:g} to {stars.high:g}"]
+
+
+def _cases(outcomes: Sequence[Any]) -> str:
+    pairs = list(zip(REVIEW_RULES, outcomes, strict=True))
+    found = [rule.id for rule, outcome in pairs if outcome is True]
+    found += [f"{rule.id} (unsettled)" for rule, outcome in pairs if outcome is UNSETTLED]
+    return "; ".join(found) or ("not reported" if None in outcomes else "none")

@@ -1,0 +1,188 @@
+"""A task's screenings to one card. A field on which they differ stays open until someone decides it."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any, Final
+
+from pydantic import ValidationError
+
+from evenhand.auditing.card import Card
+from evenhand.surveying.form import BLANK, FIELDS, nested, plain_value, value_of, with_values
+from evenhand.surveying.sameness import joined, meaning
+from evenhand.surveying.screenings import Remarks, Screening, folded, given, screenings_by_task
+
+MAX_COMBINATIONS = 4096
+
+
+class Unsettled:
+    """The outcome that depends on who is right."""
+
+
+UNSETTLED: Final = Unsettled()
+
+
+@dataclass(frozen=True)
+class Decision:
+    value: Any
+    by: str
+    source: str
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    label: str  # unique in the survey
+    card: Card  # what is agreed or decided; open fields are blank, so read it through `outcomes`
+    screenings: Sequence[Screening]
+    disputes: Mapping[str, Mapping[str, Any]]  # field -> screener -> answer, decided or not
+    decisions: Mapping[str, Decision] = field(default_factory=dict)
+
+    @property
+    def open_fields(self) -> list[str]:
+        return [name for name in self.disputes if name not in self.decisions]
+
+    def answers(self, name: str) -> list[Any]:
+        """The one settled value, or each that a screener gave."""
+        if name in self.disputes and name not in self.decisions:
+            return list({meaning(FIELDS[name], one): one for one in self.disputes[name].values()}.values())
+        return [value_of(self.card, name)]
+
+    def outcomes(self, read: Callable[[Card], Sequence[Any]], fields: Sequence[str]) -> Sequence[Any]:
+        """Apply `read`, which looks only at `fields`, to every combination of the screeners' answers.
+
+        An outcome is `UNSETTLED` unless all combinations give it.
+        """
+        names = [name for name in fields if name in self.disputes and name not in self.decisions]
+        if not names:
+            return read(self.card)
+        options = [self.answers(name) for name in names]
+        if math.prod(map(len, options)) > MAX_COMBINATIONS:
+            return [UNSETTLED for _ in read(self.card)]
+        readings = [
+            read(with_values(self.card, dict(zip(names, values, strict=True))))
+            for values in product(*options)
+        ]
+        return [
+            found[0] if all(one == found[0] for one in found) else UNSETTLED
+            for found in zip(*readings, strict=True)
+        ]
+
+    def document(self) -> dict[str, Any]:
+        """The merged card, which says who screened it, who decided what, and what is still open."""
+        document = self.card.model_dump(mode="json", exclude_defaults=True)
+        if self.open_fields:
+            document["unsettled"] = {
+                name: {screener: plain_value(answer) for screener, answer in self.disputes[name].items()}
+                for name in self.open_fields
+            }
+        return document
+
+
+def merge(screenings: Sequence[Screening], remarks: Remarks) -> list[Task]:
+    usable = [one for one in screenings if _can_be_reopened(one, remarks)]
+    tasks = [_merged(group) for group in screenings_by_task(usable, remarks)]
+    tasks.sort(key=lambda task: (folded(task.label), _context(task), task.card.model_dump_json()))
+    return _labelled(tasks)
+
+
+def decide(
+    tasks: Sequence[Task], decisions: Mapping[str, Mapping[str, Decision]], remarks: Remarks
+) -> list[Task]:
+    """Apply decisions, given by task label and field."""
+    return [
+        _decided(task, decisions[task.label], remarks) if task.label in decisions else task for task in tasks
+    ]
+
+
+def _decided(task: Task, decisions: Mapping[str, Decision], remarks: Remarks) -> Task:
+    deciders = task.card.decided_by | {name: decisions[name].by for name in FIELDS if name in decisions}
+    values = {name: decision.value for name, decision in decisions.items()}
+    card = with_values(task.card, {**values, "decided_by": deciders})
+    try:
+        Card.model_validate(card.model_dump(mode="json", exclude_defaults=True))
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"].removeprefix("Value error, ")
+        remarks.unapplied += [
+            (one.source, f"This task's decisions do not fit together ({reason}).")
+            for one in decisions.values()
+        ]
+        return task
+    return replace(task, card=card, decisions=decisions)
+
+
+def _carried(card: Card, name: str) -> dict[str, Any]:
+    """The answers that an earlier merge left open."""
+    return {
+        screener: value_of(Card.model_validate(nested({"name": card.name, name: answer})), name)
+        for screener, answer in card.unsettled[name].items()
+    }
+
+
+def _can_be_reopened(screening: Screening, remarks: Remarks) -> bool:
+    for name in screening.card.unsettled:
+        try:
+            if name in FIELDS and len(_carried(screening.card, name)) > 1:
+                continue
+        except ValidationError:
+            pass
+        problem = (
+            f'"unsettled" lists "{name}" without two valid answers to that field. Give them, or remove it.'
+        )
+        remarks.left_out.append((screening.source, problem))
+        return False
+    return True
+
+
+def _merged(screenings: Sequence[Screening]) -> Task:
+    first = screenings[0].card
+    if len(screenings) == 1 and not first.unsettled:
+        return Task(first.name, first, screenings, {})
+    values: dict[str, Any] = {}
+    disputes = {}
+    for name, one in FIELDS.items():
+        answers: dict[str, Any] = {}
+        for screening in screenings:
+            card = screening.card
+            answers |= (
+                _carried(card, name) if name in card.unsettled else {screening.screener: value_of(card, name)}
+            )
+        given_answers = list(answers.values())
+        if name not in first.unsettled and given_answers.count(given_answers[0]) == len(given_answers):
+            continue
+        if len({meaning(one, answer) for answer in given_answers}) > 1:
+            disputes[name], values[name] = answers, value_of(BLANK, name)
+        else:
+            values[name] = joined(one, given_answers)
+    values |= {
+        "screener": "; ".join(one.screener for one in screenings) or None,
+        "decided_by": {name: by for one in screenings for name, by in one.card.decided_by.items()},
+        "unsettled": {},
+    }
+    return Task(first.name, with_values(first, values), screenings, disputes)
+
+
+def _context(task: Task) -> str:
+    """From the screenings, not the merged card, so that no decision changes a label."""
+    challenges = [one.card.challenge for one in task.screenings]
+    names = sorted({name for one in challenges if (name := given(one.name))})
+    years = sorted({str(one.year) for one in challenges if isinstance(one.year, int)})
+    return ", ".join(filter(None, [*names[:1], "/".join(years)]))
+
+
+def _labelled(tasks: Sequence[Task]) -> list[Task]:
+    namesakes = Counter(folded(task.label) for task in tasks)
+    taken = {label for label, count in namesakes.items() if count == 1}
+    repeats: Counter[str] = Counter()
+    labelled = []
+    for task in tasks:
+        label = task.label
+        if namesakes[folded(label)] > 1:
+            label = stem = f"{label} ({context})" if (context := _context(task)) else label
+            while folded(label) in taken:
+                repeats[stem] += 1
+                label = f"{stem} #{repeats[stem] + 1}"
+            taken.add(folded(label))
+        labelled.append(replace(task, label=label))
+    return labelled
