@@ -44,6 +44,6 @@ def test_a_misspelt_field_gets_a_suggestion():
         entries: list[Inner] | None = None
 
     with pytest.raises(
-        InputError, match='entries > entry 1 > lisence: no such field. Did you mean "licence"'
+        InputError, match=r'entries > entry 1 > lisence: no such field\. Did you mean "licence"'
     ):
         validated(Outer, {"entries": [{"lisence": "x"}]}, "file")

@@ -49,6 +49,7 @@ SAVED = {
     "title and blank rows": "Final results, 2024\n\n" + LONG.replace("Zoë,001", "\n,,,\n  \nZoë,001"),
     "separator line": "sep=,\n" + LONG,
     "other letter case": LONG.replace("team,case", "Team ,CASE").replace("A,002,dice", "A,002,Dice"),
+    "a full stop": LONG.replace("Zoë,002", "Zoë.,002") + "Zoë,003,dice,\n",
     "synonyms": LONG.replace("team,case,metric,value", "Algorithm,Image ID,measure,score"),
     "na": LONG.replace("dice,\n", "dice,NA\n"),
     "percent": LONG.replace("0.9", "90%").replace("0.8", "80 %").replace("0.7", "70%"),

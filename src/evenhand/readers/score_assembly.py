@@ -52,12 +52,12 @@ def assemble(strips: Sequence[Strip], wishes: Wishes, regions: Collection[str]) 
 
 
 def _unify(columns: list[Labels], role: str, notes: list[str]) -> tuple[list[str], dict[Labels, Ints]]:
-    """Sort the names of one role. Except for case ids, spellings that differ only in letter case merge."""
+    """Sort the names of one role. Except for case ids, spellings that differ only in letter case or a full stop merge."""
     columns = list(dict.fromkeys(columns))
     spellings = pl.concat([labels.names for labels in columns]).unique().sort()
     names, merged = spellings.to_list(), np.arange(len(spellings), dtype=np.int32)
     if role != "case":
-        keys = spellings.str.normalize("NFKC").str.to_lowercase().to_list()
+        keys = spellings.str.normalize("NFKC").str.to_lowercase().str.replace(r"(\w)\.$", "${1}").to_list()
         if len(set(keys)) < len(keys):
             uses = dict.fromkeys(names, 0)
             for labels in columns:

@@ -38,6 +38,14 @@ MAX_PARQUET_CELLS = 1_000_000_000
 _PEEK_BYTES = 2**18
 
 
+class DerivedFrame(pl.DataFrame):
+    """A table that an earlier step of the same run made: it has a name, and is not an input."""
+
+    def __init__(self, frame: pl.DataFrame, source: str) -> None:
+        super().__init__(frame)
+        self.source = source
+
+
 def read_grid(table: TableLike, expected: Collection[str] = ()) -> Grid:
     """Read one table. `expected` column names help to find its header, and its sheet in a workbook."""
     grids = read_grids(table, expected)
@@ -56,6 +64,8 @@ def read_grids(table: TableLike, expected: Collection[str] = ()) -> list[Grid]:
     if isinstance(table, str | os.PathLike):
         return parse_grids(read_bytes(Path(table)), str(table), expected)
     frame = _as_polars(table)
+    if isinstance(table, DerivedFrame):
+        return [frame_grid(frame, table.source)]
     grid = frame_grid(frame, "the table")
     digest = hashlib.sha256(grid.frame.hash_rows().to_numpy().tobytes()).hexdigest()
     record_input(f"<table {digest[:8]}>", digest)

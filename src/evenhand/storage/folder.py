@@ -90,7 +90,7 @@ def _swap_in(out: Path, files: Mapping[str, bytes], command: str, keep: set[Path
         and name not in files
         and (out / name).resolve().is_relative_to(out.resolve())
         and (out / name).resolve() not in keep
-        and _hash_of(out / name) in (None, *entry["sha256"])
+        and file_sha256(out / name) in (None, *entry["sha256"])
     ]
     if alone and (others := {p.relative_to(out).as_posix() for p in visible_files(out)} - {*files, *stale}):
         raise InputError(
@@ -105,7 +105,7 @@ def _swap_in(out: Path, files: Mapping[str, bytes], command: str, keep: set[Path
             (out / name).parent.mkdir(parents=True, exist_ok=True)
         # Until the last file is in place, either version of each is ours.
         for name, digest in hashes.items():
-            earlier = [_hash_of(out / name)] if (out / name).exists() else []
+            earlier = [file_sha256(out / name)] if (out / name).exists() else []
             ledger[name] = {"command": command, "sha256": sorted({digest, *earlier})}
         write_atomically(out / PRIVATE_FOLDER / "written.json", json.dumps(ledger).encode())
         for index, name in enumerate(files):
@@ -127,7 +127,7 @@ def _refuse_foreign(out: Path, hashes: Mapping[str, str], ledger: Ledger) -> Non
         name
         for name, digest in hashes.items()
         if (out / name).exists()
-        and _hash_of(out / name) not in (digest, *ledger.get(name, {}).get("sha256", ()))
+        and file_sha256(out / name) not in (digest, *ledger.get(name, {}).get("sha256", ()))
     ]
     if foreign:
         raise InputError(
@@ -145,7 +145,7 @@ def _ledger(out: Path) -> Ledger:
         ledger = {
             name: {"command": one["command"], "sha256": list(one["sha256"])} for name, one in written.items()
         }
-    if _hash_of(out / "result.json") not in ledger.get("result.json", {}).get("sha256", ()):
+    if file_sha256(out / "result.json") not in ledger.get("result.json", {}).get("sha256", ()):
         with suppress(*unreadable):
             data = (out / "result.json").read_bytes()
             result = json.loads(data)
@@ -157,7 +157,7 @@ def _ledger(out: Path) -> Ledger:
     return ledger
 
 
-def _hash_of(path: Path) -> str | None:
+def file_sha256(path: Path) -> str | None:
     if not path.is_file():
         return None
     with path.open("rb") as file:

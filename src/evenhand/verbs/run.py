@@ -1,0 +1,93 @@
+"""`evenhand.run`: every part of a study, in one result."""
+
+import os
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from evenhand.errors import InputError
+from evenhand.readers.study import SHARED_FIELDS, Study, read_study
+from evenhand.readers.tabular import DerivedFrame
+from evenhand.result import DEFAULT_TITLE, Result
+from evenhand.tables.part import Provenance
+from evenhand.verbs.recording import verb
+from evenhand.verbs.study_steps import located, step_arguments
+
+_STEPS = ("score", "extract", "rank", "subgroups", "audit", "survey")
+_REPORT_ORDER = ("rank", "subgroups", "audit", "score", "extract", "survey")
+
+
+@verb
+def run(study: str | os.PathLike[str], *, cache: str | os.PathLike[str] | None = None) -> Result:
+    """Run each part for which a study file has input.
+
+    Scores that `score` makes, and attributes that `score` and `extract` find, feed the later parts.
+    `cache` is a folder in which those two keep their work, so that a second run resumes.
+    """
+    path = Path(study)
+    plan = read_study(path)
+    sections = _sections(plan, path)
+    # The steps add their tables to these lists, after every section has been checked.
+    scores, own_cases = located(plan.scores, path), located(plan.cases, path)
+    cases = list(own_cases)
+    shared = plan.model_dump(include=SHARED_FIELDS, exclude_none=True) | {"scores": scores, "rng": plan.seed}
+    if plan.truth:
+        shared["truth"] = located(plan.truth, path)
+    supplied: dict[str, dict[str, Any]] = {
+        "score": {"cache": cache} if cache else {},
+        "extract": {"cache": cache} if cache else {},
+        "rank": shared | ({"cases": cases} if plan.cases or "extract" in sections else {}),
+        "subgroups": shared | {"cases": cases},
+        "audit": ({"cards": located(plan.card, path)} if plan.card else {})
+        | ({"cases": own_cases} if own_cases else {}),
+        "survey": {"rng": plan.seed},
+    }
+    calls = {
+        name: step_arguments(_verb(name), section, supplied[name], path) for name, section in sections.items()
+    }
+
+    results = {}
+    for name, arguments in calls.items():
+        if name == "subgroups" and not arguments["cases"]:
+            if plan.subgroups is None:
+                continue
+            raise InputError(f'{path}: "subgroups" needs attributes. Name their table under "cases".')
+        results[name] = _verb(name)(**arguments)
+        if name in ("score", "extract"):
+            made = results[name].tables
+            if "scores" in made:
+                scores.append(DerivedFrame(made["scores"], "scores.csv"))
+            if "cases" in made and made["cases"].width > 1:
+                cases.append(DerivedFrame(made["cases"], f"the cases from {name}"))
+    parts = [part for name in _REPORT_ORDER if name in results for part in results[name]._parts]
+    return Result(parts, Provenance(seed=plan.seed), plan.title or DEFAULT_TITLE)
+
+
+def _sections(plan: Study, path: Path) -> dict[str, dict[str, Any]]:
+    has_scores = bool(plan.scores or plan.score)
+    implied = {"rank": has_scores, "subgroups": has_scores, "audit": bool(plan.card)}
+    sections = {}
+    for name in _STEPS:
+        section = getattr(plan, name)
+        if isinstance(section, dict) or (section is None and implied.get(name)):
+            sections[name] = section or {}
+        if (
+            name in ("rank", "subgroups")
+            and name in sections
+            and not (has_scores or "scores" in sections[name])
+        ):
+            raise InputError(f'{path}: "{name}" needs scores. Name their file or folder under "scores".')
+    if not sections or (
+        sections.keys() == {"subgroups"} and plan.subgroups is None and not (plan.cases or plan.extract)
+    ):
+        raise InputError(
+            f'{path} names nothing to analyse. Add "scores", "card", "score", "extract" or "survey".'
+        )
+    return sections
+
+
+def _verb(name: str) -> Callable[..., Result]:
+    """Imported only when used: scoring alone takes a second to load."""
+    function: Callable[..., Result] = getattr(import_module(f"evenhand.verbs.{name}"), name)
+    return function
