@@ -138,7 +138,7 @@ def _renumbered(svg: str) -> str:
 def _lacks_font(character: str) -> bool:
     """It is drawn just as a code point that Unicode has not assigned is."""
     visible = character.isprintable() and ord(character) > 0x17F
-    return visible and _glyph(character) == _glyph("\U000e0fff")
+    return visible and _glyph(character) == _glyph("\u0378")
 
 
 @cache

@@ -2,6 +2,10 @@
 const PRINT_WIDTH = 680;
 const NARROWEST = 320;
 
+// Vega-Lite warns that it drops "fit-y" even where only "fit-x" was asked for, and takes no logger here.
+const warn = console.warn;
+console.warn = (...words) => String(words).includes('Dropping "fit-y"') || warn(...words);
+
 // Vega looks text up in plain objects, where a name such as "constructor" is already taken.
 function drawable(spec) {
   const taken = (value) => typeof value === "string" && value in Object.prototype;
