@@ -86,9 +86,7 @@ class Result:
         return self._write(Path(out), self._files(), alone=alone or is_withheld(self._provenance))
 
     def __getattr__(self, name: str) -> pl.DataFrame:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        if hasattr(type(self), name):  # a property failed: raise its own error
+        if name.startswith("_") or hasattr(type(self), name):  # if a property failed, raise its own error
             return object.__getattribute__(self, name)  # type: ignore[no-any-return]
         if name not in self.tables:
             raise AttributeError(f"This result has no {name!r}. Its tables are {', '.join(self.tables)}.")
