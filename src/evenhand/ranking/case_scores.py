@@ -1,0 +1,96 @@
+"""Everything about one task that has a score for each case."""
+
+from contextlib import suppress
+
+from evenhand import progress
+from evenhand.arrays import Floats
+from evenhand.errors import InputError
+from evenhand.ranking import spread
+from evenhand.ranking.contest import Contest
+from evenhand.ranking.pairs import PairTest, permranker_test
+from evenhand.ranking.schemes import build_scorer, rank_totals, ranks_first
+from evenhand.ranking.scorer import Outcome, Scorer
+from evenhand.ranking.standings import Standings, TaskResult
+from evenhand.tables.missing import missing_counts
+
+COMPARED = (
+    "permranker", "mean", "median", "rank-then-mean", "rank-then-median", "significance",
+    "metric-ranks-mean", "metric-ranks-median",
+)  # fmt: skip
+_BUDGET = 1e9  # array elements that one of the side analyses may handle
+_DOTS, _PODIUM_DOTS = 12_000, 4_000  # in the whole report
+
+
+def rank_task(contest: Contest, tasks: int = 1) -> TaskResult:
+    task, settings = contest.task, contest.settings
+    scorer, missing = build_scorer(contest, settings.scheme), missing_counts(task)
+    test = permranker_test(rank_totals(contest).sums)
+    standings = Standings(task.name, task.teams, scorer, test, settings, missing)
+    result = standings.result
+    standings.add_schemes(_compared(contest, scorer, result.notes))
+    if missing.any():
+        standings.add_other_policy(_other_policy(contest))
+    _add_decisive(standings, contest, scorer)
+    result.tables["team_metrics"] = spread.team_metrics(contest, standings.order)
+    result.plotted |= {
+        "boxes": spread.boxes(contest, standings.order, _DOTS // tasks),
+        "podium": spread.podium(contest, standings.order, _PODIUM_DOTS // tasks),
+        "places": spread.place_shares(contest, standings.order),
+    }
+    measures = [task.measures[index] for index in contest.measures]
+    result.facts |= {
+        "cases": int(contest.counted.any(axis=1).sum()),
+        "cells": int(contest.counted.sum()),
+        "metrics": {measure.metric.name: measure.metric.direction for measure in measures},
+        "regions": sorted({measure.region for measure in measures} - {""}),
+    }
+    if settings.scheme.startswith("quantile") and len(set(result.facts["metrics"].values())) > 1:
+        result.notes.append(
+            f"{settings.scheme} takes that quantile of the values as they are, which is the good end of some "
+            "of these metrics and the bad end of others. Rank them apart with --only."
+        )
+    return result
+
+
+def _cost(contest: Contest, scheme: str) -> float:
+    size = contest.task.values.size
+    return size * len(contest.task.teams) / 2 if scheme.startswith("significance") else size
+
+
+def _compared(contest: Contest, chosen: Scorer, notes: list[str]) -> dict[str, Outcome]:
+    """Every scheme, the chosen one first. With one measure, the ranks of metrics would repeat `mean`."""
+    scorers = {contest.settings.scheme: chosen.outcome}
+    several = len(contest.measures) > 1
+    others = [name for name in COMPARED if name not in scorers and (several or "metric-ranks" not in name)]
+    with progress.track("Comparing schemes", len(others)) as advance:
+        for scheme in others:
+            if _cost(contest, scheme) <= _BUDGET:
+                scorers[scheme] = build_scorer(contest, scheme).outcome
+            else:
+                notes.append(
+                    f"Left {scheme} out of the comparison for its size. Run it with --scheme {scheme}."
+                )
+            advance(1)
+    return scorers
+
+
+def _other_policy(contest: Contest) -> tuple[Outcome, PairTest] | None:
+    settings = contest.settings
+    with suppress(InputError):  # no cell is complete
+        other = contest.under(settings.other_policy)
+        return build_scorer(other, settings.scheme).outcome, permranker_test(rank_totals(other).sums)
+    return None
+
+
+def _add_decisive(standings: Standings, contest: Contest, scorer: Scorer) -> None:
+    scheme = contest.settings.scheme
+    shaping = contest.shaping_teams() | ranks_first(scheme)
+
+    def without(team: int) -> Floats | None:
+        if not shaping[team]:
+            return scorer.without(team)
+        smaller = contest.without(team)
+        return build_scorer(smaller, scheme).observed if smaller.counted.any() else None
+
+    costs = (shaping[standings.order[1:]] * _cost(contest, scheme)).cumsum()
+    standings.add_decisive(without, int((costs <= _BUDGET).sum()))

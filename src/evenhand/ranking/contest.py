@@ -1,0 +1,99 @@
+"""One task's scores, prepared once for every scheme."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.arrays import Bools, Floats, Ints
+from evenhand.ranking.ranks import Ties, doubled_ranks, rank_bounds
+from evenhand.ranking.settings import Settings
+from evenhand.ranking.units import Units
+from evenhand.tables.missing import counted_cells, filled_values, merits
+from evenhand.tables.scores import Task
+from evenhand.words import name_key
+
+Bounds = tuple[Ints, Ints]
+
+
+class Contest:
+    """`clusters` names the cluster of each case. `bounds` and `units` spare work that is already done."""
+
+    def __init__(
+        self,
+        task: Task,
+        settings: Settings,
+        clusters: Sequence[str] | None = None,
+        bounds: Bounds | None = None,
+        units: Units | None = None,
+    ) -> None:
+        self.task, self.settings, self.clusters = task, settings, clusters
+        self.counted = counted_cells(task, settings.missing)
+        self.units = units or Units.of(task.cases, clusters, self.counted.any(axis=1))
+        # Ranks within a cell do not depend on the policy, which only says whether the cell counts.
+        self.bounds = bounds or rank_bounds(merits(task, "worst"))
+        given = {name_key(name): float(weight) for name, weight in settings.weights.items()}
+        self.metric_weights = np.array([given.get(name_key(m.metric.name), 1.0) for m in task.measures])
+        self.weights = self.metric_weights * [given.get(name_key(m.region), 1.0) for m in task.measures]
+
+    @cached_property
+    def values(self) -> Floats:
+        """Team x case x measure, with missing scores filled in, and 0 where a cell does not count."""
+        values = filled_values(self.task, self.settings.missing)
+        values[:, ~self.counted] = 0
+        return values
+
+    @cached_property
+    def measures(self) -> list[int]:
+        """The measures that have a cell that counts."""
+        return [int(index) for index in np.flatnonzero(self.counted.any(axis=0))]
+
+    @property
+    def metrics(self) -> dict[str, list[int]]:
+        grouped: dict[str, list[int]] = {}
+        for index in self.measures:
+            grouped.setdefault(self.task.measures[index].metric.name, []).append(index)
+        return grouped
+
+    def cell_weights(self, measures: list[int] | slice = slice(None)) -> Floats:
+        weights: Floats = self.counted[:, measures] * self.weights[measures]
+        return self.units.equalised(weights) if self.settings.equal_clusters else weights
+
+    def ranks(self, team: int, ties: Ties) -> Floats:
+        """Case x measure."""
+        low, high = self.bounds
+        return doubled_ranks(low[team], high[team], ties) / 2
+
+    def under(self, settings: Settings) -> "Contest":
+        return Contest(self.task, settings, self.clusters, self.bounds)
+
+    def without(self, team: int) -> "Contest":
+        """The contest as it would have been had a team not entered."""
+        low, high = (np.delete(bound, team, axis=0) for bound in self.bounds)
+        gone = self.bounds[0][team]
+        high -= gone <= low
+        low -= gone < low
+        task = replace(
+            self.task,
+            teams=self.task.teams[:team] + self.task.teams[team + 1 :],
+            values=np.delete(self.task.values, team, axis=0),
+        )
+        # A unit that is left with no cell does no harm, but `drop` can bring new ones in.
+        units = None if self.settings.missing == "drop" else self.units
+        return Contest(task, self.settings, self.clusters, (low, high), units)
+
+    def shaping_teams(self) -> Bools:
+        """The teams that decide whether some cell counts, or what another team's missing score is worth."""
+        values = self.task.values
+        absent = np.isnan(values)
+        alone = absent if self.settings.missing == "drop" else ~absent
+        shaping: Bools = (alone & (alone.sum(axis=0) == 1)).any(axis=(1, 2))
+        for index in self.measures:
+            layer = values[:, :, index]
+            finite = np.isfinite(layer)
+            unbounded = self.task.measures[index].metric.worst is None or np.isinf(layer).any()
+            if unbounded and not finite[:, self.counted[:, index]].all():
+                shaping[np.where(finite, layer, np.inf).min(axis=1).argmin()] = True
+                shaping[np.where(finite, layer, -np.inf).max(axis=1).argmax()] = True
+        return shaping

@@ -1,0 +1,64 @@
+"""From one or more criteria to the score that orders a leaderboard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from evenhand.arrays import Floats
+from evenhand.ranking.criteria import Criterion, quantile_at
+from evenhand.ranking.ranks import Ties, places
+
+
+class Outcome(NamedTuple):
+    scores: Floats
+    places: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """The score is the one criterion's value, or else the mean or median of the ranks under all of them."""
+
+    meaning: str  # what the score is, in a few words
+    criteria: Sequence[Criterion]
+    ties: Ties
+    pooling: Literal["mean", "median"] | None = None
+    weights: Sequence[float] = ()
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.pooling else self.criteria[0].sign
+
+    @cached_property
+    def observed(self) -> Floats:
+        return self.pooled([criterion.observed for criterion in self.criteria])
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(self.observed, self.places(self.observed))
+
+    def scores(self, draws: Floats) -> Floats:
+        """Team x resample."""
+        return self.pooled([criterion.values(draws) for criterion in self.criteria])
+
+    def without(self, team: int) -> Floats:
+        return self.pooled([criterion.without(team) for criterion in self.criteria])
+
+    def places(self, scores: Floats) -> Floats:
+        return places(self.sign * scores, self.ties)
+
+    def pooled(self, values: Sequence[Floats]) -> Floats:
+        if not self.pooling:
+            return values[0]
+        ranks = np.stack(
+            [places(one.sign * own, self.ties) for one, own in zip(self.criteria, values, strict=True)],
+            axis=-1,
+        )
+        weights = np.array(self.weights) / np.mean(self.weights)
+        if self.pooling == "mean":
+            return ranks @ weights / len(weights)
+        order = ranks.argsort(axis=-1)
+        running = np.cumsum(weights[order], axis=-1)
+        return quantile_at(np.take_along_axis(ranks, order, axis=-1), running, (len(weights) - 1) / 2)

@@ -1,0 +1,135 @@
+"""A metric of the whole test set as a criterion, and its paired tests."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.arrays import Floats
+from evenhand.ranking.criteria import Criterion
+from evenhand.ranking.pairs import PairTest, Tested
+from evenhand.ranking.ranks import BLOCK
+from evenhand.ranking.settings import Settings
+from evenhand.ranking.units import Units
+from evenhand.stats.delong import auc_influence, auc_variance
+from evenhand.stats.set_metrics import Sample, SetMetric
+from evenhand.stats.sign_flip import sign_flip_test
+from evenhand.stats.subset_sums import SMALLEST
+from evenhand.tables.predictions import PredictionTask
+
+_JACKKNIFED, _JACKKNIFE_GROUPS = 2000, 200  # past this many units, they are left out in this many groups
+_MOST_SWAPPED_CLASSES = 20
+_FEW = 30  # with fewer cases of a class, DeLong's z is referred to a t distribution
+_UNTESTABLE = Tested(1.0, 1.0, "none")
+
+
+class SetCriterion(Criterion):
+    def __init__(self, task: PredictionTask, metric: SetMetric, units: Units, settings: Settings) -> None:
+        super().__init__(len(task.teams), units, 1 if metric.direction == "higher" else -1)
+        self._task, self.metric, self._settings = task, metric, settings
+        ones = np.ones((len(task.cases), 1))
+        self._weights = (units.equalised(ones) if settings.equal_clusters else ones)[:, 0]
+        self.has_leads = len(units) <= _JACKKNIFED
+
+    def values(self, draws: Floats) -> Floats:
+        blocks = np.array_split(draws, min(1 + len(draws) * len(self._weights) // (2 * BLOCK), len(draws)))
+        return np.concatenate(
+            [self.metric.values(self._task, own[:, self.units.of_case] * self._weights) for own in blocks]
+        ).T
+
+    def leads(self) -> Floats:
+        return np.nan_to_num(self._jackknife)
+
+    @property
+    def cost(self) -> float:
+        cases = len(self._weights)
+        passes = (
+            math.log2(2 * cases) if self._task.kind == "survival" else max(len(self._task.classes) - 1, 1)
+        )
+        return self.teams * cases * passes
+
+    def test(self) -> PairTest:
+        classes = len(self._task.classes)
+        if self.metric.name == "auc" and classes == 2 and not self._settings.equal_clusters:
+            return self._delong()
+        if 0 < classes <= _MOST_SWAPPED_CLASSES and not self.metric.needs_certainty:
+            return self._swap_test
+        return self._jackknife_test
+
+    def _delong(self) -> PairTest:
+        positive = self._task.truth == 1
+        clusters = self.units.of_case if self._settings.cluster else None
+        influences = [
+            auc_influence(positive, Sample.of(self._task, team).certainty_of(1))[1]
+            for team in range(self.teams)
+        ]
+        fewest = self._informative_units
+        freedom = fewest - 1 if self._settings.cluster or fewest < _FEW else math.inf
+
+        def test(better: int, worse: int) -> Tested:
+            variance = auc_variance(positive, influences[better] - influences[worse], clusters)
+            return self._studentised(better, worse, variance, freedom, "delong")
+
+        return test
+
+    def _swap_test(self, better: int, worse: int) -> Tested:
+        """Swap the two teams' answers unit by unit. For accuracy or sensitivity this is McNemar's exact test.
+
+        An answer is worth the metric's slope in its cell of the two teams' pooled confusion matrix. Swapping
+        leaves that matrix as it is, so the sign-flip test of the differences is exact for F1 and kappa too.
+        """
+        task, classes = self._task, len(self._task.classes)
+        answers = np.nan_to_num(task.predicted[[better, worse]], nan=classes)
+        cells = (task.truth * (classes + 1) + answers).astype(np.intp)
+        pooled = np.bincount(cells.ravel(), np.tile(self._weights, 2))
+        used = np.flatnonzero(pooled)
+        truth, answer = np.divmod(used.astype(np.float64), classes + 1)
+        sample = Sample(truth, np.where(answer == classes, np.nan, answer), classes)
+        nudges = np.diag(pooled[used] * 1e-4)
+        up, down = (self.metric.compute(sample, pooled[used] + side * nudges) for side in (1, -1))
+        worth = np.zeros(len(pooled))
+        worth[used] = np.nan_to_num(self.sign * (up - down) / nudges.diagonal())
+        differences = self.units.total((worth[cells[0]] - worth[cells[1]]) * self._weights)
+        scale = np.abs(worth).max() * self._weights.max() or 1.0
+        differences[np.abs(differences) < 1e-6 * scale] = 0
+        if differences.any():  # numerical slopes carry noise, which would break ties
+            differences = (differences / np.abs(differences[differences != 0]).min()).round(4)
+        return Tested(*sign_flip_test(differences))
+
+    def _jackknife_test(self, better: int, worse: int) -> Tested:
+        changes = self._jackknife[better] - self._jackknife[worse]
+        variance = (len(changes) - 1) * float(changes.var())
+        freedom = min(len(changes), self._informative_units) - 1
+        return self._studentised(better, worse, variance, freedom, "jackknife")
+
+    def _studentised(self, better: int, worse: int, variance: float, freedom: float, method: str) -> Tested:
+        from scipy.special import stdtr
+
+        if math.isnan(variance) or freedom < 1:
+            return _UNTESTABLE
+        gap = self.sign * float(self.observed[better] - self.observed[worse])
+        if abs(gap) <= 1e-12 * abs(self.observed[better]):
+            return Tested(0.5, 1.0, method)
+        tail = float(stdtr(freedom, -abs(gap) / math.sqrt(variance))) if variance else 0.0
+        tail = max(tail, 0.5 ** len(self.units), SMALLEST)  # no swap of the answers could show more
+        return Tested(tail if gap > 0 else 1 - tail, 2 * tail, method)
+
+    @cached_property
+    def _informative_units(self) -> int:
+        """How many units hold an event, or a case of the rarer of two classes."""
+        task = self._task
+        if task.event is not None:
+            return len(np.unique(self.units.of_case[task.event]))
+        if len(task.classes) == 2 and self.metric.name == "auc":
+            return min(len(np.unique(self.units.of_case[task.truth == side])) for side in (0, 1))
+        return len(self.units)
+
+    @cached_property
+    def _jackknife(self) -> Floats:
+        """Team x unit or group: how much worse the team does without it."""
+        group = np.arange(len(self.units))
+        if not self.has_leads:
+            group = np.random.default_rng(self._settings.seed).permutation(group) % _JACKKNIFE_GROUPS
+        blocks = np.array_split(np.arange(group.max() + 1), 1 + group.max() // 50)
+        left = np.concatenate([self.values((group != own[:, None]).astype(float)) for own in blocks], axis=1)
+        return self.sign * (self.observed[:, None] - left)

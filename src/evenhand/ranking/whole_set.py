@@ -1,0 +1,172 @@
+"""Everything about one task that is judged by metrics of the whole test set, such as the AUC."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+import polars as pl
+
+from evenhand.arrays import Bools, Floats
+from evenhand.errors import InputError
+from evenhand.ranking.scorer import Outcome, Scorer
+from evenhand.ranking.set_criteria import SetCriterion
+from evenhand.ranking.settings import Settings
+from evenhand.ranking.stability import interval
+from evenhand.ranking.standings import Standings, TaskResult
+from evenhand.ranking.units import Units
+from evenhand.stats.set_metrics import SET_METRICS, SetMetric, default_set_metric, set_metric
+from evenhand.tables.predictions import PredictionTask
+from evenhand.words import name_key
+
+# Metrics that weigh both kinds of error, and so are worth comparing rankings under.
+_COMPARED = ("auc", "balanced_accuracy", "f1", "kappa", "mae", "rmse")
+_POOLED = ("metric-ranks-mean", "metric-ranks-median")
+
+
+def rank_prediction_task(
+    task: PredictionTask, names: Sequence[str], settings: Settings, clusters: Sequence[str] | None
+) -> TaskResult:
+    if settings.scheme not in ("permranker", *_POOLED):
+        raise InputError(
+            f"These are predictions, which have no score for each case, so --scheme {settings.scheme} does not "
+            f"apply.\nLeave it out to rank by the first --metric, or pool several with {' or '.join(_POOLED)}."
+        )
+    if settings.weights and settings.scheme not in _POOLED:
+        raise InputError(f"--weight needs several metrics to pool. Add --scheme {_POOLED[0]}.")
+    metrics = list(dict.fromkeys(set_metric(name, task) for name in names)) or [default_set_metric(task)]
+    field = _Field(task, settings, clusters)
+    scorer, missing = field.scorer(metrics), _lacking(task).sum(axis=1)
+    standings = Standings(
+        task.name, task.teams, scorer, field.criterion(metrics[0]).test(), settings, missing
+    )
+    reported = [one for one in dict.fromkeys([*metrics, *_meaningful(task)]) if field.defines(one)]
+    outcomes = {settings.scheme: scorer.outcome} if scorer.pooling else {}
+    outcomes |= {one.name: field.outcome(one) for one in reported if one in metrics or one.name in _COMPARED}
+    standings.add_schemes(outcomes)
+    if missing.any():
+        other = None
+        with suppress(InputError):  # too few cases are complete
+            changed = _Field(task, settings.other_policy, clusters)
+            other = changed.scorer(metrics).outcome, changed.criterion(metrics[0]).test()
+        standings.add_other_policy(other)
+
+    def without(team: int) -> Floats:
+        if missing.any() and (settings.missing == "drop" or task.kind == "regression"):
+            return _Field(_without_team(task, team), settings, clusters).scorer(metrics).observed
+        return scorer.without(team)
+
+    standings.add_decisive(without, len(task.teams))
+    standings.result.tables["team_metrics"] = _metric_table(standings, field, reported, metrics)
+    standings.result.facts |= {
+        "cases": len(field.task.cases),
+        "cells": len(field.task.cases),
+        "metrics": {metric.name: metric.direction for metric in metrics},
+        "tested_metric": metrics[0].name,
+        "regions": [],
+    }
+    return standings.result
+
+
+class _Field:
+    """The cases that count under the policy, and the criteria on them."""
+
+    def __init__(self, task: PredictionTask, settings: Settings, clusters: Sequence[str] | None) -> None:
+        self._where = f'Task "{task.name}": ' if task.name else ""
+        lacking = _lacking(task)
+        if settings.missing == "error" and lacking.any():
+            team, case = np.argwhere(lacking)[0]
+            raise InputError(
+                f'{self._where}Team "{task.teams[team]}" has no prediction for case "{task.cases[case]}" '
+                f"({lacking.sum():,} missing in all).\nAdd them, or choose --missing worst or --missing drop."
+            )
+        kept = ~lacking.any(axis=0) if settings.missing == "drop" else ~lacking.all(axis=0)
+        if not kept.any():
+            raise InputError(
+                f"{self._where}No case has a prediction from every team. "
+                f'"{task.teams[int(lacking.sum(axis=1).argmax())]}" lacks the most: remove it, or use --missing worst.'
+            )
+        if settings.missing != "drop":
+            kept[:] = True  # every case has a truth, so one that all teams skipped still applies
+        self.task, self.settings = _only_cases(task, kept), settings
+        own = None if clusters is None else list(compress(clusters, kept))
+        self.units = Units.of(self.task.cases, own, np.ones(len(self.task.cases), bool))
+        self._criteria: dict[SetMetric, SetCriterion] = {}
+
+    def criterion(self, metric: SetMetric) -> SetCriterion:
+        if metric not in self._criteria:
+            self._criteria[metric] = SetCriterion(self.task, metric, self.units, self.settings)
+        return self._criteria[metric]
+
+    def defines(self, metric: SetMetric) -> bool:
+        return not np.isnan(self.criterion(metric).observed).any()
+
+    def outcome(self, metric: SetMetric) -> Outcome:
+        return Scorer(metric.name, [self.criterion(metric)], self.settings.place_ties).outcome
+
+    def scorer(self, metrics: Sequence[SetMetric]) -> Scorer:
+        """Unless the scheme pools them, metrics after the first only ride along for their intervals."""
+        for metric in metrics:
+            if not self.defines(metric):
+                raise InputError(
+                    f"{self._where}{metric.name} is undefined on these {len(self.task.cases):,} cases: it needs "
+                    "cases of each class, or an event. Check the truth, or choose another --metric."
+                )
+        criteria, ties = [self.criterion(metric) for metric in metrics], self.settings.place_ties
+        if self.settings.scheme not in _POOLED:
+            return Scorer(metrics[0].name, criteria, ties, None, [1.0] + [0.0] * (len(metrics) - 1))
+        given = {name_key(set_metric(name, self.task).name): w for name, w in self.settings.weights.items()}
+        weights = [given.get(name_key(metric.name), 1.0) for metric in metrics]
+        if self.settings.scheme.endswith("median"):
+            return Scorer("median of metric ranks", criteria, ties, "median", weights)
+        return Scorer("mean of metric ranks", criteria, ties, "mean", weights)
+
+
+def _metric_table(
+    standings: Standings, field: _Field, reported: Sequence[SetMetric], named: Sequence[SetMetric]
+) -> pl.DataFrame:
+    frames = []
+    for metric in reported:
+        low, high = np.full((2, len(field.task.teams)), np.nan)
+        if standings.bootstrap and metric in named:
+            values = standings.bootstrap.values[named.index(metric)]
+            if (defined := ~np.isnan(values).any(axis=0)).any():
+                low, high = interval(values[:, defined], field.settings.alpha)
+        frame = standings.by_team(value=field.criterion(metric).observed, low=low, high=high)
+        frames.append(frame.select(pl.lit(metric.name).alias("metric"), pl.all()))
+    return pl.concat(frames)
+
+
+def _meaningful(task: PredictionTask) -> list[SetMetric]:
+    """Scores that are no probabilities have no natural threshold, and classes need not be grades."""
+    raw = task.certainty is not None and bool(((task.certainty < 0) | (task.certainty > 1)).any())
+    return [
+        metric
+        for metric in SET_METRICS.values()
+        if metric.fits(task) and metric.name != "quadratic_kappa" and (metric.needs_certainty or not raw)
+    ]
+
+
+def _lacking(task: PredictionTask) -> Bools:
+    return np.isnan(task.predicted)
+
+
+def _only_cases(task: PredictionTask, kept: Bools) -> PredictionTask:
+    return replace(
+        task,
+        cases=tuple(compress(task.cases, kept)),
+        truth=task.truth[kept],
+        predicted=task.predicted[:, kept],
+        certainty=None if task.certainty is None else task.certainty[:, kept],
+        event=None if task.event is None else task.event[kept],
+    )
+
+
+def _without_team(task: PredictionTask, team: int) -> PredictionTask:
+    return replace(
+        task,
+        teams=task.teams[:team] + task.teams[team + 1 :],
+        predicted=np.delete(task.predicted, team, axis=0),
+        certainty=None if task.certainty is None else np.delete(task.certainty, team, axis=0),
+    )

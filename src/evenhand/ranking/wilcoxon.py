@@ -1,0 +1,110 @@
+"""Significance ranking: how many others a team beats in one-sided Wilcoxon signed-rank tests.
+
+As in challengeR, the test drops zero differences and uses the normal approximation, corrected for ties and
+for continuity.
+"""
+
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+
+from evenhand.arrays import Bools, Floats
+from evenhand.ranking.criteria import Criterion
+from evenhand.ranking.ranks import BLOCK, rank_bounds
+from evenhand.ranking.units import Units
+
+# Resampling moves a z-value by a standard deviation of about 1, so a pair this far past the line stays there.
+_SETTLED = 6.0
+
+
+class WilcoxonWins(Criterion):
+    def __init__(self, merits: Floats, units: Units, alpha: float, holm: bool) -> None:
+        """`merits` is team x unit, and alike for all teams in a unit that does not count."""
+        super().__init__(len(merits), units, 1)
+        self._merits, self._alpha, self._holm = merits, alpha, holm
+        self._first, self._second = np.triu_indices(self.teams, 1)
+        self._z = np.empty((2, len(self._first)))  # first beats second, and second beats first
+        step = max(1, BLOCK // 8 // len(units))
+        for start in range(0, len(self._first), step):
+            pairs = slice(start, start + step)
+            self._z[:, pairs] = signed_rank_z(merits[self._first[pairs]] - merits[self._second[pairs]])
+        self._open = np.flatnonzero(self._z.max(axis=0) < self._lines(self._z.size).max() + _SETTLED)
+
+    @cached_property
+    def observed(self) -> Floats:
+        return self._wins(self._z[:, :, None], np.ones(len(self._first), bool))[:, 0]
+
+    def values(self, draws: Floats) -> Floats:
+        weights = draws.T.astype(np.float32 if len(self.units) < 2**23 else np.float64, order="C")
+        z = np.repeat(self._z[:, :, None], len(draws), axis=2)
+        for pair in self._open:
+            differences = self._merits[self._first[pair]] - self._merits[self._second[pair]]
+            z[:, pair] = _weighted_z(differences, weights)
+        return self._wins(z, np.ones(len(self._first), bool))
+
+    def without(self, team: int) -> Floats:
+        kept = (self._first != team) & (self._second != team)
+        return np.delete(self._wins(self._z[:, :, None], kept)[:, 0], team)
+
+    def leads(self) -> Floats:
+        low, high = rank_bounds(self._merits)
+        return -(low + high) / 2
+
+    @property
+    def cost(self) -> float:
+        return len(self._open) * len(self.units)
+
+    def _lines(self, tests: int) -> Floats:
+        """The z-value that the most significant test must pass, then the next, and so on."""
+        divisors = range(tests, 0, -1) if self._holm and tests else [1]
+        return np.array([-NormalDist().inv_cdf(self._alpha / divisor) for divisor in divisors])
+
+    def _wins(self, z: Floats, kept: Bools) -> Floats:
+        winners = np.concatenate([self._first[kept], self._second[kept]])
+        z = z[:, kept].reshape(len(winners), z.shape[2])
+        lines = self._lines(len(z))[:, None]
+        if self._holm and len(z):
+            passed = np.logical_and.accumulate(-np.sort(-z, axis=0) > lines, axis=0).sum(axis=0)
+            lines = lines[np.maximum(passed - 1, 0)].T
+        return np.array([np.bincount(winners[won], minlength=self.teams) for won in (z > lines).T], float).T
+
+
+def signed_rank_z(differences: Floats) -> Floats:
+    """For each row, the z-values of "above zero" and of "below zero"."""
+    # A float's bits sort as its size does, so the sign can ride along in the last bit of a plain sort.
+    keys = np.sort(np.abs(differences).view(np.uint64) << np.uint64(1) | (differences > 0), axis=1)
+    sizes, width = keys >> np.uint64(1), keys.shape[1]
+    zeros = (differences == 0).sum(axis=1)
+    signs = (keys & np.uint64(1)).astype(np.float64) * 2 - (sizes > 0)
+    edge = np.ones(keys.shape, bool)
+    edge[:, 1:] = sizes[:, 1:] != sizes[:, :-1]
+    starts = np.flatnonzero(edge)
+    lengths = np.diff(starts, append=edge.size)
+    ranks = np.repeat(starts + (lengths + 1) / 2, lengths).reshape(keys.shape)
+    ranks -= (np.arange(len(keys)) * width + zeros)[:, None]
+    ranks *= signs
+    return _z_values(ranks.sum(axis=1), np.einsum("ij,ij->i", ranks, ranks))
+
+
+def _weighted_z(differences: Floats, weights: np.ndarray) -> Floats:
+    """The same for one row of differences, each repeated as often as a column of `weights` says."""
+    order = np.flatnonzero(differences)
+    if not len(order):
+        return np.full((2, weights.shape[1]), -np.inf)
+    order = order[np.abs(differences[order]).argsort()]
+    signs, tied = np.sign(differences[order]).astype(weights.dtype), weights[order]
+    net = tied * signs[:, None]
+    starts = np.flatnonzero(np.diff(np.abs(differences[order]), prepend=0))
+    if len(starts) < len(order):
+        tied, net = np.add.reduceat(tied, starts), np.add.reduceat(net, starts)
+    ranks = np.cumsum(tied, axis=0)
+    ranks -= (tied - 1) / 2
+    statistic = np.einsum("ij,ij->j", net, ranks, dtype=np.float64)
+    ranks *= ranks
+    return _z_values(statistic, np.einsum("ij,ij->j", tied, ranks, dtype=np.float64))
+
+
+def _z_values(statistic: Floats, variance: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.array([statistic - 1, -statistic - 1]) / np.sqrt(variance)

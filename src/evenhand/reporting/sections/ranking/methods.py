@@ -1,0 +1,103 @@
+"""What was run, in sentences for a paper."""
+
+from evenhand.reporting.sections.ranking.view import View, scheme_name
+from evenhand.words import listed
+
+_CITED = {
+    "Holm 1979": "Holm S. A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
+    "Statistics 6, 65–70 (1979).",
+    "Wiesenfarth et al. 2021": "Wiesenfarth M, Reinke A, Landman BA, et al. Methods and open-source toolkit for "
+    "analyzing and visualizing challenge results. Scientific Reports 11, 2369 (2021).",
+    "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL. Comparing the areas under two or more "
+    "correlated receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837–845 (1988).",
+}
+_SHARED = {"min": "lowest", "average": "mean", "max": "highest"}
+_TESTS = {"delong": "DeLong's test (DeLong et al. 1988)", "jackknife": "a jackknife t-test"}
+
+
+def methods(view: View) -> list[str]:
+    settings = view.settings
+    sentences = [_set_scheme(view) if view.predictions else _scheme(view)]
+    if settings["weights"]:
+        given = listed((f"{weight:g} for {name}" for name, weight in settings["weights"].items()), most=50)
+        sentences.append(f"Weights were {given}, and 1 otherwise.")
+    if view.frame("missing").height:
+        handling = (
+            "left out for all teams" if settings["missing"] == "drop" else "counted as the worst possible"
+        )
+        sentences.append(f"A result that only some teams lacked was {handling}.")
+    if settings["cluster"]:
+        equal = ", and each such cluster counted equally" if settings["equal_clusters"] else ""
+        sentences.append(
+            f'Cases with the same "{settings["cluster"]}" were tested and resampled together{equal}.'
+        )
+    if view.frame("pairs").height:
+        sentences += _tests(view)
+    if counts := sorted({task.facts["resamples"] for task in view.tasks} - {0}):
+        sentences.append(
+            f"Stability and {view.level} percentile intervals came from "
+            f"{listed((f'{count:,}' for count in counts), last='or')} bootstrap resamples of the {view.unit}s "
+            "(Wiesenfarth et al. 2021)."
+        )
+    if len(view.tasks) > 1:
+        sentences.append(
+            "The consensus was the mean rank over tasks, with a skipped task counted as last place."
+        )
+    return sentences
+
+
+def references(sentences: list[str]) -> list[str]:
+    return [entry for key, entry in _CITED.items() if any(key in sentence for sentence in sentences)]
+
+
+def _scheme(view: View) -> str:
+    scheme, ties = view.settings["scheme"], view.settings["ties"]
+    name, _, share = scheme.partition(":")
+    summary = f"{share} quantile" if name.endswith("quantile") else name.rpartition("-")[2]
+    cells = "Teams were ranked within each case, region and metric, ties sharing the {} rank, and ordered by their"
+    if scheme == "permranker":
+        return f"{cells.format(_SHARED[ties or 'average'])} mean rank (PermRanker)."
+    if name.startswith("rank-then"):
+        return f"{cells.format(_SHARED[ties or 'min'])} {summary} rank."
+    end = f"; ties shared the {_SHARED[ties or 'min']} rank."
+    if name == "significance":
+        return (
+            "For each region and metric, teams were ranked by how many others they beat in one-sided Wilcoxon "
+            f"signed-rank tests at {view.settings['alpha']:g} ({'Holm-adjusted' if share else 'unadjusted'}), "
+            f"and ordered by the mean of these ranks{end}"
+        )
+    if name.startswith("metric-ranks"):
+        return f"Teams were ranked by their mean in each region and metric, and ordered by the {summary} of these ranks{end}"
+    several = any(len(task.facts["metrics"]) > 1 for task in view.tasks)
+    pooled = ", and ordered by the mean of these ranks" if several else ""
+    return f"Teams were ranked by the {summary} of {'each' if several else 'the'} metric over all cases and regions{pooled}{end}"
+
+
+def _set_scheme(view: View) -> str:
+    scheme = view.settings["scheme"]
+    if scheme == "permranker":
+        text = listed(dict.fromkeys(task.meaning for task in view.tasks), last="or")
+    else:
+        metrics = listed(map(scheme_name, view.tasks[0].facts["metrics"]), most=20)
+        text = f"the {scheme.rpartition('-')[2]} of their ranks in {metrics}"
+    return f"Teams were ordered by {text}, computed on the whole test set."
+
+
+def _tests(view: View) -> list[str]:
+    used = set(view.frame("pairs")["method"])
+    exact = "an exact two-sided paired permutation test"
+    if view.predictions:
+        metrics = listed(
+            dict.fromkeys(scheme_name(task.facts["tested_metric"]) for task in view.tasks), last="or"
+        )
+        tests = {_TESTS.get(method, exact) for method in used - {"none"}}
+        how = f"on {metrics} by {listed(sorted(tests), last='or')}" if tests else "where the cases allowed it"
+    else:
+        how = f"by {exact} of their cumulative case-wise ranks"
+    if "rounded" in used:
+        how += ", on differences rounded to 1/512 of their root mean square"
+    return [
+        f"Each pair of teams was compared {how}, and p-values were adjusted over all pairs of a task (Holm 1979).",
+        f"A team beat another if it was placed higher and the test favoured it at an adjusted p of at most "
+        f"{view.settings['alpha']:g}; tiers and simultaneous rank intervals followed from these wins.",
+    ]
