@@ -3,10 +3,19 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    model_validator,
+)
 
 from evenhand.auditing import fields, vocabulary
 from evenhand.auditing.fields import Answer, Count, Date, Described, Flag, Items, Names, Number, Text, Year
+from evenhand.auditing.rules import RULES, find_rule
 from evenhand.words import name_key
 
 CARD_VERSION = 1
@@ -281,7 +290,9 @@ class Upstream(Section):
 
 
 class Waiver(Section):
-    rule: Required
+    rule: Annotated[
+        Required, AfterValidator(lambda rule: find_rule(rule).id), WithJsonSchema({"enum": list(RULES)})
+    ]
     """The id of a rule. Its findings stay in the report, but pass the gate."""
     reason: Required
     """Why this is acceptable."""

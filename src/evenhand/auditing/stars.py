@@ -61,6 +61,10 @@ class Stars:
         return grades
 
 
+def stars_text(low: float, high: float) -> str:
+    return f"{low:g}" if low == high else f"{low:g} to {high:g}"
+
+
 def part_stars(failed: Collection[str]) -> dict[str, float]:
     """The stars of parts A to E, given the ids of the criteria that fail."""
 

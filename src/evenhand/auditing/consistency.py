@@ -1,0 +1,234 @@
+"""The card against the cases table."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from evenhand.auditing.card import Card
+from evenhand.auditing.cohort import CaseGroups, tally
+from evenhand.auditing.countries import card_countries, find_country
+from evenhand.auditing.rules import Finding, finding
+from evenhand.tables.attributes import UNKNOWN, standard_value
+from evenhand.words import counted, listed, shortened
+
+Outcome = Literal["agrees", "differs", "not checked"]
+_PART_ONLY = "the table holds only some of the cases"
+
+
+@dataclass(frozen=True)
+class Check:
+    field: str
+    stated: str
+    found: str
+    outcome: Outcome
+
+
+def checks(card: Card, cohort: CaseGroups) -> list[Check]:
+    stated = {name: count for name, count in card.splits if isinstance(count, int)}
+    sizes = list(_split_checks(stated, cohort))
+    whole = all(check.outcome != "not checked" for check in sizes)
+    return [*sizes, *_count_checks(card, cohort, whole), *_distribution_checks(card, cohort, whole)]
+
+
+def consistency_findings(made: list[Check], cohort: CaseGroups) -> Iterator[Finding]:
+    for check in made:
+        if check.outcome == "differs":
+            counts = check.field.startswith(("splits", "data")) and check.field != "data.countries"
+            yield finding(
+                "count-mismatch" if counts else "distribution-mismatch",
+                f'"{check.field}" is {check.stated} in the card, but the cases table has {check.found}.',
+            )
+    overlap = patient_overlap(cohort)
+    if overlap.height:
+        # Ids stay out of the message, since reports are shared.
+        places = overlap.group_by("patient").agg(pl.col("split").unique().sort().str.join(" and "))
+        where = listed(f"{count:,} in {splits}" for splits, count in tally(places["split"]).items())
+        yield finding(
+            "patient-overlap",
+            f"{counted(places.height, 'patient has', 'patients have')} cases in more than one split: {where}. "
+            "overlap.csv lists them.",
+        )
+
+
+def patient_overlap(cohort: CaseGroups) -> pl.DataFrame:
+    """The cases of the patients who are in more than one split."""
+    if cohort.patients is None or cohort.splits is None:
+        return pl.DataFrame(schema=dict.fromkeys(("patient", "split", "case"), pl.String))
+    rows = pl.DataFrame(
+        {"patient": cohort.patients, "split": cohort.splits, "case": cohort.cases.text["case"]}
+    )
+    return rows.drop_nulls().filter(pl.col("split").n_unique().over("patient") > 1).sort(pl.all())
+
+
+def _outcome(agrees: bool) -> Outcome:
+    return "agrees" if agrees else "differs"
+
+
+def _split_checks(stated: Mapping[str, int], cohort: CaseGroups) -> Iterator[Check]:
+    if cohort.splits is not None:
+        found = tally(cohort.splits)
+        for name, count in stated.items():
+            if name in found or not count:
+                yield Check(
+                    f"splits.{name}",
+                    f"{count:,}",
+                    f"{found.get(name, 0):,}",
+                    _outcome(found.get(name, 0) == count),
+                )
+            else:
+                yield Check(f"splits.{name}", f"{count:,}", "no case of this split", "not checked")
+    elif stated:
+        rows, total = cohort.cases.text.height, sum(stated.values())
+        some_splits = {*stated.values(), *(total - count for count in stated.values())}
+        # With no split column, the rows may be one split, or hold a split that the card leaves out.
+        unsure = rows != total and (rows in some_splits or (rows > total and len(stated) < 3))
+        found_text = f"{counted(rows, 'case')} and no split column"
+        yield Check(
+            "splits", f"{total:,} in all", found_text, "not checked" if unsure else _outcome(rows == total)
+        )
+
+
+def _count_checks(card: Card, cohort: CaseGroups, whole: bool) -> Iterator[Check]:
+    for field, roles in (
+        ("patients", ["patient"]),
+        ("centres", ["centre"]),
+        ("devices", ["device", "model", "manufacturer"]),
+    ):
+        stated = getattr(card.data, field)
+        if not isinstance(stated, int):
+            continue
+        role = next((role for role in roles if cohort.column(role)), None)
+        if role is None:
+            yield Check(f"data.{field}", f"{stated:,}", f"no {roles[0]} column", "not checked")
+            continue
+        labels = (
+            cohort.patients
+            if role == "patient" and cohort.patients is not None
+            else cohort.labels(cohort.column(role) or "")
+        )
+        found = labels.drop_nulls().n_unique()
+        # Several devices can share a model, and an unknown value may be a further one.
+        exact = whole and role == roles[0] and not labels.null_count()
+        outcome = _outcome(found == stated) if exact or found >= stated else "not checked"
+        yield Check(f"data.{field}", f"{stated:,}", f"{found:,}" if exact else f"at least {found:,}", outcome)
+
+
+def _distribution_checks(card: Card, cohort: CaseGroups, whole: bool) -> Iterator[Check]:
+    stated = {"cohort.sex": card.cohort.sex, "cohort.age": card.cohort.age}
+    stated |= {f"cohort.attributes.{name}": amounts for name, amounts in card.cohort.attributes.items()}
+    for field, amounts in stated.items():
+        if not isinstance(amounts, dict):
+            continue
+        column = cohort.find(field.removeprefix("cohort.").removeprefix("attributes."))
+        shares = is_shares(amounts)
+        text = ", ".join(
+            f"{group} {amount * 100:.4g}%" if shares else f"{group} {amount:,.10g}"
+            for group, amount in amounts.items()
+        )
+        if column is None or not whole:
+            yield Check(field, text, _PART_ONLY if column else "no such column", "not checked")
+            continue
+        labels = cohort.labels(column, amounts)
+        found = tally(labels)
+        if not found.keys() & amounts.keys():
+            yield Check(field, text, "none of these groups; name them as the table does", "not checked")
+            continue
+        known = sum(found.values())
+        shown = [
+            group for group in dict.fromkeys([*amounts, *found]) if standard_value(None, group) != UNKNOWN
+        ]
+        found_text = ", ".join(
+            f"{group} {found.get(group, 0) / known:.1%}" if shares else f"{group} {found.get(group, 0):,}"
+            for group in shown
+        )
+        agrees = any(
+            _same_distribution(amounts, rows) for rows in (labels, labels.filter(cohort.first_of_patient()))
+        )
+        yield Check(field, text, shortened(found_text, 300), _outcome(agrees))
+    yield from _age_checks(card, cohort, whole)
+    named, _ = card_countries(card)
+    if named and (column := cohort.column("country")):
+        present = {country.name for value in tally(cohort.labels(column)) if (country := find_country(value))}
+        names = {country.name for country in named}
+        complete = (
+            whole
+            and not cohort.labels(column).null_count()
+            and len(present) == len(tally(cohort.labels(column)))
+        )
+        outcome = (
+            _outcome(present == names) if complete or present - names or present == names else "not checked"
+        )
+        yield Check("data.countries", listed(sorted(names)), listed(sorted(present)), outcome)
+
+
+def is_shares(amounts: Mapping[str, float]) -> bool:
+    return 0 < sum(amounts.values()) <= 1.02
+
+
+def _rounding(stated: float) -> float:
+    """Half a unit of the last digit that was written."""
+    return 0.5 * 10.0 ** -len(f"{stated:.6f}".rstrip("0").partition(".")[2]) + 1e-9
+
+
+def _same_distribution(amounts: Mapping[str, float], labels: pl.Series) -> bool:
+    """A card may count or give shares, of all cases or of those known, and may leave out a group."""
+    counts = tally(labels)
+    found = [
+        labels.null_count() if standard_value(None, group) == UNKNOWN else counts.get(group, 0)
+        for group in amounts
+    ]
+    if found == list(amounts.values()):
+        return True
+    percents = [amount * 100 if is_shares(amounts) else amount for amount in amounts.values()]
+    if not is_shares(amounts) and abs(sum(percents) - 100) > 2:
+        return False
+    return any(
+        all(
+            abs(100 * count / total - percent) <= _rounding(percent)
+            for count, percent in zip(found, percents, strict=True)
+        )
+        for total in (len(labels), sum(counts.values()))
+        if total
+    )
+
+
+def _age_checks(card: Card, cohort: CaseGroups, whole: bool) -> Iterator[Check]:
+    column = cohort.column("age")
+    ages = cohort.numbers(column) if column else None
+    for name in ("mean", "sd", "median", "min", "max"):
+        stated = getattr(card.cohort, f"age_{name}")
+        if not isinstance(stated, float):
+            continue
+        if ages is None or ages.count() < 2 or not whole:
+            yield Check(
+                f"cohort.age_{name}",
+                f"{stated:g}",
+                "no ages as numbers" if whole else _PART_ONLY,
+                "not checked",
+            )
+            continue
+        found = [
+            age_summary(rows.drop_nulls())[name]
+            for rows in (ages, ages.filter(cohort.first_of_patient()))
+            if rows.count() > 1
+        ]
+        agrees = any(
+            abs(value - stated) <= _rounding(stated) or (name in ("min", "max") and int(value) == stated)
+            for value in found
+        )
+        yield Check(f"cohort.age_{name}", f"{stated:g}", f"{round(found[0], 2):g}", _outcome(agrees))
+
+
+def age_summary(ages: pl.Series) -> dict[str, float]:
+    values = ages.to_numpy()
+    summary = {
+        "mean": values.mean(),
+        "sd": values.std(ddof=1),
+        "median": np.median(values),
+        "min": values.min(),
+        "max": values.max(),
+    }
+    return {name: float(value) for name, value in summary.items()}

@@ -1,0 +1,120 @@
+"""A venue's own demands, waivers, and the gate."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from evenhand.auditing import checklist, fields
+from evenhand.auditing.card import Card, LicenceNames, Section
+from evenhand.auditing.licence_names import identify
+from evenhand.auditing.rules import GATES, Finding, find_rule, finding
+from evenhand.auditing.stars import Stars
+from evenhand.auditing.statements import Statement, licence_label, statements
+from evenhand.errors import check_choice
+from evenhand.words import listed
+
+_ITEMS = {item.id: item for item in checklist.ITEMS}
+
+
+def card_fields() -> Iterator[str]:
+    """The dotted name of every field that holds a value."""
+    for name, info in Card.model_fields.items():
+        if isinstance(info.default, Section):
+            yield from (f"{name}.{inner}" for inner in type(info.default).model_fields)
+        else:
+            yield name
+
+
+def _known_licences(names: tuple[str, ...]) -> tuple[str, ...]:
+    for name in names:
+        if not identify(name):
+            raise ValueError(f'"{name}" is not a known licence. List one SPDX id to an entry')
+    return names
+
+
+def _known_items(names: tuple[str, ...]) -> tuple[str, ...]:
+    for name in names:
+        check_choice("checklist item or card field", name, [*_ITEMS, *card_fields()])
+    return names
+
+
+def _known_level(level: str) -> str:
+    check_choice("level", level, GATES)
+    return level
+
+
+class Policy(Section):
+    """What a venue asks of every card."""
+
+    version: Literal[1] = 1
+    name: fields.Text = None
+    allowed_licences: Annotated[LicenceNames, AfterValidator(_known_licences)] | None = None
+    required: Annotated[
+        tuple[str, ...], BeforeValidator(fields.read_items), AfterValidator(_known_items)
+    ] = ()
+    min_stars: Annotated[float, Field(ge=0, le=5)] = 0
+    fail_on: Annotated[str, AfterValidator(_known_level)] | None = None
+    # A submitter writes the card, so under a policy only the venue says what may be waived.
+    waivable: Annotated[
+        tuple[str, ...],
+        BeforeValidator(fields.read_items),
+        AfterValidator(lambda rules: tuple(find_rule(rule).id for rule in rules)),
+    ] = ()
+
+
+def policy_findings(card: Card, stars: Stars, policy: Policy) -> Iterator[Finding]:
+    venue = policy.name or "the policy"
+    if (allowed := policy.allowed_licences) is not None:
+        stated = statements(card)
+        if not stated or not all(_is_allowed(one, allowed) for one in stated):
+            yield finding(
+                "policy-licence",
+                f"Allowed by {venue}: {listed(allowed, most=12, last='or') or 'none'}. In use: {licence_label(card)}.",
+            )
+    for name in policy.required:
+        item = _ITEMS.get(name)
+        status = item.status(card) if item else checklist.field_status(card, name)
+        if status in ("missing", "partial"):
+            message = f"{item.label if item else name}: required by {venue}, but {status}."
+            yield finding(
+                "policy-required", message, checklist.advice(item) if item else f'Fill in "{name}".'
+            )
+    if stars.stars < policy.min_stars:
+        yield finding(
+            "policy-stars",
+            f"The card proves {stars.stars:g} stars of the {policy.min_stars:g} that {venue} requires.",
+        )
+
+
+def with_waivers(findings: Sequence[Finding], card: Card, policy: Policy | None) -> list[Finding]:
+    reasons, idle = {}, []
+    for waiver in card.waivers:
+        if policy and waiver.rule not in policy.waivable:
+            idle.append(
+                finding(
+                    "waiver-unused",
+                    f"The policy does not let {waiver.rule} be waived.",
+                    "Mend the finding, or ask the venue.",
+                )
+            )
+        elif any(one.rule.id == waiver.rule for one in findings):
+            reasons[waiver.rule] = waiver.reason
+        else:
+            idle.append(finding("waiver-unused", f"{waiver.rule} is waived, but does not fire."))
+    return [replace(one, waiver=reasons.get(one.rule.id)) for one in findings] + idle
+
+
+def blocking(findings: Sequence[Finding], level: str) -> list[Finding]:
+    return [one for one in findings if one.severity >= GATES[level] and one.waiver is None]
+
+
+def _is_allowed(stated: Statement, allowed: Sequence[str]) -> bool:
+    """A policy that names a version is not met by a card that leaves it open."""
+    wanted = [licence for name in allowed if (licence := identify(name))]
+    fits = [
+        any(own.family == one.family and one.version in (None, own.version) for one in wanted)
+        for own in stated.licences
+    ]
+    return (any(fits) if stated.choice else all(fits)) and not stated.contradictions and not stated.unread

@@ -1,0 +1,225 @@
+"""Whom the data covers: places and devices, and the cases against a population and against each other."""
+
+from collections.abc import Iterator
+from typing import Any, Literal, Self
+
+import numpy as np
+import polars as pl
+from pydantic import Field, model_validator
+
+from evenhand.auditing import fields
+from evenhand.auditing.card import Card, Distribution, Section
+from evenhand.auditing.cohort import OTHERS, CaseGroups, tally
+from evenhand.auditing.consistency import is_shares
+from evenhand.auditing.countries import POPULATION_SOURCE, card_countries, world_population
+from evenhand.auditing.rules import Finding, finding
+from evenhand.errors import InputError, suggest
+from evenhand.stats.multiplicity import holm
+from evenhand.words import counted, listed, p_text, quoted
+
+ALPHA = 0.05
+LARGE_GAP = 0.10  # between two shares
+
+_KEYS: dict[str, Any] = {"attribute": pl.String, "group": pl.String}
+_TEST: dict[str, Any] = {"p_value": pl.Float64}
+
+
+class Population(Section):
+    """The people whom a benchmark is meant to stand for."""
+
+    version: Literal[1] = 1
+    name: fields.Text = None
+    source: fields.Text = None
+    year: fields.Year = None
+    attributes: dict[str, Distribution] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _refuse_descriptions(self) -> Self:
+        for name, amounts in self.attributes.items():
+            if not isinstance(amounts, dict) or not sum(amounts.values()):
+                raise ValueError(
+                    f'"{name}" needs a count or share for each group, such as {{female: 51%, male: 49%}}'
+                )
+        return self
+
+    @property
+    def citation(self) -> str:
+        return f"{self.name or 'the population'} ({self.source or 'no source given'}, {self.year or 'no year given'})"
+
+    def shares(self, attribute: str) -> dict[str, float]:
+        """Shares that fall short of the whole leave the rest to the groups not named."""
+        amounts = self.attributes[attribute]
+        assert isinstance(amounts, dict)
+        total = sum(amounts.values())
+        if is_shares(amounts) and total < 0.98:
+            return amounts | {OTHERS: 1 - total}
+        return {group: amount / total for group, amount in amounts.items()}
+
+
+def origin_findings(card: Card) -> Iterator[Finding]:
+    countries, unknown = card_countries(card)
+    for name in unknown:
+        yield finding("country-unrecognised", f"{quoted([name])} is no known country.")
+    continents = {country.continent for country in countries}
+    if len(continents) == 1 and not unknown:
+        share = sum(country.population for country in countries) / world_population()
+        people = (
+            f", home to {share:.1%} of the world's people ({POPULATION_SOURCE})" if share >= 0.0005 else ""
+        )
+        names = listed(country.name for country in countries)
+        yield finding("narrow-geography", f"All the data comes from {continents.pop()}: {names}{people}.")
+    if card.data.centres == 1:
+        yield finding("single-centre", "All the data comes from one centre.")
+    if card.data.devices == 1:
+        yield finding("single-device", "All the data comes from one device.")
+
+
+def composition(cohort: CaseGroups) -> pl.DataFrame:
+    """How many cases each group of each attribute has."""
+    rows = []
+    for column in cohort.cases.attributes:
+        if grouped := cohort.usual_groups(column):
+            labels, order = grouped
+            counts = tally(labels) | {"unknown": labels.null_count()}
+            rows += [
+                (column, group, counts[group], counts[group] / len(labels))
+                for group in (*order, "unknown")
+                if counts.get(group)
+            ]
+    return pl.DataFrame(rows, _KEYS | {"n": pl.Int64, "share": pl.Float64}, orient="row")
+
+
+def against_population(cohort: CaseGroups, population: Population) -> pl.DataFrame:
+    """Each group's share among patients with a known value, beside the population's."""
+    rows = []
+    for name in population.attributes:
+        column, shares = cohort.find(name), population.shares(name)
+        if column is None:
+            raise InputError(
+                f'{cohort.cases.source} has no column for the population\'s "{name}". {suggest(name, cohort.cases.attributes)}'
+            )
+        counts = tally(
+            cohort.labels(column, [group for group in shares if group != OTHERS]).filter(
+                cohort.first_of_patient()
+            )
+        )
+        total = sum(counts.values())
+        if not (counts.keys() - {OTHERS}) & shares.keys():
+            raise InputError(
+                f'{cohort.cases.source}: no "{column}" falls in the population\'s groups, {quoted(shares)}.\n'
+                "Name the groups as the table does, or as bands such as 40-64 and 65+."
+            )
+        counts[OTHERS] = total - sum(
+            count for group, count in counts.items() if group in shares and group != OTHERS
+        )
+        for group, share in (shares | ({OTHERS: shares.get(OTHERS, 0.0)} if counts[OTHERS] else {})).items():
+            count = counts.get(group, 0)
+            # A population that lists no other group has not measured them as none.
+            p_value = binomial_p(count, total, share) if group in shares else None
+            rows.append((column, group, count, count / total, share if group in shares else None, p_value))
+    schema = _KEYS | {"n": pl.Int64, "share": pl.Float64, "population_share": pl.Float64} | _TEST
+    share, wanted = pl.col("share"), pl.col("population_share")
+    return _judged(pl.DataFrame(rows, schema, orient="row"), _far(share, wanted) | (share < wanted / 2))
+
+
+def training_against_test(cohort: CaseGroups) -> pl.DataFrame:
+    rows = []
+    once = cohort.first_of_patient(within_split=True)
+    for column in cohort.cases.attributes:
+        if cohort.splits is None or not (grouped := cohort.usual_groups(column)):
+            continue
+        labels, order = grouped
+        training, test = (
+            tally(labels.filter(once & (cohort.splits == split))) for split in ("training", "test")
+        )
+        sizes = sum(training.values()), sum(test.values())
+        for group in order if all(sizes) else ():
+            first, second = training.get(group, 0), test.get(group, 0)
+            if first or second:
+                rows.append(
+                    (
+                        column,
+                        group,
+                        first,
+                        second,
+                        first / sizes[0],
+                        second / sizes[1],
+                        fisher_p(first, sizes[0], second, sizes[1]),
+                    )
+                )
+    schema = _KEYS | {
+        "training_n": pl.Int64,
+        "test_n": pl.Int64,
+        "training_share": pl.Float64,
+        "test_share": pl.Float64,
+    }
+    table = pl.DataFrame(rows, schema | _TEST, orient="row")
+    return _judged(table, _far(pl.col("training_share"), pl.col("test_share")))
+
+
+def population_findings(table: pl.DataFrame, population: Population) -> Iterator[Finding]:
+    for attribute, gaps in _gaps(table, "share", "population_share"):
+        yield finding(
+            "population-gap", f"By {attribute}, the cases differ from {population.citation}: {gaps}."
+        )
+
+
+def shift_findings(table: pl.DataFrame) -> Iterator[Finding]:
+    for attribute, gaps in _gaps(table, "test_share", "training_share"):
+        yield finding(
+            "split-shift", f"By {attribute}, the test cases differ from the training cases: {gaps}."
+        )
+
+
+def binomial_p(count: int, total: int, share: float) -> float:
+    """The exact two-sided test: the chance of a count no likelier than this one."""
+    from scipy.special import xlog1py, xlogy
+
+    counts = np.arange(total + 1)
+    return _no_likelier(
+        _log_choose(total, counts) + xlogy(counts, share) + xlog1py(total - counts, -share), count
+    )
+
+
+def fisher_p(first: int, first_total: int, second: int, second_total: int) -> float:
+    both = first + second
+    counts = np.arange(max(0, both - second_total), min(both, first_total) + 1)
+    return _no_likelier(
+        _log_choose(first_total, counts) + _log_choose(second_total, both - counts), first - int(counts[0])
+    )
+
+
+def _log_choose(total: int, counts: Any) -> Any:
+    from scipy.special import gammaln
+
+    return -gammaln(counts + 1) - gammaln(total - counts + 1)
+
+
+def _no_likelier(log_weights: Any, observed: int) -> float:
+    weights = np.exp(log_weights - log_weights.max())
+    p_value = weights[log_weights <= log_weights[observed] + 1e-7].sum() / weights.sum()
+    return float(np.clip(p_value, np.finfo(float).tiny, 1))
+
+
+def _far(first: pl.Expr, second: pl.Expr) -> pl.Expr:
+    return (first - second).abs() >= LARGE_GAP - 1e-9
+
+
+def _judged(table: pl.DataFrame, large: pl.Expr) -> pl.DataFrame:
+    adjusted = pl.Series("p_adjusted", holm(table["p_value"].to_numpy()), nan_to_null=True)
+    return table.with_columns(adjusted).with_columns(
+        differs=(large & (pl.col("p_adjusted") <= ALPHA)).fill_null(False)
+    )
+
+
+def _gaps(table: pl.DataFrame, own: str, other: str) -> Iterator[tuple[str, str]]:
+    for (attribute,), rows in table.filter("differs").group_by("attribute", maintain_order=True):
+        largest = rows.sort((pl.col(own) - pl.col(other)).abs(), descending=True, maintain_order=True)
+        gaps = [
+            f"{row['group']} is {row[own]:.0%} against {row[other]:.0%} ({p_text(row['p_adjusted'])})"
+            for row in largest.head(3).iter_rows(named=True)
+        ]
+        yield (
+            str(attribute),
+            "; ".join(gaps + ([f"and {counted(rows.height - 3, 'more group')}"] if rows.height > 3 else [])),
+        )
