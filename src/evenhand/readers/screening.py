@@ -28,6 +28,8 @@ _BY_KEY = {name_key(name): field for name, field in ALL_FIELDS.items()} | {
     "taskname": ALL_FIELDS["name"],
     "challenge": ALL_FIELDS["challenge.name"],
 }
+# With those of a sheet of disagreements, in which the names of fields stand below the header.
+_HEADINGS = (*_BY_KEY, "field", "decision")
 _OWN_COLUMNS = ("note", "notes", "comment", "comments", name_key(UNNAMED))
 
 
@@ -41,7 +43,7 @@ def read_screenings(sources: Sequence[TableLike], remarks: Remarks) -> list[Scre
         elif path and path.suffix.lower() in CARD_SUFFIXES and path.exists():
             screenings += _from_card(path, remarks)
         else:
-            grids = read_grids(source, ALL_FIELDS)
+            grids = read_grids(source, _HEADINGS)
             if not (sheets := [grid for grid in grids if _is_screening_sheet(grid)]):
                 raise InputError(
                     f"{grids[0].source} is not a screening sheet with rows in it. It needs the column "
@@ -75,7 +77,7 @@ def _from_folder(folder: Path, remarks: Remarks) -> list[Screening]:
                 path.parent in outputs and path.suffix == ".csv"
             ):
                 try:
-                    sheets = [grid for grid in read_grids(path, ALL_FIELDS) if _is_screening_sheet(grid)]
+                    sheets = [grid for grid in read_grids(path, _HEADINGS) if _is_screening_sheet(grid)]
                     screenings += [one for grid in sheets for one in _from_sheet(grid, remarks)]
                     others += [] if sheets else [path]
                 except InputError as error:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from evenhand.auditing.fields import is_silent
 from evenhand.errors import InputError
 from evenhand.readers.documents import parse_yaml
 from evenhand.surveying.form import Field
@@ -24,6 +25,8 @@ def cell_value(field: Field, text: str, place: str, *, comma_is_decimal: bool) -
         )
     if field.kind in ("entries", "mapping", "list") and text[0] + text[-1] in ("[]", "{}"):
         return parse_yaml(text, place)
+    if field.kind == "mapping" and is_silent(text):
+        return None
     if field.kind == "described" and text[0] + text[-1] == "{}":
         return parse_yaml(text, place)
     if field.kind in ("entries", "list") and ";" in text:

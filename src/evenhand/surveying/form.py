@@ -69,7 +69,7 @@ def plain_value(value: Any) -> Any:
 def cell_of(value: Any) -> str:
     """Write a value as one cell that reads back as the same value."""
     value = plain_value(value)
-    if value is None:
+    if value is None or value == {}:
         return "not reported"
     if isinstance(value, bool):
         return "yes" if value else "no"

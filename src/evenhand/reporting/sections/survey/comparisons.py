@@ -91,7 +91,8 @@ def coverage_blocks(coverage: pl.DataFrame) -> Iterator[Block]:
     ]
     total = counted(by_continent["pairs"][0], "pair")
     yield Text(
-        f"The tasks cover {total} of modality and body region. Covered with data from: {listed(counts)}."
+        f"The tasks cover {total} of modality and body region. "
+        f"Those with data from each continent number: {listed(counts)}."
     )
     cells = pairs.select(
         "continent", "tasks",
