@@ -1,0 +1,1 @@
+"""Reports and image headers to case attributes, each with its evidence."""

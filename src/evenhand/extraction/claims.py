@@ -1,0 +1,21 @@
+"""What one source says about one attribute of a case."""
+
+from typing import NamedTuple, TypeAlias
+
+Value: TypeAlias = str | float | int | bool
+
+
+class Claim(NamedTuple):
+    attribute: str
+    value: Value | None  # None where the source raises the matter and leaves it open
+    quote: str
+    method: str = "rules"
+    doubt: str = ""  # why a person should look; never text from the report
+
+
+def value_text(value: Value | None) -> str | None:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return None if value is None else str(value)

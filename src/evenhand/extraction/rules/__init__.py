@@ -1,0 +1,1 @@
+"""Reads English reports by rule, with no model and no network."""

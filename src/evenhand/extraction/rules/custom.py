@@ -1,0 +1,47 @@
+"""A user's own attributes, as far as a rule can find them: by their name, in so many words."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from evenhand.extraction.attributes import Attribute, parse_value
+from evenhand.extraction.claims import Claim, Value
+from evenhand.extraction.rules.mentions import stance_at
+from evenhand.extraction.rules.sentences import Sentence, fold
+
+
+def custom_claims(sentences: list[Sentence], attributes: Sequence[Attribute]) -> Iterator[Claim]:
+    for attribute in attributes:
+        name = re.compile(r"\b" + r"[ _-]".join(attribute.name.lower().split("_")) + r"s?\b")
+        for sentence in sentences:
+            if sentence.section != "family" and (match := name.search(sentence.text)):
+                if (value := _value(attribute, sentence, match)) is not None:
+                    yield Claim(attribute.name, value, sentence.quote)
+
+
+def named_choices(attribute: Attribute, text: str) -> list[str]:
+    """The choices that folded `text` affirms, less those that are part of a longer one."""
+    found = {
+        value: match
+        for value in attribute.values
+        if (match := re.search(rf"(?<![\w-]){re.escape(fold(value))}(?!\w)", text))
+        and stance_at(text, *match.span()) in ("affirmed", "past")
+    }
+    return [
+        value
+        for value in found
+        if not any(value != other and value.lower() in other.lower() for other in found)
+    ]
+
+
+def _value(attribute: Attribute, sentence: Sentence, name: re.Match[str]) -> Value | None:
+    text = sentence.text
+    if field := re.compile(r" *[:=] *(.+?)[.;]?$").match(text, name.end()):
+        if (value := parse_value(attribute, sentence.quote[field.start(1) : field.end(1)])) is not None:
+            return value
+    if attribute.type == "boolean":
+        return {"affirmed": True, "denied": False}.get(stance_at(text, *name.span()))
+    if attribute.type == "choice":
+        choices = named_choices(attribute, text)
+        return choices[0] if len(choices) == 1 else None
+    number = re.compile(r"(?: *[:=]| of| is| was)? *(-?\d+(?:[.,]\d+)?)(?![\d/-])").match(text, name.end())
+    return parse_value(attribute, number[1]) if number and attribute.type != "text" else None

@@ -1,0 +1,114 @@
+"""Measurements in a sentence: how long, and whether they describe today's scan."""
+
+import re
+from typing import NamedTuple
+
+NOW, PLAIN, MAYBE_EARLIER, EARLIER = range(4)
+
+_NUMBER = r"(?:\d{1,4}(?:[.,]\d{1,3})?|\.\d{1,2})"
+_UNIT = r"(?:[cm]ms?|(?:centi|milli)met(?:er|re)s?)(?![a-wyz²³]|[23]\b|\^|/| ?hg)"
+_AXIS = r"(?: ?\(?(?:ap|tr|trv|cc|tv|si|ml|transverse|craniocaudal|anteroposterior)\b\)?)?"
+_SIZE = re.compile(
+    rf"(?<![\d.a-z])(?:{_NUMBER}(?:[ -]*{_UNIT})?{_AXIS} *(?:x|\*|by|to|-|and|,(?= )) *){{0,5}}{_NUMBER}[ -]*{_UNIT}"
+)
+_PIECE = re.compile(rf"({_NUMBER})(?:[ -]*([cm])[mei])?")
+_NUMBERED = re.compile(
+    r"\b(?:seg(?:ments?)?\.?|images?|series|im|slice|lesion|rads|lr|bosniak|grade|type|station)[ #:-]*$|\d/$"
+)
+_NOT_A_DIAMETER_AFTER = re.compile(
+    r" *(?:from (?!\d|prior|previous|the (?:prior|previous|last))|away|above|below|beyond|proximal to|distal to"
+    r"|(?:superior|inferior|anterior|posterior|medial|lateral|cranial|caudal|deep) to|(?:of )?(?:\w+ )?midline"
+    r"|(?:thick )?(?:slices?|sections?|margins?|reconstructions?|collimation)\b|(?:increase|decrease|growth)\b"
+    r"|(?:larger|smaller|bigger)(?: than|[.,]|$)|or (?:less|smaller|more|larger))"
+)
+_NOT_A_DIAMETER_BEFORE = re.compile(
+    r"(?:\b(?:by|within|under|below|(?:less|smaller|greater|larger|more) than|thickness(?: of)?|distance(?: of)?"
+    r"|depth of|(?:increase|decrease|growth) of|contact (?:of|over))|[<>≤≥])[ :]*(?:about |approximately )?$"
+)
+_FILLER = (
+    r"(?:[ :(~]|\b(?:it|this|was|were|had|as|at|to|up|of|about|approximately|approx\.?|around|only|measur\w+|size"
+    r"|diameter|reported|study|exam\w*|scan|ct|mri?|on|in|the)\b|\d+[/.-]\d+[/.-]\d+)*$"
+)
+_NOW_BEFORE = re.compile(rf"\b(?:now|today|currently|current|presently){_FILLER}")
+_NOW_AFTER = re.compile(
+    r" *(?:today|now\b(?! measur| \d| is)|currently\b(?! measur| \d)|on (?:the current|today's|this))"
+)
+_EARLIER_BEFORE = re.compile(
+    rf"\b(?:previously|formerly|originally|initially|earlier|prev\.?|baseline){_FILLER}"
+    r"|(?:\bfrom|\((?:prior|previous|was|before)|\bprior:) *:? *(?:about |approximately )?$"
+)
+_MAYBE_BEFORE = re.compile(
+    rf"\b(?:prior|previous|last|was|were|measured|versus|vs\.?|compared (?:to|with)|before){_FILLER}"
+    r"|\bpreviously \w+ $"
+)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_EARLIER_AFTER = re.compile(
+    rf" *(?:(?:previously|before|earlier) *(?:[.,;)]|$|and|to)|(?:on|in|at) (?:the )?(?:prior|previous|last|earlier|baseline)"
+    rf"|(?:\w+ ){{1,2}}(?:days?|weeks?|months?|years?) (?:ago|earlier)|last (?:year|month)|at (?:diagnosis|presentation))"
+)
+_DATED_AFTER = re.compile(rf" *\(?(?:on|in) (?:{_MONTH}\b|\d+[/.-]\d|(?:19|20)\d\d)")
+_CHANGED = re.compile(r"\b(?:increas|decreas|enlarg|grown|grew|shrunk|shrank|smaller|larger|reduc|regress)")
+_LARGEST_MM = 500
+
+
+class Size(NamedTuple):
+    mm: float  # the longest of its dimensions
+    start: int
+    end: int
+    when: int
+
+
+def find_sizes(text: str) -> list[Size]:
+    if "mm" not in text and "cm" not in text and "met" not in text:
+        return []
+    sizes = []
+    for start, end in _spans(text):
+        before = text[max(start - 60, 0) : start]
+        if _NOT_A_DIAMETER_AFTER.match(text, end) or _NOT_A_DIAMETER_BEFORE.search(before[-32:]):
+            continue
+        if 0 < (longest := max(millimetres(text[start:end]))) <= _LARGEST_MM:
+            sizes.append(Size(longest, start, end, _when(text, before, end)))
+    return sizes
+
+
+def millimetres(measurement: str) -> list[float]:
+    """Each number of "2.3 x 1.8 cm"; one with no unit takes the next that is given."""
+    lengths, scale = [], 1
+    for number, unit in reversed(_PIECE.findall(measurement)):
+        scale = {"c": 10, "m": 1}.get(unit, scale)
+        lengths.append(round(float(number.replace(",", ".")) * scale, 4))
+    return lengths
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    spans, at = [], 0
+    while match := _SIZE.search(text, at):
+        start, at = match.span()
+        first = _PIECE.match(text, start)
+        if (
+            first
+            and not first[2]
+            and first.end() < at - 4
+            and _NUMBERED.search(text, max(start - 12, 0), start)
+        ):
+            at = first.end()  # "segment 7, 12 mm"
+        elif change := re.search(r" *to *(?=[\d.])", match[0]):
+            unit = "" if "m" in match[0][: change.start()] else "skip"
+            spans += [] if unit else [(start, start + change.start())]
+            spans.append((start + change.end(), at))
+        elif (apart := re.search(r"(?<=m)(?:,| and) +", match[0])) and _EARLIER_AFTER.match(text, at):
+            spans += [(start, start + apart.start()), (start + apart.end(), at)]
+        else:
+            spans.append((start, at))
+    return spans
+
+
+def _when(text: str, before: str, end: int) -> int:
+    if _NOW_BEFORE.search(before) or _NOW_AFTER.match(text, end):
+        return NOW
+    steady = "unchanged" in text or "stable" in text
+    if _EARLIER_BEFORE.search(before) or _EARLIER_AFTER.match(text, end):
+        return MAYBE_EARLIER if steady else EARLIER
+    if _MAYBE_BEFORE.search(before) or _DATED_AFTER.match(text, end):
+        return EARLIER if "previous" in before[-25:] and _CHANGED.search(text, end) else MAYBE_EARLIER
+    return PLAIN

@@ -1,0 +1,1 @@
+"""Reports, image headers and review sheets: what `extract` reads."""

@@ -1,0 +1,121 @@
+"""What a person says the values are: a corrected review sheet, or a table of labels."""
+
+from collections.abc import Collection, Sequence
+
+import polars as pl
+
+from evenhand.errors import InputError
+from evenhand.extraction.attributes import Attribute, by_name, is_unstated, parse_value
+from evenhand.extraction.claims import Claim, Value
+from evenhand.extraction.fields import attribute_of
+from evenhand.readers.columns import SYNONYMS
+from evenhand.readers.grid import Grid
+from evenhand.readers.tabular import TableLike, read_grid
+from evenhand.tables.ids import loose_ids
+from evenhand.words import counted, name_key, quoted
+
+_CONFIRMS = ("ok", "okay", "correct", "keep")
+_EXAMPLES = {"boolean": "true or false", "integer": "a whole number", "number": "one number", "text": "text"}
+
+
+def read_review(
+    sheet: TableLike, attributes: Sequence[Attribute], cases: Collection[str]
+) -> tuple[list[tuple[str, Claim]], list[str]]:
+    """Return each case's corrections, and notes."""
+    grid = read_grid(sheet, ("case", "attribute", "value", "corrected", "reason", "quote"))
+    columns = {name: grid.find([name]) for name in ("case", "attribute", "corrected", "value", "quote")}
+    if absent := [name for name in ("case", "attribute", "corrected") if not columns[name]]:
+        raise InputError(
+            f"{grid.source} lacks the columns {quoted(absent)}. Give the review sheet that extract wrote."
+        )
+    cells = {
+        name: grid.text(column).to_list() if column else [None] * grid.frame.height
+        for name, column in columns.items()
+    }
+    ids = _own_ids(cells["case"], cases)
+    corrections: dict[tuple[str, str], Claim] = {}
+    for index, text in enumerate(cells["corrected"]):
+        if text is None:
+            continue
+        if not (case := ids[index]):
+            raise InputError(
+                f"{grid.place(index)}: no report has this case id. Correct it; in a spreadsheet, format the column as text."
+            )
+        if not (attribute := by_name(attributes, cells["attribute"][index] or "")):
+            raise InputError(
+                f"{grid.place(index)}: no such attribute. Choose from {quoted((one.name for one in attributes), most=15, last='or')}."
+            )
+        confirmed = name_key(text) in _CONFIRMS and text not in attribute.values
+        value = _value(
+            grid,
+            index,
+            columns["value" if confirmed else "corrected"],
+            attribute,
+            cells["value"][index] if confirmed else text,
+        )
+        claim = Claim(attribute.name, value, cells["quote"][index] or "" if confirmed else "", "review")
+        if corrections.setdefault((case, attribute.name), claim).value != value:
+            raise InputError(
+                f"{grid.place(index)}: an earlier row corrects the same value otherwise. Keep one."
+            )
+    notes = [*grid.notes, f"{grid.source}: applied {counted(len(corrections), 'correction')}."]
+    if not corrections:
+        notes[-1] += (
+            ' Write each right value, "ok" or "not stated" in the column "corrected"; other columns are not read back.'
+        )
+    return [(case, claim) for (case, _), claim in corrections.items()], notes
+
+
+def read_labels(
+    table: TableLike, attributes: Sequence[Attribute], cases: Collection[str]
+) -> tuple[dict[str, dict[str, Value | None]], list[str]]:
+    """Return the true values by case, with None for an empty cell, and notes."""
+    grid = read_grid(table, (*SYNONYMS["case"], *(one.name for one in attributes)))
+    id_column = grid.find(SYNONYMS["case"])
+    labelled = {name: attribute for name in grid.columns if (attribute := attribute_of(name, attributes))}
+    if not id_column or not labelled:
+        raise InputError(
+            f'{grid.source} needs the column "case", and a column for each labelled attribute, as in cases.csv.'
+        )
+    ids = _own_ids(grid.text(id_column).to_list(), cases)
+    cells = {name: grid.text(name).to_list() for name in labelled}
+    labels: dict[str, dict[str, Value | None]] = {}
+    for index, case in enumerate(ids):
+        if case in labels:
+            raise InputError(f'{grid.place(index)}: case "{case}" is labelled twice. Keep one row.')
+        if case:
+            labels[case] = {
+                one.name: _value(grid, index, name, one, cells[name][index]) for name, one in labelled.items()
+            }
+    if not labels:
+        raise InputError(
+            f"{grid.source}: none of its case ids is among the reports. Use the ids of cases.csv."
+        )
+    notes = list(grid.notes)
+    if unmatched := len(ids) - len(labels):
+        notes.append(f"{grid.source}: left out {counted(unmatched, 'row')} whose case has no report.")
+    if unread := [name for name in grid.columns if name != id_column and name not in labelled]:
+        notes.append(f"{grid.source}: no attribute is called {quoted(unread, last='or')}.")
+    return labels, notes
+
+
+def _value(
+    grid: Grid, index: int, column: str | None, attribute: Attribute, text: str | None
+) -> Value | None:
+    if text is None or (is_unstated(text) and text not in attribute.values):
+        return None
+    if (value := parse_value(attribute, text)) is None:
+        wanted = _EXAMPLES.get(attribute.type) or quoted(attribute.values, most=15, last="or")
+        raise InputError(
+            f'{grid.place(index, column)}: this is no value of {attribute.name}. Write {wanted}, or "not stated".'
+        )
+    return value
+
+
+def _own_ids(written: Sequence[str | None], cases: Collection[str]) -> list[str | None]:
+    """A spreadsheet turns 007 into 7; that is undone where only one case can be meant."""
+    own = pl.Series(list(cases), dtype=pl.String)
+    loose = loose_ids(own)
+    only = dict(zip(loose.filter(loose.is_unique()), own.filter(loose.is_unique()), strict=True))
+    keys = loose_ids(pl.Series(written, dtype=pl.String))
+    return [case if case in cases else only.get(key) for case, key in zip(written, keys, strict=True)]

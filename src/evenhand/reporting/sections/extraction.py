@@ -1,0 +1,257 @@
+"""The section on attributes read from reports and headers. It shows counts, never a report's words."""
+
+import polars as pl
+
+from evenhand.reporting.blocks import Block, Callout, Chart, Details, Section, Table, Text
+from evenhand.reporting.theme import PALE, PALETTE
+from evenhand.tables.part import Part
+from evenhand.words import counted, listed
+
+_SOURCES = {
+    "review": "corrections",
+    "column": "table or FHIR fields",
+    "dicom": "DICOM headers",
+    "sidecar": "sidecars",
+    "rules": "rules",
+    "model": "language model",
+    "nifti": "NIfTI spacing",
+}
+_NAMES = {
+    "tumour_present": "tumour present",
+    "tumour_size_mm": "tumour size",
+    "tumour_organ": "tumour organ",
+    "tumour_location": "tumour location",
+    "tumour_count": "tumour count",
+    "phase": "contrast phase",
+    "slice_thickness_mm": "slice thickness",
+}
+
+
+def build(part: Part) -> Section:
+    facts, coverage = part.facts, part.tables["coverage"]
+    shown = _named(coverage).with_columns(share=pl.col("stated") / facts["cases"])
+    columns = {
+        "attribute": "Attribute",
+        "stated": "Cases with a value",
+        "share": "Share",
+        "to_review": "To review",
+    }
+    if part.settings["model"]:
+        columns["rejected"] = "Model's values rejected"
+    table = Table("coverage", "Values found", shown, columns, {"share": "percent"})
+    blocks: list[Block] = [
+        Text(
+            "cases.csv holds the values, and evidence.csv the words or the field behind each. An attribute that is "
+            "not stated stays empty; nothing is guessed. No words of a report appear on this page."
+        ),
+        _sources_chart(part),
+        table,
+        *_review(part),
+        *_accuracy(part),
+    ]
+    if (values := part.plotted["values"]).height:
+        headings = {"attribute": "Attribute", "value": "Value", "cases": "Cases"}
+        blocks.append(
+            Details(
+                "The groups that were found", [Table("values", "Cases by value", _named(values), headings)]
+            )
+        )
+    references = [
+        "Wilson EB. Probable inference, the law of succession, and statistical inference. J Am Stat Assoc 1927;22:209-212."
+    ]
+    return Section(
+        "What do the reports and headers say?",
+        _answers(part),
+        blocks,
+        _methods(part),
+        references if "accuracy" in part.tables else (),
+        table,
+    )
+
+
+def _named(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(pl.col("attribute").replace(_NAMES))
+
+
+def _answers(part: Part) -> list[str]:
+    facts = part.facts
+    cases, tumours, without = facts["cases"], facts["tumours"], facts["no_tumour"]
+    answers = []
+    if facts["reports"] or tumours or without:
+        rest = (
+            f"; the other {cases - tumours - without:,} leave it open or do not say"
+            if cases - tumours - without > 1
+            else "; one does not say"
+            if cases > tumours + without
+            else ""
+        )
+        answers.append(
+            f"Of {counted(cases, 'case')}, {tumours:,} {'has' if tumours == 1 else 'have'} a tumour by the report and {without:,} none{rest}."
+        )
+    others = _named(part.tables["coverage"].filter(~pl.col("attribute").str.starts_with("tumour_")))
+    usable = others.filter(2 * pl.col("stated") >= cases)["attribute"]
+    if len(usable):
+        answers.append(
+            f"Known for at least half of {'them' if answers else 'the ' + counted(cases, 'case')}: {listed(usable, most=8)}."
+        )
+    else:
+        answers.append("No attribute of the patient or the scan is known for even half of the cases.")
+    if to_review := sum(facts["reasons"].values()):
+        answers.append(
+            f"{counted(to_review, 'value is', 'values are')} listed in {facts['sheet']} for a person to check."
+        )
+    if "accuracy" in part.tables:
+        merged = part.tables["accuracy"].filter(pl.col("method") == "merged")
+        right, given, wanted = (merged[name].sum() for name in ("correct", "extracted", "labelled"))
+        answers.append(
+            f"In {counted(facts['labelled_cases'], 'labelled case')}, {right:,} of the {given:,} extracted values were right, out of {wanted:,} to be found."
+        )
+    return answers
+
+
+def _sources_chart(part: Part) -> Chart:
+    order = {name: at for at, name in enumerate(part.settings["attributes"])}
+    unknown = part.tables["coverage"].select("attribute", method=pl.lit("not stated"), cases="not_stated")
+    data = pl.concat([part.plotted["sources"], unknown], how="vertical_relaxed")
+    used = [method for method in part.settings["precedence"] if method in data["method"]]
+    names = [*(_SOURCES[method] for method in used), "not stated"]
+    data = data.with_columns(
+        row=pl.col("attribute").replace_strict(order), source=pl.col("method").replace(_SOURCES)
+    ).with_columns(layer=pl.col("source").replace_strict({name: at for at, name in enumerate(names)}))
+    spec = {
+        "width": "container",
+        "height": {"step": 22},
+        "mark": "bar",
+        "encoding": {
+            "y": {
+                "field": "attribute",
+                "type": "nominal",
+                "title": None,
+                "sort": {"field": "row", "op": "min"},
+            },
+            "x": {
+                "field": "cases",
+                "type": "quantitative",
+                "title": "Cases",
+                "scale": {"nice": False},
+                "axis": {"tickMinStep": 1, "format": ",d"},
+            },
+            "color": {
+                "field": "source",
+                "title": None,
+                "scale": {"domain": names, "range": [*PALETTE[: len(used)], PALE]},
+                "legend": {"columns": 2},
+            },
+            "order": {"field": "layer"},
+            "tooltip": [{"field": "attribute"}, {"field": "source"}, {"field": "cases"}],
+        },
+    }
+    return Chart(
+        "extraction_sources",
+        "Where each attribute came from",
+        spec,
+        _named(data.drop("method")),
+        "The longer the pale part, the less a subgroup analysis by that attribute can say. Only cases with a tumour can have its details.",
+        "A bar for each attribute, split by the source of its values.",
+    )
+
+
+def _review(part: Part) -> list[Block]:
+    facts = part.facts
+    blocks: list[Block] = []
+    if part.settings["model"]:
+        rejected = sum(facts["rejections"].values())
+        lines = [f"{count:,}: {reason}." for reason, count in facts["rejections"].items()]
+        if facts["unanswered"]:
+            lines.append(f"For {counted(facts['unanswered'], 'case')} it gave no usable reply.")
+        title = f"Of the model's {counted(rejected + facts['model_accepted'], 'value')}, {rejected:,} {'was' if rejected == 1 else 'were'} rejected"
+        blocks.append(
+            Callout(
+                title,
+                lines,
+                "warning" if facts["unanswered"] or 10 * rejected > facts["model_accepted"] else "note",
+            )
+        )
+    if facts["reasons"]:
+        rows = sorted(facts["reasons"].items(), key=lambda row: -row[1])
+        reasons = pl.DataFrame(rows, ["reason", "values"], orient="row")
+        reading = f'Fill in the column "corrected" of {facts["sheet"]}, and run again with --review.'
+        blocks.append(
+            Table(
+                "review_reasons",
+                "Why values need a look",
+                reasons,
+                {"reason": "Reason", "values": "Values"},
+                reading=reading,
+            )
+        )
+    return blocks
+
+
+def _accuracy(part: Part) -> list[Block]:
+    if "accuracy" not in part.tables:
+        return (
+            [
+                Text(
+                    "Reports differ between hospitals. To learn how well yours are read, label a sample and give it with --labels."
+                )
+            ]
+            if part.facts["reports"]
+            else []
+        )
+
+    def interval(measure: str) -> pl.Expr:
+        value, low, high = (
+            (100 * pl.col(measure + end)).round(1).cast(pl.String).str.replace(r"\.0$", "")
+            for end in ("", "_low", "_high")
+        )
+        return pl.format("{}% ({} to {})", value, low, high).fill_null("–").alias(measure)
+
+    data = _named(part.tables["accuracy"]).select(
+        "method", "attribute", "extracted", "labelled", interval("precision"), interval("recall")
+    )
+    return [
+        Table(
+            "accuracy",
+            "Agreement with the labels",
+            data,
+            {
+                "attribute": "Attribute",
+                "extracted": "Extracted",
+                "precision": "Precision",
+                "labelled": "Labelled",
+                "recall": "Recall",
+            },
+            reading="Precision is the share of extracted values that are right, recall the share of labelled values that were found; with 95% intervals, before any correction.",
+            choices=("method",) if data["method"].n_unique() > 1 else (),
+        )
+    ]
+
+
+def _methods(part: Part) -> list[str]:
+    facts, model = part.facts, part.settings["model"]
+    methods = []
+    if facts["reports"]:
+        methods.append(
+            f"Case attributes were read from {counted(facts['reports'], 'report')} by rules for sections, negation, "
+            "uncertainty and history. Tumour size was the longest current diameter of the largest primary tumour."
+        )
+    if model:
+        methods.append(
+            f"The language model {model} also read each report, at temperature 0 and under a JSON Schema; a value was "
+            "kept only if its quotation stood in the report and supported it."
+        )
+    used = [
+        _SOURCES[method]
+        for method in part.settings["precedence"]
+        if method in part.plotted["sources"]["method"]
+    ]
+    if len(used) > 1:
+        methods.append(f"Where sources differed, the order of precedence was {listed(used, last='then')}.")
+    elif used and not facts["reports"]:
+        methods.append(f"Case attributes were read from {used[0]}.")
+    if "accuracy" in part.tables:
+        methods.append(
+            f"Precision and recall were measured on {counted(facts['labelled_cases'], 'labelled case')}, with 95% intervals (Wilson 1927)."
+        )
+    return methods

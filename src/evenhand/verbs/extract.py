@@ -1,0 +1,170 @@
+"""The verb `extract`."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from evenhand.errors import InputError, check_choice
+from evenhand.extraction.assembly import Dossier, extraction_part
+from evenhand.extraction.attributes import BUILT_IN, Attribute, AttributeFile
+from evenhand.extraction.fields import FieldReader
+from evenhand.extraction.merging import precedence
+from evenhand.extraction.rules.report import read_by_rules
+from evenhand.extraction.support import checked_claims
+from evenhand.progress import track
+from evenhand.readers.documents import read_document, validated
+from evenhand.readers.model_server import ModelServer, chat_address
+from evenhand.readers.reports.judgements import read_labels, read_review
+from evenhand.readers.reports.records import Record
+from evenhand.readers.reports.sources import read_sources
+from evenhand.readers.tabular import TableLike
+from evenhand.result import Result
+from evenhand.storage.reply_cache import ReplyCache
+from evenhand.verbs.model_reading import Replies, ask_model
+from evenhand.verbs.recording import verb
+from evenhand.words import counted, quoted
+
+
+@verb
+def extract(
+    reports: "TableLike | Sequence[TableLike]",
+    *,
+    endpoint: str | None = None,
+    model: str | None = None,
+    allow_remote: bool = False,
+    prefer: Literal["rules", "model"] = "rules",
+    attributes: str | os.PathLike[str] | None = None,
+    review: "TableLike | Sequence[TableLike]" = (),
+    labels: "TableLike | None" = None,
+    columns: Mapping[str, str] | None = None,
+    workers: int = 4,
+    timeout: float = 300,
+    context: int = 4096,
+    cache: str | os.PathLike[str] | None = None,
+) -> Result:
+    """Read case attributes from reports and image headers, each with its evidence.
+
+    `reports` names tables, JSON Lines or FHIR files, and folders of text, DICOM or NIfTI files. Rules read
+    the text; so does `model`, if an OpenAI-compatible `endpoint` is named. `attributes` is a YAML file of
+    further attributes, `review` the corrected review sheets, and `labels` a table of true values.
+    `columns` names the "case" and "text" columns. Replies are kept in the folder `cache`.
+
+    The result has the tables `cases`, `evidence`, `review` and `coverage`, and with labels `accuracy`.
+    """
+    check_choice("preference", prefer, ("rules", "model"))
+    for role in columns or ():
+        check_choice("column role", role, ("case", "text"))
+    if bool(endpoint) != bool(model) or (prefer == "model" and not model):
+        raise InputError("To use a language model, give both --endpoint URL and --model NAME.")
+    for name, value, most in (
+        ("workers", workers, 256),
+        ("timeout", timeout, 86_400),
+        ("context", context, 10**7),
+    ):
+        if not 0 < value <= most:
+            raise InputError(f"--{name} is {value}. Give a number above 0 and up to {most:,}.")
+    address = chat_address(endpoint, allow_remote=allow_remote) if endpoint else None
+
+    custom = _custom_attributes(Path(attributes)) if attributes else []
+    wanted = [*BUILT_IN, *custom]
+    found = read_sources(_each(reports), columns or {}, wanted)
+    # Sorted, so that the order of rows and files changes nothing.
+    records = sorted(
+        found.records, key=lambda record: (record.case, record.text, sorted(record.fields.items()))
+    )
+    dossiers = {record.case: Dossier() for record in records}
+    notes = [*found.notes, *_repeats(records)]
+    sheets = _each(review)
+    for sheet in sheets:
+        corrections, own = read_review(sheet, wanted, dossiers)
+        notes += own
+        for case, claim in corrections:
+            dossiers[case].readings.append([claim])
+    truth, own = read_labels(labels, wanted, dossiers) if labels is not None else (None, [])
+    notes += own
+
+    texts = list(dict.fromkeys(record.text for record in records if record.text))
+    replies: dict[str, Replies] = {}
+    if address and model:
+        with closing(ModelServer(address, model, timeout=timeout)) as server:
+            store = ReplyCache(Path(cache) if cache else None)
+            replies = ask_model(texts, wanted, server, store, workers=workers, context=context)
+        notes += _model_notes(replies)
+    elif custom and texts:
+        notes.append(
+            f"With no language model, {quoted(one.name for one in custom)} can be found only where a report uses that name."
+        )
+    _read_all(records, dossiers, wanted, replies)
+
+    order = precedence(prefer)
+    # A sheet that was corrected in place is the user's now, so the next one gets a new name.
+    part = extraction_part(
+        dossiers, wanted, order, labels=truth, sheet=f"review_{len(sheets) + 1}" if sheets else "review"
+    )
+    settings = {"model": model, "precedence": list(order), "attributes": [one.name for one in wanted]}
+    facts = {**part.facts, "reports": len({(record.case, record.text) for record in records if record.text})}
+    return Result(
+        [replace(part, settings=settings, facts=facts, notes=tuple(notes))], title="Case attributes"
+    )
+
+
+def _each(tables: "TableLike | Sequence[TableLike]") -> list[Any]:
+    return list(tables) if isinstance(tables, list | tuple) else [tables]
+
+
+def _custom_attributes(path: Path) -> list[Attribute]:
+    document = read_document(path)
+    if isinstance(document, list):
+        document = {"attributes": document}
+    return validated(AttributeFile, document, str(path)).attributes
+
+
+def _read_all(
+    records: Sequence[Record],
+    dossiers: Mapping[str, Dossier],
+    wanted: Sequence[Attribute],
+    replies: Mapping[str, Replies],
+) -> None:
+    fields, custom = FieldReader(wanted), wanted[len(BUILT_IN) :]
+    seen = None
+    with track("Reading reports", len(records)) as advance:
+        for record in records:
+            dossier = dossiers[record.case]
+            if record.fields:
+                dossier.readings.append(fields.claims(record.fields, record.method))
+            if record.text and (record.case, record.text) != seen:
+                seen = record.case, record.text
+                dossier.readings.append(read_by_rules(record.text, custom))
+                if own := replies.get(record.text):
+                    dossier.asked = True
+                    dossier.unanswered |= bool(own.fault)
+                    for answer in own.answers:
+                        accepted, rejected = checked_claims(record.text, answer, wanted)
+                        dossier.readings.append(accepted)
+                        dossier.rejected += rejected
+            advance(1)
+
+
+def _repeats(records: Sequence[Record]) -> list[str]:
+    rows = Counter(record.case for record in records if record.text)
+    if repeated := [case for case, count in rows.items() if count > 1]:
+        return [
+            f"{counted(len(repeated), 'case has', 'cases have')} several reports ({quoted(repeated, most=3)}). All were "
+            "read: the largest tumour stands for the case, and values that conflict are listed for review."
+        ]
+    return []
+
+
+def _model_notes(replies: Mapping[str, Replies]) -> list[str]:
+    notes = []
+    if split := sum(len(own.answers) > 1 for own in replies.values()):
+        notes.append(f"The model read {counted(split, 'long report')} in pieces.")
+    for fault, count in sorted(Counter(own.fault for own in replies.values() if own.fault).items()):
+        notes.append(
+            f"Only the rules read {counted(count, 'report')}, for which the server gave {fault}. A rerun asks again."
+        )
+    return notes
