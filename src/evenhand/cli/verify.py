@@ -7,7 +7,13 @@ from evenhand.errors import InputError
 
 
 def verify(
-    folder: Path, /, *, start: Path | None = None, endpoint: str | None = None, out: Path | None = None
+    folder: Path,
+    /,
+    *,
+    start: Path | None = None,
+    endpoint: str | None = None,
+    allow_remote: bool = False,
+    out: Path | None = None,
 ) -> int | None:
     """Run a stored result again and say whether it still holds. The exit status is 1 if it does not.
 
@@ -19,6 +25,8 @@ def verify(
         The folder that the command ran in, if the result has moved away from it.
     endpoint
         The language model's server, if the result used one. The stored address is never used unasked.
+    allow_remote
+        Allow an endpoint outside this machine, as for `evenhand extract`.
     out
         Also write the checks, as a report and checks.csv, into this folder.
     """
@@ -29,7 +37,7 @@ def verify(
         if out.resolve() == (folder.parent if folder.is_file() else folder).resolve():
             raise InputError(f"The checks would replace the result in {out}. Choose another --out.")
         check_writable(out)
-    result = check(folder, start=start, endpoint=endpoint)
+    result = check(folder, start=start, endpoint=endpoint, allow_remote=allow_remote)
     show_summary(result)
     if out:
         say(f"Report: {result.save(out)}", "bold")

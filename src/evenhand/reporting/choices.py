@@ -24,9 +24,12 @@ class View(Generic[Drawn]):
     name: str = ""  # for its files
 
     @property
+    def choice(self) -> str:
+        return ", ".join(f"{name.replace('_', ' ')}: {value}" for name, value in self.picked.items())
+
+    @property
     def caption(self) -> str:
-        picked = ", ".join(f"{name.replace('_', ' ')}: {value}" for name, value in self.picked.items())
-        return f"{self.block.title} ({picked})" if picked else self.block.title
+        return f"{self.block.title} ({self.choice})" if self.picked else self.block.title
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,13 @@ from evenhand.errors import InputError
 from evenhand.reporting.blocks import Chart
 from evenhand.reporting.choices import View
 from evenhand.reporting.markdown import markdown_text
-from evenhand.reporting.theme import FONT, FONT_PX, themed
+from evenhand.reporting.theme import FONT, FONT_PX, INK, themed
 from evenhand.words import quoted
 
 TEXT_PT, SMALLEST_PT, PAGE_HEIGHT_MM, PNG_DPI = 7, 5, 247, 300
 _PT_PER_MM = 72 / 25.4
-_NOTEBOOK_PX = 680
+_NOTEBOOK_PX, _LABEL_PX = 520, 360
+_CHOICE_STYLE = {"anchor": "start", "fontSize": FONT_PX, "fontWeight": "normal", "color": INK}
 
 # Vega looks text up in plain objects, where these names are already taken.
 _TAKEN = re.compile(
@@ -67,22 +68,27 @@ def figure_files(views: Sequence[View[Chart]], widths: Sequence[float], notes: l
 def altair_chart(view: View[Chart]) -> Any:
     import altair
 
-    # altair puts the data into a script element as it is, where "</script>" would end it.
-    spec = _with_texts(
-        standalone(view, _NOTEBOOK_PX), lambda text: re.sub("<(?=[/!])", f"<{_INVISIBLE}", text)
-    )
-    return altair.Chart.from_dict({"title": view.caption.replace("<", f"<{_INVISIBLE}"), **spec})
-
-
-def standalone(view: View[Chart], pixels: int) -> dict[str, Any]:
-    """A whole Vega-Lite specification, with its data. `assets/charts.js` does the same in the page."""
-    spec = themed(view.block)
+    spec = {"title": view.caption, **standalone(view)}
     if spec.get("width") == "container":
-        spec["width"] = max(pixels, spec.get("usermeta", {}).get("minWidth", 0))
-        spec["autosize"] = {"type": "fit-x", "contains": "padding"}
-    spec["data"] = {"values": json.loads(view.rows.write_json())}
+        spec["width"] = _NOTEBOOK_PX
+    # altair puts the data into a script element as it is, where "</script>" would end it.
+    return altair.Chart.from_dict(_with_texts(spec, lambda text: re.sub("<(?=[/!])", f"<{_INVISIBLE}", text)))
+
+
+def standalone(view: View[Chart]) -> dict[str, Any]:
+    """A whole Vega-Lite specification, with its data. `assets/charts.js` does the same in the page."""
+    spec = _with_whole_labels(themed(view.block)) | {"data": {"values": json.loads(view.rows.write_json())}}
     drawable: dict[str, Any] = _with_texts(spec, _drawable)
     return drawable
+
+
+def _with_whole_labels(spec: Any) -> Any:
+    """Paper has no tooltip to show the rest of a name that is cut short."""
+    if isinstance(spec, dict):
+        return {
+            key: _LABEL_PX if key == "labelLimit" else _with_whole_labels(item) for key, item in spec.items()
+        }
+    return [_with_whole_labels(item) for item in spec] if isinstance(spec, list | tuple) else spec
 
 
 def _drawable(text: str) -> str:
@@ -99,20 +105,21 @@ def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
 
 def _sized(view: View[Chart], width_mm: float) -> tuple[str, str, bool]:
     """Return the SVG sized in millimetres, the same in points, and whether it suits a printed page."""
-    import vl_convert
-
     column = math.floor(width_mm * _PT_PER_MM * FONT_PX / TEXT_PT)
-    drawn = vl_convert.vegalite_to_svg(standalone(view, column), allowed_base_urls=[])
-    head = re.match(r'<svg [^>]*viewBox="0 0 ([\d.]+) ([\d.]+)"[^>]*>', drawn)
-    # Vega logs a failure, and returns an empty picture.
-    if not head or 'class="mark-' not in drawn.partition("role-frame")[2]:
-        raise InputError(f'The chart "{view.name}" cannot be drawn from this result. Run the analysis again.')
-    across, down = max(float(head[1]), column), float(head[2])
-    left = (float(head[1]) - across) / 2
+    spec = standalone(view)
+    if view.picked:
+        spec.setdefault("title", {"text": _drawable(view.choice), **_CHOICE_STYLE})
+    if spec.get("width") == "container":
+        # Vega's own fitting clips a wide legend. So measure the margins, and shrink what still overflows.
+        margins = _drawn(spec | {"width": column}, view.name)[1] - column
+        least = spec.get("usermeta", {}).get("minWidth", 0) - margins
+        spec["width"] = max(column - margins, column // 3, least)
+    body, natural, down = _drawn(spec, view.name)
+    across = max(natural, column)
+    left = (natural - across) / 2
     height_mm = width_mm * down / across
     label = f"<title>{escape(_drawable(view.caption))}</title><desc>{escape(_drawable(view.block.alternative))}</desc>"
     paper = f'<rect x="{left:g}" width="{across:g}" height="{down:g}" fill="white"/>'
-    body = _renumbered(drawn[head.end() :]).replace(_INVISIBLE, "")
 
     def svg(scale: float, unit: str) -> str:
         return (
@@ -123,6 +130,18 @@ def _sized(view: View[Chart], width_mm: float) -> tuple[str, str, bool]:
 
     fits = TEXT_PT * column / across >= SMALLEST_PT and height_mm <= PAGE_HEIGHT_MM
     return svg(1, "mm"), svg(_PT_PER_MM, ""), fits
+
+
+def _drawn(spec: dict[str, Any], name: str) -> tuple[str, float, float]:
+    """Return what follows the SVG's opening tag, and its width and height."""
+    import vl_convert
+
+    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    head = re.match(r'<svg [^>]*viewBox="0 0 ([\d.]+) ([\d.]+)"[^>]*>', svg)
+    # Vega logs a failure, and returns an empty picture.
+    if not head or 'class="mark-' not in svg.partition("role-frame")[2]:
+        raise InputError(f'The chart "{name}" cannot be drawn from this result. Run the analysis again.')
+    return _renumbered(svg[head.end() :]).replace(_INVISIBLE, ""), float(head[1]), float(head[2])
 
 
 def _renumbered(svg: str) -> str:

@@ -1,6 +1,7 @@
 """A table's cells as the text that people read."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
@@ -23,7 +24,7 @@ def cell_text(value: Any, style: Format) -> str:
         return "yes" if value else "no"
     match style:
         case "integer":
-            return f"{value:,.0f}" if value == int(value) else f"{value:,g}"
+            return f"{value:,.0f}" if float(value).is_integer() else f"{value:,g}"
         case "number":
             return number_text(value)
         case "percent":
@@ -34,8 +35,19 @@ def cell_text(value: Any, style: Format) -> str:
             return str(value)
 
 
+def column_text(table: Table, column: str) -> Callable[[Any], str]:
+    """Numbers that straddle 10 keep the same decimals, so that their points line up."""
+    style = column_format(table, column)
+    sizes = table.data[column].cast(pl.Float64).abs() if style == "number" else pl.Series(dtype=pl.Float64)
+    aligned = (sizes < 10).any() and not (sizes.is_finite() & (sizes >= 100)).any()
+
+    def text(value: Any) -> str:
+        widened = aligned and value is not None and 10 <= abs(value) < 100
+        return f"{value:.3f}" if widened else cell_text(value, style)
+
+    return text
+
+
 def text_rows(table: Table, rows: pl.DataFrame) -> list[list[str]]:
-    columns = [
-        [cell_text(value, column_format(table, name)) for value in rows[name]] for name in table.columns
-    ]
+    columns = [list(map(column_text(table, name), rows[name])) for name in table.columns]
     return [list(row) for row in zip(*columns, strict=True)]

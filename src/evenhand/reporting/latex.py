@@ -136,10 +136,17 @@ def _heading(text: str, numeric: bool) -> str:
 def _widths(rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> list[int]:
     """The width in characters of each column whose text wraps, and 0 for the others."""
     longest = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    wraps = [size > 30 and not right for size, right in zip(longest, numeric, strict=True)]
+    words = [max(map(len, " ".join(column).split()), default=0) for column in zip(*rows, strict=True)]
+    wraps = [
+        size > max(30, word) and not right for size, word, right in zip(longest, words, numeric, strict=True)
+    ]
     spare = _LINE_CHARACTERS - sum(size + 3 for size, wrap in zip(longest, wraps, strict=True) if not wrap)
     share = max(28, spare // max(1, sum(wraps)))
-    return [share if wrap and size > share else 0 for size, wrap in zip(longest, wraps, strict=True)]
+    # Capitals are wider than the mean, and a word does not break.
+    return [
+        max(share, word * 5 // 4) if wrap and size > share else 0
+        for size, word, wrap in zip(longest, words, wraps, strict=True)
+    ]
 
 
 def _pages(rows: Iterable[Sequence[str]], widths: Sequence[int]) -> Iterator[list[Sequence[str]]]:

@@ -9,7 +9,7 @@ import polars as pl
 from markupsafe import Markup
 
 from evenhand.reporting.blocks import Chart, Table
-from evenhand.reporting.formats import cell_text, column_format
+from evenhand.reporting.formats import column_format, column_text
 from evenhand.reporting.theme import themed
 
 MAX_TABLE_ROWS = 50_000
@@ -47,15 +47,14 @@ def _table(table: Table) -> dict[str, Any]:
 
 def _cells(table: Table, column: pl.Series) -> dict[str, Any]:
     """A number's text is listed in the order of its value, so the codes also sort the column."""
-    style = column_format(table, column.name)
+    text = column_text(table, column.name)
     column = column.fill_nan(None) if column.dtype.is_float() else column
     levels: dict[str, int] = {}
     codes = {
-        value: levels.setdefault(cell_text(value, style), len(levels))
-        for value in column.unique().sort(nulls_last=True)
+        value: levels.setdefault(text(value), len(levels)) for value in column.unique().sort(nulls_last=True)
     }
     return {
-        "numeric": style != "text",
+        "numeric": column_format(table, column.name) != "text",
         "values": [codes[value] for value in column],
         "levels": list(levels),
         "blank": codes.get(None),

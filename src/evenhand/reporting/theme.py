@@ -27,6 +27,7 @@ CONFIG: dict[str, Any] = {
         "tickColor": GREY,
         "labelLimit": 220,
     },
+    "axisXQuantitative": {"tickCount": {"expr": "clamp(width / 80, 3, 8)"}},
     "legend": {"orient": "top", "labelFontSize": FONT_PX, "titleFontSize": FONT_PX, "labelLimit": 260},
     "header": {"labelFontSize": FONT_PX, "labelFontWeight": "bold", "labelColor": INK},
     "range": {"category": list(PALETTE)},

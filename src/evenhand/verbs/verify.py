@@ -15,7 +15,7 @@ import polars as pl
 from evenhand.errors import InputError
 from evenhand.result import Result
 from evenhand.storage.comparison import csv_difference, table_difference, value_difference
-from evenhand.storage.folder import _hash_of as file_sha256
+from evenhand.storage.folder import file_sha256 as file_sha256
 from evenhand.storage.folder import sha256
 from evenhand.storage.result_json import Stored, is_export, is_withheld, plain, read_stored
 from evenhand.tables.part import Part, Provenance
@@ -41,7 +41,7 @@ def verify(
     """Check a stored result's inputs and files, and run it again. It holds if `checks["holds"].all()`.
 
     `start` is the folder that the command ran in, if the result has moved away from it. `again` gives the
-    arguments that `result.json` cannot hold or is not trusted for: a data frame, or an `endpoint`.
+    arguments that `result.json` cannot hold or is not trusted for: a data frame, or `endpoint` and `allow_remote`.
     """
     stored = read_stored(Path(folder))
     provenance = stored.provenance
@@ -99,7 +99,7 @@ def _replayed(provenance: Provenance, again: Mapping[str, Any]) -> Result:
         name: value if name == "endpoint" else again.get(name, value)
         for name, value in provenance.settings.items()
     }
-    if unknown := again.keys() - {*settings, "endpoint"}:
+    if unknown := again.keys() - {*settings, "endpoint", "allow_remote"}:
         raise _Refusal(f"This result was not run with {quoted(sorted(unknown))}.")
     for name, value in provenance.settings.items():
         if name not in (*again, *_LOCAL) and _was_in_memory(value):
@@ -129,7 +129,7 @@ def _keep_local(again: Mapping[str, Any], call: inspect.BoundArguments) -> None:
                 f"This result was made with the language model at {quoted([str(call.arguments['endpoint'])])}.\n"
                 "To send the reports there, or to another server, name it with --endpoint."
             )
-        call.arguments["endpoint"] = again["endpoint"]
+        call.arguments.update(endpoint=again["endpoint"], allow_remote=bool(again.get("allow_remote")))
 
 
 def _was_in_memory(value: Any) -> bool:

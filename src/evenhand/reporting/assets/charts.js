@@ -24,14 +24,28 @@ function roomFor(figure) {
 function specFor(chart, rows, room) {
   const columns = Object.entries(payload.frames[chart.frame].columns);
   const values = rows.map((row) => Object.fromEntries(columns.map(([name, column]) => [name, valueAt(column, row)])));
-  const spec = drawable({ ...chart.spec, data: { values } });
-  if (spec.width === "container") {
-    spec.width = Math.max(room, spec.usermeta?.minWidth ?? 0);
-    spec.autosize = { type: "fit-x", contains: "padding" };
-    spec.config.axis.labelLimit = Math.min(spec.config.axis.labelLimit, Math.round(0.4 * spec.width));
-  }
-  if (room < 560) spec.config.legend = { columns: 2, ...spec.config.legend };
+  const width = Math.max(room, chart.spec.usermeta?.minWidth ?? 0);
+  const spec = drawable({ ...fitted(chart.spec, width), data: { values } });
+  if (spec.width === "container") Object.assign(spec, { width, autosize: { type: "fit-x", contains: "padding" } });
   return spec;
+}
+
+// Labels get a share of the width, and on a phone a legend runs downwards.
+function fitted(spec, width) {
+  return JSON.parse(JSON.stringify(spec), (key, value) => {
+    if (key === "labelLimit" && value) return Math.round(width >= 640 ? Math.max(value, 0.28 * width) : Math.min(value, 0.42 * width));
+    if (key === "legend" && value && width < 560) return { ...value, columns: 1, labelLimit: 200 };
+    return value;
+  });
+}
+
+// Vega clips a legend that is wider than its chart.
+function unclip(svg) {
+  const box = svg.getBBox(), { width, height } = svg.viewBox.baseVal;
+  const needed = Math.ceil(box.x + box.width);
+  if (needed <= width + 4) return;
+  svg.setAttribute("viewBox", `0 0 ${needed} ${height}`);
+  if (needed > 1.2 * width) svg.setAttribute("width", needed);
 }
 
 function saveButton(figure, drawn) {
@@ -60,6 +74,7 @@ function setUpChart(figure) {
       earlier?.finalize();
       canvas.style.minHeight = `${canvas.offsetHeight}px`;
       const drawn = await vegaEmbed(canvas, specFor(chart, rows, room), { actions: false, renderer: "svg" });
+      unclip(canvas.querySelector("svg"));
       canvas.style.minHeight = "";
       if (wanted === shown) figure.dataset.state = "drawn";
       return drawn;
