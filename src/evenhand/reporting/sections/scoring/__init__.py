@@ -1,0 +1,206 @@
+"""How did each team score, and whose files could not be scored?"""
+
+import polars as pl
+
+from evenhand.reporting.blocks import Block, Chart, Details, Section, Table
+from evenhand.reporting.sections.scoring.wording import METRIC_NAMES, methods
+from evenhand.reporting.theme import PALETTE
+from evenhand.tables.metrics import known_metric
+from evenhand.tables.part import Part
+from evenhand.words import counted, listed, number_text
+
+_MOST_PROBLEMS = 2000
+
+
+def build(part: Part) -> Section:
+    problems, masks = part.tables["problems"], "convention" in part.settings
+    means = part.tables["means"].with_columns(pl.col("region").fill_null(""))
+    blocks: list[Block] = _means(means, whole_set="threshold" in part.settings) if means.height else []
+    if "froc" in part.tables and part.tables["froc"].height:
+        blocks += _froc(part)
+    if problems.height:
+        blocks.append(_problems(problems))
+    regions = part.facts["regions"]
+    scored = f"Scored {counted(len(part.facts['teams']), 'team')} on {counted(part.facts['cases'], 'case')}"
+    if masks:
+        scored += f" and {counted(len(regions), 'region')}, by the {part.settings['convention']} convention"
+    answers = [f"{scored}.", *_range(means, whole_set="threshold" in part.settings), _failures(problems)]
+    return Section("How did each team score?", answers, blocks, methods(part), summary=_summary(means))
+
+
+def _label(metric: str) -> str:
+    return METRIC_NAMES.get(metric, metric.replace("_", " "))
+
+
+def _overall(means: pl.DataFrame) -> pl.DataFrame:
+    """Each team's values, averaged over regions."""
+    keys = [name for name in ("task", "metric", "team") if name in means.columns]
+    return means.group_by(keys, maintain_order=True).agg(pl.col("value").mean())
+
+
+def _range(means: pl.DataFrame, *, whole_set: bool) -> list[str]:
+    if means.is_empty() or "task" in means.columns:
+        return []
+    metric = means["metric"][0]
+    values = _overall(means).filter(pl.col("metric") == metric)["value"].fill_nan(None).drop_nulls().sort()
+    if values.is_empty():
+        return []
+    name = f"The {'' if whole_set else 'mean '}{_label(metric)}"
+    name += " over all regions" if means["region"].n_unique() > 1 else ""
+    if values[0] == values[-1]:
+        return [f"{name} is {number_text(values[0])}."]
+    return [f"{name} runs from {number_text(values[0])} to {number_text(values[-1])} among the teams."]
+
+
+def _failures(problems: pl.DataFrame) -> str:
+    if problems.is_empty():
+        return "Every prediction could be scored."
+    kinds = problems.group_by("problem").len().sort("len", "problem", descending=[True, False])
+    return (
+        f"{counted(problems.height, 'prediction')} from {counted(problems['team'].n_unique(), 'team')} could not be "
+        f"scored and {'counts' if problems.height == 1 else 'count'} as missing "
+        f"({listed(f'{kind}: {count:,}' for kind, count in kinds.rows())})."
+    )
+
+
+def _means(means: pl.DataFrame, *, whole_set: bool) -> list[Block]:
+    def titled(name: str) -> str:
+        metric = known_metric(name)
+        return f"{_label(name)} ({metric.direction} is better)" if metric else _label(name)
+
+    places = [name for name in ("task", "region") if name in means.columns and means[name].n_unique() > 1]
+    signs = {name: metric.sign if (metric := known_metric(name)) else 1 for name in means["metric"].unique()}
+    drawn = means.filter(pl.col("value").is_finite()).select(
+        *places,
+        pl.col("metric").replace({name: titled(name) for name in signs}),
+        "team",
+        "value",
+        order=-pl.col("value") * pl.col("metric").replace_strict(signs, return_dtype=pl.Int64),
+    )
+    what = "Value on the test set" if whole_set else "Mean over cases"
+    spec = {
+        "width": "container",
+        "height": {"step": 24},
+        "mark": {"type": "point", "filled": True, "size": 90, "opacity": 1},
+        "encoding": {
+            "y": {
+                "field": "team",
+                "type": "nominal",
+                "title": None,
+                "sort": {"field": "order"},
+                "axis": {"grid": True},
+            },
+            "x": {
+                "field": "value",
+                "type": "quantitative",
+                "title": what,
+                "scale": {"zero": False, "padding": 12},
+                "axis": {"tickCount": 6},
+            },
+            "tooltip": [{"field": "team"}, {"field": "value", "format": ".4~g"}],
+        },
+    }
+    reading = (
+        "A missing or infinite score counts as the worst. Whether a gap is more than chance takes a ranking."
+    )
+    wide, columns = _wide(means, places)
+    table = Table(
+        "scoring-means",
+        f"{what}, by team",
+        wide,
+        {"team": "Team", **columns},
+        reading=reading,
+        choices=places,
+    )
+    if means["team"].n_unique() == 1:
+        # With one team, the regions are what there is to compare.
+        names = {name: name.capitalize() for name in places} or {"team": "Team"}
+        return [Table("scoring-means", what, wide, names | columns, reading=reading.partition(" Whether")[0])]
+    alternative = "A dot for each team, with the best at the top."
+    chart = Chart("scoring-teams", "Scores by team", spec, drawn, reading, alternative, [*places, "metric"])
+    return [chart, Details("All metrics as a table", [table])] if drawn.height else [table]
+
+
+def _wide(means: pl.DataFrame, places: list[str]) -> tuple[pl.DataFrame, dict[str, str]]:
+    wide = means.pivot("metric", index=[*places, "team"], values="value")
+    labels = {name: _label(name) for name in means["metric"].unique(maintain_order=True)}
+    return wide, {name: label[0].upper() + label[1:] for name, label in labels.items()}
+
+
+def _summary(means: pl.DataFrame) -> Table | None:
+    if means.is_empty():
+        return None
+    places = ["task"] if "task" in means.columns else []
+    wide, columns = _wide(_overall(means), places)
+    shown = {name: name.capitalize() for name in (*places, "team")} | dict(list(columns.items())[:6])
+    return Table("scoring-summary", "Means over regions", wide, shown)
+
+
+def _froc(part: Part) -> list[Block]:
+    curve = part.plotted["froc_curve"]
+    choices = ["region"] if curve["region"].n_unique() > 1 else []
+    team = {"field": "team", "type": "nominal", "title": None, "legend": {"columns": 4}}
+    spec = {
+        "width": "container",
+        "height": 280,
+        "mark": {"type": "line", "interpolate": "step-after"},
+        "encoding": {
+            "x": {
+                "field": "false_positives",
+                "type": "quantitative",
+                "title": "False positives per scan",
+                "scale": {"type": "log", "base": 2},
+                "axis": {"format": "~g"},
+            },
+            "y": {
+                "field": "sensitivity",
+                "type": "quantitative",
+                "title": "Lesions found",
+                "axis": {"format": "%"},
+                "scale": {"domain": [0, 1]},
+            },
+            "color": team,
+            **({"strokeDash": team} if curve["team"].n_unique() > len(PALETTE) else {}),
+            "tooltip": [{"field": "team"}, {"field": "sensitivity", "format": ".1%"}],
+        },
+    }
+    scores = (
+        part.tables["froc"].group_by("region", "team", maintain_order=True).agg(pl.col("sensitivity").mean())
+    )
+    return [
+        Chart(
+            "scoring-froc",
+            "Lesions found against false positives (FROC)",
+            spec,
+            curve,
+            "Higher is better: the share of all lesions that a team finds when allowed so many false positives.",
+            "A rising line for each team.",
+            choices,
+        ),
+        Table(
+            "scoring-froc-means",
+            "FROC score",
+            scores,
+            {"team": "Team", "sensitivity": "Mean sensitivity"},
+            {"sensitivity": "percent"},
+            "The mean at 1/8, 1/4, 1/2, 1, 2, 4 and 8 false positives per scan.",
+            choices,
+        ),
+    ]
+
+
+def _problems(problems: pl.DataFrame) -> Table:
+    used = [
+        name for name in ("task", "team", "case", "region", "problem", "detail") if name in problems.columns
+    ]
+    columns = {name: name.capitalize() for name in used if (problems[name].fill_null("") != "").any()}
+    reading = "Each counts as a missing score, which ranks last."
+    if problems.height > _MOST_PROBLEMS:
+        reading += f" These are the first {_MOST_PROBLEMS:,}; problems.csv has all."
+    return Table(
+        "scoring-problems",
+        "Predictions that could not be scored",
+        problems.head(_MOST_PROBLEMS),
+        columns,
+        reading=reading,
+    )

@@ -1,0 +1,149 @@
+"""Hausdorff, HD95, ASSD and NSD, each exact, from no more distances than it needs.
+
+NSD needs only which side of the tolerance a point is on, and HD95 only the largest distances. A sample gives a
+floor a little under the percentile; a point is set aside as soon as any neighbour is found nearer than that.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.arrays import Floats
+from evenhand.scoring.conventions import Convention
+from evenhand.scoring.nearest import tighten
+from evenhand.scoring.surfaces import Surface
+
+_SHARE = 0.95
+_SAMPLE, _FLOOR_SHARE = 1000, 0.92
+_SLACK = 1e-6  # wider than the rounding of single precision
+
+
+@dataclass(frozen=True, eq=False)
+class _Direction:
+    source: Surface
+    target: Surface
+    spacing: tuple[float, ...]
+    squares: Floats  # upper bounds
+
+    def tighten(self, enough: float, reach: float = np.inf) -> None:
+        tighten(self.squares, self.source.tree, self.target.tree, self.spacing, enough, reach)
+
+    def sample(self, step: int) -> "_Sample":
+        squares = np.zeros(len(self.squares))
+        squares[::step] = self.squares[::step]
+        tighten(squares, self.source.tree, self.target.tree, self.spacing, 0)
+        return squares[::step], None if self.source.areas is None else self.source.areas[::step]
+
+
+_Sample = tuple[Floats, Floats | None]  # squared distances and their areas
+
+
+def surface_scores(
+    reference: Surface,
+    prediction: Surface,
+    spacing: tuple[float, ...],
+    metrics: Collection[str],
+    tolerance: float,
+    convention: Convention,
+) -> dict[str, float]:
+    both = [
+        _Direction(source, target, spacing, np.full(len(source.tree.points), np.inf))
+        for source, target in ((reference, prediction), (prediction, reference))
+    ]
+    scores = {}
+    if "assd" in metrics:
+        for one in both:
+            one.tighten(0)
+        distances = [_roots(one.squares, convention) for one in both]
+        scores["assd"] = _mean(both, distances, pooled=convention.pooled_mean)
+    if "hd95" in metrics or "hd" in metrics:
+        floor = 0.0 if "assd" in metrics else _floor(both, convention)
+        for lowest in (floor, 0.0):
+            for one in both if "assd" not in metrics else ():
+                one.tighten(lowest * (1 - _SLACK))
+            samples = [(one.squares, one.source.areas) for one in both]
+            low, high = _percentile_bounds(samples, _SHARE, lowest, convention)
+            if low == high:
+                break
+        scores["hd95"] = high
+        scores["hd"] = float(_roots(np.array([one.squares.max() for one in both]), convention).max())
+    if "nsd" in metrics:
+        for one in both if "assd" not in metrics else ():
+            one.tighten(tolerance**2 * (1 - _SLACK), tolerance**2 * (1 + _SLACK) + 1e-300)
+        within = [_roots(one.squares, convention) <= tolerance for one in both]
+        scores["nsd"] = _mean(both, within, pooled=convention.pooled_share)
+    return {name: value for name, value in scores.items() if name in metrics}
+
+
+def _roots(squares: Floats, convention: Convention) -> Floats:
+    return np.sqrt(squares).astype(np.float32 if convention.single_precision else np.float64, copy=False)
+
+
+def _mean(both: Sequence[_Direction], values: Sequence[np.ndarray], *, pooled: bool) -> float:
+    sums, totals = np.zeros(2), np.zeros(2)
+    for index, (one, own) in enumerate(zip(both, values, strict=True)):
+        areas = one.source.areas
+        sums[index] = own.sum(dtype=np.float64) if areas is None else (own * areas).sum()
+        totals[index] = len(own) if areas is None else areas.sum()
+    return float(sums.sum() / totals.sum() if pooled else (sums / totals).mean())
+
+
+def _floor(both: Sequence[_Direction], convention: Convention) -> float:
+    """A squared distance that is very likely a little under the percentile."""
+    step = max(len(one.squares) for one in both) // _SAMPLE
+    if step < 4:
+        return 0.0
+    return _percentile_bounds([one.sample(step) for one in both], _FLOOR_SHARE, 0.0, convention)[1] ** 2 * (
+        1 - _SLACK
+    )
+
+
+def _percentile_bounds(
+    samples: Sequence[_Sample], share: float, floor: float, convention: Convention
+) -> tuple[float, float]:
+    """The least and the most that the percentile can be, when only the squares from `floor` up are exact."""
+    if convention.pooled_percentile:
+        samples = [(np.concatenate([squares for squares, _ in samples]), None)]
+    bounds = [
+        _interpolated(squares, share, floor, convention)
+        if areas is None
+        else _by_area(squares, areas, share, floor)
+        for squares, areas in samples
+    ]
+    return max(low for low, _ in bounds), max(high for _, high in bounds)
+
+
+def _interpolated(squares: Floats, share: float, floor: float, convention: Convention) -> tuple[float, float]:
+    tail = np.sort(squares[squares >= floor])
+    number = np.float32 if convention.single_precision else np.float64
+    rank = number(share) * number(len(squares) - 1)
+    weight, at = (
+        rank - np.floor(rank),
+        np.array([np.floor(rank), np.ceil(rank)], int) - (len(squares) - len(tail)),
+    )
+    at = np.minimum(at, len(tail) - 1) if len(tail) else at
+    low, high = (
+        _roots(np.array([tail[index] if index >= 0 else unknown for index in at]), convention)
+        for unknown in (0.0, floor)
+    )
+    return float(low[0] + weight * (low[1] - low[0])), float(high[0] + weight * (high[1] - high[0]))
+
+
+def _by_area(squares: Floats, areas: Floats, share: float, floor: float) -> tuple[float, float]:
+    """The first distance at which the area covered reaches `share`."""
+    tail = np.flatnonzero(squares >= floor)
+    tail = tail[np.argsort(squares[tail])]
+    total = areas.sum()
+    covered = 1 - (areas[tail].sum() - np.append(0, np.cumsum(areas[tail]))) / total
+    first, last = np.searchsorted(covered, [share - 1e-10, share + 1e-10]) - 1
+    if first < 0:
+        return 0.0, float(np.sqrt(floor))
+    if squares[tail[first]] != squares[tail[last]]:
+        # The share is met exactly, so rounding decides. Add up in the order in which surface-distance does.
+        if floor:
+            return 0.0, float(np.sqrt(squares[tail[last]]))
+        tail = np.lexsort((areas, np.sqrt(squares)))
+        first = np.searchsorted(np.cumsum(areas[tail]) / areas[tail].sum(), share)
+    distance = float(np.sqrt(squares[tail[first]]))
+    return distance, distance
