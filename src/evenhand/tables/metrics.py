@@ -64,7 +64,8 @@ _KNOWN = {
 }
 # What tools put around a metric's name: val_mean_dice, lesionwise_hd95_mean, sq_dsc.
 _QUALIFIED = re.compile(
-    r"(?:val|test)?(?:lesionwise|lesion|patient|legacy|globalbin|global|(?:all|small|large)instance|sq|pq(?=dsc|iou))?"
+    r"(?:val|test)?"
+    r"(?:lesionwise|lesion|patient|matched|legacy|globalbin|global|(?:all|small|large)instance|sq|pq(?=dsc|iou))?"
     r"(?:mean)?(.+?)(?:mean)?"
 )
 _UNIT = re.compile(r"\s*[(\[]\s*(mm|%|db|ml|s|px|voxels?)\s*[)\]]\s*$|[_ ]mm$", re.IGNORECASE)
@@ -125,9 +126,17 @@ class MetricBook:
         return None
 
 
-def no_direction(place: str, name: str) -> InputError:
-    return InputError(
+class NoDirection(InputError):
+    """Carries the metric's name, so that the local page can ask about it."""
+
+    metric: str
+
+
+def no_direction(place: str, name: str) -> NoDirection:
+    error = NoDirection(
         f'{place}: is a higher or a lower "{name}" better?\n'
         f'Say so with --metric "{name}:higher" or --metric "{name}:lower", '
         f'or leave it out with --ignore "{name}".'
     )
+    error.metric = name
+    return error

@@ -19,11 +19,14 @@ _REPORT_ORDER = ("rank", "subgroups", "audit", "score", "extract", "survey")
 
 
 @verb
-def run(study: str | os.PathLike[str], *, cache: str | os.PathLike[str] | None = None) -> Result:
+def run(
+    study: str | os.PathLike[str], *, cache: str | os.PathLike[str] | None = None, allow_remote: bool = False
+) -> Result:
     """Run each part for which a study file has input.
 
     Scores that `score` makes, and attributes that `score` and `extract` find, feed the later parts.
     `cache` is a folder in which those two keep their work, so that a second run resumes.
+    `allow_remote` lets `extract` send reports to an endpoint on another machine.
     """
     path = Path(study)
     plan = read_study(path)
@@ -36,7 +39,7 @@ def run(study: str | os.PathLike[str], *, cache: str | os.PathLike[str] | None =
         shared["truth"] = located(plan.truth, path)
     supplied: dict[str, dict[str, Any]] = {
         "score": {"cache": cache} if cache else {},
-        "extract": {"cache": cache} if cache else {},
+        "extract": {"allow_remote": allow_remote} | ({"cache": cache} if cache else {}),
         "rank": shared | ({"cases": cases} if plan.cases or "extract" in sections else {}),
         "subgroups": shared | {"cases": cases},
         "audit": ({"cards": located(plan.card, path)} if plan.card else {})

@@ -15,6 +15,8 @@ PATH_ARGUMENTS = frozenset(
     {"scores", "cases", "truth", "references", "predictions", "reports", "headers", "attributes", "review"}
     | {"labels", "cards", "policy", "population", "merge_with", "decisions", "cache"}
 )
+# A study has one seed. It may be someone else's file, so it cannot allow reports to leave the machine.
+_NOT_FROM_A_STUDY = ("rng", "allow_remote")
 
 
 def step_arguments(
@@ -25,7 +27,7 @@ def step_arguments(
     fields: dict[str, Any] = {
         name: (_checkable(name, annotation), ... if required and name not in supplied else None)
         for name, (annotation, required) in parameters.items()
-        if name != "rng"
+        if name not in _NOT_FROM_A_STUDY
     }
     config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, protected_namespaces=())
     model = create_model(verb.__name__, __config__=config, **fields)
