@@ -36,7 +36,7 @@ def build_scorer(contest: Contest, scheme: str) -> Scorer:
     if len(metrics) == 1:
         return Scorer(f"{summary} {next(iter(metrics))}", criteria, ties)
     weights = [contest.metric_weights[measures[0]] for measures in metrics.values()]
-    return Scorer("mean of metric ranks", criteria, ties, "mean", weights)
+    return Scorer(f"mean rank by {summary.removesuffix(' of')}", criteria, ties, "mean", weights)
 
 
 def case_ranks(contest: Contest, ties: Ties, quantile: float | None = None) -> Criterion:

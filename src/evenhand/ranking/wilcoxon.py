@@ -6,8 +6,10 @@ for continuity.
 
 from functools import cached_property
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evenhand.arrays import Bools, Floats
 from evenhand.ranking.criteria import Criterion
@@ -53,7 +55,7 @@ class WilcoxonWins(Criterion):
 
     @property
     def cost(self) -> float:
-        return len(self._open) * len(self.units)
+        return 2 * len(self._open) * len(self.units)
 
     def _lines(self, tests: int) -> Floats:
         """The z-value that the most significant test must pass, then the next, and so on."""
@@ -87,7 +89,7 @@ def signed_rank_z(differences: Floats) -> Floats:
     return _z_values(ranks.sum(axis=1), np.einsum("ij,ij->i", ranks, ranks))
 
 
-def _weighted_z(differences: Floats, weights: np.ndarray) -> Floats:
+def _weighted_z(differences: Floats, weights: NDArray[Any]) -> Floats:
     """The same for one row of differences, each repeated as often as a column of `weights` says."""
     order = np.flatnonzero(differences)
     if not len(order):

@@ -41,7 +41,7 @@ def build(part: Part) -> Section:
 
 def _needed(row: Row, power: str) -> str:
     if row["cases_needed"] is None:
-        return f"The pilot shows next to no gap between {row['better']} and {row['worse']}, so no test set would separate them."
+        return f"The pilot shows next to no gap between {row['better']} and {row['worse']}: there is none to plan for."
     clusters = f" in {counted(row['clusters_needed'], 'cluster')}" if row["clusters_needed"] else ""
     return (
         f"It takes about {counted(row['cases_needed'], 'case')}{clusters} to show that {row['better']} beats "
@@ -55,7 +55,7 @@ def _doubt(row: Row) -> str:
     if low is None or low == high:
         return ""
     if high is None:
-        return f"The pilot's gap may be chance: the need could be as low as {low:,} cases, or there may be no gap to find."
+        return f"The pilot's gap may be chance: {low:,} cases might do, or there may be no gap to find."
     return f"The pilot's gap is uncertain, so the need could lie anywhere from {low:,} to {high:,} cases."
 
 
@@ -67,7 +67,7 @@ def _adjusted(row: Row, pairs: int) -> str:
 
 def _smallest(row: Row, power: str) -> str:
     if row["smallest_gap"] is None:
-        return f"With these {row['cases']:,} cases, too few tell the two teams apart for any gap to be seen with {power} power."
+        return f"Too few of these {row['cases']:,} cases differ for any gap to be seen with {power} power."
     return (
         f"The smallest gap that these {row['cases']:,} cases can see with {power} power is "
         f"{number_text(row['smallest_gap'])} in mean rank; the two teams are {number_text(row['gap'])} apart."
@@ -85,7 +85,9 @@ def _plan_table(part: Part, choices: list[str]) -> Table:
         "cases_needed_adjusted": "With all pairs tested",
     }
     formats: dict[str, Format] = {"power_now": "percent"}
-    reading = "Power is the chance that a test set finds the gap. The gap between a pilot's two best teams is itself noisy."
+    reading = (
+        "Power is the chance that a test set finds the gap, if the true gap is as large as in the pilot."
+    )
     return Table("plan", "The plan", part.tables["plan"], columns, formats, reading)
 
 

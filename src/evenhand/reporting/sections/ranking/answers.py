@@ -127,12 +127,16 @@ def schemes(task: TaskView) -> str:
             else "is first or tied first"
         )
         return f"{listed(always)} {verb} under all {len(groups)} {noun}s."
-    shares = [
-        f"{team} under {listed(own) if len(own) <= 2 else f'{len(own)} of {len(groups)}'}"
-        for team, own in list(wins.items())[:4]
+    usual = max(wins, key=lambda team: len(wins[team]))
+    others = [
+        f"{listed(firsts(own), most=3)} under {scheme_name(scheme)}"
+        for (scheme,), own in groups.items()
+        if usual not in firsts(own)
     ]
-    more = f"; {counted(len(wins) - 4, 'other team')} under some" if len(wins) > 4 else ""
-    return f"Who comes first depends on the {noun}: {'; '.join(shares)}{more}."
+    return (
+        f"The {noun} matters: {usual} is first or tied first under {len(wins[usual])} of {len(groups)}. "
+        f"Otherwise first place goes to {'; '.join(others[:3])}{'; and so on' if len(others) > 3 else ''}."
+    )
 
 
 def stability(task: TaskView) -> str:

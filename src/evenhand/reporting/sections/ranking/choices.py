@@ -45,10 +45,10 @@ def missing_blocks(view: View) -> list[Block]:
         "rank_if_drop": "Rank if left out for all",
     }
     formats: dict[str, Format] = {"rank_if_worst": "integer", "rank_if_drop": "integer"}
-    reading = "Teams that lack nothing and keep their place are not listed."
+    reading = "Lower down, teams that lack nothing and keep their place are not listed."
     if table["rank_if_drop"].null_count():
         reading += " A dash means that leaving them out would leave too little to rank."
-    rows = table.filter((pl.col("missing") > 0) | moved)
+    rows = table.filter((pl.col("missing") > 0) | moved | (pl.col("rank_if_worst") <= answers.TOP_PLACES))
     return [
         *blocks,
         Table("missing", "Ranks under both policies", rows, columns, formats, reading, view.choices),

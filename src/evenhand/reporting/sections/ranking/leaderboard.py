@@ -68,7 +68,7 @@ def _score_chart(view: View) -> Chart:
         data,
         layer(
             {"type": "rule", "strokeWidth": 2},
-            x=number("score_low", title, scale={"zero": False}),
+            x=number("score_low", title, scale={"zero": False}, axis={"tickCount": 8}),
             x2={"field": "score_high"},
             color=colour,
         ),

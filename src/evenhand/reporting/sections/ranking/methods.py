@@ -67,10 +67,14 @@ def _scheme(view: View) -> str:
             f"and ordered by the mean of these ranks{end}"
         )
     if name.startswith("metric-ranks"):
-        return f"Teams were ranked by their mean in each region and metric, and ordered by the {summary} of these ranks{end}"
+        return (
+            f"Teams were ranked by their mean in each region and metric, and ordered by the {summary} of these "
+            f"ranks{end}"
+        )
     several = any(len(task.facts["metrics"]) > 1 for task in view.tasks)
     pooled = ", and ordered by the mean of these ranks" if several else ""
-    return f"Teams were ranked by the {summary} of {'each' if several else 'the'} metric over all cases and regions{pooled}{end}"
+    which = "each" if several else "the"
+    return f"Teams were ranked by the {summary} of {which} metric over all cases and regions{pooled}{end}"
 
 
 def _set_scheme(view: View) -> str:

@@ -62,10 +62,10 @@ def _set_metrics(view: View) -> Table:
 
 def _boxes(view: View, choices: list[str]) -> Chart:
     data = view.charted("boxes")
-    x = number("value", _value_title(view), scale={"zero": False})
+    x = number("value", _value_title(view), scale={"zero": False}, axis={"tickCount": 8})
     box = "isValid(datum.median)"
     dots = layer(
-        {"type": "circle", "size": 12, "color": BLUE, "opacity": 0.4},
+        {"type": "circle", "size": 16, "color": BLUE, "opacity": 0.5},
         x=x,
         yOffset=number("jitter", scale={"domain": [-0.35, 1.35]}),
     )
@@ -84,10 +84,17 @@ def _boxes(view: View, choices: list[str]) -> Chart:
         layer({"type": "rule", "color": GREY}, box, x=x | {"field": "low"}, x2={"field": "high"}),
         layer(
             {"type": "bar", "size": 11, "fill": "white", "fillOpacity": 0.35, "stroke": INK},
-            box, x=x | {"field": "q1"}, x2={"field": "q3"}, tooltip=tooltip,
+            box,
+            x=x | {"field": "q1"},
+            x2={"field": "q3"},
+            tooltip=tooltip,
         ),
-        layer({"type": "tick", "color": INK, "size": 13, "thickness": 2.5, "opacity": 1}, box, x=x | {"field": "median"}),
-    )  # fmt: skip
+        layer(
+            {"type": "tick", "color": INK, "size": 13, "thickness": 2.5, "opacity": 1},
+            box,
+            x=x | {"field": "median"},
+        ),
+    )
     spec["height"] |= {"for": "position"}
     reading = (
         "The box holds the middle half of all cases, and its tick is the median. Dots are cases, thinned evenly "
@@ -177,7 +184,10 @@ def _podium_shares(view: View) -> Chart:
     encoding = {
         "y": {"field": "place", "type": "ordinal", "title": "Place"},
         "x": number(
-            "share", "Share of all scores", axis={"format": ".0%"}, scale={"domain": [0, 1], "nice": False}
+            "share",
+            "Share of all scores",
+            axis={"format": ".0%", "tickCount": 5},
+            scale={"domain": [0, 1], "nice": False},
         ),
         "color": colour,
         "order": number("position"),

@@ -40,14 +40,14 @@ def _decisive(task: TaskView) -> str:
             f"would come first instead of {first}."
         )
     elif most := task.facts.get("removals_tried"):
-        sentences.append(f"Removing up to {counted(most, unit)} that most favour {first} does not unseat it.")
+        sentences.append(f"{first} stays first without the {counted(most, unit)} most in its favour.")
     for (successor,), own in teams.partition_by("first_team", as_dict=True).items():
         sentences.append(
             f"Had {listed(own['removed_team'], last='or')} not entered, {successor} would come first."
         )
     if teams.is_empty() and (tried := task.facts.get("rivals_tried")):
         which = "other team" if tried == task.board.height - 1 else f"of the next {counted(tried, 'team')}"
-        sentences.append(f"{first} stays first if any one {which} is taken out.")
+        sentences.append(f"Taking out any one {which} leaves {first} first.")
     return " ".join(sentences)
 
 
@@ -99,7 +99,10 @@ def _violin(view: View) -> Chart:
             pl.DataFrame({"label": task.name, "row": [float(row)], "q1": q1, "median": median, "q3": q3}),
         ]
     x = number(
-        "tau", "Kendall's tau with the published ranking", scale={"domain": [lowest, 1], "nice": False}
+        "tau",
+        "Kendall's tau with the published ranking",
+        scale={"domain": [lowest, 1], "nice": False},
+        axis={"tickCount": 6},
     )
     y = number("row", axis=None, scale={"domain": [-0.5, len(tasks) - 0.5], "reverse": True, "nice": False})
     middle = "isValid(datum.row)"
@@ -110,13 +113,32 @@ def _violin(view: View) -> Chart:
             layer(
                 {"type": "area", "color": SKY, "orient": "vertical", "clip": True},
                 "isValid(datum.tau)",
-                x=x, y=y | {"field": "top"}, y2={"field": "bottom"}, detail=category("label"),
+                x=x,
+                y=y | {"field": "top"},
+                y2={"field": "bottom"},
+                detail=category("label"),
             ),
-            layer({"type": "rule", "color": BLUE, "strokeWidth": 5}, middle, x=x | {"field": "q1"}, x2={"field": "q3"}, y=y),
-            layer({"type": "circle", "color": INK, "size": 70, "opacity": 1}, middle, x=x | {"field": "median"}, y=y),
-            layer({"type": "text", "align": "right", "x": -8, "limit": 160, "fontSize": 12}, middle, y=y, text=category("label")),
+            layer(
+                {"type": "rule", "color": BLUE, "strokeWidth": 5},
+                middle,
+                x=x | {"field": "q1"},
+                x2={"field": "q3"},
+                y=y,
+            ),
+            layer(
+                {"type": "circle", "color": INK, "size": 70, "opacity": 1},
+                middle,
+                x=x | {"field": "median"},
+                y=y,
+            ),
+            layer(
+                {"type": "text", "align": "right", "x": -8, "limit": 160, "fontSize": 12},
+                middle,
+                y=y,
+                text=category("label"),
+            ),
         ],
-    }  # fmt: skip
+    }
     reading = (
         "Tau is 1 where a resampled test set gives the same order, and 0 where the orders are unrelated. "
         "The dot is the median and the bar the middle half."

@@ -1,0 +1,77 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+import evenhand
+from evenhand.ranking.pairs import rank_intervals, tiers
+
+
+def cumulative_ranks(long):
+    merit = long["value"].where(long["metric"] == "dice", -long["value"])
+    wide = long.assign(value=merit).pivot(index=["case", "region", "metric"], columns="team", values="value")
+    return wide.dropna(how="all").rank(axis=1, ascending=False, na_option="bottom").groupby("case").sum()
+
+
+@pytest.mark.parametrize("scheme", ["permranker", "median"])
+@pytest.mark.parametrize("clustering", ["none", "clusters", "equal"])
+def test_p_values_match_enumeration_and_statsmodels(synthetic, scheme, clustering):
+    long = synthetic(cases=11 if clustering == "none" else 30, lead=1.5)
+    totals, options = cumulative_ranks(long), {}
+    if clustering != "none":
+        centre = np.random.default_rng(0).integers(10, size=len(totals))
+        cases = pd.DataFrame({"case": totals.index, "centre": centre})
+        options = {"cases": cases, "cluster": "centre", "equal_clusters": clustering == "equal"}
+        totals = totals.groupby(centre).sum()
+        totals = totals.div(totals.sum(axis=1), axis=0) if clustering == "equal" else totals
+    pairs = evenhand.rank(long, scheme=scheme, resamples=0, **options).pairs
+    signs = np.array(list(itertools.product((-1, 1), repeat=len(totals))))
+    for pair in pairs.to_dicts():
+        leads = (totals[pair["worse"]] - totals[pair["better"]]).to_numpy()
+        assert pair["p_permranker"] == pytest.approx(np.mean(signs @ leads >= leads.sum() - 1e-9))
+        assert pair["p_value"] == pytest.approx(np.mean(np.abs(signs @ leads) >= abs(leads.sum()) - 1e-9))
+    assert pairs["p_adjusted"].to_numpy() == pytest.approx(multipletests(pairs["p_value"], method="holm")[1])
+
+
+def test_p_permranker_agrees_with_scipys_permutation_test(synthetic):
+    long = synthetic(teams=3, cases=200, lead=0.15)
+    totals = cumulative_ranks(long)
+    for pair in evenhand.rank(long, resamples=0).pairs.to_dicts():
+        leads = (totals[pair["worse"]] - totals[pair["better"]]).to_numpy()
+        peer = stats.permutation_test(
+            (leads,), np.sum, permutation_type="samples", n_resamples=10_000, alternative="greater", rng=0
+        )
+        assert pair["p_permranker"] == pytest.approx(peer.pvalue, abs=4 * np.sqrt(peer.pvalue / 10_000))
+
+
+def test_tiers_and_intervals_by_hand():
+    beats = np.zeros((5, 5), bool)
+    beats[[0, 0, 1, 2], [2, 4, 4, 4]] = True
+    assert tiers(beats).tolist() == [1, 1, 2, 1, 3]
+    assert [side.tolist() for side in rank_intervals(beats)] == [[1, 1, 2, 1, 4], [3, 4, 4, 5, 5]]
+
+
+def test_a_test_that_favours_the_lower_team_gives_no_winner():
+    steady, mostly_better = np.full(40, 0.8), np.where(np.arange(40) < 4, 0, 0.81)
+    long = pd.DataFrame(
+        {"team": np.repeat(["A", "B"], 40), "case": [*range(40)] * 2, "dice": [*steady, *mostly_better]}
+    )
+    result = evenhand.rank(long, scheme="mean")
+    assert result.leaderboard.select("team", "tier").rows() == [("A", 1), ("B", 1)]
+    assert result.pairs.select("better", "verdict").rows() == [("A", "disputed")]
+    assert result.pairs["p_permranker"][0] > 0.999
+    assert "B does better than A case by case" in result.answers[0]
+
+
+@pytest.mark.parametrize("scheme", ["permranker", "median", "significance", "quantile:0.1"])
+def test_the_leaderboard_never_contradicts_its_pairs(synthetic, scheme):
+    result = evenhand.rank(synthetic(teams=9, cases=60, lead=2), scheme=scheme, resamples=0)
+    board = {row["team"]: row for row in result.leaderboard.to_dicts()}
+    assert all(row["rank_low"] <= row["rank"] <= row["rank_high"] for row in board.values())
+    assert all(board[a]["rank"] <= board[b]["rank"] for a, b in result.pairs.select("better", "worse").rows())
+    won = result.pairs.filter(pl.col("verdict") == "better").select("better", "worse").rows()
+    assert won and all(board[a]["tier"] < board[b]["tier"] for a, b in won)
