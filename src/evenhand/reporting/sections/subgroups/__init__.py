@@ -1,0 +1,50 @@
+"""For whom does it fail?"""
+
+from evenhand.reporting.blocks import Block, Bullets, Callout, Details, Heading, Section, Text
+from evenhand.reporting.sections.subgroups.absence import absence_blocks
+from evenhand.reporting.sections.subgroups.cards import card_blocks
+from evenhand.reporting.sections.subgroups.findings import answers, findings
+from evenhand.reporting.sections.subgroups.groups import adjusted_blocks, group_blocks, intersection_blocks
+from evenhand.reporting.sections.subgroups.leaderboards import leaderboard_blocks
+from evenhand.reporting.sections.subgroups.methods import methods
+from evenhand.reporting.sections.subgroups.view import View, plain
+from evenhand.tables.part import Part
+from evenhand.words import counted, listed
+
+_OPEN = 4
+
+
+def build(part: Part) -> Section:
+    view = View(part)
+    found = findings(view)
+    lead = found[0].row if found else None
+    cases = sum(task["cases"] for task in part.facts["tasks"])
+    blocks: list[Block] = [
+        Text(
+            f"{counted(len(view.teams), 'team')} and {counted(cases, 'case')}, grouped by "
+            f"{listed(map(plain, view.attributes), most=12)}."
+        )
+    ]
+    if least := part.settings["hide_below"]:
+        blocks.append(
+            Text(f"No group under {least} cases is shown: each is pooled with another or left blank.")
+        )
+    if found:
+        blocks.append(Heading("The findings that matter"))
+        blocks += [Callout(one.sentence, [one.evidence], "warning") for one in found[:_OPEN]]
+    if more := found[_OPEN:]:
+        blocks.append(
+            Details(
+                counted(len(more), "more finding"),
+                [Bullets([f"{one.sentence} {one.evidence}" for one in more])],
+            )
+        )
+    blocks += [
+        *group_blocks(view, lead),
+        *intersection_blocks(view),
+        *adjusted_blocks(view, lead),
+        *absence_blocks(view, lead),
+        *leaderboard_blocks(view, lead),
+        *card_blocks(view),
+    ]
+    return Section("For whom does it fail?", answers(view, found), blocks, *methods(view))

@@ -1,0 +1,75 @@
+"""What was run, in sentences for a paper."""
+
+from evenhand.reporting.sections.subgroups.groups import margins_text
+from evenhand.reporting.sections.subgroups.view import View
+from evenhand.subgrouping.terms import MIN_CASES
+from evenhand.words import listed
+
+_REFERENCES = {
+    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y. Controlling the false discovery rate: a practical and powerful approach to multiple testing. J R Stat Soc B. 1995;57:289-300.",
+    "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL. Comparing the areas under two or more correlated receiver operating characteristic curves: a nonparametric approach. Biometrics. 1988;44:837-845.",
+    "Rubin 1981": "Rubin DB. The Bayesian bootstrap. Ann Stat. 1981;9:130-134.",
+    "Westfall and Young 1993": "Westfall PH, Young SS. Resampling-Based Multiple Testing. Wiley; 1993.",
+    "Wilson 1927": "Wilson EB. Probable inference, the law of succession, and statistical inference. J Am Stat Assoc. 1927;22:209-212.",
+}
+_INTERVALS = {
+    "score": "means, a moment-matched Bayesian bootstrap (Rubin 1981) with one unseen case beyond each group's range",
+    "proportion": "proportions, Wilson's method (Wilson 1927)",
+    "f1": "F1, Wilson's method on the share of true positives among all cases but true negatives",
+    "auc": "the AUC, DeLong's variance on the logit scale (DeLong et al. 1988)",
+}
+
+
+def methods(view: View) -> tuple[list[str], list[str]]:
+    settings, tables = view.part.settings, view.part.tables
+    kinds = {"score" if one["kind"] == "calibration" else one["kind"] for one in view.outcomes.values()}
+    sentences = [f"Cases were grouped by {listed(view.attributes, most=20)}."]
+    if settings["per"]:
+        sentences.append(f"Rows with the same {settings['per']} were first joined into one case.")
+    if settings["threshold"] is not None and kinds != {"score"}:
+        sentences.append(
+            f"Probabilities from {settings['threshold']:g} up counted as positive, in every group."
+        )
+    if view.part.plotted["missing"]["missing"].sum():
+        fate = (
+            "counted as the worst possible"
+            if settings["missing"] == "worst"
+            else "were left out for every team"
+        )
+        sentences.append(f"Missing results {fate}.")
+    sentences.append(
+        f"The 95% intervals used, for {'; for '.join(text for kind, text in _INTERVALS.items() if kind in kinds)}."
+    )
+    if settings["cluster"]:
+        sentences.append(f"Intervals and tests allowed for clustering by {settings['cluster']}.")
+    sentences.append(
+        f"For each team, measure and attribute, the equality of all known groups of at least {MIN_CASES} cases was "
+        "tested, and each group against the others together, allowing for skew and unequal variances. Each of "
+        "these two families was adjusted for a false discovery rate of 5% (Benjamini and Hochberg 1995). "
+        f"The margin was {margins_text(view)}."
+    )
+    if "adjusted_gaps" in tables:
+        covariates = listed(settings["adjust"], most=20) or "the other attributes"
+        sentences.append(
+            f"Adjusted gaps came from standardisation over a linear model with {covariates}, with robust standard errors."
+        )
+    if search := view.part.facts.get("search"):
+        sentences.append(
+            "Intersections of up to three attributes were tested against the largest standardised shortfall, over "
+            f"all teams and measures, in {search['permutations']:,} permutations (Westfall and Young 1993), and "
+            "shrunk by empirical Bayes towards an additive model."
+        )
+    if "reversals" in tables:
+        sentences.append(
+            "Reversals of the overall order within a group were tested on paired cases, and adjusted over all pairs and groups."
+        )
+    if settings["population"]:
+        sentences.append(
+            f"Cases were raked to the population's shares of {listed(settings['population'])}; the effective size is Kish's."
+        )
+    if settings["hide_below"]:
+        sentences.append(
+            f"Groups under {settings['hide_below']} cases were pooled or hidden, with enough others to prevent subtraction."
+        )
+    text = " ".join(sentences)
+    return sentences, [reference for citation, reference in _REFERENCES.items() if citation in text]

@@ -1,0 +1,122 @@
+"""The stored part, with the words for its groups and measures."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from evenhand.subgrouping.terms import ALL_REGIONS
+from evenhand.tables.attributes import UNKNOWN, attribute_kind, band_limits, standard_value
+from evenhand.tables.part import Part
+from evenhand.words import name_key, number_text, shortened
+
+Row = Mapping[str, Any]
+MEASURE = ("task", "metric", "region")
+_MOST_TEAMS, _MOST_ROWS = 30, 25_000
+_METRIC_NAMES = {
+    "dice": "Dice",
+    "dsc": "Dice",
+    "iou": "IoU",
+    "detected": "detection rate",
+    "brier": "Brier score",
+} | {name: name.upper() for name in ("nsd", "hd", "hd95", "assd", "masd", "auc", "f1", "mae", "psnr", "ssim")}
+
+
+class View:
+    def __init__(self, part: Part) -> None:
+        self.part = part
+        self.groups, self.gaps = part.tables["groups"], part.tables["gaps"]
+        tasks = part.facts["tasks"]
+        self.attributes = {one["name"]: one for task in tasks for one in task["attributes"]}
+        self.outcomes = {
+            (task["task"], one["metric"], one["region"]): one for task in tasks for one in task["outcomes"]
+        }
+
+    @cached_property
+    def teams(self) -> list[str]:
+        """The best first, by their mean place over all measures."""
+        places = (
+            self.part.plotted["overall"].group_by("team", maintain_order=True).agg(pl.mean("overall_rank"))
+        )
+        return places.sort("overall_rank", maintain_order=True)["team"].to_list()
+
+    def choices(self, *names: str) -> list[str]:
+        """The reader's choices, without a task or region where there is none."""
+        return [
+            name
+            for name in ("task", *names)
+            if name not in ("task", "region") or (self.groups[name] != "").any()
+        ]
+
+    def shown(self, table: pl.DataFrame, lead: Row | None, *, featured: bool = True) -> pl.DataFrame:
+        """As many teams and measures as a page can hold, with the lead finding's measure and team first."""
+        measures = sorted(
+            self.outcomes, key=lambda key: lead is None or key != tuple(lead[name] for name in MEASURE)
+        )
+        first = [lead["team"]] if lead and featured else []
+        teams = list(dict.fromkeys([*first, *self.teams]))[:_MOST_TEAMS]
+        order = pl.DataFrame(measures, schema=list(MEASURE), orient="row").with_row_index("measure_order")
+        team_order = pl.DataFrame({"team": teams, "place": [self.teams.index(team) for team in teams]})
+        rows = (
+            table.join(order, on=MEASURE, maintain_order="left")
+            .join(team_order.with_row_index("team_order"), on="team", maintain_order="left")
+            .sort("measure_order", "team_order", maintain_order=True)
+        )
+        if rows.height > _MOST_ROWS:
+            rows = rows.filter(pl.col("measure_order") < max(rows["measure_order"][_MOST_ROWS], 1))
+        return rows.drop("measure_order", "team_order")
+
+    def labelled(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Add `label`, such as "age: 40 to <60", and `order`, its place in the user's order."""
+        pairs = self.groups.select("attribute", "group").unique(maintain_order=True)
+        pairs = pairs.sort(pl.col("attribute").cast(pl.Enum(list(self.attributes))), maintain_order=True)
+        labels = [f"{plain(name)}: {group.replace('>=', '≥')}" for name, group in pairs.iter_rows()]
+        pairs = pairs.with_columns(label=pl.Series(labels, dtype=pl.String)).with_row_index("order")
+        return table.join(pairs, on=["attribute", "group"], maintain_order="left")
+
+    def cases(self, attribute: str, group: str) -> str:
+        """Such as "female patients" or "tumours under 20 mm"."""
+        kind, own, name = attribute_kind(attribute), self.attributes[attribute], shortened(plain(attribute))
+        if group == UNKNOWN:
+            return f"cases of unknown {name}"
+        if own["bands"] and (limits := band_limits(group)):
+            low, high = limits
+            unit = f" {own['unit']}" if own["unit"] and kind != "age" else ""
+            span = f"{low:g} to under {high:g}{unit}"
+            if math.isinf(low) or math.isinf(high):
+                span = f"under {high:g}{unit}" if math.isinf(low) else f"{low:g}{unit} or more"
+            if kind == "age":
+                return f"patients aged {span}"
+            if kind == "size" and (noun := name.split()[0]) in ("tumour", "tumor", "lesion", "nodule"):
+                return f"{noun}s {'' if math.isinf(low) else 'of '}{span}"
+            return f"cases with {name.removesuffix(unit) if unit else name} {span}"
+        if kind == "sex" and (sex := standard_value(kind, group)) in ("female", "male"):
+            return f"{sex} patients"
+        if kind == "centre":
+            return f"cases from {name} {shortened(group)}"
+        if kind == "manufacturer":
+            return f"scans from {standard_value(kind, group) or shortened(group)} machines"
+        return f"cases with {name} “{shortened(group)}”"
+
+    def measure(self, row: Row) -> str:
+        metric = _METRIC_NAMES.get(name_key(row["metric"]), plain(row["metric"]))
+        if row["metric"] == "calibration":
+            metric = "predicted minus observed risk"
+        region = "mean" if row["region"] == ALL_REGIONS else plain(row["region"])
+        return f"{region} {metric}".strip() + (f" in {row['task']}" if row["task"] else "")
+
+    def value(self, row: Row, number: float) -> str:
+        kind = self.outcomes[row["task"], row["metric"], row["region"]]["kind"]
+        if kind == "proportion":
+            return f"{number:.1%}" if 0.99 < number < 1 or 0 < number < 0.01 else f"{number:.0%}"
+        return (
+            f"{number:.2f}"
+            if 0.1 <= abs(number) < 0.99 and row.get("shortfall", 1) > 0.03
+            else number_text(number)
+        )
+
+
+def plain(name: str) -> str:
+    return name.replace("_", " ")

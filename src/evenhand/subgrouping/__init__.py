@@ -1,0 +1,1 @@
+"""For whom does it fail? Groups, gaps, intersections and fair leaderboards."""

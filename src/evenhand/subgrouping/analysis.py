@@ -1,0 +1,184 @@
+"""The whole analysis of subgroups, to one `Part`."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evenhand import progress
+from evenhand.arrays import Bools
+from evenhand.errors import InputError, suggest
+from evenhand.subgrouping.adjustment import MOST_GROUPS, Adjustment
+from evenhand.subgrouping.comparisons import Comparison, compare
+from evenhand.subgrouping.coverage import coverage_rows
+from evenhand.subgrouping.groups import Attribute
+from evenhand.subgrouping.intersections import search_intersections
+from evenhand.subgrouping.leaderboards import adjusted_reversals, by_worst_group, overall_rows, within_groups
+from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.preparation import Settings, lacking_counts, prepare
+from evenhand.subgrouping.reweighting import reweighted
+from evenhand.subgrouping.smoothing import curve_rows
+from evenhand.subgrouping.study import Study
+from evenhand.subgrouping.verdicts import (
+    default_margin,
+    extremes,
+    frame,
+    gap_rows,
+    group_rows,
+    judged,
+    with_adjusted_p,
+)
+from evenhand.tables.cases import Cases
+from evenhand.tables.part import Part
+from evenhand.tables.predictions import PredictionTask
+from evenhand.tables.scores import Task
+from evenhand.words import name_key, quoted
+
+Rows = defaultdict[str, list[pl.DataFrame]]
+
+
+def analyse(
+    tasks: Sequence[Task | PredictionTask], cases: Cases, settings: Settings, notes: list[str]
+) -> Part:
+    studies = prepare(tasks, cases, settings, notes)
+    _check_margins(studies, settings.margins)
+    rows: Rows = defaultdict(list)
+    facts: dict[str, Any] = {"tasks": [_described(study) for study in studies], "pairs_tested": 0}
+    for study, described in zip(studies, facts["tasks"], strict=True):
+        if settings.population:
+            table, described["population"] = reweighted(study, settings.population, notes)
+            rows["reweighted"].append(table)
+    steps = sum(len(study.outcomes) * len(study.attributes) for study in studies)
+    with progress.track("Comparing groups", steps) as advance:
+        for study in studies:
+            _compare_groups(study, settings.margins, rows, advance)
+            facts["pairs_tested"] += _rank_within_groups(study, rows)
+            rows["coverage"].append(coverage_rows(study))
+
+    gaps = with_adjusted_p(pl.concat(rows.pop("gaps")))
+    tables = {"groups": judged(rows.pop("groups"), gaps), "gaps": gaps}
+    if settings.search:
+        tables["intersections"], facts["search"] = search_intersections(studies, settings.seed)
+        if skipped := dict.fromkeys(
+            o.metric.name for study in studies for o in study.outcomes if not o.is_mean
+        ):
+            notes.append(
+                f"The search leaves out {quoted(skipped)}: it covers means of cases, such as sensitivity."
+            )
+    if adjusted := rows.pop("adjusted_gaps", None):
+        tables["adjusted_gaps"] = with_adjusted_p(pl.concat(adjusted))
+    if reversals := rows.pop("reversals", None):
+        tables["reversals"] = adjusted_reversals(reversals, facts["pairs_tested"])
+    plotted = {name: pl.concat(rows.pop(name)) for name in ("overall", "curves") if name in rows}
+    plotted["missing"] = pl.concat(
+        [frame({"task": task.name, "team": task.teams, "missing": lacking_counts(task)}) for task in tasks]
+    )
+    tables |= {name: pl.concat(own) for name, own in rows.items() if own}
+    return Part("subgroups", asdict(settings), facts, tables, plotted, tuple(dict.fromkeys(notes)))
+
+
+def _compare_groups(
+    study: Study, margins: Mapping[str, float], rows: Rows, advance: progress.Advance
+) -> None:
+    given = {name_key(name): margin for name, margin in margins.items()}
+    own_groups: list[list[pl.DataFrame]] = [[] for _ in study.outcomes]
+    own_margins = [
+        given.get(name_key(o.metric.name)) or given.get("") or default_margin(o) for o in study.outcomes
+    ]
+    for attribute, hidden_by_outcome in zip(study.attributes, study.hidden, strict=True):
+        models: dict[bytes, Adjustment] = {}
+        for index, outcome in enumerate(study.outcomes):
+            hidden, keys = hidden_by_outcome[index], study.keys(outcome)
+            # A hidden group is in no other group's "rest" and in no test, just like the unknown one.
+            known = attribute.known & ~hidden
+            found = compare(
+                outcome, attribute.codes[outcome.cases], known, study.clusters_of(outcome, attribute)
+            )
+            own_groups[index].append(group_rows(keys, outcome, attribute, found, own_margins[index], hidden))
+            rows["gaps"].append(gap_rows(keys, outcome, attribute, found, hidden))
+            if (adjusted := _adjusted_rows(study, outcome, attribute, found, known, models)) is not None:
+                rows["adjusted_gaps"].append(adjusted)
+            if (curve := curve_rows(study, outcome, attribute, bool(hidden.any()))) is not None:
+                rows["curves"].append(curve)
+            advance(1)
+    for outcome, own in zip(study.outcomes, own_groups, strict=True):
+        rows["groups"].append(pl.concat(own))
+        rows["worst_groups"].append(by_worst_group(study, outcome, rows["groups"][-1]))
+        rows["overall"].append(overall_rows(study, outcome))
+
+
+def _adjusted_rows(
+    study: Study,
+    outcome: Outcome,
+    attribute: Attribute,
+    found: Comparison,
+    known: Bools,
+    models: dict[bytes, Adjustment],
+) -> pl.DataFrame | None:
+    tested = found.large[0] & known
+    others = [one for one in study.covariates if one.name != attribute.name]
+    if not (
+        others and 2 <= tested.sum() <= MOST_GROUPS and (outcome.is_mean or outcome.kind == "calibration")
+    ):
+        return None
+    key = outcome.cases.tobytes() + tested.tobytes()
+    if key not in models:
+        models[key] = Adjustment(
+            attribute, tested, others, outcome.cases, study.clusters_of(outcome, attribute)
+        )
+    model = models[key]
+    if not model.held_equal:
+        return None
+    worst, best, _ = extremes(outcome, found, known)
+    teams, labels = np.arange(len(worst)), np.array(attribute.labels, dtype=object)
+    raw = found.estimate[teams, best] - found.estimate[teams, worst]
+    lower, upper = np.where(raw >= 0, [worst, best], [best, worst])
+    figures = np.array([model.gap(*one) for one in zip(outcome.values, lower, upper, strict=True)])
+    columns = {"worst_group": labels[worst], "best_group": labels[best], "raw_gap": np.abs(raw)}
+    columns |= dict(zip(("adjusted_gap", "low", "high", "p_value"), figures.T, strict=True))
+    keys = study.keys(outcome) | {"attribute": attribute.name, "held_equal": ", ".join(model.held_equal)}
+    return frame(keys | {name: values[:, None] for name, values in columns.items()})
+
+
+def _rank_within_groups(study: Study, rows: Rows) -> int:
+    if len(study.teams) < 2:
+        return 0
+    ranked = [(-1, study.ranks)] if study.ranks else list(enumerate(study.outcomes))
+    tested = 0
+    for index, outcome in ranked:
+        for attribute, hidden in zip(study.attributes, study.hidden, strict=True):
+            rankings, reversals, count = within_groups(study, outcome, attribute, hidden[index])
+            rows["group_ranks"] += rankings
+            rows["reversals"] += reversals
+            tested += count
+    return tested
+
+
+def _described(study: Study) -> dict[str, Any]:
+    return {
+        "task": study.name,
+        "cases": len(study.attributes[0].codes),
+        "clusters": None if study.clusters is None else int(study.clusters.max()) + 1,
+        "attributes": [
+            {"name": one.name, "unit": one.unit, "bands": one.numbers is not None} for one in study.attributes
+        ],
+        "outcomes": [
+            {
+                "region": one.region,
+                "metric": one.metric.name,
+                "kind": one.kind,
+                "direction": one.metric.direction,
+            }
+            for one in study.outcomes
+        ],
+    }
+
+
+def _check_margins(studies: Sequence[Study], margins: Mapping[str, float]) -> None:
+    names = sorted({outcome.metric.name for study in studies for outcome in study.outcomes})
+    for name in margins:
+        if name and name_key(name) not in map(name_key, names):
+            raise InputError(f'--margin: there is no metric "{name}". {suggest(name, names)}')

@@ -1,0 +1,112 @@
+"""Every intersection of up to three attributes, and a quick way to sum over all of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from math import prod
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from evenhand.arrays import Bools, Ints
+
+MAX_DEPTH = 3
+Terms = tuple[tuple[int, int], ...]  # (attribute, group), by rising attribute
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Cases are summed into the cells of a few wide tables, whose margins are the intersections."""
+
+    terms: list[Terms]
+    sizes: Ints
+    depth: Ints
+    codes: Ints  # attribute x case
+    to_cells: sparse.csc_array  # cell x case
+    from_cells: sparse.csr_array  # candidate x cell
+
+    def sums(self, values: Any) -> Any:
+        """Case x anything to candidate x anything."""
+        return self.from_cells @ (self.to_cells @ values)
+
+    def members(self, terms: Terms) -> Bools:
+        inside: Bools = np.all([self.codes[attribute] == group for attribute, group in terms], axis=0)
+        return inside
+
+
+def list_candidates(codes: Ints, allowed: Sequence[Bools], least: int, hide_below: int = 0) -> Candidates:
+    """Those with `least` cases inside and outside. One that equals a parent is left to the parent.
+
+    With `hide_below`, none leaves so few of a parent's cases that subtraction would show them.
+    """
+    count, levels = codes.shape[1], [len(own) for own in allowed]
+    sizes: dict[Terms, int] = {(): count}
+    terms: list[Terms] = []
+    cell_of_case, rows, columns, offset = [], [], [], 0
+    tables = []
+    for block in _blocks(levels, count):
+        index = np.ravel_multi_index(tuple(codes[list(block)]), [levels[one] for one in block])
+        _, first, cell, weight = np.unique(index, return_index=True, return_inverse=True, return_counts=True)
+        tables.append((set(block), codes[:, first], weight, offset))
+        cell_of_case.append(cell + offset)
+        offset += len(first)
+    for depth in range(1, MAX_DEPTH + 1):
+        for chosen in combinations(range(len(levels)), depth):
+            _, cell_codes, weight, start = next(table for table in tables if table[0] >= set(chosen))
+            shape = [levels[one] for one in chosen]
+            found, inverse = np.unique(
+                np.ravel_multi_index(tuple(cell_codes[list(chosen)]), shape), return_inverse=True
+            )
+            totals = np.bincount(inverse, weight).astype(int)
+            groups = np.transpose(np.unravel_index(found, shape))
+            row = np.full(len(found), -1)
+            for at in np.flatnonzero(totals >= least).tolist():
+                own = tuple(zip(chosen, groups[at].tolist(), strict=True))
+                sizes[own] = size = int(totals[at])
+                left = min(sizes[parent] for parent in combinations(own, depth - 1)) - size
+                if (
+                    left >= max(hide_below, 1)
+                    and count - size >= least
+                    and all(allowed[a][g] for a, g in own)
+                ):
+                    row[at] = len(terms)
+                    terms.append(own)
+            used = np.flatnonzero(row[inverse] >= 0)
+            rows.append(row[inverse[used]])
+            columns.append(used + start)
+    cells, entries = np.transpose(cell_of_case), (np.concatenate(rows), np.concatenate(columns))
+    return Candidates(
+        terms,
+        np.array([sizes[own] for own in terms], dtype=int),
+        np.array([len(own) for own in terms], dtype=int),
+        codes,
+        sparse.csc_array(
+            (np.ones(cells.size, np.float32), cells.ravel(), np.arange(count + 1) * len(tables)),
+            shape=(offset, count),
+        ),
+        sparse.csr_array((np.ones(len(entries[0]), np.float32), entries), shape=(len(terms), offset)),
+    )
+
+
+def _blocks(levels: Sequence[int], count: int) -> list[tuple[int, ...]]:
+    """Sets of attributes that between them hold every triple, each with far fewer cells than there are cases."""
+    if count < 2000:  # one cell for each case is as quick
+        return (
+            [tuple(range(len(levels)))]
+            if prod(levels) < 2**62
+            else list(combinations(range(len(levels)), MAX_DEPTH))
+        )
+    wanted = set(combinations(range(len(levels)), min(MAX_DEPTH, len(levels))))
+    blocks = []
+    while wanted:
+        block = min(wanted)
+        while wider := [
+            tuple(sorted((*block, one)))
+            for one in range(len(levels))
+            if one not in block and prod(levels[other] for other in block) * levels[one] <= count / 16
+        ]:
+            block = max(wider, key=lambda one: len(wanted.intersection(combinations(one, MAX_DEPTH))))
+        wanted -= set(combinations(block, min(MAX_DEPTH, len(levels))))
+        blocks.append(block)
+    return blocks

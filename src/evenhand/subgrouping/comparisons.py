@@ -1,0 +1,160 @@
+"""Does an attribute matter at all, and how does each group differ from the rest?"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc, stdtr
+
+from evenhand.arrays import Bools, Floats, Ints
+from evenhand.subgrouping.confidence import heterogeneity
+from evenhand.subgrouping.estimates import Breakdown, Estimates, break_down
+from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.terms import MIN_CASES
+
+SMALLEST_P = 1e-300
+_MIN_OF_CLASS = 5  # for the AUC, in each class; for F1, cases that are not true negatives
+_BLOCK = 1_000_000  # values at a time, which bounds the memory at any number of teams
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Arrays are team x group, but for `p_gap`. A difference is the group's estimate minus the rest's."""
+
+    n: Floats
+    estimate: Floats
+    low: Floats
+    high: Floats
+    large: Bools  # enough cases to enter a gap
+    rest_n: Floats
+    rest: Floats
+    rest_width: Floats  # of its interval
+    difference_low: Floats
+    difference_high: Floats
+    p_rest: Floats
+    p_gap: Floats  # team
+
+
+def compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None = None) -> Comparison:
+    """`codes` and `clusters` run over the outcome's cases."""
+    step = max(_BLOCK // len(codes), 1)
+    with np.errstate(all="ignore"):  # an empty group is NaN throughout
+        blocks = [
+            vars(_compare(replace(outcome, values=outcome.values[at : at + step]), codes, known, clusters))
+            for at in range(0, len(outcome.values), step)
+        ]
+    return Comparison(**{name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]})
+
+
+def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None) -> Comparison:
+    parts = break_down(outcome, codes, known, clusters)
+    groups, rests = parts.groups, parts.rests
+    sizes = np.bincount(codes, minlength=len(known))
+    n, rest_n = groups.count, rests.count
+    if outcome.kind == "f1":
+        n, rest_n = np.ones_like(n) * sizes, np.ones_like(n) * (sizes @ known - sizes * known)
+    large, rest_large = _large(outcome, n, groups), _large(outcome, rest_n, rests)
+    tested = large & known & ~np.isnan(groups.low)
+    paired = large & rest_large & ~np.isnan(groups.low + rests.low)
+
+    correlation = np.zeros_like(n)
+    if parts.covariance is None or parts.rest_covariance is None:
+        p_gap, p_rest = _skew_aware_p(parts, tested, paired)
+        if clusters is not None:
+            few = np.minimum(groups.units, rests.units) < MIN_CASES
+            p_gap = np.where((few & tested).any(axis=1), np.maximum(p_gap, _welch_p(groups, tested)), p_gap)
+            p_rest = np.where(few, np.maximum(p_rest, _difference_p(groups, rests, correlation)), p_rest)
+    else:
+        # The Wald test allows for clusters and the test on cases for skew; a gap must pass both.
+        p_gap, p_rest = _skew_aware_p(break_down(outcome, codes, known, None), tested, paired)
+        p_gap = np.maximum(p_gap, _crossed_p(groups, parts.covariance, tested))
+        p_rest = np.maximum(p_rest, _difference_p(groups, rests, parts.rest_covariance))
+        spreads = np.sqrt(groups.variance * rests.variance)
+        correlation = np.clip(np.where(spreads > 0, parts.rest_covariance / spreads, 0), -1, 1)
+
+    mean, low, high, rest, rest_low, rest_high = (
+        outcome.reported(values) for one in (groups, rests) for values in (one.mean, one.low, one.high)
+    )
+    return Comparison(
+        n,
+        mean,
+        low,
+        high,
+        large,
+        rest_n,
+        rest,
+        rest_high - rest_low,
+        mean - rest - _combined(mean - low, rest_high - rest, correlation),
+        mean - rest + _combined(high - mean, rest - rest_low, correlation),
+        np.where(paired, np.maximum(p_rest, SMALLEST_P), np.nan),
+        np.where(tested.sum(axis=1) > 1, np.maximum(p_gap, SMALLEST_P), np.nan),
+    )
+
+
+def _large(outcome: Outcome, n: Floats, estimates: Estimates) -> Bools:
+    support = estimates.units if outcome.kind == "auc" else estimates.count
+    return (n >= MIN_CASES) & (support >= _MIN_OF_CLASS)
+
+
+def _combined(first: Floats, second: Floats, correlation: Floats) -> Floats:
+    """Two arms of intervals to one arm of their difference's (Zou and Donner; Newcombe for proportions)."""
+    return np.sqrt(np.maximum(first**2 + second**2 - 2 * correlation * first * second, 0))  # type: ignore[no-any-return]
+
+
+def _skew_aware_p(parts: Breakdown, tested: Bools, paired: Bools) -> tuple[Floats, Floats]:
+    groups, rests = parts.groups, parts.rests
+    among = heterogeneity(groups.if_alike, groups.mean, tested)
+    both = np.stack([groups.mean, rests.mean], axis=-1)
+    against = heterogeneity(groups.if_alike.beside(rests.if_alike), both, paired[..., None])
+    return chdtrc(tested.sum(axis=1) - 1, among), chdtrc(1, against)
+
+
+def _welch_p(groups: Estimates, tested: Bools) -> Floats:
+    weight = np.where(tested, 1 / (groups.variance + 1e-18), 0)
+    share, mean = weight / weight.sum(axis=1, keepdims=True), np.nan_to_num(groups.mean)
+    wald = (weight * (mean - (share * mean).sum(axis=1, keepdims=True)) ** 2).sum(axis=1)
+    return welch_tail(wald, share, groups.units)
+
+
+def welch_tail(wald: Floats, share: Floats, units: Floats) -> Floats:
+    """Welch's F for a Wald statistic. `share` is each group's part of the precision, and 0 if left out."""
+    count = (share > 0).sum(axis=-1)
+    doubt = np.where(share > 0, (1 - share) ** 2 / (units - 1), 0).sum(axis=-1) / (count**2 - 1)
+    p: Floats = fdtrc(count - 1, 1 / (3 * doubt), wald / (count - 1) / (1 + 2 * (count - 2) * doubt))
+    return p
+
+
+def hotelling_tail(gaps: Floats, covariance: Floats, units: float) -> float:
+    contrasts = len(gaps)
+    return float(
+        fdtrc(
+            contrasts,
+            units - contrasts,
+            wald_statistic(gaps, covariance) * (units - contrasts) / (contrasts * (units - 1)),
+        )
+    )
+
+
+def wald_statistic(gaps: Floats, covariance: Floats) -> float:
+    ridge = (1e-18 + 1e-12 * covariance.trace()) * np.eye(len(gaps))
+    return float(gaps @ np.linalg.solve(covariance + ridge, gaps))
+
+
+def _crossed_p(groups: Estimates, covariance: Floats, tested: Bools) -> Floats:
+    """Hotelling's test. With too few clusters for it, Welch's, which forgoes the gain from pairing."""
+    p = _welch_p(groups, tested)
+    for team, own in enumerate(tested):
+        contrasts = own.sum() - 1
+        units = groups.units[team, own].min(initial=np.inf)
+        if contrasts > 0 and units >= contrasts + max(2, contrasts):
+            steps = np.diff(np.eye(contrasts + 1), axis=0)
+            spread = steps @ covariance[team][np.ix_(own, own)] @ steps.T
+            p[team] = hotelling_tail(steps @ groups.mean[team, own], spread, units)
+    return p
+
+
+def _difference_p(groups: Estimates, rests: Estimates, covariance: Floats) -> Floats:
+    error = np.sqrt(np.maximum(groups.variance + rests.variance - 2 * covariance, 1e-18))
+    p: Floats = 2 * stdtr(
+        np.minimum(groups.units, rests.units) - 1, -np.abs(groups.mean - rests.mean) / error
+    )
+    return p

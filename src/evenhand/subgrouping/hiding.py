@@ -1,0 +1,68 @@
+"""Keeping small groups out of every output, and out of reach of subtraction."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.arrays import Bools, Ints
+from evenhand.subgrouping.groups import Attribute
+from evenhand.subgrouping.outcomes import Outcome
+
+
+def pooled(attribute: Attribute, least: int) -> Attribute:
+    """Join the groups under `least` cases, and then the next smallest, until together they reach it."""
+    counts = attribute.counts()
+    joined = (counts > 0) & (counts < least)
+    if not joined.any():
+        return attribute
+    for group in np.argsort(counts, kind="stable"):
+        joined[group] |= counts[group] > 0 and counts[joined].sum() < least
+    names = [attribute.labels[group] for group in np.flatnonzero(joined)]
+    host = int(joined.argmax())
+    kept = ~joined
+    kept[host] = True
+    labels = np.array(attribute.labels, dtype=object)
+    labels[host] = " or ".join(names) if len(names) <= 3 else f"{len(names)} small groups"
+    codes = (np.cumsum(kept) - 1)[np.where(joined[attribute.codes], host, attribute.codes)]
+    return replace(
+        attribute, labels=tuple(labels[kept]), codes=codes, joined=dict.fromkeys(names, labels[host])
+    )
+
+
+def hidden_groups(
+    attribute: Attribute, outcomes: Sequence[Outcome], classes: Ints | None, least: int
+) -> list[Bools]:
+    """For each outcome, the groups to blank: those where it rests on too few cases, and enough others to cover them.
+
+    `classes` is each case's truth. The outcomes of a classifier count the same cases, so they hide alike.
+    """
+    size = len(attribute.labels)
+    if not least:
+        return [np.zeros(size, dtype=bool) for _ in outcomes]
+    if classes is not None:
+        counts = [attribute.counts(np.flatnonzero(classes == one)) for one in np.unique(classes)]
+        for outcome in outcomes:
+            if outcome.kind == "proportion" and not outcome.is_mean:
+                counts += [attribute.counts(outcome.cases[~np.isnan(row)]) for row in outcome.values]
+        return [_covered(np.array(counts), least)] * len(outcomes)
+    counts = [attribute.counts(outcome.cases) for outcome in outcomes]
+    own = [_covered(row[None], least) for row in counts]
+    anywhere = np.any(own, axis=0)
+    return [
+        _covered(row[None], least, anywhere) if outcome.derived else mask
+        for outcome, row, mask in zip(outcomes, counts, own, strict=True)
+    ]
+
+
+def _covered(counts: Ints, least: int, start: Bools | None = None) -> Bools:
+    """`counts` is rows x groups. In each row, what is hidden comes to 0, or to `least` in two groups or more."""
+    hidden: Bools = ((counts > 0) & (counts < least)).any(axis=0) | (False if start is None else start)
+    while True:
+        before = hidden.sum()
+        for row in counts:
+            spare = np.flatnonzero((row > 0) & ~hidden)
+            if len(spare) and 0 < row[hidden].sum() < least:
+                hidden[spare[row[spare].argmin()]] = True
+        if hidden.sum() == before:
+            return hidden

@@ -1,0 +1,98 @@
+"""Lesions to patients: several rows of a table become one."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from evenhand.arrays import Floats, Ints
+from evenhand.errors import InputError
+from evenhand.subgrouping.groups import column_numbers
+from evenhand.tables.attributes import attribute_kind, spelling_key
+from evenhand.tables.cases import Cases
+from evenhand.tables.missing import Missing, filled_values
+from evenhand.tables.predictions import PredictionTask
+from evenhand.tables.scores import Task
+from evenhand.words import name_key
+
+MIXED = "mixed"
+
+
+def patient_cases(cases: Cases, patients: Ints, notes: list[str]) -> Cases:
+    """A patient has the largest of their rows' numbers; words that differ between the rows become "mixed"."""
+    texts, numbers = {"case": pl.Series(np.arange(patients.max() + 1)).cast(pl.String)}, {}
+    for column in cases.attributes:
+        kind, text = attribute_kind(column), cases.text[column]
+        values = column_numbers(cases, column, notes)
+        keys = {value: spelling_key(kind, value) for value in text.drop_nulls().unique()}
+        rows = pl.DataFrame({"patient": patients, "text": text, "key": text.replace(keys)})
+        rows = rows.with_columns(
+            number=pl.Series(np.full(len(text), np.nan) if values is None else values).fill_nan(None)
+        )
+        own = (
+            rows.group_by("patient")
+            .agg(
+                pl.col("text").drop_nulls().min(),
+                pl.col("number").max(),
+                differ=pl.col("key").drop_nulls().n_unique() > 1,
+            )
+            .sort("patient")
+        )
+        if values is None:
+            texts[column] = own["text"].set(own["differ"], MIXED)
+        else:
+            texts[column], numbers[column] = (
+                own["number"].cast(pl.String).str.strip_suffix(".0"),
+                own["number"],
+            )
+    return Cases(cases.source, pl.DataFrame(texts), pl.DataFrame({"case": texts["case"], **numbers}))
+
+
+def patient_scores(task: Task, patients: Ints, missing: Missing) -> Task:
+    """The mean of a patient's scores. They count as `detected` if any of their lesions is."""
+    filled = filled_values(task, missing)
+    with np.errstate(invalid="ignore"):
+        values = _reduced(np.add, np.nan_to_num(filled), patients) / _reduced(
+            np.add, 1.0 * ~np.isnan(filled), patients
+        )
+    for index, (_, metric) in enumerate(task.measures):
+        if name_key(metric.name).endswith("detected"):
+            values[:, :, index] = _reduced(np.fmax, filled[:, :, index], patients)
+    return replace(task, cases=_names(patients), values=values)
+
+
+def patient_predictions(task: PredictionTask, patients: Ints) -> PredictionTask:
+    """A patient is positive if any row is, and called so if any row is; the certainty is the highest."""
+    if len(task.classes) != 2:
+        raise InputError(
+            "--per joins rows only where there are two classes. Use --cluster, or name one with --positive."
+        )
+    truth = _reduced(np.maximum, task.truth[None], patients)[0]
+    called = np.where(np.isnan(task.predicted), 1 - truth[patients], task.predicted)
+    certainty = None
+    if task.certainty is not None:
+        given = task.certainty[:, :, 1]
+        # A missing row cannot help: it leaves a negative patient's certainty missing.
+        highest = np.where(
+            truth == 1, _reduced(np.fmax, given, patients), _reduced(np.maximum, given, patients)
+        )
+        certainty = np.stack([1 - highest, highest], axis=2)
+    return replace(
+        task,
+        cases=_names(patients),
+        truth=truth,
+        predicted=_reduced(np.maximum, called, patients),
+        certainty=certainty,
+    )
+
+
+def _reduced(function: np.ufunc, values: Floats, patients: Ints) -> Floats:
+    sizes = np.bincount(patients)
+    reduced: Floats = function.reduceat(
+        values[:, np.argsort(patients, kind="stable")], np.cumsum(sizes) - sizes, axis=1
+    )
+    return reduced
+
+
+def _names(patients: Ints) -> tuple[str, ...]:
+    return tuple(map(str, range(patients.max() + 1)))

@@ -1,0 +1,169 @@
+"""The user's tables and settings to one `Study` for each task."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from evenhand.arrays import Ints
+from evenhand.errors import InputError
+from evenhand.subgrouping.groups import Attribute, chosen_attributes, named_attributes
+from evenhand.subgrouping.hiding import pooled
+from evenhand.subgrouping.outcomes import prediction_outcomes, rank_outcome, score_outcomes
+from evenhand.subgrouping.patients import patient_cases, patient_predictions, patient_scores
+from evenhand.subgrouping.study import Study
+from evenhand.tables.cases import Cases
+from evenhand.tables.missing import Missing, missing_counts
+from evenhand.tables.predictions import PredictionTask
+from evenhand.tables.scores import Task
+from evenhand.words import counted, name_key, quoted
+
+
+@dataclass(frozen=True)
+class Settings:
+    by: Sequence[str] = ()
+    adjust: Sequence[str] = ()
+    cluster: str | None = None
+    per: str | None = None
+    search: bool = False
+    missing: Missing = "worst"
+    margins: Mapping[str, float] = field(default_factory=dict)  # by metric; "" for all
+    population: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    hide_below: int = 0
+    metrics: Sequence[str] = ()  # of predictions
+    threshold: float | None = None
+    seed: int = 0
+
+
+def prepare(
+    tasks: Sequence[Task | PredictionTask], table: Cases, settings: Settings, notes: list[str]
+) -> list[Study]:
+    return [_study(task, table, settings, notes) for task in tasks]
+
+
+def lacking_counts(task: Task | PredictionTask) -> Ints:
+    """For each team, how many scores or predictions are missing."""
+    return missing_counts(task) if isinstance(task, Task) else np.isnan(task.predicted).sum(axis=1)
+
+
+def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes: list[str]) -> Study:
+    task = _with_missing_handled(task, settings.missing, notes)
+    cases = table.aligned(task.cases)
+    # Those notes name cases and count the few that lack a row.
+    notes += table.notes if settings.hide_below else cases.notes
+    units = [cases.column(name) for name in (settings.cluster, settings.per) if name]
+    if settings.per:
+        patients = cases.clusters(settings.per)
+        cases = patient_cases(cases, patients, notes)
+        task = (
+            patient_scores(task, patients, settings.missing)
+            if isinstance(task, Task)
+            else patient_predictions(task, patients)
+        )
+    if isinstance(task, Task):
+        outcomes, classes = score_outcomes(task, settings.missing), None
+        ranks = rank_outcome(task, settings.missing) if len(task.teams) > 1 else None
+    else:
+        outcomes, ranks = prediction_outcomes(task, settings.metrics, notes), None
+        classes = task.truth.astype(int) if task.classes else None
+    if not outcomes:
+        raise InputError(
+            f"No case{f' of task {quoted([task.name])}' * bool(task.name)} has a value for these metrics."
+        )
+    scored = np.unique(np.concatenate([outcome.cases for outcome in outcomes]))
+    if settings.hide_below > len(scored):
+        raise InputError(
+            f"--hide-below {settings.hide_below} would hide all {counted(len(scored), 'case')}. Lower it."
+        )
+    # Cases to which no score applies must not weigh in bands, pools or the population's weights.
+    cases = replace(cases, text=cases.text[scored], numbers=cases.numbers[scored])
+    outcomes = [replace(one, cases=np.searchsorted(scored, one.cases)) for one in outcomes]
+    ranks = ranks and replace(ranks, cases=np.searchsorted(scored, ranks.cases))
+
+    remarks: list[str] = []
+    skipped = [name for name in units if settings.per or "patient" in name_key(name)]
+    attributes = (
+        named_attributes(cases, settings.by, remarks)
+        if settings.by
+        else chosen_attributes(cases, skipped, remarks)
+    )
+    covariates = _covariates(cases, attributes, settings.adjust, remarks)
+    notes += [note for note in remarks if not (settings.hide_below and "such as" in note)]
+    if settings.hide_below:
+        attributes = [pooled(one, settings.hide_below) for one in attributes]
+        covariates = [pooled(one, settings.hide_below) for one in covariates]
+    return Study(
+        task.name,
+        task.teams,
+        outcomes,
+        attributes,
+        covariates,
+        ranks,
+        _clusters(cases, settings.cluster, attributes, notes),
+        settings.cluster and cases.column(settings.cluster),
+        None if classes is None else classes[scored],
+        settings.hide_below,
+    )
+
+
+def _covariates(
+    cases: Cases, attributes: list[Attribute], requests: Sequence[str], notes: list[str]
+) -> list[Attribute]:
+    """One that is also in `by` keeps the edges given there."""
+    if not requests:
+        return attributes
+    grouped = {name_key(one.name): one for one in attributes}
+    own = named_attributes(
+        cases, [request for request in requests if name_key(request) not in grouped], notes
+    )
+    return [*(grouped[key] for key in dict.fromkeys(map(name_key, requests)) if key in grouped), *own]
+
+
+def _clusters(cases: Cases, name: str | None, attributes: list[Attribute], notes: list[str]) -> Ints | None:
+    if not name:
+        for column in cases.attributes:
+            repeats = cases.text[column].drop_nulls().is_duplicated().any()
+            if name_key(column) in ("patient", "patientid", "subject", "subjectid") and repeats:
+                notes.append(
+                    f'Some cases share a "{column}", yet were taken as independent, so intervals may be too '
+                    f"narrow. Add --cluster {column}."
+                )
+        return None
+    clusters, column = cases.clusters(name), cases.column(name)
+    if clusters.max() == 0:
+        raise InputError(
+            f'{cases.source}: all cases have one "{column}". Leave --cluster out, or name another column.'
+        )
+    if column in (one.name for one in attributes):
+        notes.append(
+            f'The groups of "{column}" are the clusters themselves, so they were compared case by case.'
+        )
+    return clusters if clusters.max() + 1 < len(clusters) else None
+
+
+def _with_missing_handled(
+    task: Task | PredictionTask, missing: Missing, notes: list[str]
+) -> Task | PredictionTask:
+    lacking = lacking_counts(task)
+    if not lacking.any():
+        return task
+    what = counted(int(lacking.sum()), "missing score" if isinstance(task, Task) else "missing prediction")
+    where = (
+        f'Task "{task.name}": ' * bool(task.name) + f"{what} of {quoted(np.array(task.teams)[lacking > 0])}"
+    )
+    if missing == "worst":
+        notes.append(
+            f"{where} counted as the worst possible. With --missing drop they are left out for every team."
+        )
+        return task
+    notes.append(f"{where}: left those out for every team.")
+    if isinstance(task, Task):
+        return task
+    kept = ~np.isnan(task.predicted).any(axis=0)
+    if missing == "error" or not kept.any():
+        raise InputError(f"{where}.\nAdd them, or choose --missing worst, where they count as wrong.")
+    certainty = None if task.certainty is None else task.certainty[:, kept]
+    cases = tuple(np.array(task.cases)[kept].tolist())
+    return replace(
+        task, cases=cases, truth=task.truth[kept], predicted=task.predicted[:, kept], certainty=certainty
+    )

@@ -1,0 +1,10 @@
+"""The fixed words and levels of the tables, which the report reads too."""
+
+ALPHA = 0.05
+MIN_CASES = 10  # a smaller group is shown, but enters no gap
+
+ALL_REGIONS, MEAN_RANK = "all regions", "mean rank"
+WORSE = "worse"
+WITHIN_MARGIN = "no gap larger than the margin"
+TOO_FEW = "too few cases to tell"
+HIDDEN = "hidden"
