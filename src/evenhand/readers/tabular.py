@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.errors import InputError
+from evenhand.readers.archives import members
 from evenhand.readers.delimited import parse_delimited
 from evenhand.readers.files import gunzip, open_zip, read_bytes, record_input, to_utf8, visible_files
 from evenhand.readers.grid import Grid, find_table
@@ -78,6 +79,9 @@ def peek(table: Any, expected: Collection[str] = ()) -> Grid | None:
         if not isinstance(table, str | os.PathLike):
             return frame_grid(_as_polars(table.head(50) if hasattr(table, "head") else table), "the table")
         path = Path(table)
+        if path.suffix.lower() == ".zip":
+            inner = next((one for one in members(path) if one.source.lower().endswith(TABLE_SUFFIXES)), None)
+            return inner and parse_grids(inner.read(), inner.source, expected)[0]
         files = visible_files(path) if path.is_dir() else [path]
         path = next((one for one in files if one.name.lower().endswith(TABLE_SUFFIXES)), path)
         if not path.is_file():  # a pipe can be read only once
