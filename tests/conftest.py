@@ -1,9 +1,12 @@
 import os
 import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from evenhand.cli.main import run
@@ -48,3 +51,14 @@ def cli(capsys, tmp_path, monkeypatch):
         return Outcome(status, *capsys.readouterr())
 
     return invoke
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    """What `evenhand demo` wrote, made once for all workers. Copy it before changing it."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if os.environ.get("PYTEST_XDIST_WORKER") else root
+    with FileLock(root / "demo.lock"):
+        if not (root / "demo" / "result.json").exists():
+            subprocess.run([sys.executable, "-m", "evenhand", "demo", "--out", "demo"], cwd=root, check=True)
+    return root / "demo"
