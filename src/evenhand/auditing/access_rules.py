@@ -146,7 +146,7 @@ def _statement_findings(stated: Sequence[Statement]) -> Iterator[Finding]:
             terms = listed(restriction.term for restriction in added)
             yield finding(
                 "contradictory-terms",
-                f"{one.name} ({one.source}) does not allow the added {terms}{_quotes(added)}.",
+                f"{one.name} ({one.source}) is contradicted by the added term {terms}{_quotes(added)}.",
             )
         if one.incompatibility:
             yield finding(

@@ -16,7 +16,7 @@ from pydantic import (
 from evenhand.auditing import fields, vocabulary
 from evenhand.auditing.fields import Answer, Count, Date, Described, Flag, Items, Names, Number, Text, Year
 from evenhand.auditing.rules import RULES, find_rule
-from evenhand.words import name_key
+from evenhand.words import name_key, quoted
 
 CARD_VERSION = 1
 _BRITISH = {"license": "licence", "center": "centre", "organiz": "organis"}
@@ -41,12 +41,23 @@ class Section(BaseModel):
                 spelling = name_key(str(key))
                 for american, british in _BRITISH.items():
                     spelling = spelling.replace(american, british)
-                name = next((field for field in known if name_key(field) == spelling), str(key))
+                spellings = (spelling, spelling + "s", spelling.removesuffix("s"))
+                name = next((field for field in known if name_key(field) in spellings), str(key))
+            if name not in known and (homes := _sections_with(cls, name)):
+                raise ValueError(f'"{name}" belongs under {quoted(homes, last="or")}. Indent it beneath that')
             if name in respelt:
                 raise ValueError(f'"{name}" is given twice, in two spellings. Keep one')
             if value is not None or name not in known:
                 respelt[name] = value
         return respelt
+
+
+def _sections_with(model: type[Section], field: str) -> list[str]:
+    return [
+        name
+        for name, info in model.model_fields.items()
+        if isinstance(info.default, Section) and field in type(info.default).model_fields
+    ]
 
 
 def _terms(terms: vocabulary.Vocabulary) -> tuple[BeforeValidator, WithJsonSchema]:
@@ -77,7 +88,7 @@ def _read_distribution(value: Any) -> dict[str, float] | str:
 def _read_licence_names(value: Any) -> tuple[str, ...]:
     if value is False or fields.is_silent(value):
         return ()
-    return fields.read_items(value if isinstance(value, list | tuple) else [value])
+    return fields.read_items(fields.limited(value) if isinstance(value, list | tuple) else [value])
 
 
 def _read_extra_terms(value: Any) -> tuple[str, ...]:
@@ -98,7 +109,7 @@ def _entries(shorthand: str) -> BeforeValidator:
             return ()
         if fields.is_silent(value):
             return None
-        entries = value if isinstance(value, list | tuple) else [value]
+        entries = fields.limited(value) if isinstance(value, list | tuple) else [value]
         return [
             {shorthand: entry} if isinstance(entry, str) else entry for entry in entries if entry is not None
         ]

@@ -125,7 +125,7 @@ def _distribution_checks(card: Card, cohort: CaseGroups, whole: bool) -> Iterato
         column = cohort.find(field.removeprefix("cohort.").removeprefix("attributes."))
         shares = is_shares(amounts)
         text = ", ".join(
-            f"{group} {amount * 100:.4g}%" if shares else f"{group} {amount:,.10g}"
+            f"{group}: {amount * 100:.4g}%" if shares else f"{group}: {amount:,.10g}"
             for group, amount in amounts.items()
         )
         if column is None or not whole:
@@ -136,12 +136,10 @@ def _distribution_checks(card: Card, cohort: CaseGroups, whole: bool) -> Iterato
         if not found.keys() & amounts.keys():
             yield Check(field, text, "none of these groups; name them as the table does", "not checked")
             continue
-        known = sum(found.values())
-        shown = [
-            group for group in dict.fromkeys([*amounts, *found]) if standard_value(None, group) != UNKNOWN
-        ]
+        found |= {group: labels.null_count() for group in amounts if standard_value(None, group) == UNKNOWN}
+        known, shown = sum(found.values()), dict.fromkeys([*amounts, *found])
         found_text = ", ".join(
-            f"{group} {found.get(group, 0) / known:.1%}" if shares else f"{group} {found.get(group, 0):,}"
+            f"{group}: {found.get(group, 0) / known:.1%}" if shares else f"{group}: {found.get(group, 0):,}"
             for group in shown
         )
         agrees = any(

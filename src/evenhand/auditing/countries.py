@@ -29,6 +29,7 @@ class Country:
     name: str
     continent: str
     population: int  # 0 where the World Bank gives no figure
+    area: float = field(compare=False, repr=False)  # square kilometres
     centre: tuple[float, float] | None = field(compare=False, repr=False)  # latitude, longitude
     outline: dict[str, Any] | None = field(compare=False, repr=False)  # a GeoJSON geometry
 
@@ -52,6 +53,7 @@ def all_countries() -> dict[str, Country]:
             facts["name"],
             continent,
             get_population(listed.alpha_2) or 0,
+            facts.get("area") or 0,
             (facts["latlng"][0], facts["latlng"][1]) if facts.get("latlng") else None,
             features[0]["geometry"] if features else None,
         )

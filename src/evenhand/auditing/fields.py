@@ -17,6 +17,8 @@ from evenhand.words import name_key, shortened
 NOT_APPLICABLE: Final = "not applicable"
 NotApplicable = Literal["not applicable"]
 MAX_COUNT = 10**12
+MAX_TEXT = 2**20  # characters
+MAX_ENTRIES = 100  # sources, reused collections, or licences of one source
 
 _SILENT = {
     "",
@@ -68,7 +70,15 @@ def read_text(value: Any) -> str:
         raise ValueError("should be text, not yes or no")
     if not isinstance(value, str | int | float | datetime.date):
         raise ValueError("should be text. Put quotes around text that holds a colon")
+    if len(str(value)) > MAX_TEXT:
+        raise ValueError(f"is longer than the limit of {MAX_TEXT:,} characters")
     return str(value).strip()
+
+
+def limited(entries: Sequence[Any]) -> Sequence[Any]:
+    if len(entries) > MAX_ENTRIES:
+        raise ValueError(f"has more than the limit of {MAX_ENTRIES} entries")
+    return entries
 
 
 def read_flag(value: Any) -> bool | None:

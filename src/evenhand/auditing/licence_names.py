@@ -61,7 +61,7 @@ _CREATIVE_COMMONS = [
         r"(?P<elements>zero|(?:by|nc|nd|sa|-)+)(?:/(?P<version>\d\.\d))?[^\s)>\]]*",
         rf"\b{_CC}(?P<elements>(?:0(?!\.)|zero))(?:[\s_-]*universal)?{_VERSION}",
         rf"\b{_CC}(?P<version>\d\.\d){_GAP}(?P<elements>(?:{_GAP}(?:{_ANY_ELEMENT}))+)\b",
-        rf"\b(?:{_CC}|(?=attribution{_GAP}(?:\d\.\d|no|share)|by-(?:nc|nd|sa)\b))"
+        rf"\b(?:{_CC}|(?=attribution{_GAP}(?:[1-4]\.[05]|(?:{_ANY_ELEMENT})(?<!by)\b)|by-(?:nc|nd|sa)\b))"
         rf"(?P<elements>(?:(?:[\s_/+-]*|,\s*(?=[a-z -]{{2,16}}(?:,|\s\d\.\d)))(?:{_ANY_ELEMENT}))+)"
         rf"(?=v?\d|_|\b){_VERSION}(?P<late>(?:[ -](?:nc|nd|sa)\b)*)",
     )
@@ -105,10 +105,9 @@ def mentions(text: str) -> tuple[list[Licence], str]:
         found.append(licence)
         return " "
 
-    rest = folded(text)
+    rest = _ADDRESS.sub(lambda match: take(match, _addressed(match["name"])), folded(text))
     for pattern in _CREATIVE_COMMONS:
         rest = pattern.sub(lambda match: take(match, _creative_commons(match)), rest)
-    rest = _ADDRESS.sub(lambda match: take(match, _addressed(match["name"])), rest)
     rest = _NAMED.sub(lambda match: take(match, _keyed(match[0])), rest)
     return distinct(found), rest
 

@@ -96,7 +96,8 @@ def against_population(cohort: CaseGroups, population: Population) -> pl.DataFra
         column, shares = cohort.find(name), population.shares(name)
         if column is None:
             raise InputError(
-                f'{cohort.cases.source} has no column for the population\'s "{name}". {suggest(name, cohort.cases.attributes)}'
+                f'{cohort.cases.source} has no column for the population\'s "{name}". '
+                f"{suggest(name, cohort.cases.attributes)}"
             )
         counts = tally(
             cohort.labels(column, [group for group in shares if group != OTHERS]).filter(
@@ -118,8 +119,8 @@ def against_population(cohort: CaseGroups, population: Population) -> pl.DataFra
             p_value = binomial_p(count, total, share) if group in shares else None
             rows.append((column, group, count, count / total, share if group in shares else None, p_value))
     schema = _KEYS | {"n": pl.Int64, "share": pl.Float64, "population_share": pl.Float64} | _TEST
-    share, wanted = pl.col("share"), pl.col("population_share")
-    return _judged(pl.DataFrame(rows, schema, orient="row"), _far(share, wanted) | (share < wanted / 2))
+    own, wanted = pl.col("share"), pl.col("population_share")
+    return _judged(pl.DataFrame(rows, schema, orient="row"), _far(own, wanted) | (own < wanted / 2))
 
 
 def training_against_test(cohort: CaseGroups) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from typing import Literal
 from evenhand.auditing import licences
 from evenhand.auditing.access_rules import review_cases
 from evenhand.auditing.card import Card
-from evenhand.auditing.statements import Statement, statements
+from evenhand.auditing.statements import Statement, all_terms, statements
 from evenhand.words import listed
 
 Verdict = Literal["yes", "no", "unclear"]
@@ -92,14 +92,19 @@ def _reply(card: Card, use: Use) -> Reply:
     replies = [_statement_reply(one, use) for one in stated]
     if len({verdict for verdict, _ in replies}) > 1:
         said = listed(
-            f"{verdict} by {one.source} ({one.label})"
-            for one, (verdict, _) in zip(stated, replies, strict=True)
+            f'"{verdict}" by {one.source}' for one, (verdict, _) in zip(stated, replies, strict=True)
         )
         return "unclear", f"The sources differ: {said}."
     verdict, why = replies[0][0], " ".join(dict.fromkeys(why for _, why in replies))
-    if verdict == "yes" and (doubt := _doubt(card)):
-        return "unclear", f"{why} But {doubt}."
-    return verdict, why
+    if verdict != "yes":
+        return verdict, why
+    why = f"Allowed by {listed(dict.fromkeys(one.name for one in stated))}{_conditions(stated)}."
+    return ("unclear", f"{why} But {doubt}.") if (doubt := _doubt(card)) else ("yes", why)
+
+
+def _conditions(stated: Sequence[Statement]) -> str:
+    conditions = [condition for term, condition in _CONDITIONS.items() if term in all_terms(stated)]
+    return f": {', '.join(conditions)}" if conditions else ""
 
 
 def _doubt(card: Card) -> str | None:
@@ -134,8 +139,7 @@ def _statement_reply(stated: Statement, use: Use) -> Reply:
         )
     if stated.unread or not all(one.understood or use.grants <= stated.grants for one in stated.binding):
         return "unclear", f"No wording that settles it was found in {stated.name}. Read the terms."
-    conditions = [condition for term, condition in _CONDITIONS.items() if term in stated.terms]
-    return "yes", f"Allowed by {stated.name}{': ' if conditions else ''}{', '.join(conditions)}."
+    return "yes", ""
 
 
 def _merge(card: Card, other: Card) -> Reply:
@@ -153,10 +157,7 @@ def _merge(card: Card, other: Card) -> Reply:
             return "no", f"{clashes[0]}."
     if any(clashes):
         return "unclear", f"It depends on which source is right: {next(filter(None, clashes))}."
-    terms = frozenset[str]().union(*(first.terms | second.terms for first, second in pairs))
-    if licences.SHARE_ALIKE in terms and any(
-        one.is_custom or one.contradictions for pair in pairs for one in pair
-    ):
+    both = [*statements(card), *statements(other)]
+    if licences.SHARE_ALIKE in all_terms(both) and any(one.is_custom or one.contradictions for one in both):
         return "unclear", "One set's share-alike term may not admit the other's own conditions."
-    conditions = [condition for term, condition in _CONDITIONS.items() if term in terms]
-    return "yes", f"Both sets' terms can be met{': ' if conditions else ''}{', '.join(conditions)}."
+    return "yes", f"Both sets' terms can be met{_conditions(both)}."

@@ -23,6 +23,7 @@ _NO_LICENCE = {
     "notspecified",
     "unspecified",
     "noassertion",
+    "undefined",
 }
 _CUSTOM = re.compile(r"(custom|other|own|bespoke|proprietary)(licen[cs]e|terms)?")
 

@@ -11,18 +11,24 @@ from evenhand.words import shortened
 
 MAX_QUOTE = 300
 
-# Within one clause: a gap never crosses "but" or "provided", after which the sense turns.
-_TURN = r"\b(?:but|however|provided|although|you may(?! not)|you can(?!not| not)|(?:is|are) free to)\b"
-_GAP = rf"(?:(?!{_TURN})[^;]){{0,90}}?"
-_MAY_NOT = (
-    r"(?:\b(?:may|must|shall|can|will|should|do|agrees?|undertakes?)(?: to)? ?(?:not|never)\b|\b(?:can|don|won)['’]t\b|"
-    r"\bnot (?:be )?(?:allowed|permitted|authori[sz]ed) to\b|\b(?:forbidden|prohibited) (?:to|from)\b|"
-    r"\bnot to be\b|\brefrain from\b)"
+# Within one clause: a gap never crosses "but" or "is allowed", after which the sense turns.
+_TURN = (
+    r"\b(?:but(?! not limited)|however|provided that|although|you may(?! not)|you can(?!not| not)|"
+    r"(?:is|are) (?:free to|allowed|permitted|welcome))\b"
 )
-_BANNED = r"\b(?:prohibited|forbidden|disallowed|excluded|not (?:be )?(?:allowed|permitted|authori[sz]ed))\b"
-_ONLY = r"\b(?:only|solely|exclusively|strictly|sole purpose of|(?:restricted|(?<!not )limited) to)\b"
+_GAP = rf"(?:(?!{_TURN})[^;]){{0,160}}?"
+_MAY_NOT = (
+    r"(?:\b(?:may|must|shall|can|should|(?<!we )do|you will|agrees?|undertakes?)(?: to)? ?(?:not|never)\b|"
+    r"\b(?:can|don)['’]t\b|\bnot (?:be )?(?:allowed|permitted|authori[sz]ed) to\b|"
+    r"\b(?:forbidden|prohibited) (?:to|from)\b|\bnot to be\b|\brefrain from\b|\bneither\b)"
+)
+_BANNED = r"\b(?:prohibited|forbidden|disallowed|not (?:be )?(?:allowed|permitted|authori[sz]ed)|is not\W*$)"
+_ONLY = (
+    r"\b(?:only(?! the\b)|solely|exclusively|strictly|sole purpose of|(?:restricted|(?<!not )limited) to)\b"
+)
 _SHARE = (
-    r"\b(?:(?:re-?)?distribut\w+|shar(?:e|ed|ing)\b(?![ -]alike)|re-?publish\w*|re-?host\w*|pass(?:ed)? on\b)"
+    r"\b(?:re-?distribut\w+|distribut(?:e|ed|ing)\b|(?<!age )(?<!sex )distribution\b|shar(?:e|ed|ing)\b(?![ -]alike)|"
+    r"re-?publish\w*|re-?host\w*|pass(?:ed)? (?:it )?on\b)"
 )
 _CHANGE = r"\b(?:modif\w+|alter(?:ed|ations?)?\b|adapt\w*|derivat\w+|derived works?)"
 _COMMERCE = r"(?<!non-)(?<!non )\b(?:commerciali[sz]\w+|commercial(?:ly)?|for[ -]profit|(?:re-?)?(?:sell|sold|sale))\b"
@@ -39,7 +45,7 @@ _RESTRICTIONS = {
     term: re.compile(pattern)
     for term, pattern in {
         licences.NON_COMMERCIAL: rf"{_forbidden(_COMMERCE)}|\bnon[ -]?commercial|\bnot[ -]for[ -](?:profit|commercial)|"
-        rf"{_COMMERCE}{_GAP}\brequires?\b",
+        rf"{_COMMERCE} (?:use|purpose|licen)\w*,? (?:please )?(?:requires?|contact)\b",
         licences.NO_SHARING: _forbidden(_SHARE) + r"|\bnot for (?:re-?)?distribution",
         licences.NO_DERIVATIVES: _forbidden(_CHANGE),
         licences.RESEARCH_ONLY: rf"{_ONLY} (?:[\w-]+,? ){{0,6}}?{_RESEARCH}|{_RESEARCH}(?:,? \w+){{0,4}}?[ -]only\b",
@@ -48,10 +54,12 @@ _RESTRICTIONS = {
         rf"(?:restricted|limited) to (?:the |this )?(?:\w+ )?{_EVENT}|"
         rf"{_MAY_NOT}{_GAP}\b(?:outside|beyond|other than)\b{_GAP}{_EVENT}",
         licences.NO_TRAINING: _forbidden(_TRAIN),
-        licences.PERMISSION: r"\b(?:requires?|subject to|must (?:first )?(?:obtain|seek|request|ask for|have)) "
+        licences.PERMISSION: r"\b(?:requires?|subject to|(?:must|(?:need|necessary) to) (?:first )?"
+        r"(?:obtain|get|seek|request|ask for|have)) "
         r"(?:\w+ ){0,3}?(?:permission|approval)|\bpermission (?:\w+ ){0,4}?(?:is required|must be)",
         licences.NO_REIDENTIFICATION: _forbidden(r"\b(?:re-?)?identif(?:y|ication)\b"),
-        licences.ATTRIBUTION: r"\b(?:must|please|shall|required to|agree to) (?:\w+ ){0,2}?(?:cite|credit|acknowledge)",
+        licences.ATTRIBUTION: r"\b(?:must|please|shall|should|required to|agree to) (?:\w+ "
+        "){0,2}?(?:cite|credit|acknowledge)",
         licences.SHARE_ALIKE: r"\bunder the same (?:licen[cs]e|terms)",
     }.items()
 }
@@ -79,16 +87,23 @@ _GRANTS = {
 _FULL_TEXTS = [
     (re.compile(pattern), name)
     for pattern, name in (
-        (r"creative commons (attribution[a-z -]* 4\.0) international public license", None),
+        (r"creative commons (attribution[a-z -]* 4\.0) international public licen[cs]e", None),
+        (r"(attribution[a-z -]* 4\.0) international.{0,200}creative commons corporation", None),
         (r"creative commons legal code (attribution[a-z -]* \d\.\d)", None),
         (r"statement of purpose the laws of most jurisdictions", "CC0-1.0"),
         (r"apache license version 2\.0, january 2004", "Apache-2.0"),
-        (r"gnu ((?:lesser |affero )?general public license version [\d.]+), (?:\d+ )?[a-z]+ \d{4}", None),
+        (r"gnu ((?:lesser |library |affero )?general public license version [\d.]+), ", None),
+        (r"gnu (free documentation license version [\d.]+), ", None),
         (r"mozilla public license version 2\.0 =* ?1\. definitions", "MPL-2.0"),
         (r"open database license \(odbl\) is a license agreement", "ODbL-1.0"),
         (r"open data commons attribution license is a license agreement", "ODC-By-1.0"),
         (r"public domain dedication (?:and|&) licen[cs]e is a document", "PDDL-1.0"),
-        (r"permission is hereby granted, free of charge, to any person obtaining a copy", "MIT"),
+        (r"free and unencumbered software released into the public domain", "Unlicense"),
+        (r"free of charge, to any person obtaining a copy.{0,90}to deal in the software without", "MIT"),
+        (
+            r"redistribution and use in source and binary forms.{0,900}all advertising materials",
+            "BSD-4-Clause",
+        ),
         (r"redistribution and use in source and binary forms.{0,900}endorse or promote", "BSD-3-Clause"),
         (r"redistribution and use in source and binary forms", "BSD-2-Clause"),
     )
@@ -97,7 +112,8 @@ _FULL_TEXTS = [
 _LEGAL_VOICE = re.compile(
     r"licensor|\blicen[cs]es?\b|licensed (?:material|rights)|adapted material|\bthe (?:work|program|library)\b|"
     r"covered (?:work|software)|affirmer|creative commons|contributor|\bconvey|object code|source code|"
-    r"user product|\bdatabases?\b|noncommercial means|rightsholder|free software|subsection|executable"
+    r"\bthe document\b|\bsections?\b|\bsoftware\b|"
+    r"user product|\bdatabases?\b|noncommercial means|rightsholder|subsection|executable"
 )
 
 
@@ -116,15 +132,17 @@ class Reading:
 
 @lru_cache(maxsize=1024)
 def read_terms(text: str) -> Reading:
-    full_text = _full_text_licence(folded(text))
-    found = [full_text] if full_text else []
+    full_text = _full_text_licence(text)
+    # An unknown legal text, such as a translation, names other licences in passing: only its title counts.
+    legal = "creative commons corporation" in folded(text) or folded(text).count("this licen") >= 10
+    found = [full_text] if full_text else mentions(_title(text))[0] if legal else []
     restrictions: dict[str, Restriction] = {}
     grants: set[str] = set()
     for sentence in _sentences(text):
         if full_text and _LEGAL_VOICE.search(folded(sentence)):
             continue
         named, rest = mentions(sentence)
-        if not full_text:
+        if not (full_text or legal) and not re.search(r"(?i)\b(?:not|no longer) (?:\w+ )?under\b", sentence):
             found += [licence for licence in named if not _is_about_code(licence, sentence)]
         rest = _HARMLESS.sub(" ; ", rest)
         terms = [term for term, pattern in _RESTRICTIONS.items() if pattern.search(rest)]
@@ -132,7 +150,7 @@ def read_terms(text: str) -> Reading:
             restrictions.setdefault(term, Restriction(term, shortened(sentence, MAX_QUOTE)))
         if not licences.LIMITS.intersection(terms) - {licences.NON_COMMERCIAL, licences.RESEARCH_ONLY}:
             grants |= {grant for grant, pattern in _GRANTS.items() if pattern.search(rest)}
-    if not found and not licences.LIMITS.intersection(restrictions):
+    if not (found or legal) and not licences.LIMITS.intersection(restrictions):
         if re.search(r"(?<!not )\b(?:in|into|to) the public domain", folded(text)):
             found.append(licences.PUBLIC_DOMAIN)
         elif "all rights reserved" in folded(text) and not grants:
@@ -158,10 +176,19 @@ def _without_qualified(terms: list[str], sentence: str) -> list[str]:
 
 
 def _full_text_licence(text: str) -> Licence | None:
+    plain = folded(re.sub(r"[#*_]", " ", text))
+    # Any other standard text is known by its title. Creative Commons' names also head organisers' own terms.
+    titled = identify(_title(text)) if len(text) > 500 else None
+    if titled and titled.kind == "software":
+        return titled
     for pattern, name in _FULL_TEXTS:
-        if match := pattern.search(text):
+        if match := pattern.search(plain):
             return identify(name or match[1])
     return None
+
+
+def _title(text: str) -> str:
+    return re.split(r"\n\s*\n", text.strip(), maxsplit=1)[0][:120]
 
 
 def _is_about_code(licence: Licence, sentence: str) -> bool:

@@ -113,7 +113,11 @@ def _hugging_face(text: str, path: Path) -> Fields:
             'If it states terms in prose, list it under "licences", as "file".'
         )
     own_name = best_name(texts([meta.get("license_name"), meta.get("license_link")]))
-    names = [own_name if name == "other" and own_name else name for name in texts(meta.get("license"))]
+    names = [
+        own_name if name == "other" and own_name else name
+        for name in texts(meta.get("license"))
+        if name != "unknown"
+    ]
     gated = any(str(key).startswith("extra_gated") for key in meta) or None
     prompt = first_text(meta.get("extra_gated_prompt"))
     # Several configurations may hold the same cases, so their sizes cannot be added.

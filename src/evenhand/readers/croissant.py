@@ -5,6 +5,7 @@ from typing import Any
 
 from evenhand.auditing import duo
 from evenhand.auditing.card import Card
+from evenhand.auditing.fields import is_silent
 from evenhand.auditing.licence_names import identify
 from evenhand.auditing.statements import all_terms, named_statement, statements
 from evenhand.readers.documents import parse_json, validated
@@ -99,7 +100,9 @@ def _licence_name(licence: Any) -> str | None:
         return best_name(
             texts([licence.get(key) for key in ("name", "identifier", "url", "@id", "@value", "text")])
         )
-    return first_text(licence)
+    # Hugging Face writes even "other" and "unknown" as an address.
+    name = re.sub(r"https://choosealicense\.com/licenses/([^/]+)/?", r"\1", first_text(licence) or "")
+    return None if is_silent(name) else name
 
 
 def _duo_codes(usage: Any) -> list[str]:

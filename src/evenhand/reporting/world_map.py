@@ -11,6 +11,7 @@ from evenhand.reporting.blocks import Chart
 from evenhand.reporting.theme import BLUE, GREY, INK, PALE
 
 _LIGHT_BLUE = "#bcdcf0"
+_VISIBLE_AREA = 60_000  # square kilometres
 _SMALL = 2_000_000  # people; a country with no outline and fewer than this is drawn only if it has a value
 
 
@@ -31,11 +32,12 @@ def world_map(
     """
     countries = all_countries()
     places = [countries[code] for code in data["code"]]
+    # A dot keeps a small country in sight, and stands in for a missing outline.
+    centres = [None if place.outline and place.area > _VISIBLE_AREA else place.centre for place in places]
     rows = data.with_columns(
         pl.Series("country", [place.name for place in places], pl.String),
-        # A dot keeps a small country in sight, and stands in for a missing outline.
         *(
-            pl.Series(axis, [place.centre[index] if place.centre else None for place in places], pl.Float64)
+            pl.Series(axis, [centre[index] if centre else None for centre in centres], pl.Float64)
             for index, axis in enumerate(("latitude", "longitude"))
         ),
     )

@@ -11,7 +11,7 @@ from evenhand.auditing.checklist import field_status, value_at
 from evenhand.auditing.countries import card_countries
 from evenhand.auditing.fields import NOT_APPLICABLE
 from evenhand.auditing.licence_names import distinct
-from evenhand.auditing.licences import LIMITS
+from evenhand.auditing.licences import LIMITS, Licence
 from evenhand.auditing.records import Dossier
 from evenhand.auditing.statements import statements
 from evenhand.readers.croissant import CARD_PROPERTY, RAI_PROPERTIES, as_list
@@ -39,9 +39,8 @@ _CONTEXT = {
 def croissant_bytes(dossier: Dossier) -> bytes:
     """A Croissant file among the records keeps its files, record sets and other properties."""
     card = dossier.card
-    earlier: Mapping[str, Any] = next(
-        (record.croissant for record in dossier.records if record.croissant), {}
-    )
+    record = next((record for record in dossier.records if record.croissant), None)
+    earlier = (record and record.croissant) or {}
     context = earlier.get("@context", _CONTEXT)
     described = _described(card)
     # What an earlier run wrote is written anew; what another tool wrote stays.
@@ -60,6 +59,8 @@ def croissant_bytes(dossier: Dossier) -> bytes:
         if isinstance(context, dict)
         else context
     )
+    if record and "license" in earlier and _licences(record.card) == _licences(card):
+        document["license"] = earlier["license"]
     kept = {key: value for key, value in document.items() if value or (key in earlier and value is not None)}
     return (json.dumps(kept, indent=2, ensure_ascii=False) + "\n").encode(errors="replace")
 
@@ -82,6 +83,7 @@ def _described(card: Card) -> dict[str, Any]:
         "description": _text(card, "description") or card.name,
         "url": _text(card, "access.url") or _text(card, "challenge.website"),
         "creator": [{"@type": "sc:Organization", "name": name} for name in items(card.challenge.organisers)],
+        "citeAs": _text(card, "challenge.publication"),
         "keywords": [term for _, terms in card.task for term in items(terms)],
         "spatialCoverage": [country.name for country in card_countries(card)[0]],
         "isBasedOn": [one.name for one in card.derived_from or () if one.name not in (None, NOT_APPLICABLE)],
@@ -89,9 +91,12 @@ def _described(card: Card) -> dict[str, Any]:
     }
 
 
+def _licences(card: Card) -> list[Licence]:
+    return distinct([licence for one in statements(card) for licence in one.licences])
+
+
 def _terms(card: Card, earlier: Mapping[str, Any]) -> dict[str, Any]:
     stated = statements(card)
-    licences = distinct([licence for one in stated for licence in one.licences])
     added = [
         restriction.quote or restriction.term.replace("-", " ").capitalize() + "."
         for one in stated
@@ -110,7 +115,7 @@ def _terms(card: Card, earlier: Mapping[str, Any]) -> dict[str, Any]:
     ]
     whole = card.model_dump_json(exclude_defaults=True, exclude={"screener", "decided_by"})
     return {
-        "license": [licence.url or licence.name.strip('"') for licence in licences] or None,
+        "license": [licence.url or licence.name.strip('"') for licence in _licences(card)] or None,
         "conditionsOfAccess": earlier.get("conditionsOfAccess") or " ".join(dict.fromkeys(added)) or None,
         "usageInfo": [*other_usage, *codes] or None,
         "additionalProperty": [

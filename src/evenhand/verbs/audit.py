@@ -29,7 +29,7 @@ def audit(
     cases: "TableLike | Sequence[TableLike] | None" = None,
     policy: DocumentLike | None = None,
     population: DocumentLike | None = None,
-    merge_with: Sequence[str] = (),
+    merge_with: Sequence[str | Path] = (),
     fail_on: str | None = None,
 ) -> Result:
     """Check each card's licence, access, documentation and representativeness.
@@ -52,7 +52,9 @@ def audit(
         raise InputError("A population is compared with the cases table. Name that table too, with --cases.")
     settings = [Path(given) for given in (policy, population) if isinstance(given, str | os.PathLike)]
     dossiers, notes = read_dossiers(cards, skip=settings)
-    others = [_other_data(name) for name in ([merge_with] if isinstance(merge_with, str) else merge_with)]
+    others = [
+        _other_data(name) for name in ([merge_with] if isinstance(merge_with, str | Path) else merge_with)
+    ]
     view = None
     if cases is not None:
         view = view_cohort(
@@ -70,8 +72,10 @@ def gate_failed(result: Result) -> bool:
     return any(gate and not gate["passed"] for gate in gates)
 
 
-def _other_data(name: str) -> Card:
-    if identify(str(name)):
+def _other_data(name: str | Path) -> Card:
+    if isinstance(name, Path) and not name.is_file():  # a study file turns every entry into a path
+        name = name.name
+    if isinstance(name, str) and identify(name):
         return parse_card(
             {"name": f"data under {name}", "licences": name, "access": {"agreement": False}}, name
         )

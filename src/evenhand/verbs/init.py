@@ -47,8 +47,8 @@ def init(
         )
     values: dict[str, Any] = {} if cases is None else prefilled(CaseGroups(read_cases(cases)))
     values["records"] = [Path(os.path.relpath(path, folder)).as_posix() for path in records]
-    for path in records:
-        values.setdefault("name", read_record(Path(path)).card.name)
+    for record in records:
+        values.setdefault("name", read_record(Path(record)).card.name)
     values.setdefault("name", folder.resolve().name or "My task")
     files = {
         card: card_template(values),

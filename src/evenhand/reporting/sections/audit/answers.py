@@ -48,9 +48,7 @@ def _one_card(part: Part) -> list[str]:
     waived = part.tables["findings"].filter(_ABOUT_TERMS).height - findings.filter(_ABOUT_TERMS).height
     problems = _phrases(findings.filter(_ABOUT_TERMS))
     if problems:
-        first = (
-            f"The data has {counted(len(problems), 'licence or access problem')}: {listed(problems, most=3)}."
-        )
+        first = f"The data has {counted(len(problems), 'licence or access problem')}: {_clauses(problems)}."
     elif findings["rule"].is_in(["terms-unreported", "licence-unrecognised"]).any():
         first = "The card says too little to rule out licence or access problems."
     else:
@@ -109,6 +107,10 @@ def _phrases(findings: pl.DataFrame) -> list[str]:
     return [_PHRASES[rule] for rule in findings["rule"].unique(maintain_order=True) if rule in _PHRASES]
 
 
+def _clauses(phrases: list[str]) -> str:
+    return "; ".join(phrases if len(phrases) <= 4 else [*phrases[:3], f"and {len(phrases) - 3} more"])
+
+
 def _sentence(phrases: list[str]) -> str:
-    text = listed(phrases, most=4)
+    text = _clauses(phrases)
     return f"{text[0].upper()}{text[1:]}." if text else ""

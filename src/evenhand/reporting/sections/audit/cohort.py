@@ -8,7 +8,7 @@ from evenhand.reporting.blocks import Block, Chart, Details, Heading, Table, Tex
 from evenhand.reporting.sections.audit.cards import card_choice
 from evenhand.reporting.theme import BLUE, GREY, ORANGE
 from evenhand.tables.part import Part
-from evenhand.words import counted
+from evenhand.words import counted, listed
 
 _GROUP = {"attribute": "Attribute", "group": "Group"}
 _VERDICT = {"p_adjusted": "Adjusted p", "differs": "Differs"}
@@ -48,7 +48,7 @@ def blocks(part: Part) -> Iterator[Block]:
             {"training_share": ("Training", BLUE), "test_share": ("Test", ORANGE)},
             {"training_n": f"Training {unit}", "test_n": f"Test {unit}"},
             unit,
-            "Bars of unequal length mean that the test has another mix than training.",
+            "A stratified split gives bars of about equal length.",
         )
     yield Heading("Does the card match the data?")
     if part.facts["overlap_checked"]:
@@ -79,6 +79,8 @@ def _comparison(
 ) -> Iterator[Block]:
     # An attribute that differs is the one that the reader sees first.
     ordered = table.sort(pl.col("differs").any().over("attribute"), descending=True, maintain_order=True)
+    differing = listed(ordered.filter("differs")["attribute"].unique(maintain_order=True))
+    reading += f" They differ by {differing}." if differing else " No large difference is beyond chance."
     yield _bars(name, title, ordered, series, f"Share of {unit} with a known value", reading)
     shares = {column: label for column, (label, _) in series.items()}
     numbers = Table(

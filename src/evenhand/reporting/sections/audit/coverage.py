@@ -6,7 +6,7 @@ import polars as pl
 
 from evenhand.auditing import field_figures
 from evenhand.auditing.countries import POPULATION_SOURCE, continent_shares
-from evenhand.reporting.blocks import Block, Heading, Table, Text
+from evenhand.reporting.blocks import Block, Details, Heading, Table, Text
 from evenhand.reporting.sections.audit.cards import card_choice
 from evenhand.reporting.world_map import world_map
 from evenhand.tables.part import Part
@@ -21,25 +21,25 @@ _COUNTS = {
     "annotation.annotators": "Annotators",
     "annotation.annotators_per_case": "Annotators per case",
 }
-_THE_FIELD = f'"The field" is the {field_figures.TASKS} tasks of {field_figures.REVIEW}.'
 
 
 def blocks(part: Part) -> Iterator[Block]:
     yield Heading("Is it documented?")
+    checklist, choices = part.tables["documentation"], card_choice(part)
     yield Table(
         "audit-documentation",
         "The checklist",
-        part.tables["documentation"].with_columns(lacking=pl.col("advice").is_not_null()),
-        {
-            "label": "Item",
-            "status": "Status",
-            "field_reports": "The field reports it",
-            "advice": "What to add",
-        },
+        checklist,
+        {"label": "Item", "status": "Status", "field_reports": "The field reports it"},
         {"field_reports": "percent"},
-        reading=_THE_FIELD,
-        choices=card_choice(part),
+        reading="A dash marks an item for which the review gives no figure.",
+        choices=choices,
     )
+    if (lacking := checklist.drop_nulls("advice")).height:
+        columns = {"label": "Item", "advice": "What to add"}
+        yield Details(
+            "What to add", [Table("audit-additions", "Items to complete", lacking, columns, choices=choices)]
+        )
     yield Heading("Whom does it represent?")
     yield from _geography(part)
     yield from _modalities(part)
@@ -98,9 +98,9 @@ def _geography(part: Part) -> Iterator[Block]:
         pl.DataFrame(rows, ["continent", "countries", "people", "covered"], orient="row"),
         {
             "continent": "Continent",
-            "people": "Its share of the world's people",
+            "people": "World's people",
             "countries": "Data from",
-            "covered": "Their share",
+            "covered": "Living there",
         },
         {"people": "percent", "covered": "percent"},
         reading=f"Populations: {POPULATION_SOURCE}. A few hospitals do not stand for a whole country, so "

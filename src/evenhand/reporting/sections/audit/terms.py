@@ -21,14 +21,15 @@ def blocks(part: Part) -> Iterator[Block]:
     choices = card_choice(part)
     if choices:
         yield _overview(part)
-    yield Heading("Findings")
+    yield Heading("Findings" if choices else f"Findings for {part.tables['summary']['card'][0]}")
+    yield Text(f'"The field" means the {field_figures.TASKS} tasks of {field_figures.REVIEW}.')
     yield from _findings(part)
     yield Heading("What may users do with the data?")
     yield Table(
         "audit-reuse",
         "Questions of reuse",
-        part.tables["reuse"],
-        {"question": "Question", "answer": "Answer", "why": "Why"},
+        part.tables["reuse"].with_columns(reply=pl.col("answer").str.to_titlecase() + ". " + pl.col("why")),
+        {"question": "Question", "reply": "Answer"},
         reading=NOT_LEGAL_ADVICE,
         choices=choices,
     )
