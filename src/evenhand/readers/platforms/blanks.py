@@ -14,6 +14,7 @@ from evenhand.tables.metrics import MetricBook
 from evenhand.words import counted
 
 _OVERLAP = re.compile(r"(?i)dice|dsc|iou|jaccard|nsd|overlap")
+_DISTANCE = re.compile(r"(?i)hd|hausdorff|distance|ass?d|msd")
 _STRUCTURE = ("task", "team", "case", "region")
 _CELL = ("task", "case", "region", "metric")
 
@@ -26,7 +27,7 @@ def with_presence(file: ToolScores) -> pl.DataFrame:
         own = value.filter(metric.str.to_lowercase().is_in([name.lower() for name in counts]))
         return pl.when(own.count() == len(counts)).then(own.sum() > 0).over("case", "region")
 
-    unknown = pl.lit(None, pl.Boolean)
+    unknown = pl.lit(file.settled or None, pl.Boolean)  # with both present, no blank is filled
     return file.scores.with_columns(
         in_reference=present(file.sizes.reference) if file.sizes else unknown,
         in_prediction=present(file.sizes.prediction) if file.sizes else unknown,
@@ -42,7 +43,7 @@ def settle_blanks(scores: pl.DataFrame, book: MetricBook, notes: list[str]) -> p
         return scores
     scores = scores.join(_traits(scores["metric"].unique(), book), on="metric", maintain_order="left")
     overlap = value.filter("is_overlap")
-    failed = (overlap.max() == 0).fill_null(False) | value.is_infinite().any()
+    failed = (overlap.max() == 0).fill_null(False) | value.filter("is_distance").is_infinite().any()
     # An overlap that is blank for every team shows an empty reference; a team's other scores then show
     # whether it drew something there.
     empty = (
@@ -90,14 +91,14 @@ def _traits(names: pl.Series, book: MetricBook) -> pl.DataFrame:
         low, high = (metric.low, metric.high) if metric else (-math.inf, math.inf)
         higher = metric is None or metric.direction == "higher"
         best, worst = (high, low) if higher else (low, high)
-        is_distance = not higher and (low, high) == (0, math.inf)
+        unbounded = not higher and (low, high) == (0, math.inf)
         is_overlap = higher and (low, high) == (0, 1) and bool(_OVERLAP.search(name))
         rows.append(
             {
                 "metric": name,
                 "best": float(best) if math.isfinite(best) else None,
-                "worst": float(worst) if math.isfinite(worst) or is_distance else None,
-                "is_distance": is_distance,
+                "worst": float(worst) if math.isfinite(worst) or unbounded else None,
+                "is_distance": unbounded and bool(_DISTANCE.search(name)),
                 "is_overlap": is_overlap,
                 # MONAI leaves these blank for an empty reference whatever was predicted.
                 "needs_reference": is_overlap and not re.search("(?i)surface|nsd", name),

@@ -55,7 +55,7 @@ class PlatformFiles:
 
     def take_table(self, table: Table, grid: Grid) -> bool:
         """Keep the table if a platform wrote it."""
-        if not isinstance(table, Member) or grid.sheet or self._wishes.columns:
+        if not isinstance(table, Member) or grid.sheet or self._wishes.columns.keys() - {"case"}:
             return False
         file = read_brats_table(grid) or read_monai(grid, table.place.name, self._wishes.book)
         if file:

@@ -1,11 +1,13 @@
 """The `metrics.json` of an evaluation on grand-challenge.org."""
 
+from dataclasses import replace
 from typing import Any
 
 from evenhand.readers.platforms.nested import column_rows, keyed_scores, listed_scores
 from evenhand.readers.platforms.tool_scores import ToolScores
 from evenhand.readers.score_layout import Wishes
 
+OWN_MARK = "scored_by_evenhand"  # in what the programs of `evenhand container` write
 _TOOL = "grand-challenge"
 
 
@@ -17,7 +19,8 @@ def read_grand_challenge(document: Any, source: str, wishes: Wishes) -> ToolScor
         case {"case": dict(cases)}:
             return keyed_scores(cases, _TOOL, source, wishes, top="case")
         case {"results": [dict(), *_] as rows} | {"case": [dict(), *_] as rows}:
-            return listed_scores(rows, _TOOL, source, wishes, ordered=False)
+            file = listed_scores(rows, _TOOL, source, wishes, ordered=False)
+            return replace(file, tool="evenhand container", settled=True) if OWN_MARK in document else file
     return None
 
 

@@ -84,7 +84,9 @@ def _ranked(file: ToolScores, wishes: Wishes, notes: list[str]) -> list[str]:
     asked = {*wishes.only, *map(name_key, wishes.book.declared)}
     ranked, left_out = [], []
     for metric in filter(wishes.wants, file.scores["metric"].unique(maintain_order=True)):
-        if name_key(metric) not in asked and (metric in file.unranked or _describes(metric)):
+        if not (file.settled or name_key(metric) in asked) and (
+            metric in file.unranked or _describes(metric)
+        ):
             left_out.append(metric)
         elif wishes.book.find(metric):
             ranked.append(metric)

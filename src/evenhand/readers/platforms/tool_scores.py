@@ -53,6 +53,7 @@ class ToolScores:
     sizes: Sizes | None = None
     by_reference: Collection[str] = ()  # metrics that the reference alone leaves blank
     blank_means_empty: bool = False  # a blank overlap means that the reference lacks the region
+    settled: bool = False  # every metric is a score, and a blank is a missing one
     numbered: bool = False  # the cases have no ids but their position
     team_suffix: str | None = None  # what stands for the file's name in the team's name
     notes: Sequence[str] = ()
