@@ -82,8 +82,7 @@ class Result:
 
     def save(self, out: str | os.PathLike[str]) -> Path:
         """Write `report.html`, `result.json` and the CSV tables into a folder, and return the report's path."""
-        alone = any(part.settings.get("aggregate_only") for part in self._parts)
-        return self._write(Path(out), self._files(), alone=alone or is_withheld(self._provenance))
+        return self._write(Path(out), self._files())
 
     def __getattr__(self, name: str) -> pl.DataFrame:
         if name.startswith("_") or hasattr(type(self), name):  # if a property failed, raise its own error
@@ -131,18 +130,18 @@ class Result:
         *,
         earlier: Mapping[str, str] | None = None,
         keep: Iterable[Path] = (),
-        alone: bool = False,
     ) -> Path:
         """`earlier` holds the hashes of this result's files that are in the folder already."""
         hashes = {**(earlier or {}), **{name: sha256(data) for name, data in files.items()}}
         record = result_bytes(self._parts, self._provenance, folder, hashes, self._title)
         inputs = [Path(self._provenance.folder, path) for path in self._provenance.inputs]
+        hides = is_withheld(self._provenance) or any(part.settings.get("aggregate_only") for part in self._parts)
         write_files(
             folder,
             {**files, "result.json": record},
             command=self._provenance.command,
             keep=[*inputs, *keep],
-            alone=alone,
+            alone=hides and earlier is None,
         )
         return folder / "report.html"
 

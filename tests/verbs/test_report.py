@@ -7,14 +7,14 @@ import polars as pl
 import pytest
 
 import evenhand
+from evenhand.reporting.pseudonyms import new_pseudonyms
 
 TEAMS = ("Aster", "Birch_v2", "Cedar lab", "北京")
 
 
 def write_scores(folder, teams=TEAMS, seed=1):
-    """A file per team. The last two teams are tied, and a stray file earns a note that names the first."""
+    """A file per team. A stray file earns a note that names the first."""
     values = np.random.default_rng(seed).uniform(0.4, 0.8, (4, 30)) + np.array([[0.15], [0], [0.1], [0.1]])
-    values[3] = values[2]
     for team, own in zip(teams, values, strict=True):
         (folder / team).mkdir(parents=True, exist_ok=True)
         table = pl.DataFrame({"case": [f"c{at}" for at in range(30)], "liver": own, "tumour": own**2})
@@ -85,11 +85,12 @@ def test_pseudonyms_leave_no_name_and_change_no_number(cli, ranked):
     assert contents(ranked / "public") == published
 
 
-def test_the_published_copy_does_not_depend_on_the_alphabetical_order_of_names(cli):
+@pytest.mark.parametrize("scheme", ["permranker", "significance"])  # the second gives ties
+def test_the_published_copy_does_not_depend_on_the_alphabetical_order_of_names(cli, scheme):
     copies = []
     for folder, teams in (("one", TEAMS), ("other", TEAMS[::-1])):
         write_scores(Path(f"{folder}-scores"), teams)
-        cli("rank", f"{folder}-scores", "--resamples", "50", "--out", folder)
+        cli("rank", f"{folder}-scores", "--scheme", scheme, "--resamples", "50", "--out", folder)
         pl.DataFrame({"team": teams, "pseudonym": ["Q", "P", "S", "R"]}).write_csv(f"{folder}/pseudonyms.csv")
         assert cli("report", folder, "--pseudonyms").status == 0
         copies.append(evenhand.report(f"{folder}/public"))
@@ -99,8 +100,6 @@ def test_the_published_copy_does_not_depend_on_the_alphabetical_order_of_names(c
 
 
 def test_pseudonyms_owe_nothing_to_a_seed_and_are_never_real_names():
-    from evenhand.reporting.pseudonyms import new_pseudonyms
-
     teams, keys = ["A", "Team B", *(f"t{at}" for at in range(28))], []
     for _ in range(2):
         random.seed(0)

@@ -122,9 +122,9 @@ def model_server():
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             requests.append(self.rfile.read(int(self.headers["Content-Length"])))
-            reply = json.dumps(
-                {"choices": [{"message": {"content": "{}"}, "finish_reason": "stop"}]}
-            ).encode()
+            schema = json.loads(requests[-1])["response_format"]["json_schema"]["schema"]
+            message = {"content": json.dumps(dict.fromkeys(schema["required"]))}
+            reply = json.dumps({"choices": [{"message": message, "finish_reason": "stop"}]}).encode()
             self.send_response(200)
             self.send_header("Content-Length", str(len(reply)))
             self.end_headers()

@@ -62,8 +62,8 @@ def packed_part(part: Part) -> dict[str, Any]:
 
 
 def is_withheld(provenance: Provenance) -> bool:
-    """Whether the paths were left out, because they would name a team or a challenge."""
-    return WITHHELD_INPUTS in provenance.inputs
+    """Whether all paths were left out, because they would name a team or a challenge."""
+    return provenance.inputs.keys() == {WITHHELD_INPUTS}
 
 
 def is_export(name: str) -> bool:

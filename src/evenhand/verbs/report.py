@@ -111,7 +111,7 @@ class _Redrawn(Result):
             )
         files = self._files() | self._exports
         if (earlier := self._same_in(folder)) is None:
-            return self._write(folder, files, alone=is_withheld(self._provenance))
+            return self._write(folder, files)
         # A table that is there stays as it is, so that `verify` still sees any change to it.
         tables = {f"{name}.csv" for name in self.tables}
         files = {
@@ -155,7 +155,7 @@ def _key(stored: Stored) -> dict[str, str]:
     """The key is kept, so that a team has the same pseudonym in every export."""
     if not (teams := team_names(stored.parts)):
         raise InputError(f"{stored.folder} holds no teams' results, so it has no names to hide.")
-    if is_withheld(stored.provenance) and stored.provenance.command != "run":
+    if is_withheld(stored.provenance):
         raise InputError(f"{stored.folder} already hides its names. Name the folder that it was made from.")
     key = read_key(stored.folder)
     if lacking := [team for team in teams if team not in key]:
