@@ -30,7 +30,8 @@ def read_population(source: PopulationLike) -> dict[str, dict[str, float]]:
     attribute, group, share = (grid.find(names) for names in _COLUMNS)
     if not (attribute and group and share):
         raise InputError(
-            f'{grid.source} has the columns {quoted(grid.columns)}. A population needs "attribute", "group" and "share".'
+            f"{grid.source} has the columns {quoted(grid.columns)}. "
+            'A population needs "attribute", "group" and "share".'
         )
     numbers, _, ambiguous = parse_numbers(grid.text(share), comma_is_decimal=grid.comma_is_decimal)
     population: dict[str, dict[str, float]] = {}

@@ -14,7 +14,7 @@ from evenhand.subgrouping.summaries import indicator
 MOST_GROUPS = 40  # the covariance of more would be slow and unreliable
 _CASES_PER_TERM = 3
 _CASES_PER_KNOT, _MOST_KNOTS = 50, 4
-_BLOCK = 20_000
+_BLOCK, _VALUES = 20_000, 1_000_000  # rows of the design, and scores, at a time
 
 
 class Adjustment:
@@ -57,37 +57,43 @@ class Adjustment:
         self._units = np.array([_effective(units[codes == group]) for group in self._tested])
         self._all_units = _effective(units)
 
-    def gap(self, values: Floats, lower: int, upper: int) -> tuple[float, float, float, float]:
-        """The adjusted mean of group `upper` less that of `lower`, its limits, and the attribute's p-value.
+    def gaps(self, values: Floats, lower: Ints, upper: Ints) -> Floats:
+        """For each team: the adjusted mean of group `upper` less that of `lower`, its limits, and the p-value.
 
         The robust variance (HC3) allows for unequal spreads, and the classical one for a small group that
         happens to hold no failure. Each figure uses the more cautious of the two.
         """
-        values = values - values.mean()
-        effects = self._weights @ values
-        residual = values - self._design @ (self._inverse @ (values @ self._design))
-        errors = self._weights * (residual * self._inflation)
-        if self._clusters is not None:
-            errors = errors @ self._clusters * np.sqrt(self._units.min() / max(self._units.min() - 1, 1))
-        robust, classical = errors @ errors.T, self._classical * (residual @ residual) / self._freedom
-        pair = (self._tested == upper).astype(float) - (self._tested == lower)
-        contrast, units = pair[1:], self._units[pair != 0].min()
-        gap = float(contrast @ effects)
-        if self._units.min() <= 1 or self._all_units < len(effects) + 2:
-            return gap, np.nan, np.nan, np.nan
-        variance = max(contrast @ robust @ contrast, contrast @ classical @ contrast, 0)
-        half = float(stdtrit(units - 1, 0.975) * np.sqrt(variance))
-        p = max(
-            float(fdtrc(len(effects), self._freedom, wald_statistic(effects, classical) / len(effects))),
-            float(
-                welch_tail(
-                    np.array(wald_statistic(effects, robust)), self._units / self._units.sum(), self._units
-                )
-            ),
-            hotelling_tail(effects, robust, self._all_units),
-            SMALLEST_P,
+        step = max(_VALUES // values.shape[1], 1)
+        fits = [self._fit(values[at : at + step]) for at in range(0, len(values), step)]
+        effects, robust, classical = map(np.concatenate, zip(*fits, strict=True))
+        pair = 1.0 * (self._tested == upper[:, None]) - (self._tested == lower[:, None])
+        contrast, count = pair[:, 1:], effects.shape[1]
+        gap = (contrast * effects).sum(axis=1)
+        if self._units.min() <= 1 or self._all_units < count + 2:
+            return np.array([gap, *[gap + np.nan] * 3])
+        variance = np.einsum("ti,ktij,tj->kt", contrast, np.stack([robust, classical]), contrast).max(axis=0)
+        units = np.where(pair != 0, self._units, np.inf).min(axis=1)
+        half = stdtrit(units - 1, 0.975) * np.sqrt(np.maximum(variance, 0))
+        wald = wald_statistic(effects, robust)
+        tails = (
+            fdtrc(count, self._freedom, wald_statistic(effects, classical) / count),
+            welch_tail(wald, self._units / self._units.sum(), self._units),
+            hotelling_tail(wald, count, self._all_units),
         )
-        return gap, gap - half, gap + half, p
+        return np.array([gap, gap - half, gap + half, np.maximum(np.max(tails, axis=0), SMALLEST_P)])
+
+    def _fit(self, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each team's effects, with their robust and their classical covariance."""
+        values = values - values.mean(axis=1, keepdims=True)
+        residuals = values - (self._design @ (self._inverse @ (self._design.T @ values.T))).T
+        robust = []
+        for residual in residuals:
+            errors = self._weights * (residual * self._inflation)
+            if self._clusters is not None:
+                errors = errors @ self._clusters * np.sqrt(self._units.min() / max(self._units.min() - 1, 1))
+            robust.append(errors @ errors.T)
+        spread = (residuals * residuals).sum(axis=1) / self._freedom
+        return values @ self._weights.T, np.array(robust), spread[:, None, None] * self._classical
 
     def _contrasts(self, width: int) -> Floats:
         rows = np.eye(width)[self._tested]

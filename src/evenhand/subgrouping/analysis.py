@@ -136,9 +136,9 @@ def _adjusted_rows(
     teams, labels = np.arange(len(worst)), np.array(attribute.labels, dtype=object)
     raw = found.estimate[teams, best] - found.estimate[teams, worst]
     lower, upper = np.where(raw >= 0, [worst, best], [best, worst])
-    figures = np.array([model.gap(*one) for one in zip(outcome.values, lower, upper, strict=True)])
+    figures = model.gaps(outcome.values, lower, upper)
     columns = {"worst_group": labels[worst], "best_group": labels[best], "raw_gap": np.abs(raw)}
-    columns |= dict(zip(("adjusted_gap", "low", "high", "p_value"), figures.T, strict=True))
+    columns |= dict(zip(("adjusted_gap", "low", "high", "p_value"), figures, strict=True))
     keys = study.keys(outcome) | {"attribute": attribute.name, "held_equal": ", ".join(model.held_equal)}
     return frame(keys | {name: values[:, None] for name, values in columns.items()})
 

@@ -123,20 +123,16 @@ def welch_tail(wald: Floats, share: Floats, units: Floats) -> Floats:
     return p
 
 
-def hotelling_tail(gaps: Floats, covariance: Floats, units: float) -> float:
-    contrasts = len(gaps)
-    return float(
-        fdtrc(
-            contrasts,
-            units - contrasts,
-            wald_statistic(gaps, covariance) * (units - contrasts) / (contrasts * (units - 1)),
-        )
-    )
+def hotelling_tail(wald: Floats, contrasts: int, units: float) -> Floats:
+    p: Floats = fdtrc(contrasts, units - contrasts, wald * (units - contrasts) / (contrasts * (units - 1)))
+    return p
 
 
-def wald_statistic(gaps: Floats, covariance: Floats) -> float:
-    ridge = (1e-18 + 1e-12 * covariance.trace()) * np.eye(len(gaps))
-    return float(gaps @ np.linalg.solve(covariance + ridge, gaps))
+def wald_statistic(gaps: Floats, covariance: Floats) -> Floats:
+    """Over the last axes."""
+    ridge = (1e-18 + 1e-12 * covariance.trace(axis1=-2, axis2=-1))[..., None, None] * np.eye(gaps.shape[-1])
+    wald: Floats = (gaps * np.linalg.solve(covariance + ridge, gaps[..., None])[..., 0]).sum(axis=-1)
+    return wald
 
 
 def _crossed_p(groups: Estimates, covariance: Floats, tested: Bools) -> Floats:
@@ -148,7 +144,7 @@ def _crossed_p(groups: Estimates, covariance: Floats, tested: Bools) -> Floats:
         if contrasts > 0 and units >= contrasts + max(2, contrasts):
             steps = np.diff(np.eye(contrasts + 1), axis=0)
             spread = steps @ covariance[team][np.ix_(own, own)] @ steps.T
-            p[team] = hotelling_tail(steps @ groups.mean[team, own], spread, units)
+            p[team] = hotelling_tail(wald_statistic(steps @ groups.mean[team, own], spread), contrasts, units)
     return p
 
 

@@ -23,7 +23,7 @@ _FAR = 37.0  # a z beyond this has no tail left in floating point
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """Of each set of cases, team x set. `second` and `third` are central; `least` and `most` are relative to the mean."""
+    """Arrays are team x set of cases. All after `mean` are measured from it."""
 
     count: Floats
     mean: Floats

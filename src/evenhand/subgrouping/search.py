@@ -11,8 +11,8 @@ from evenhand import progress
 from evenhand.arrays import Bools, Floats, Ints
 from evenhand.subgrouping.candidates import Candidates
 
-_WORK = 4e9  # additions to spend on permutations, within the bounds below
-_FEWEST, _MOST = 199, 1999
+_WORK = 1.2e9  # additions to spend on permutations, within the bounds below
+_FEWEST, _MOST = 199, 999
 _FLOOR = 1.5  # a shortfall under this many standard errors is never the worst of a search
 _COLUMNS = 96  # summed at a time
 _PER_TERM = 6.0  # in squared z: how much better a narrower finding must fit to be preferred

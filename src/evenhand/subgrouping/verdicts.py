@@ -25,12 +25,11 @@ def frame(columns: dict[str, Any]) -> pl.DataFrame:
     shape = np.broadcast_shapes(*(np.shape(values) for values in columns.values()))
     series = []
     for name, given in columns.items():
-        values = np.asarray(given)
+        values = np.broadcast_to(given, shape).ravel()
         if values.dtype.kind in "UO":
-            positions = np.broadcast_to(np.arange(values.size).reshape(values.shape), shape)
-            series.append(pl.Series(name, values.ravel().tolist(), pl.String).gather(positions.ravel()))
+            series.append(pl.Series(name, values.tolist(), pl.String))
         else:
-            series.append(pl.Series(name, np.broadcast_to(values, shape).ravel(), nan_to_null=True))
+            series.append(pl.Series(name, values, nan_to_null=True))
     return pl.DataFrame(series)
 
 
@@ -59,7 +58,7 @@ def group_rows(
     limits = -toward * np.array([found.difference_low, found.difference_high])
     shortfall = outcome.merit(found.rest) - outcome.merit(found.estimate)
     least, most = limits.min(axis=0), limits.max(axis=0)
-    rows = frame(
+    return frame(
         {
             **keys,
             "attribute": attribute.name,
@@ -81,7 +80,6 @@ def group_rows(
             "present": found.n.max(axis=0) > 0,
         }
     )
-    return rows.filter("present").drop("present")
 
 
 def gap_rows(
@@ -122,7 +120,7 @@ def with_adjusted_p(table: pl.DataFrame, source: str = "p_value", name: str = "p
 
 def judged(groups: Sequence[pl.DataFrame], gaps: pl.DataFrame) -> pl.DataFrame:
     """A group is worse only if its attribute matters too, so the two tables never contradict each other."""
-    table = pl.concat(groups)
+    table = pl.concat(groups, rechunk=True).filter("present").drop("present")
     private = [name for name in table.columns[table.columns.index("n") :] if name != "hidden"]
     table = with_adjusted_p(table.with_columns(pl.when(~pl.col("hidden")).then(pl.col(private))))
     table = table.join(

@@ -22,7 +22,7 @@ def build(part: Part) -> Section:
     blocks: list[Block] = [
         Text(
             f"{counted(len(view.teams), 'team')} and {counted(cases, 'case')}, grouped by "
-            f"{listed(map(plain, view.attributes), most=12)}."
+            f"{listed(map(plain, view.attributes), most=12)}. {view.glossary()}".strip()
         )
     ]
     if least := part.settings["hide_below"]:

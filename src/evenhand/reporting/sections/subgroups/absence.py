@@ -40,7 +40,8 @@ def absence_blocks(view: View, lead: Row | None) -> list[Block]:
                 "few": "Too few cases to tell",
                 "cases_needed": "Cases needed",
             },
-            reading="No gap shown is not the same as no gap. “Cases needed” is the size that this group would need, in a test set of the same mix, to settle it for a typical undecided team.",
+            reading="No gap shown is not the same as no gap. “Cases needed” is the size that this group would "
+            "need, in a test set of the same mix, to settle it for a typical undecided team.",
             choices=view.choices("metric", "region"),
         ),
     ]
@@ -58,11 +59,14 @@ def absence_blocks(view: View, lead: Row | None) -> list[Block]:
         least = max(MIN_CASES, view.part.settings["hide_below"])
         none, few = (pairs.filter(cases=status).height for status in ("none", "few"))
         lines.append(
-            f"Of the {counted(pairs.height, 'pair')} of groups, {none:,} have no case at all and {few:,} have fewer than {least}."
+            f"Of the {counted(pairs.height, 'pair')} of groups, {none:,} have no case at all and "
+            f"{few:,} have fewer than {least}."
         )
     if lines:
         blocks.append(Text(" ".join(lines)))
     if pairs.height:
+        empties = (pl.col("cases") == "none").sum().over("task", "attribute", "other_attribute")
+        pairs = pairs.sort(-empties.cast(pl.Int64), maintain_order=True)
         blocks.append(
             Chart(
                 "subgroup-coverage",

@@ -37,7 +37,9 @@ def group_blocks(view: View, lead: Row | None) -> list[Block]:
                 "Where each team is weak",
                 specs.HEAT_MAP,
                 data,
-                f"Red means worse than the same team in the other groups. A dot marks a shortfall that is beyond chance, and a dash a group under {MIN_CASES} cases.",
+                "Red means worse than the same team in the other groups, fully so at four times the "
+                "margin. A dot marks a shortfall that is beyond chance, and a dash a group under "
+                f"{MIN_CASES} cases.",
                 "A heat map of teams by groups, coloured by each group's difference from the rest.",
                 view.choices("metric", "region"),
             )
@@ -65,7 +67,8 @@ def group_blocks(view: View, lead: Row | None) -> list[Block]:
                 "Without bands: the smooth curve",
                 specs.CURVE,
                 own.sort(pl.col("attribute") != (lead["attribute"] if lead else ""), maintain_order=True),
-                "A running mean over neighbouring cases, with a rough 95% band. It shows what the bands' edges may hide.",
+                "A running mean over neighbouring cases, with a rough 95% band. It shows what the "
+                "bands' edges may hide.",
                 "One team's result against a continuous attribute.",
                 view.choices("attribute", "team", "metric", "region"),
             )
@@ -116,7 +119,8 @@ def adjusted_blocks(view: View, lead: Row | None) -> list[Block]:
             "Raw and adjusted gaps",
             specs.ADJUSTED,
             data,
-            "Where the adjusted gap falls to about 0, the other attributes account for the raw one. The line is a 95% interval.",
+            "Where the adjusted gap falls to about 0, the other attributes account for the raw one. "
+            "The line is a 95% interval.",
             "For each attribute, the raw gap beside the adjusted gap and its interval.",
             choices,
         ),

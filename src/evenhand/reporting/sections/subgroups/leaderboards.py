@@ -29,10 +29,11 @@ def leaderboard_blocks(view: View, lead: Row | None) -> list[Block]:
                     "label": "Worst group",
                     "n": "Cases",
                     "estimate": "There",
-                    "overall": "Overall",
-                    "overall_rank": "Overall place",
+                    "overall": "In all cases",
+                    "overall_rank": "Place by that",
                 },
-                reading=f"Among known groups of at least {MIN_CASES} cases. The worst of many groups is partly bad luck, so close places mean little.",
+                reading=f"Among known groups of at least {MIN_CASES} cases. The worst of many groups is partly "
+                "bad luck, so close places mean little.",
                 choices=view.choices("metric", "region"),
             )
         )

@@ -6,11 +6,15 @@ from evenhand.subgrouping.terms import MIN_CASES
 from evenhand.words import listed
 
 _REFERENCES = {
-    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y. Controlling the false discovery rate: a practical and powerful approach to multiple testing. J R Stat Soc B. 1995;57:289-300.",
-    "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL. Comparing the areas under two or more correlated receiver operating characteristic curves: a nonparametric approach. Biometrics. 1988;44:837-845.",
+    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y. Controlling the false discovery rate: a practical "
+    "and powerful approach "
+    "to multiple testing. J R Stat Soc B. 1995;57:289-300.",
+    "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL. Comparing the areas under two or more correlated "
+    "receiver operating characteristic curves: a nonparametric approach. Biometrics. 1988;44:837-845.",
     "Rubin 1981": "Rubin DB. The Bayesian bootstrap. Ann Stat. 1981;9:130-134.",
     "Westfall and Young 1993": "Westfall PH, Young SS. Resampling-Based Multiple Testing. Wiley; 1993.",
-    "Wilson 1927": "Wilson EB. Probable inference, the law of succession, and statistical inference. J Am Stat Assoc. 1927;22:209-212.",
+    "Wilson 1927": "Wilson EB. Probable inference, the law of succession, and statistical inference. J Am Stat Assoc. "
+    "1927;22:209-212.",
 }
 _INTERVALS = {
     "score": "means, a moment-matched Bayesian bootstrap (Rubin 1981) with one unseen case beyond each group's range",
@@ -51,7 +55,8 @@ def methods(view: View) -> tuple[list[str], list[str]]:
     if "adjusted_gaps" in tables:
         covariates = listed(settings["adjust"], most=20) or "the other attributes"
         sentences.append(
-            f"Adjusted gaps came from standardisation over a linear model with {covariates}, with robust standard errors."
+            f"Adjusted gaps came from standardisation over a linear model with {covariates}, with "
+            "robust standard errors."
         )
     if search := view.part.facts.get("search"):
         sentences.append(
@@ -61,15 +66,18 @@ def methods(view: View) -> tuple[list[str], list[str]]:
         )
     if "reversals" in tables:
         sentences.append(
-            "Reversals of the overall order within a group were tested on paired cases, and adjusted over all pairs and groups."
+            "Reversals of the overall order within a group were tested on paired cases, and adjusted "
+            "over all pairs and groups."
         )
     if settings["population"]:
         sentences.append(
-            f"Cases were raked to the population's shares of {listed(settings['population'])}; the effective size is Kish's."
+            f"Cases were raked to the population's shares of {listed(settings['population'])}; the "
+            "effective size is Kish's."
         )
     if settings["hide_below"]:
         sentences.append(
-            f"Groups under {settings['hide_below']} cases were pooled or hidden, with enough others to prevent subtraction."
+            f"Groups under {settings['hide_below']} cases were pooled or hidden, with enough others to "
+            "prevent subtraction."
         )
     text = " ".join(sentences)
     return sentences, [reference for citation, reference in _REFERENCES.items() if citation in text]

@@ -46,7 +46,7 @@ HEAT_MAP = _layers(
         "encoding": {
             "color": _number(
                 "margins",
-                "Against the other groups, in margins",
+                "Against the other groups",
                 scale={
                     "domain": [-4, 0, 4],
                     "range": [RED, "#f4f4f4", BLUE],
@@ -55,8 +55,8 @@ HEAT_MAP = _layers(
                 },
                 legend={
                     "values": [-4, 0, 4],
-                    "labelExpr": "datum.value < 0 ? '4 worse' : datum.value > 0 ? '4 better' : 'same'",
-                    "titleLimit": 300,
+                    "labelExpr": "datum.value < 0 ? 'much worse' : datum.value > 0 ? 'much better' : 'same'",
+                    "gradientLength": 220,
                 },
             )
         },

@@ -24,6 +24,17 @@ _METRIC_NAMES = {
 } | {name: name.upper() for name in ("nsd", "hd", "hd95", "assd", "masd", "auc", "f1", "mae", "psnr", "ssim")}
 
 
+_MEANINGS = {
+    "Dice": "the overlap of a team's outline with the reference",
+    "NSD": "the share of the outline that lies close to the reference",
+    "HD95": "how far the outline strays from the reference, so less is better",
+    "sensitivity": "the share of positive cases found",
+    "specificity": "the share of negative cases cleared",
+    "AUC": "the chance that a positive case is scored above a negative one",
+    "calibration": "the predicted risk minus the observed rate, so 0 is best",
+}
+
+
 class View:
     def __init__(self, part: Part) -> None:
         self.part = part
@@ -41,6 +52,23 @@ class View:
             self.part.plotted["overall"].group_by("team", maintain_order=True).agg(pl.mean("overall_rank"))
         )
         return places.sort("overall_rank", maintain_order=True)["team"].to_list()
+
+    @cached_property
+    def lacking(self) -> dict[str, int]:
+        """For teams whose missing results count as the worst, their number."""
+        counts = (
+            self.part.plotted["missing"].group_by("team").agg(pl.sum("missing")).filter(pl.col("missing") > 0)
+        )
+        return dict(counts.iter_rows()) if self.part.settings["missing"] == "worst" else {}
+
+    @cached_property
+    def adjusted(self) -> dict[tuple[str, ...], Row]:
+        """The adjusted gaps, by measure, team, attribute and worst group."""
+        table = self.part.tables.get("adjusted_gaps")
+        rows = () if table is None else table.drop_nulls("p_adjusted").iter_rows(named=True)
+        return {
+            tuple(row[name] for name in (*MEASURE, "team", "attribute", "worst_group")): row for row in rows
+        }
 
     def choices(self, *names: str) -> list[str]:
         """The reader's choices, without a task or region where there is none."""
@@ -106,6 +134,12 @@ class View:
             metric = "predicted minus observed risk"
         region = "mean" if row["region"] == ALL_REGIONS else plain(row["region"])
         return f"{region} {metric}".strip() + (f" in {row['task']}" if row["task"] else "")
+
+    def glossary(self) -> str:
+        names = dict.fromkeys(_METRIC_NAMES.get(name_key(metric), metric) for _, metric, _ in self.outcomes)
+        return " ".join(
+            f"{name[0].upper()}{name[1:]} is {_MEANINGS[name]}." for name in names if name in _MEANINGS
+        )
 
     def value(self, row: Row, number: float) -> str:
         kind = self.outcomes[row["task"], row["metric"], row["region"]]["kind"]
