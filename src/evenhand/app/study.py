@@ -1,0 +1,51 @@
+"""The confirmed form to a study file."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from evenhand.app.reading import Attribute, Reading
+from evenhand.app.workspace import Workspace
+from evenhand.errors import InputError
+from evenhand.readers.study import STUDY_VERSION
+from evenhand.words import quoted
+
+
+def study_from(workspace: Workspace, reading: Reading, form: Mapping[str, str]) -> dict[str, Any]:
+    answers = {name: form.get(f"metric:{name}", "") for name in reading.metrics}
+    if unanswered := [
+        name for name, answer in answers.items() if answer not in ("higher", "lower", "ignore")
+    ]:
+        raise InputError(f"Say whether a higher or a lower {quoted(unanswered)} is better, or leave it out.")
+    if set(answers.values()) == {"ignore"}:
+        raise InputError("Every metric is left out. Keep at least one.")
+    cluster = form.get("cluster", "")
+    by = [
+        _grouping(attribute, form.get(f"edges:{attribute.name}", ""))
+        for attribute in reading.attributes
+        if f"by:{attribute.name}" in form and attribute.name != cluster
+    ]
+    study = {
+        "version": STUDY_VERSION,
+        "title": form.get("title", "").strip(),
+        **{kind: names[0] if len(names) == 1 else sorted(names) for kind, names in workspace.inputs.items()},
+        "columns": reading.columns,
+        "metrics": {name: answer for name, answer in answers.items() if answer != "ignore"},
+        "ignore": [*reading.unused, *(name for name, answer in answers.items() if answer == "ignore")],
+        "missing": form.get("missing", ""),
+        "cluster": cluster,
+    }
+    study = {name: value for name, value in study.items() if value}
+    if "scores" in study and "cases" in study:
+        study["subgroups"] = {"by": by} if by else False
+    return study
+
+
+def _grouping(attribute: Attribute, edges: str) -> str:
+    if re.search(r"\d,\d", edges):
+        raise InputError(
+            f'The cut points "{edges}" for {attribute.name} could hold a decimal comma. Put a space between '
+            "numbers, and use a decimal point: 1.5 3."
+        )
+    numbers = re.split(r"[\s,;]+", edges.strip(" ,;"))
+    return f"{attribute.name}:{','.join(numbers)}" if any(numbers) else attribute.name
