@@ -77,6 +77,7 @@ FURTHER = [
     ("terms-unreported", {"approval": None}, {"approval": False}),
     ("terms-unreported", reuses("CC BY 4.0", None), reuses("CC0", None)),
     ("licence-unrecognised", {"licence": "CC BY-CN 4.0"}, {"licence": "cc by-nc 4.0"}),
+    ("rights-reserved", {"licence": "All rights reserved"}, {"licence": "CC BY 4.0, some rights reserved"}),
     ("custom-terms", {"licence": "custom"}, {"licence": "CDLA-Permissive-2.0"}),
     ("promise-broken", {"promised_licence": "CC BY", "licence": NC}, {"promised_licence": "CC BY"}),
     (

@@ -54,6 +54,8 @@ def test_cards_get_the_published_grades(published, card):
         ("CC BY 4.0", {"available": False}, 4, 4),
         ("CC BY 4.0", {"access": None}, 3.5, 5),
         ("CC BY 4.0", {"licences": None}, 1, 5),
+        ("unknown", {}, 1, 5),
+        ("none", {}, 1, 1),
         ("all rights reserved", {}, 1, 1),
         ("custom", {}, 2.5, 4.5),
         ("You may modify and share the data for any purpose.", {}, 4.5, 4.5),

@@ -54,6 +54,8 @@ def test_restrictions_are_found(text, expected):
         ("The data is CC BY 4.0 and the code is under the MIT License.", ["CC-BY-4.0"]),
         ("The data and code are under the MIT License.", ["MIT"]),
         ("This is not released under CC BY 4.0.", []),
+        ("It is offered under CC0.", ["CC0-1.0"]),
+        ("Under the PDDL. Do follow the ODC Attribution/Share-Alike norms (norms/odc-by-sa/).", ["PDDL-1.0"]),
         ("Keep all attribution notices.", []),
         ("Copyright 2020. All rights reserved.", ["all rights reserved"]),
         ("Navngivelse\n\nCreative Commons Corporation er ikke et advokatfirma. Teksten er under CC0.", []),

@@ -39,7 +39,8 @@ def test_left_out_false_and_not_applicable_stay_apart():
 
 def test_values_and_fields_as_people_type_them():
     typed = {"Name": "x", "License": "CC0", "Data": {"Centers": "1,200"}, "task": {"modalities": "mr, ct"}}
-    card = parse_card(typed, "x")
+    card = parse_card(typed | {"version": "1", "challenge": {"date": "6 Oct 2024"}}, "x")
+    assert card.challenge.date == "2024-10-06"
     assert (card.licences[0].licence, card.data.centres, card.task.modalities) == (
         ("CC0",),
         1200,
@@ -60,6 +61,8 @@ def test_values_and_fields_as_people_type_them():
         ({"access": {"approval": "maybe"}}, "should be true or false"),
         ({"splits": {"test": "1.000"}}, "decimal or thousands"),
         ({"cohort": {"sex": {"f": "60%", "m": "60%"}}}, "adds up to 120%"),
+        ({"challenge": {"date": "06/10/2024"}}, "such as 2024-10-06"),
+        ({"licences": ["CC0"] * 101}, "limit of 100"),
         ({"version": 2}, "upgrade evenhand"),
     ],
 )

@@ -11,6 +11,7 @@ from evenhand.auditing.statements import (
     Statement,
     conflicts,
     licence_label,
+    licence_unreported,
     named_statement,
     openness,
     promise_kept,
@@ -78,7 +79,7 @@ def licence_findings(card: Card) -> list[Finding]:
 def _outcomes(card: Card) -> Iterator[Finding | _Undecided]:
     stated, access = statements(card), card.access
     unsettled = any(field.startswith("licences") for field in card.unsettled)
-    silent = not stated and (card.licences is None or unsettled)
+    silent = not stated and (licence_unreported(card) or unsettled)
     is_open, label = openness(stated), licence_label(card)
 
     for prefix, (field, barrier) in _BARRIERS.items():
@@ -203,6 +204,8 @@ def _further_findings(card: Card) -> Iterator[Finding]:
                 "licence-unrecognised",
                 f'"{shortened(name, 120)}" ({one.source}) was not fully understood, and is {outcome}.',
             )
+        if any(licence.kind == "reserved" for licence in one.binding):
+            yield finding("rights-reserved", f"One source ({one.source}) reserves all rights.")
         if one.is_custom and not one.unread:
             terms = listed(restriction.term for restriction in one.restrictions) or "no known restriction"
             yield finding(

@@ -1,7 +1,7 @@
 """The card: what a challenge task says about its data. A field left out is `None`: not reported."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -86,7 +86,9 @@ def _read_distribution(value: Any) -> dict[str, float] | str:
 
 
 def _read_licence_names(value: Any) -> tuple[str, ...]:
-    if value is False or fields.is_silent(value):
+    if value is False:
+        return ("none",)
+    if fields.is_silent(value):
         return ()
     return fields.read_items(fields.limited(value) if isinstance(value, list | tuple) else [value])
 
@@ -312,7 +314,7 @@ class Waiver(Section):
 class Card(Section):
     """What a challenge task says about its data. A field left out means "not reported"."""
 
-    version: Literal[1] = 1
+    version: fields.Version = 1
     """The version of this format."""
     name: Required
     """The task's name."""
@@ -342,16 +344,6 @@ class Card(Section):
     """In a merged card, who settled each field, by its dotted name."""
     unsettled: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """In a merged card, the fields on which screeners still differ, by dotted name, with what each said."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_later_versions(cls, given: Any) -> Any:
-        if isinstance(given, dict) and given.get("version") not in (None, CARD_VERSION):
-            raise ValueError(
-                f'"version" is the version of the card format, and this evenhand reads {CARD_VERSION}. '
-                "Correct it, or upgrade evenhand"
-            )
-        return given
 
     @model_validator(mode="after")
     def _refuse_impossible_ages(self) -> Self:

@@ -7,6 +7,7 @@ import datetime
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Annotated, Any, Final, Literal
 
 from pydantic import BeforeValidator, WithJsonSchema
@@ -40,6 +41,12 @@ _STATUS_WORDS = {
     **dict.fromkeys((*_NO, "missing"), "missing"),
     **dict.fromkeys(("partial", "partly", "partially"), "partial"),
 }
+# 06/10/2024 is not among them: it is June to some and October to others.
+_DATE_FORMS = [
+    (form.replace("MONTH", month), 10 if "%d" in form else 7)
+    for form in ("%d.%m.%Y", "%d MONTH %Y", "MONTH %d %Y", "MONTH %Y")
+    for month in ("%b", "%B")
+]
 
 
 def is_silent(value: Any) -> bool:
@@ -111,6 +118,14 @@ def read_count(value: Any) -> int:
     return int(number)
 
 
+def _read_version(value: Any) -> int:
+    if str(value).strip() not in ("1", "1.0"):
+        raise ValueError(
+            "is the version of the file format, and this evenhand reads 1. Correct it, or upgrade evenhand"
+        )
+    return 1
+
+
 def _read_year(value: Any) -> int:
     if not 1900 <= (year := read_count(value)) <= 2200:
         raise ValueError(f"should be a year such as 2024, not {year}")
@@ -119,6 +134,9 @@ def _read_year(value: Any) -> int:
 
 def _read_date(value: Any) -> str:
     text = read_text(value)
+    for form, length in _DATE_FORMS:
+        with suppress(ValueError):
+            return datetime.datetime.strptime(text.replace(",", ""), form).isoformat()[:length]
     match = re.fullmatch(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[T ][\d:.+Z-]+)?)?)?", text)
     try:
         if match and not isinstance(value, float):  # 2021.10 would have become 2021.1
@@ -166,6 +184,7 @@ def terms_schema(terms: Mapping[str, Sequence[str]]) -> WithJsonSchema:
 _STRING, _STRINGS = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
 _WHOLE = {"type": "integer", "minimum": 0}
 
+Version = Annotated[Literal[1], BeforeValidator(_read_version)]
 Flag = Annotated[bool | None, BeforeValidator(read_flag), schema({"type": "boolean"}, inapplicable=False)]
 Answer = Annotated[bool | NotApplicable | None, optional(read_flag), schema({"type": "boolean"})]
 Text = Annotated[str | None, optional(read_text), schema(_STRING)]

@@ -30,6 +30,7 @@ _ALIASES = {
     "odc-odbl": "ODbL",
     "odc-pddl": "PDDL",
     "public domain dedication and license": "PDDL",
+    "public domain dedication and license 1.0": "PDDL",
     "apache software license": "Apache",
     "apache software license 2.0": "Apache-2.0",
     "bsd-2": "BSD-2-Clause",
@@ -59,9 +60,9 @@ _CREATIVE_COMMONS = [
     for pattern in (
         r"(?:https?://)?(?:www\.)?creativecommons\.org/(?:licenses|publicdomain)/"
         r"(?P<elements>zero|(?:by|nc|nd|sa|-)+)(?:/(?P<version>\d\.\d))?[^\s)>\]]*",
-        rf"\b{_CC}(?P<elements>(?:0(?!\.)|zero))(?:[\s_-]*universal)?{_VERSION}",
+        rf"\b{_CC}(?P<elements>(?:0(?!\.\d)|zero))(?:[\s_-]*universal)?{_VERSION}",
         rf"\b{_CC}(?P<version>\d\.\d){_GAP}(?P<elements>(?:{_GAP}(?:{_ANY_ELEMENT}))+)\b",
-        rf"\b(?:{_CC}|(?=attribution{_GAP}(?:[1-4]\.[05]|(?:{_ANY_ELEMENT})(?<!by)\b)|by-(?:nc|nd|sa)\b))"
+        rf"\b(?:{_CC}|(?<!odc[ -])(?=attribution{_GAP}(?:[1-4]\.[05]|(?:{_ANY_ELEMENT})(?<!by)\b)|by-(?:nc|nd|sa)\b))"
         rf"(?P<elements>(?:(?:[\s_/+-]*|,\s*(?=[a-z -]{{2,16}}(?:,|\s\d\.\d)))(?:{_ANY_ELEMENT}))+)"
         rf"(?=v?\d|_|\b){_VERSION}(?P<late>(?:[ -](?:nc|nd|sa)\b)*)",
     )
@@ -73,7 +74,8 @@ _ADDRESS = re.compile(
 _NAMED = re.compile(
     r"\b(?:mit licen[cs]e|(?<=under )mit|apache(?: software)?(?: licen[cs]e)?(?=,?[ -]*(?:v|\d))|apache licen[cs]e|"
     r"(?:gnu )?(?:(?:lesser |affero )?general public licen[cs]e|[al]?gpl)|bsd[ -][23][ -]clause|bsd licen[cs]e|"
-    r"odbl|odc-by|pddl|open database licen[cs]e|open data commons attribution licen[cs]e|"
+    r"odbl|odc-by(?!-sa)|pddl|public domain dedication and licen[cs]e|"
+    r"open database licen[cs]e|open data commons attribution licen[cs]e|"
     r"cdla-(?:permissive|sharing)|mozilla public licen[cs]e)(?:,?[ -]*(?:v\.?|version)? ?\d(?:\.\d)?)?(?![a-z])"
 )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -48,7 +48,7 @@ def _known_level(level: str) -> str:
 class Policy(Section):
     """What a venue asks of every card."""
 
-    version: Literal[1] = 1
+    version: fields.Version = 1
     name: fields.Text = None
     allowed_licences: Annotated[LicenceNames, AfterValidator(_known_licences)] | None = None
     required: Annotated[

@@ -1,7 +1,7 @@
 """Whom the data covers: places and devices, and the cases against a population and against each other."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -27,7 +27,7 @@ _TEST: dict[str, Any] = {"p_value": pl.Float64}
 class Population(Section):
     """The people whom a benchmark is meant to stand for."""
 
-    version: Literal[1] = 1
+    version: fields.Version = 1
     name: fields.Text = None
     source: fields.Text = None
     year: fields.Year = None

@@ -8,7 +8,7 @@ from typing import Literal
 from evenhand.auditing import licences
 from evenhand.auditing.access_rules import review_cases
 from evenhand.auditing.card import Card
-from evenhand.auditing.statements import Statement, all_terms, statements
+from evenhand.auditing.statements import Statement, all_terms, licence_unreported, statements
 from evenhand.words import listed
 
 Verdict = Literal["yes", "no", "unclear"]
@@ -86,7 +86,7 @@ def answers(card: Card, others: Sequence[Card] = ()) -> list[Answer]:
 def _reply(card: Card, use: Use) -> Reply:
     stated = statements(card)
     if not stated:
-        if card.licences is None:
+        if licence_unreported(card):
             return "unclear", "The card names no licence."
         return "no", "No source states a licence, so all rights are reserved."
     replies = [_statement_reply(one, use) for one in stated]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evenhand.auditing import licences
 from evenhand.auditing.card import Card
-from evenhand.auditing.statements import all_terms, conflicts, licence_label, statements
+from evenhand.auditing.statements import all_terms, conflicts, licence_label, licence_unreported, statements
 from evenhand.words import listed
 
 PARTS = {
@@ -91,7 +91,7 @@ def grade(card: Card) -> Stars:
 def _licence_failures(card: Card) -> Iterator[Failure]:
     stated = statements(card)
     if not stated:
-        silent = card.licences is None
+        silent = licence_unreported(card)
         yield Failure(
             "A.1.2", "The card names no licence." if silent else "No source states a licence.", not silent
         )

@@ -115,6 +115,13 @@ def statements(card: Card) -> tuple[Statement, ...]:
     return _statements(card.licences or ())
 
 
+def licence_unreported(card: Card) -> bool:
+    """Whether the card leaves the licence out, which differs from saying that no source states one."""
+    return not statements(card) and (
+        card.licences is None or any(not entry.licence and not entry.terms for entry in card.licences)
+    )
+
+
 def conflicts(stated: Sequence[Statement]) -> bool:
     return any(not first.agrees_with(second) for first, second in combinations(stated, 2))
 
@@ -131,7 +138,7 @@ def openness(stated: Sequence[Statement]) -> bool | None:
 
 def licence_label(card: Card) -> str:
     labels = dict.fromkeys(statement.label for statement in statements(card))
-    return "; ".join(labels) or ("not reported" if card.licences is None else "none")
+    return "; ".join(labels) or ("not reported" if licence_unreported(card) else "none")
 
 
 def licence_family(card: Card) -> str:
@@ -163,7 +170,7 @@ def licence_group(card: Card) -> str:
 def promise_kept(card: Card) -> bool | None:
     """Whether every source states the licence promised at review, with no limit added."""
     promised = named_statement(card.promised_licence or "", "the promise")
-    if promised is None or card.licences is None:
+    if promised is None or licence_unreported(card):
         return None
     stated = statements(card)
     return bool(stated) and all(
@@ -239,6 +246,9 @@ def read_statement(entry: LicenceEntry, source: str) -> Statement | None:
 
 def _says_more(name: str) -> bool:
     """Whether a name holds more than licences and the words that join them."""
-    filler = r"\b(the|an?|and|or|is|are|data(set)?|under|licen[cs]ed?|released|international|see|public)\b"
+    filler = (
+        r"\b(the|this|an?|and|or|is|are|data(set)?|under|licen[cs]ed?|released|made|available|provided|shared|"
+        r"international|see|public)\b"
+    )
     named, rest = mentions(name)
     return not named or bool(name_key(re.sub(filler, "", rest)))

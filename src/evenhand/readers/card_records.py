@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from evenhand.auditing.card import Card
 from evenhand.auditing.cohort import split_name
+from evenhand.auditing.licence_names import mentions
 from evenhand.auditing.records import Record
 from evenhand.errors import InputError
 from evenhand.readers.croissant import as_list, best_name, croissant_fields, dataset_node, first_text, texts
@@ -189,7 +190,7 @@ def _datacite(attributes: Fields) -> Fields:
             r"\b(open|embargoed|restricted|closed) ?access\b|coar/access_right/(\w+)", joined
         ):
             access = _ACCESS.get(found[1] or _COAR_ACCESS.get(found[2], ""), {})
-        elif spellings:
+        if spellings and (not found or mentions(joined)[0]):
             names.append(best_name([*texts(_at(right, "rights")), *spellings]))
     return {
         "name": next(iter(texts(attributes.get("titles"), ("title",))), None),

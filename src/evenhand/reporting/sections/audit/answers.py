@@ -24,6 +24,7 @@ _PHRASES = {
     "contradictory-terms": "an added term contradicts the licence",
     "upstream-violation": "the terms of reused data are not kept",
     "incompatible-combination": "its licences cannot all be met",
+    "rights-reserved": "all rights are reserved",
     "promise-broken": "the licence is not the one promised at review",
     "patient-overlap": "some patients are in two splits",
     "count-mismatch": "the card's counts differ from the cases",
@@ -35,7 +36,7 @@ _PHRASES = {
     "single-device": "all cases come from one device",
     "narrow-geography": "all cases come from one continent",
 }
-_ABOUT_TERMS = IN_REVIEW | (pl.col("rule") == "promise-broken")
+_ABOUT_TERMS = IN_REVIEW | pl.col("rule").is_in(["promise-broken", "rights-reserved"])
 
 
 def sentences(part: Part) -> list[str]:
@@ -51,6 +52,8 @@ def _one_card(part: Part) -> list[str]:
         first = f"The data has {counted(len(problems), 'licence or access problem')}: {_clauses(problems)}."
     elif findings["rule"].is_in(["terms-unreported", "licence-unrecognised"]).any():
         first = "The card says too little to rule out licence or access problems."
+    elif summary["licence"] in ("none", "not reported") and not waived:
+        first = "The data is not available, and no licence is stated."
     else:
         first = (
             f"No {'other ' if waived else ''}licence or access problem was found. The licence is "
