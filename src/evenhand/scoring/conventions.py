@@ -80,10 +80,8 @@ CONVENTIONS: dict[str, Convention] = {
         "voxels",
         pooled_percentile=True,
         pooled_mean=True,
-        empties={
-            **dict.fromkeys(("dice", "iou"), WhenEmpty(0, 0, 1)),
-            **dict.fromkeys(("precision", "recall"), WhenEmpty(0, 0, 0)),
-        },
+        # As it runs with numpy 2.3 and later, where its guards against 0 / 0 no longer fire, except IoU's.
+        empties={"iou": WhenEmpty(0, 0, 1), "precision": WhenEmpty(nan, 0, nan)},
     ),
     "brats": Convention(
         "voxels",
