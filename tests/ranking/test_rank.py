@@ -22,10 +22,22 @@ ODD = {
 @pytest.mark.parametrize(
     ("missing", "top", "scores", "p", "move"),
     [
-        ("worst", ["STU-Net_B", "MedNeXt", "ResEncL"], [5.61744, 5.94967, 6.00974, 17.00876], 0.00189558, "rises from 5th to 2nd"),
-        ("drop", ["STU-Net_B", "STU-Net_L", "MedNeXt"], [5.69465, 5.72233, 5.97438, 17.32149], 0.349775, "falls from 2nd to 5th"),
+        (
+            "worst",
+            ["STU-Net_B", "MedNeXt", "ResEncL"],
+            [5.61744, 5.94967, 6.00974, 17.00876],
+            0.00189558,
+            "rises from 5th to 2nd",
+        ),
+        (
+            "drop",
+            ["STU-Net_B", "STU-Net_L", "MedNeXt"],
+            [5.69465, 5.72233, 5.97438, 17.32149],
+            0.349775,
+            "falls from 2nd to 5th",
+        ),
     ],
-)  # fmt: skip
+)
 def test_touchstone_matches_its_reference_values(cli, shared_data, missing, top, scores, p, move):
     outcome = cli("rank", shared_data / "touchstone" / "results", "--missing", missing)
     board, pairs = (pd.read_csv(f"evenhand-out/{name}.csv") for name in ("leaderboard", "pairs"))

@@ -15,7 +15,7 @@ from evenhand.ranking.schemes import build_scorer
 from evenhand.ranking.settings import SCHEMES, Settings
 from evenhand.readers.scores import read_scores
 
-EVERY = [scheme.replace("Q", "0.2") for scheme in SCHEMES]
+EVERY = [scheme.replace("Q", "0.2") for scheme in SCHEMES if "challenger" not in scheme]
 
 
 def wilcoxon_wins(merits, holm):
@@ -109,6 +109,13 @@ def test_equal_clusters_average_each_centre_first(synthetic):
     _, scorer = scorer_of(long, "mean", centres, cluster="centre", equal_clusters=True)
     expected = long.groupby(["team", long["case"].map(centres)])["value"].mean().groupby("team").mean()
     assert scorer.observed == pytest.approx(expected.to_numpy())
+
+
+@pytest.mark.parametrize(("ties", "expected"), [("min", [1, 1.5, 2, 2.5]), ("average", [1.5, 2, 2.75, 3.25])])
+def test_the_challenger_variant_gives_what_challenger_printed(ties, expected):
+    values = [0.9, 0.5, np.nan, np.nan, 0.7, 0.7, 0.7, np.nan]
+    long = pd.DataFrame({"team": [*"ABCD"] * 2, "case": [*"11112222"], "dice": values})
+    assert scorer_of(long, "rank-then-mean:challenger", ties=ties)[1].observed.tolist() == expected
 
 
 def test_scores_that_differ_by_rounding_alone_share_a_place():

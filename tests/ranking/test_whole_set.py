@@ -34,8 +34,13 @@ def wide(table):
 
 @pytest.mark.parametrize(
     ("metric", "peer"),
-    [("f1", sk.f1_score), ("sensitivity", sk.recall_score), ("balanced_accuracy", sk.balanced_accuracy_score), ("kappa", sk.cohen_kappa_score)],
-)  # fmt: skip
+    [
+        ("f1", sk.f1_score),
+        ("sensitivity", sk.recall_score),
+        ("balanced_accuracy", sk.balanced_accuracy_score),
+        ("kappa", sk.cohen_kappa_score),
+    ],
+)
 def test_leaderboard_matches_scikit_learn(metric, peer):
     chances, truth = wide(predictions())
     for team, score in ranked(predictions(), metric).leaderboard.select("team", "score").rows():

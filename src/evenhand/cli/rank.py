@@ -31,7 +31,8 @@ def rank(
     Args:
         scores: Files or a folder of per-case scores, or of predictions.
         scheme: permranker, mean, median, quantile:Q, rank-then-mean, rank-then-median, rank-then-quantile:Q,
-            significance, significance:holm, metric-ranks-mean or metric-ranks-median.
+            significance, significance:holm, metric-ranks-mean or metric-ranks-median. Add :challenger to
+            rank-then-mean or rank-then-median to rank a missing score as challengeR does.
         missing: A missing score counts as the worst, is left out for every team, or stops the run.
         ties: The rank that tied teams share. By default min, and average within PermRanker's cells.
         weight: NAME=NUMBER: the weight of a metric or a region. Repeat for several.

@@ -26,11 +26,15 @@ MAX_TASKS = 200
 def rank_scores(scores: Scores, cases: Cases | None, settings: Settings) -> Part:
     notes = list(scores.notes)
     results = [rank_task(one, len(scores.tasks)) for one in contests(scores, cases, settings, notes)]
-    return _part(results, settings, notes, "scores")
+    return _part(results, settings, notes, source="scores")
 
 
 def rank_predictions(
-    predictions: Predictions, metrics: Sequence[str], cases: Cases | None, settings: Settings
+    predictions: Predictions,
+    metrics: Sequence[str],
+    threshold: float,
+    cases: Cases | None,
+    settings: Settings,
 ) -> Part:
     notes, results = list(predictions.notes), []
     _check_task_count(len(predictions.tasks))
@@ -39,7 +43,7 @@ def rank_predictions(
         check_team_count(len(task.teams))
         clusters = _clusters(task.cases, np.ones(len(task.cases), bool), cases, settings, notes)
         results.append(rank_prediction_task(task, metrics, settings, clusters))
-    return _part(results, settings, notes, "predictions")
+    return _part(results, settings, notes, source="predictions", threshold=threshold)
 
 
 def contests(scores: Scores, cases: Cases | None, settings: Settings, notes: list[str]) -> Iterable[Contest]:
@@ -49,7 +53,7 @@ def contests(scores: Scores, cases: Cases | None, settings: Settings, notes: lis
     ranked = False
     for task in scores.tasks:
         check_team_count(len(task.teams))
-        scored = ~np.isnan(task.values).all(axis=(0, 2))
+        scored = np.asarray(~np.isnan(task.values).all(axis=(0, 2)))
         if scored.any():
             ranked = True
             yield Contest(task, settings, _clusters(task.cases, scored, cases, settings, notes))
@@ -99,11 +103,11 @@ def stacked(results: Sequence[TaskResult], kind: str) -> dict[str, pl.DataFrame]
     return {name: pl.concat(own) for name, own in frames.items()}
 
 
-def _part(results: list[TaskResult], settings: Settings, notes: list[str], source: str) -> Part:
+def _part(results: list[TaskResult], settings: Settings, notes: list[str], **facts: object) -> Part:
     tables, plotted = stacked(results, "tables"), stacked(results, "plotted")
     if len(results) > 1:
         more_tables, more_plotted = across_tasks(results, settings.place_ties)
         tables, plotted = tables | more_tables, plotted | more_plotted
     notes += [note for result in results for note in result.notes]
-    facts = {"source": source, "tasks": [result.facts for result in results]}
+    facts["tasks"] = [result.facts for result in results]
     return Part("ranking", asdict(settings), facts, tables, plotted, tuple(dict.fromkeys(notes)))

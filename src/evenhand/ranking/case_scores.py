@@ -1,6 +1,9 @@
 """Everything about one task that has a score for each case."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+
+import numpy as np
 
 from evenhand import progress
 from evenhand.arrays import Floats
@@ -24,8 +27,9 @@ _DOTS, _PODIUM_DOTS = 12_000, 4_000  # in the whole report
 def rank_task(contest: Contest, tasks: int = 1) -> TaskResult:
     task, settings = contest.task, contest.settings
     scorer, missing = build_scorer(contest, settings.scheme), missing_counts(task)
-    test = permranker_test(rank_totals(contest).sums)
-    standings = Standings(task.name, task.teams, scorer, test, settings, missing)
+    totals = rank_totals(contest)
+    test = permranker_test(totals.sums)
+    standings = Standings(task.name, task.teams, scorer, test, settings, missing, -totals.observed)
     result = standings.result
     standings.add_schemes(_compared(contest, scorer, result.notes))
     if missing.any():
@@ -44,12 +48,24 @@ def rank_task(contest: Contest, tasks: int = 1) -> TaskResult:
         "metrics": {measure.metric.name: measure.metric.direction for measure in measures},
         "regions": sorted({measure.region for measure in measures} - {""}),
     }
-    if settings.scheme.startswith("quantile") and len(set(result.facts["metrics"].values())) > 1:
-        result.notes.append(
-            f"{settings.scheme} takes that quantile of the values as they are, which is the good end of some "
-            "of these metrics and the bad end of others. Rank them apart with --only."
-        )
+    result.notes += _caveats(contest)
     return result
+
+
+def _caveats(contest: Contest) -> Iterator[str]:
+    scheme, task = contest.settings.scheme, contest.task
+    metrics = [task.measures[index].metric for index in contest.measures]
+    if scheme.startswith("quantile") and len({metric.direction for metric in metrics}) > 1:
+        yield (
+            f"{scheme} takes that quantile of the values as they are, which is the good end of some of these "
+            "metrics and the bad end of others. Rank them apart with --only."
+        )
+    for index, metric in zip(contest.measures, metrics, strict=True) if not ranks_first(scheme) else ():
+        if metric.worst is None and not np.isfinite(task.values[:, contest.counted[:, index], index]).all():
+            yield (
+                f"{metric.name} has no worst value, so a missing or infinite one counts as the worst seen, and a "
+                f"team could gain by withholding its worst. Set one with --penalty {metric.name}=VALUE."
+            )
 
 
 def _cost(contest: Contest, scheme: str) -> float:

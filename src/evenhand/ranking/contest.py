@@ -30,7 +30,7 @@ class Contest:
     ) -> None:
         self.task, self.settings, self.clusters = task, settings, clusters
         self.counted = counted_cells(task, settings.missing)
-        self.units = units or Units.of(task.cases, clusters, self.counted.any(axis=1))
+        self.units = units or Units.of(task.cases, clusters, np.asarray(self.counted.any(axis=1)))
         # Ranks within a cell do not depend on the policy, which only says whether the cell counts.
         self.bounds = bounds or rank_bounds(merits(task, "worst"))
         given = {name_key(name): float(weight) for name, weight in settings.weights.items()}

@@ -59,8 +59,9 @@ def permranker_test(totals: Floats) -> PairTest:
     return lambda better, worse: Tested(*sign_flip_test(rank_differences(totals, better, worse)))
 
 
-def compare_pairs(place: Floats, test: PairTest, alpha: float) -> Pairs:
-    order = np.argsort(place, kind="stable")
+def compare_pairs(place: Floats, test: PairTest, alpha: float, order: Ints | None = None) -> Pairs:
+    """`order` lists the teams by place, where that of teams with one place matters."""
+    order = np.argsort(place, kind="stable") if order is None else order
     better, worse = (order[side] for side in np.triu_indices(len(place), 1))
     results = []
     with progress.track("Testing pairs", len(better)) as advance:
@@ -86,7 +87,7 @@ def tiers(beats: Bools) -> Ints:
     tier = np.ones(len(beats), np.int64)
     left = np.ones(len(beats), bool)
     for _ in range(len(beats)):
-        left = beats[left].any(axis=0)
+        left = beats[left].sum(axis=0) > 0
         tier += left
     return tier
 

@@ -1,10 +1,11 @@
 """The ranking schemes for per-case scores."""
 
+from functools import partial
+
 import numpy as np
 
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.criteria import Criterion, Mean, Quantile, TeamValues
-from evenhand.ranking.ranks import Ties
 from evenhand.ranking.scorer import Scorer
 from evenhand.ranking.settings import scheme_quantile
 from evenhand.ranking.wilcoxon import WilcoxonWins
@@ -19,7 +20,12 @@ def build_scorer(contest: Contest, scheme: str) -> Scorer:
     summary = "mean" if quantile is None else "median" if quantile == 0.5 else f"{quantile:g} quantile of"
     if ranks_first(scheme):
         in_cells = contest.settings.test_ties if scheme == "permranker" else ties
-        return Scorer(f"{summary} rank", [case_ranks(contest, in_cells, quantile)], ties)
+        ranks = (
+            _challenger_ranks(contest)
+            if scheme.endswith(":challenger")
+            else partial(contest.ranks, ties=in_cells)
+        )
+        return Scorer(f"{summary} rank", [_criterion(contest, -1, ranks, slice(None), quantile)], ties)
     measure_weights = contest.weights[contest.measures].tolist()
     if scheme.startswith("significance"):
         wins = [_wilcoxon(contest, index, scheme.endswith("holm")) for index in contest.measures]
@@ -39,13 +45,22 @@ def build_scorer(contest: Contest, scheme: str) -> Scorer:
     return Scorer(f"mean rank by {summary.removesuffix(' of')}", criteria, ties, "mean", weights)
 
 
-def case_ranks(contest: Contest, ties: Ties, quantile: float | None = None) -> Criterion:
-    return _criterion(contest, -1, lambda team: contest.ranks(team, ties), slice(None), quantile)
+def _challenger_ranks(contest: Contest) -> TeamValues:
+    """challengeR counts a missing score's rank on from the last rank given, not from the number of scores."""
+    ties, task = contest.settings.place_ties, contest.task
+    scored = task.values * task.signs > -np.inf
+    last = np.zeros(scored.shape[1:])
+    for team, own in enumerate(scored):
+        last = np.maximum(last, own * contest.ranks(team, ties))
+    head_start = scored.sum(axis=0) - last
+    return lambda team: contest.ranks(team, ties) - head_start * ~scored[team]
 
 
 def rank_totals(contest: Contest) -> Mean:
     """PermRanker's cumulative ranks, which the tests compare under every scheme."""
-    totals = case_ranks(contest, contest.settings.test_ties)
+    totals = _criterion(
+        contest, -1, partial(contest.ranks, ties=contest.settings.test_ties), slice(None), None
+    )
     assert isinstance(totals, Mean)
     return totals
 

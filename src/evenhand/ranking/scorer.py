@@ -58,7 +58,7 @@ class Scorer:
         )
         weights = np.array(self.weights) / np.mean(self.weights)
         if self.pooling == "mean":
-            return ranks @ weights / len(weights)
+            return np.asarray(ranks @ weights / len(weights))
         order = ranks.argsort(axis=-1)
         running = np.cumsum(weights[order], axis=-1)
         return quantile_at(np.take_along_axis(ranks, order, axis=-1), running, (len(weights) - 1) / 2)

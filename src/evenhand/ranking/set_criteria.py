@@ -81,7 +81,7 @@ class SetCriterion(Criterion):
         task, classes = self._task, len(self._task.classes)
         answers = np.nan_to_num(task.predicted[[better, worse]], nan=classes)
         cells = (task.truth * (classes + 1) + answers).astype(np.intp)
-        pooled = np.bincount(cells.ravel(), np.tile(self._weights, 2))
+        pooled = np.bincount(cells.ravel(), np.tile(self._weights, 2)).astype(np.float64)
         used = np.flatnonzero(pooled)
         truth, answer = np.divmod(used.astype(np.float64), classes + 1)
         sample = Sample(truth, np.where(answer == classes, np.nan, answer), classes)

@@ -12,6 +12,7 @@ from evenhand.tables.missing import Missing
 SCHEMES = (
     "permranker", "mean", "median", "quantile:Q", "rank-then-mean", "rank-then-median", "rank-then-quantile:Q",
     "significance", "significance:holm", "metric-ranks-mean", "metric-ranks-median",
+    "rank-then-mean:challenger", "rank-then-median:challenger",
 )  # fmt: skip
 MAX_TEAMS = 1000
 MAX_RESAMPLES = 100_000
@@ -74,7 +75,7 @@ def scheme_quantile(scheme: str) -> float | None:
     name, _, share = str(scheme).partition(":")
     if f"{name}:Q" not in SCHEMES:
         check_choice("scheme", scheme, SCHEMES)
-        return 0.5 if scheme in ("median", "rank-then-median") else None
+        return 0.5 if name in ("median", "rank-then-median") else None
     try:
         quantile = float(share)
     except ValueError:

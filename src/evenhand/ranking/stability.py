@@ -24,7 +24,7 @@ class Bootstrap:
 
     @property
     def resamples(self) -> int:
-        return self.scores.shape[1]
+        return len(self.tau)
 
     @property
     def chance_first(self) -> Floats:

@@ -10,7 +10,7 @@ import polars as pl
 from evenhand.arrays import Floats, Ints
 from evenhand.ranking.decisive import MOST_UNITS, decisive_teams, decisive_units
 from evenhand.ranking.pairs import PairTest, compare_pairs, rank_intervals, tiers
-from evenhand.ranking.ranks import BLOCK
+from evenhand.ranking.ranks import BLOCK, places
 from evenhand.ranking.scorer import Outcome, Scorer
 from evenhand.ranking.settings import Settings
 from evenhand.ranking.stability import bootstrap, interval
@@ -39,11 +39,13 @@ class Standings:
         test: PairTest,
         settings: Settings,
         missing: Ints,
+        second_opinion: Floats,
     ) -> None:
+        """Teams that share a place are listed by `second_opinion`, a merit, so that their names do not decide."""
         self._teams, self._scorer, self._settings = pl.Series(teams, dtype=pl.String), scorer, settings
         self._place, self._missing = scorer.places(scorer.observed), missing
-        self.order = np.argsort(self._place, kind="stable")
-        self._pairs = compare_pairs(self._place, test, settings.alpha)
+        self.order = np.lexsort((places(second_opinion), self._place))
+        self._pairs = compare_pairs(self._place, test, settings.alpha, self.order)
         self.bootstrap = bootstrap(scorer, settings.resamples, settings.seed)
         facts = {
             "task": name,
@@ -154,10 +156,8 @@ class Standings:
     def _add_stability(self) -> None:
         if not self.bootstrap:
             return
-        places, alpha = self.bootstrap.places, self._settings.alpha
-        low, median, high = np.quantile(
-            places, [alpha / 2, 0.5, 1 - alpha / 2], axis=1, method="inverted_cdf"
-        )
+        drawn, alpha = self.bootstrap.places, self._settings.alpha
+        low, median, high = np.quantile(drawn, [alpha / 2, 0.5, 1 - alpha / 2], axis=1, method="inverted_cdf")
         self.result.tables["stability"] = self.by_team(
             chance_first=self.bootstrap.chance_first,
             bootstrap_rank=self._ranks(median),
@@ -165,9 +165,9 @@ class Standings:
             bootstrap_high=self._ranks(high),
         )
         blobs = [
-            (self._teams[team], place, count / places.shape[1])
+            (self._teams[team], place, count / drawn.shape[1])
             for team in self.order.tolist()
-            for place, count in zip(*np.unique(places[team], return_counts=True), strict=True)
+            for place, count in zip(*np.unique(drawn[team], return_counts=True), strict=True)
         ]
         schema = {"team": pl.String, "place": pl.Float64, "share": pl.Float64}
         self.result.plotted["blobs"] = pl.DataFrame(blobs, schema, orient="row")

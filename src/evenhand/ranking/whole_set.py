@@ -36,11 +36,13 @@ def rank_prediction_task(
     if settings.weights and settings.scheme not in _POOLED:
         raise InputError(f"--weight needs several metrics to pool. Add --scheme {_POOLED[0]}.")
     metrics = list(dict.fromkeys(set_metric(name, task) for name in names)) or [default_set_metric(task)]
-    field = _Field(task, settings, clusters)
-    scorer, missing = field.scorer(metrics), _lacking(task).sum(axis=1)
-    standings = Standings(
-        task.name, task.teams, scorer, field.criterion(metrics[0]).test(), settings, missing
-    )
+    lacking = np.isnan(task.predicted)
+    if task.certainty is not None and any(metric.needs_certainty for metric in metrics):
+        lacking |= np.isnan(task.certainty[:, :, 0])
+    field = _Field(task, lacking, settings, clusters)
+    scorer, missing = field.scorer(metrics), lacking.sum(axis=1)
+    test, usual = field.criterion(metrics[0]).test(), field.criterion(default_set_metric(task))
+    standings = Standings(task.name, task.teams, scorer, test, settings, missing, usual.sign * usual.observed)
     reported = [one for one in dict.fromkeys([*metrics, *_meaningful(task)]) if field.defines(one)]
     outcomes = {settings.scheme: scorer.outcome} if scorer.pooling else {}
     outcomes |= {one.name: field.outcome(one) for one in reported if one in metrics or one.name in _COMPARED}
@@ -48,14 +50,17 @@ def rank_prediction_task(
     if missing.any():
         other = None
         with suppress(InputError):  # too few cases are complete
-            changed = _Field(task, settings.other_policy, clusters)
+            changed = _Field(task, lacking, settings.other_policy, clusters)
             other = changed.scorer(metrics).outcome, changed.criterion(metrics[0]).test()
         standings.add_other_policy(other)
 
-    def without(team: int) -> Floats:
-        if missing.any() and (settings.missing == "drop" or task.kind == "regression"):
-            return _Field(_without_team(task, team), settings, clusters).scorer(metrics).observed
-        return scorer.without(team)
+    def without(team: int) -> Floats | None:
+        if not (missing.any() and (settings.missing == "drop" or task.kind == "regression")):
+            return scorer.without(team)
+        others = np.delete(lacking, team, axis=0)
+        if others.all():
+            return None
+        return _Field(_without_team(task, team), others, settings, clusters).scorer(metrics).observed
 
     standings.add_decisive(without, len(task.teams))
     standings.result.tables["team_metrics"] = _metric_table(standings, field, reported, metrics)
@@ -65,6 +70,8 @@ def rank_prediction_task(
         "metrics": {metric.name: metric.direction for metric in metrics},
         "tested_metric": metrics[0].name,
         "regions": [],
+        "positive": task.classes[1] if len(task.classes) == 2 else None,
+        "probabilities": task.certainty is not None,
     }
     return standings.result
 
@@ -72,23 +79,23 @@ def rank_prediction_task(
 class _Field:
     """The cases that count under the policy, and the criteria on them."""
 
-    def __init__(self, task: PredictionTask, settings: Settings, clusters: Sequence[str] | None) -> None:
+    def __init__(
+        self, task: PredictionTask, lacking: Bools, settings: Settings, clusters: Sequence[str] | None
+    ) -> None:
         self._where = f'Task "{task.name}": ' if task.name else ""
-        lacking = _lacking(task)
         if settings.missing == "error" and lacking.any():
             team, case = np.argwhere(lacking)[0]
             raise InputError(
                 f'{self._where}Team "{task.teams[team]}" has no prediction for case "{task.cases[case]}" '
                 f"({lacking.sum():,} missing in all).\nAdd them, or choose --missing worst or --missing drop."
             )
-        kept = ~lacking.any(axis=0) if settings.missing == "drop" else ~lacking.all(axis=0)
-        if not kept.any():
+        # Every case has a truth, so even one that all teams skipped applies.
+        kept = (lacking.sum(axis=0) == 0) | (settings.missing != "drop")
+        if lacking.all() or not kept.any():
             raise InputError(
                 f"{self._where}No case has a prediction from every team. "
                 f'"{task.teams[int(lacking.sum(axis=1).argmax())]}" lacks the most: remove it, or use --missing worst.'
             )
-        if settings.missing != "drop":
-            kept[:] = True  # every case has a truth, so one that all teams skipped still applies
         self.task, self.settings = _only_cases(task, kept), settings
         own = None if clusters is None else list(compress(clusters, kept))
         self.units = Units.of(self.task.cases, own, np.ones(len(self.task.cases), bool))
@@ -146,10 +153,6 @@ def _meaningful(task: PredictionTask) -> list[SetMetric]:
         for metric in SET_METRICS.values()
         if metric.fits(task) and metric.name != "quadratic_kappa" and (metric.needs_certainty or not raw)
     ]
-
-
-def _lacking(task: PredictionTask) -> Bools:
-    return np.isnan(task.predicted)
 
 
 def _only_cases(task: PredictionTask, kept: Bools) -> PredictionTask:

@@ -4,7 +4,7 @@ As in challengeR, the test drops zero differences and uses the normal approximat
 for continuity.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from statistics import NormalDist
 from typing import Any
 
@@ -38,12 +38,8 @@ class WilcoxonWins(Criterion):
         return self._wins(self._z[:, :, None], np.ones(len(self._first), bool))[:, 0]
 
     def values(self, draws: Floats) -> Floats:
-        weights = draws.T.astype(np.float32 if len(self.units) < 2**23 else np.float64, order="C")
-        z = np.repeat(self._z[:, :, None], len(draws), axis=2)
-        for pair in self._open:
-            differences = self._merits[self._first[pair]] - self._merits[self._second[pair]]
-            z[:, pair] = _weighted_z(differences, weights)
-        return self._wins(z, np.ones(len(self._first), bool))
+        blocks = np.array_split(draws, min(1 + len(draws) * self._z.size // (8 * BLOCK), len(draws)))
+        return np.concatenate([self._resampled_wins(block) for block in blocks], axis=1)
 
     def without(self, team: int) -> Floats:
         kept = (self._first != team) & (self._second != team)
@@ -57,10 +53,16 @@ class WilcoxonWins(Criterion):
     def cost(self) -> float:
         return 2 * len(self._open) * len(self.units)
 
+    def _resampled_wins(self, draws: Floats) -> Floats:
+        weights = draws.T.astype(np.float32 if len(self.units) < 2**23 else np.float64, order="C")
+        z = np.repeat(self._z[:, :, None], len(draws), axis=2)
+        for pair in self._open:
+            differences = self._merits[self._first[pair]] - self._merits[self._second[pair]]
+            z[:, pair] = _weighted_z(differences, weights)
+        return self._wins(z, np.ones(len(self._first), bool))
+
     def _lines(self, tests: int) -> Floats:
-        """The z-value that the most significant test must pass, then the next, and so on."""
-        divisors = range(tests, 0, -1) if self._holm and tests else [1]
-        return np.array([-NormalDist().inv_cdf(self._alpha / divisor) for divisor in divisors])
+        return _critical_values(self._alpha, max(tests, 1) if self._holm else 1)
 
     def _wins(self, z: Floats, kept: Bools) -> Floats:
         winners = np.concatenate([self._first[kept], self._second[kept]])
@@ -70,6 +72,12 @@ class WilcoxonWins(Criterion):
             passed = np.logical_and.accumulate(-np.sort(-z, axis=0) > lines, axis=0).sum(axis=0)
             lines = lines[np.maximum(passed - 1, 0)].T
         return np.array([np.bincount(winners[won], minlength=self.teams) for won in (z > lines).T], float).T
+
+
+@lru_cache(maxsize=4)
+def _critical_values(alpha: float, tests: int) -> Floats:
+    """The z-value that the most significant test must pass, then the next, and so on."""
+    return np.array([-NormalDist().inv_cdf(alpha / divisor) for divisor in range(tests, 0, -1)])
 
 
 def signed_rank_z(differences: Floats) -> Floats:
@@ -109,4 +117,5 @@ def _weighted_z(differences: Floats, weights: NDArray[Any]) -> Floats:
 
 def _z_values(statistic: Floats, variance: Floats) -> Floats:
     with np.errstate(divide="ignore"):
-        return np.array([statistic - 1, -statistic - 1]) / np.sqrt(variance)
+        z: Floats = np.array([statistic - 1, -statistic - 1]) / np.sqrt(variance)
+    return z

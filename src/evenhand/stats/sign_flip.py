@@ -49,8 +49,8 @@ def _on_lattice(differences: Floats | Ints) -> Ints | None:
         scaled = differences * factor
         whole = np.rint(scaled)
         if largest * factor < 1e14 and np.abs(scaled - whole).max() <= 1e-13 * largest * factor:
-            steps = whole[whole != 0].astype(np.int64)
-            return steps // np.gcd.reduce(steps)
+            steps: Ints = whole[whole != 0].astype(np.int64)
+            return steps // int(np.gcd.reduce(steps))
     return None
 
 

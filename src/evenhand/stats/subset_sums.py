@@ -52,7 +52,7 @@ def _inverted(values: Ints, counts: Ints, limit: int, budget: int) -> float | No
     """Invert the tilted characteristic function, unless that costs more than `budget`."""
     size, copies = values.astype(np.float64), counts.astype(np.float64)
     tilt, chance = _saddle_point(size, copies, limit)
-    chernoff = math.exp(min(tilt * limit + copies @ np.log1p(np.expm1(-tilt * size) / 2), 1.0))
+    chernoff = math.exp(tilt * limit + float(copies @ np.log1p(np.expm1(-tilt * size) / 2)))
     if chernoff < SMALLEST:
         return SMALLEST
     spread = copies * chance * (1 - chance)
@@ -79,7 +79,7 @@ def _inverted(values: Ints, counts: Ints, limit: int, budget: int) -> float | No
         ratio = 2j * math.pi / period * index - tilt
         terms = np.exp(modulus + 1j * phase) * np.expm1(ratio * reach) / np.expm1(ratio)
         total += float(terms.real @ np.where(index == 0, 1, 2))
-    return chernoff * total / period
+    return float(chernoff * total / period)
 
 
 def _saddle_point(size: Floats, copies: Floats, limit: int) -> tuple[float, Floats]:

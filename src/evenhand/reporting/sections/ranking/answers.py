@@ -27,15 +27,15 @@ def winner(task: TaskView) -> str:
         return (
             f"{first['team']} is the sole winner on these {task.sample}: it beats the runner-up, {pair['worse']} "
             f"({task.meaning} {_score(first['score'])} against {_score(board['score'][1])}; "
-            f"adjusted {p_text(pair['p_adjusted'])})."
+            f"{'' if task.whole.tests_its_score else f'{task.tested}, '}adjusted {p_text(pair['p_adjusted'])})."
         )
     among = pairs.filter(pl.col("better").is_in(tier) & pl.col("worse").is_in(tier))
     if (disputed := among.filter(pl.col("verdict") == "disputed")).height:
         pair = disputed.row(0, named=True)
         ahead, behind = (pair["better"], pair["worse"])[:: 1 if pair["p_permranker"] < 0.5 else -1]
         return (
-            f"No single winner: {listed(tier)} share the top tier. {ahead} does better than {behind} case by "
-            f"case (adjusted {p_text(pair['p_adjusted'])}), but this scheme does not place it higher."
+            f"No single winner: {listed(tier)} share the top tier. {ahead} does better than {behind} "
+            f"{task.tested} (adjusted {p_text(pair['p_adjusted'])}), but this scheme does not place it higher."
         )
     if len(task.leaders) == board.height:
         return f"No winner: all {board.height:,} teams tie on {_these(task)}."
@@ -127,15 +127,15 @@ def schemes(task: TaskView) -> str:
             else "is first or tied first"
         )
         return f"{listed(always)} {verb} under all {len(groups)} {noun}s."
-    usual = max(wins, key=lambda team: len(wins[team]))
-    others = [
-        f"{listed(firsts(own), most=3)} under {scheme_name(scheme)}"
-        for (scheme,), own in groups.items()
-        if usual not in firsts(own)
-    ]
+    leader = task.leaders[0]
+    others: dict[str, list[str]] = {}
+    for (scheme,), own in groups.items():
+        if leader not in firsts(own):
+            others.setdefault(listed(firsts(own), most=3), []).append(scheme_name(scheme))
+    rest = [f"{teams} under {listed(names)}" for teams, names in others.items()]
     return (
-        f"The {noun} matters: {usual} is first or tied first under {len(wins[usual])} of {len(groups)}. "
-        f"Otherwise first place goes to {'; '.join(others[:3])}{'; and so on' if len(others) > 3 else ''}."
+        f"The {noun} matters: {leader} is first or tied first under {len(wins[leader])} of {len(groups)}. "
+        f"Otherwise first place goes to {'; '.join(rest[:3])}{'; and so on' if len(rest) > 3 else ''}."
     )
 
 
@@ -174,7 +174,8 @@ def _these(task: TaskView) -> str:
 
 
 def _lead(task: TaskView) -> str:
-    return f"{listed(task.leaders)} {'is' if len(task.leaders) == 1 else 'are'} placed first"
+    by = f" by {task.meaning}" if task.whole.predictions else ""
+    return f"{listed(task.leaders)} {'is' if len(task.leaders) == 1 else 'are'} placed first{by}"
 
 
 def _units_needed(task: TaskView) -> int:
@@ -209,6 +210,8 @@ def _across_tasks(view: View) -> list[str]:
         if view.settings["missing"] != "drop":
             policy, other = ("counted as the worst", "drop")
         effect = f"change the top places in {listed(moved)}" if moved else "not change the top places"
+        if not moved and view.frame("missing")["rank_if_drop"].null_count():
+            effect = "leave too little to rank"
         noun = "missing prediction" if view.predictions else "missing score"
         texts.append(
             f"{counted(total, f'{noun} is', f'{noun}s are')} {policy}; --missing {other} would {effect}."

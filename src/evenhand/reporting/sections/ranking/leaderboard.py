@@ -3,7 +3,7 @@
 import polars as pl
 
 from evenhand.reporting.blocks import Block, Callout, Chart, Details, Format, Heading, Table
-from evenhand.reporting.sections.ranking.specs import TEAM_AXIS, category, layer, number, team_rows
+from evenhand.reporting.sections.ranking.specs import TEAM_AXIS, Spec, category, layer, number, team_rows
 from evenhand.reporting.sections.ranking.view import View, capitalised
 from evenhand.reporting.theme import BLUE, GREY, ORANGE, PALE
 from evenhand.words import counted, p_number
@@ -30,9 +30,13 @@ def leaderboard_blocks(view: View) -> list[Block]:
     columns = {**summary_table(view).columns, "possible": "Plausible ranks"}
     reading = (
         "No team beats those in tier 1; set them aside, and the same holds for tier 2. Plausible ranks are what "
-        f"the tests leave open, at {view.level} confidence for all teams at once."
+        "the tests leave open"
     )
-    if not board["tier"].is_sorted() and not view.choices:
+    if view.tests_its_score:
+        reading += f", at {view.level} confidence for all teams at once."
+    else:
+        reading += f". The tests compare teams {view.tasks[0].tested}, whatever the scheme."
+    if not all(task.board["tier"].is_sorted() for task in view.tasks):
         reading += (
             " Tiers can skip about, since a team whose results vary more is harder to tell from others."
         )
@@ -117,7 +121,7 @@ def _significance_map(view: View) -> Chart:
     shown = 3 if _VERDICTS["disputed"] in data["verdict"] else 2
     scale = {"domain": list(_VERDICTS.values())[:shown], "range": [BLUE, PALE, ORANGE][:shown]}
     labels = {"labelAngle": -90, "labelLimit": 150, "labelOverlap": False}
-    columns = TEAM_AXIS | {
+    columns: Spec = TEAM_AXIS | {
         "field": "worse",
         "sort": {"field": "column", "op": "min"},
         "axis": TEAM_AXIS["axis"]
@@ -133,7 +137,9 @@ def _significance_map(view: View) -> Chart:
             tooltip=tooltip,
         )
     ]
+    numbers = ""
     if max(task.board.height for task in view.tasks) <= 8:
+        numbers = " Numbers are adjusted p-values."
         columns["axis"] |= {"labelAngle": -30}
         ink = {
             "condition": {"test": f"datum.verdict == '{_VERDICTS['better']}'", "value": "white"},
@@ -142,7 +148,7 @@ def _significance_map(view: View) -> Chart:
         layers.append(layer({"type": "text"}, x=columns, text=category("p"), color=ink))
     reading = (
         f"A blue cell means that the team in the row beats the team in the column, at p ≤ "
-        f"{view.settings['alpha']:g} after adjusting for all pairs.{view.cut}"
+        f"{view.settings['alpha']:g} after adjusting for all pairs.{numbers}{view.cut}"
     )
     alternative = "A grid of all pairs of teams, marking those that the test tells apart."
     spec = team_rows(data, *layers)

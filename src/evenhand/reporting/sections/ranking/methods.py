@@ -1,7 +1,7 @@
 """What was run, in sentences for a paper."""
 
 from evenhand.reporting.sections.ranking.view import View, scheme_name
-from evenhand.words import listed
+from evenhand.words import listed, quoted
 
 _CITED = {
     "Holm 1979": "Holm S. A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
@@ -58,7 +58,10 @@ def _scheme(view: View) -> str:
     if scheme == "permranker":
         return f"{cells.format(_SHARED[ties or 'average'])} mean rank (PermRanker)."
     if name.startswith("rank-then"):
-        return f"{cells.format(_SHARED[ties or 'min'])} {summary} rank."
+        missing = (
+            ", a missing score coming one step after the last rank given" if share == "challenger" else ""
+        )
+        return f"{cells.format(_SHARED[ties or 'min'])} {summary} rank{missing}."
     end = f"; ties shared the {_SHARED[ties or 'min']} rank."
     if name == "significance":
         return (
@@ -84,7 +87,12 @@ def _set_scheme(view: View) -> str:
     else:
         metrics = listed(map(scheme_name, view.tasks[0].facts["metrics"]), most=20)
         text = f"the {scheme.rpartition('-')[2]} of their ranks in {metrics}"
-    return f"Teams were ordered by {text}, computed on the whole test set."
+    text = f"Teams were ordered by {text}, computed on the whole test set."
+    if positive := sorted({task.facts["positive"] for task in view.tasks} - {None}):
+        text += f" The positive class was {quoted(positive, last='or')}."
+        if any(task.facts["probabilities"] for task in view.tasks):
+            text += f" Where a label was needed and none given, the threshold was {view.part.facts['threshold']:g}."
+    return text
 
 
 def _tests(view: View) -> list[str]:

@@ -11,7 +11,7 @@ from evenhand.reporting.sections.ranking.specs import (
     place_axis,
     team_rows,
 )
-from evenhand.reporting.sections.ranking.view import View, scheme_name
+from evenhand.reporting.sections.ranking.view import View, capitalised, scheme_name
 from evenhand.reporting.theme import BLUE, GREY, INK
 from evenhand.words import number_text
 
@@ -53,7 +53,7 @@ def _set_metrics(view: View) -> Table:
         for value, low, high in table.select("value", "low", "high").iter_rows()
     ]
     wide = table.with_columns(text=pl.Series(texts)).pivot("metric", index=["task", "team"], values="text")
-    columns = {"team": "Team"} | {name: scheme_name(name) for name in wide.columns[2:]}
+    columns = {"team": "Team"} | {name: capitalised(scheme_name(name)) for name in wide.columns[2:]}
     reading = (
         f"Brackets hold {view.level} bootstrap intervals. Name a metric with --metric to get its interval."
     )

@@ -62,7 +62,7 @@ def _blobs(view: View) -> Chart:
             {"type": "circle", "color": SKY, "opacity": 0.9},
             "isValid(datum.share)",
             x=x,
-            size=number("share", scale={"domain": [0, 1], "range": [0, largest]}, legend=None),
+            size=number("share", scale={"domainMin": 0, "range": [0, largest]}, legend=None),
             tooltip=[
                 category("team", "Team"),
                 number("place", "Rank"),

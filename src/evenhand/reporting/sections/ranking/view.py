@@ -20,6 +20,8 @@ _SCHEME_NAMES = {
     "significance:holm": "Wilcoxon wins (Holm)",
     "metric-ranks-mean": "mean of metric ranks",
     "metric-ranks-median": "median of metric ranks",
+    "rank-then-mean:challenger": "rank then mean (challengeR)",
+    "rank-then-median:challenger": "rank then median (challengeR)",
     "auc": "AUC", "f1": "F1", "c_index": "C-index", "mae": "MAE", "rmse": "RMSE", "ece": "ECE",
     "brier": "Brier score",
 }  # fmt: skip
@@ -48,6 +50,11 @@ class View:
     @property
     def predictions(self) -> bool:
         return bool(self.part.facts["source"] == "predictions")
+
+    @property
+    def tests_its_score(self) -> bool:
+        """Under other schemes the tests still compare case-wise ranks, or the first metric of predictions."""
+        return bool(self.settings["scheme"] == "permranker")
 
     @property
     def choices(self) -> list[str]:
@@ -100,6 +107,10 @@ class TaskView:
     def meaning(self) -> str:
         meaning = str(self.facts["meaning"])
         return scheme_name(meaning) if self.whole.predictions else meaning
+
+    @property
+    def tested(self) -> str:
+        return f"by {scheme_name(self.facts['tested_metric'])}" if self.whole.predictions else "case by case"
 
     @cached_property
     def board(self) -> pl.DataFrame:
