@@ -135,7 +135,9 @@ class Result:
         hashes = {**(earlier or {}), **{name: sha256(data) for name, data in files.items()}}
         record = result_bytes(self._parts, self._provenance, folder, hashes, self._title)
         inputs = [Path(self._provenance.folder, path) for path in self._provenance.inputs]
-        hides = is_withheld(self._provenance) or any(part.settings.get("aggregate_only") for part in self._parts)
+        hides = is_withheld(self._provenance) or any(
+            part.settings.get("aggregate_only") for part in self._parts
+        )
         write_files(
             folder,
             {**files, "result.json": record},

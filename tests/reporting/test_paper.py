@@ -9,13 +9,13 @@ from evenhand.reporting.blocks import Table, named_blocks
 from evenhand.reporting.choices import Choices
 from evenhand.reporting.latex import latex_document, latex_fragment, latex_text
 from evenhand.reporting.paper import methods_files, table_files
-from evenhand.tables.part import Provenance
+from evenhand.tables.part import Part, Provenance
 
 
 @pytest.fixture(scope="module")
 def files(section):
     tables = table_files(named_blocks([section], Table), Choices(), [])
-    return tables | methods_files([section], Provenance(seed=7))
+    return tables | methods_files([Part("ranking")], [section], Provenance(seed=7))
 
 
 def test_pdflatex_sets_every_name_as_text(files, typeset):

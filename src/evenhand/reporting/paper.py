@@ -7,7 +7,11 @@ from evenhand.reporting.choices import Choices
 from evenhand.reporting.latex import OTHER_SCRIPT, latex_document, latex_fragment, latex_table, latex_text
 from evenhand.reporting.markdown import markdown_table, markdown_text
 from evenhand.reporting.spreadsheet import workbook_bytes
-from evenhand.tables.part import Provenance
+from evenhand.tables.part import Part, Provenance
+from evenhand.words import name_key
+
+_FIRST = ("scoring", "extraction")
+_SAME_WORK = 50  # letters and digits: the authors, the year and the start of the title
 
 
 def table_files(tables: Mapping[str, Table], choices: Choices, notes: list[str]) -> dict[str, bytes]:
@@ -25,21 +29,29 @@ def table_files(tables: Mapping[str, Table], choices: Choices, notes: list[str])
     return _encoded(texts) | {"tables/all.xlsx": workbook_bytes(tables)}
 
 
-def methods_paragraphs(sections: Sequence[Section], provenance: Provenance) -> list[str]:
-    seed = "" if provenance.seed is None else f", with the random seed {provenance.seed}"
-    paragraphs = [" ".join(section.methods) for section in sections if section.methods]
+def methods_paragraphs(
+    parts: Sequence[Part], sections: Sequence[Section], provenance: Provenance
+) -> list[str]:
+    """In the order of the work: the report opens with the ranking, but scoring came first."""
+    ordered = sorted(zip(parts, sections, strict=True), key=lambda pair: pair[0].kind not in _FIRST)
+    paragraphs = [" ".join(section.methods) for _, section in ordered if section.methods]
+    seed = "" if provenance.seed is None else f" and the random seed {provenance.seed}"
     return [*paragraphs, f"The analysis was run with evenhand {provenance.version}{seed}."]
 
 
 def references(sections: Sequence[Section]) -> list[str]:
-    """In alphabetical order, as the text cites by author and year."""
-    return sorted(
-        {entry for section in sections for entry in section.references}, key=lambda one: (one.casefold(), one)
+    """In alphabetical order, as the text cites by author and year. Entries that start alike are one work."""
+    entries = sorted(
+        (entry for section in sections for entry in section.references), key=lambda one: (len(one), one)
     )
+    works = {name_key(entry)[:_SAME_WORK]: entry for entry in entries}
+    return [works[key] for key in sorted(works)]
 
 
-def methods_files(sections: Sequence[Section], provenance: Provenance) -> dict[str, bytes]:
-    paragraphs, cited = methods_paragraphs(sections, provenance), references(sections)
+def methods_files(
+    parts: Sequence[Part], sections: Sequence[Section], provenance: Provenance
+) -> dict[str, bytes]:
+    paragraphs, cited = methods_paragraphs(parts, sections, provenance), references(sections)
     markdown = ["# Methods", *map(markdown_text, paragraphs)]
     latex = [latex_text(paragraph) for paragraph in paragraphs]
     if cited:

@@ -104,7 +104,10 @@ class Renaming:
         row = pl.int_range(pl.len())
         leading = table.columns[: table.columns.index(teams[0])]
         order = [
-            *(row.min().over(name) if _is_text(table[name]) else pl.col(name) for name in leading),
+            *(
+                row.min().over(leading[:at]) if _is_text(table[name]) else pl.col(name)
+                for at, name in enumerate(leading, 1)
+            ),
             *([pl.col("rank")] if "rank" in table.columns else []),
             *(pl.col(name).replace_strict(self._place, default=-1, return_dtype=pl.Int64) for name in teams),
         ]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evenhand.reporting.blocks import Chart
+from evenhand.reporting.blocks import Chart, first_choice
 
 BLUE, ORANGE, GREEN, RED, SKY, PURPLE, YELLOW = (
     "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#F0E442",
@@ -10,6 +10,7 @@ BLUE, ORANGE, GREEN, RED, SKY, PURPLE, YELLOW = (
 INK, GREY, PALE = "#1c2733", "#7b8794", "#e4e8ec"
 PALETTE = (BLUE, ORANGE, GREEN, RED, SKY, PURPLE, YELLOW, INK)
 FONT, FONT_PX = "Helvetica, Arial, Liberation Sans, sans-serif", 12
+_COLUMN_PX, _MARGINS_PX = 19, 180
 
 CONFIG: dict[str, Any] = {
     "font": FONT,
@@ -38,4 +39,13 @@ def themed(chart: Chart) -> dict[str, Any]:
     config = dict(CONFIG)
     for key, own in chart.spec.get("config", {}).items():
         config[key] = {**CONFIG.get(key, {}), **own} if isinstance(own, dict) else own
-    return {**chart.spec, "config": config}
+    return {"usermeta": {"minWidth": _least_width(chart)}, **chart.spec, "config": config}
+
+
+def _least_width(chart: Chart) -> int:
+    """Named columns stay legible: a narrow screen scrolls, and a narrow figure is scaled."""
+    across = [view.get("encoding", {}).get("x", {}) for view in (chart.spec, *chart.spec.get("layer", ()))]
+    fields = {x.get("field") for x in across if x.get("type") == "nominal"} & set(chart.data.columns)
+    return max(
+        (_MARGINS_PX + _COLUMN_PX * first_choice(chart)[field].n_unique() for field in fields), default=0
+    )

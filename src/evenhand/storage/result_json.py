@@ -68,7 +68,7 @@ def is_withheld(provenance: Provenance) -> bool:
 
 def is_export(name: str) -> bool:
     """Whether a listed file is one that `evenhand report` can draw again."""
-    return name.startswith(("figures/", "tables/", "methods."))
+    return name.startswith(("figures/", "tables/")) or name in ("methods.md", "methods.tex")
 
 
 def read_stored(folder: Path) -> Stored:

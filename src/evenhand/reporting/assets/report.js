@@ -1,26 +1,24 @@
 // The page as a whole: first drawing, contents, resizing and printing.
 const tables = [...document.querySelectorAll("figure.table")].map(setUpTable);
-const charts = [...document.querySelectorAll("figure.chart")].map(setUpChart);
+const figures = [...document.querySelectorAll("figure.chart")];
+const charts = figures.map(setUpChart);
 onChoice.push(...tables, ...charts);
 tables.forEach((update) => update());
 
 let printing = false;
-// One at a time, so that the page answers the reader while it draws.
+const distance = (figure) => (figure.closest("details:not([open])") ? 1e9 : Math.abs(figure.getBoundingClientRect().top));
+// One at a time and the nearest first, so that the page answers the reader while it draws.
 async function drawCharts() {
-  for (const draw of charts) {
-    if (printing) return;
-    await draw();
+  const waiting = [...figures.keys()];
+  while (waiting.length && !printing) {
+    waiting.sort((a, b) => distance(figures[a]) - distance(figures[b]));
+    await charts[waiting.shift()]();
     await new Promise((resolve) => setTimeout(resolve));
   }
 }
 
 const target = (hash) => document.getElementById(hash.slice(1));
-drawCharts().then(() => {
-  document.body.dataset.state = "drawn";
-  // Charts above a linked section have pushed it down.
-  if (location.hash && scrollY === startedAt) target(location.hash)?.scrollIntoView();
-});
-const startedAt = scrollY;
+drawCharts().then(() => { document.body.dataset.state = "drawn"; });
 
 let resizing;
 addEventListener("resize", () => {
@@ -43,8 +41,9 @@ addEventListener("afterprint", () => {
 
 const links = [...document.querySelectorAll("nav a")];
 function markPlace() {
-  const passed = links.filter((link) => link.offsetParent && target(link.getAttribute("href")).getBoundingClientRect().top < 120);
-  links.forEach((link) => link.setAttribute("aria-current", link === (passed.at(-1) ?? links[0])));
+  const here = links.findLast((link) => target(link.getAttribute("href")).getBoundingClientRect().top < 120) ?? links[0];
+  // A heading's section is marked with it.
+  links.forEach((link) => link.setAttribute("aria-current", link.parentElement.contains(here)));
 }
 addEventListener("scroll", markPlace, { passive: true });
 markPlace();

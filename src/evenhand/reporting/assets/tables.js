@@ -39,6 +39,7 @@ function setUpTable(figure) {
   const table = figure.querySelector("table");
   const choose = chooser(figure, choices, frame);
   const search = element("input", { type: "search" });
+  const filter = Object.assign(labelled("filter", search), { className: "filter" });
   const more = element("button", { className: "action" });
   const pageRows = Number(figure.dataset.rows);
   const emphasised = new Set(marked);
@@ -57,7 +58,9 @@ function setUpTable(figure) {
   }
 
   function update() {
-    const rows = arrange(matching(choose(), columns, search.value));
+    const chosen = choose();
+    const rows = arrange(matching(chosen, columns, search.value));
+    filter.hidden = chosen.length <= 12 && !search.value;
     const shown = rows.length <= limit + 5 ? rows : rows.slice(0, limit);
     const hidden = rows.length - shown.length;
     table.tBodies[0].replaceChildren(...shown.map(line));
@@ -67,10 +70,8 @@ function setUpTable(figure) {
     more.textContent = hidden > MORE_ROWS ? `Show ${MORE_ROWS} more` : "Show all";
   }
 
-  if (frame.height > 12) {
-    search.addEventListener("input", update);
-    figure.querySelector(".controls").append(Object.assign(labelled("filter", search), { className: "filter" }));
-  }
+  search.addEventListener("input", update);
+  figure.querySelector(".controls").append(filter);
   more.addEventListener("click", () => {
     limit += MORE_ROWS;
     update();
