@@ -53,17 +53,18 @@ def challenge_files(seed: int = 0) -> dict[str, bytes]:
     tested = cases.filter(pl.col("split") == "test")
     tables = {"cases.csv": cases, "reports.csv": _reports(tested, rng), **_classification(tested, rng)}
     files = {name: table.write_csv().encode() for name, table in tables.items()}
-    for case, size in tested.select("case", "tumour_size_mm").iter_rows():
+    for index, (case, size) in enumerate(tested.select("case", "tumour_size_mm").iter_rows()):
         liver = _Ellipsoid(np.zeros(3), _LIVER_RADII_MM * rng.uniform(0.85, 1.05, 3))
         tumour = _Ellipsoid(rng.uniform(-7, 7, 3), size / 2 * np.array([1, *rng.uniform(0.8, 1, 2)]))
         files[f"references/{case}.nii.gz"] = _nifti(liver, tumour)
         difficulty = rng.lognormal(0, 0.25)
-        for team, error in TEAM_ERRORS.items():
+        # The tied teams take turns at having the better case.
+        luck = {"Aster": 0.6, "Birch": 1.4} if index % 2 else {"Aster": 1.4, "Birch": 0.6}
+        for team, usual in TEAM_ERRORS.items():
+            error = usual * difficulty * luck.get(team, 1)
             missed = team == "Cedar" and size < SMALL_TUMOUR_MM and rng.random() < 0.7
-            found = None if missed else tumour.redrawn(error * difficulty, rng)
-            files[f"predictions/{team}/{case}.nii.gz"] = _nifti(
-                liver.redrawn(error * difficulty / 3, rng), found
-            )
+            found = None if missed else tumour.redrawn(error, rng)
+            files[f"predictions/{team}/{case}.nii.gz"] = _nifti(liver.redrawn(error / 3, rng), found)
     return files
 
 
