@@ -174,7 +174,8 @@ def test_the_rarer_cases_from_plain_cards(tmp_path):
         card("e", derived_from=[{"name": "Old", "licence": "CC BY-SA 4.0", "attributed": True}]),
         card("f", licence=["CC BY-SA 4.0", "CC BY-NC-SA 4.0"]),
     ]
-    rules = "software-licence approval-open context-open contradictory-terms upstream-violation incompatible-combination"
+    rules = "software-licence approval-open context-open contradictory-terms upstream-violation "
+    rules += "incompatible-combination"
     for source in (write_cards(tmp_path, cards), as_frame(cards).to_pandas()):
         result = evenhand.survey(source)
         assert [figure(result, rule) for rule in rules.split()] == [(1, 6)] * 6

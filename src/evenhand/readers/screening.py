@@ -68,7 +68,8 @@ def _from_folder(folder: Path, remarks: Remarks) -> list[Screening]:
     }
     files = _without_results(files, outputs)
     _check_size(len(files), str(folder))
-    screenings, others = [], []
+    screenings: list[Screening] = []
+    others = []
     with progress.track("Reading cards", len(files)) as advance:
         for path in files:
             if path.suffix.lower() in CARD_SUFFIXES:

@@ -45,7 +45,7 @@ def median_table(amounts: Mapping[Amount, Sequence[Any]], units: Units) -> pl.Da
     for amount, outcomes in amounts.items():
         denominator = Denominator.of(outcomes)
         known = np.flatnonzero(denominator.included & ~denominator.silent)
-        values = np.array([outcomes[index] for index in known], float)
+        values = np.array([outcomes[index] for index in known.tolist()], np.float64)
         numbers: Sequence[float | None] = [None] * len(figures)
         if len(values):
             interval = median_interval(values, units.clusters(amount.level)[known])

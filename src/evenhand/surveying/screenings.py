@@ -73,7 +73,7 @@ def _split(screenings: list[Screening], key: Callable[[Card], Hashable]) -> list
     groups = grouped(screenings, lambda one: key(one.card) or None)
     silent = groups.pop(None, [])
     screeners = {value: {folded(one.screener) for one in group} for value, group in groups.items()}
-    alone = []
+    alone: list[Screening] = []
     for one in silent:
         lacking = [value for value, names in screeners.items() if folded(one.screener) not in names]
         (groups[lacking[0]] if len(lacking) == 1 and one.screener else alone).append(one)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from evenhand.errors import InputError
 from evenhand.readers.decisions import read_decisions
@@ -65,7 +66,7 @@ def survey(
 def _read(
     cards: "TableLike | Sequence[TableLike]", decisions: "TableLike | None", remarks: Remarks
 ) -> list[Task]:
-    sources = list(cards) if isinstance(cards, list | tuple) else [cards]
+    sources: list[Any] = list(cards) if isinstance(cards, list | tuple) else [cards]
     tasks = merge(read_screenings(sources, remarks), remarks)
     if not tasks:
         problems = [f"{source}: {why}" for source, why in remarks.left_out[:5]]

@@ -1,11 +1,11 @@
 """Beyond the review: trends, venues, and what no benchmark covers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
-from evenhand.reporting.blocks import Block, Chart, Details, Heading, Table, Text
+from evenhand.reporting.blocks import Block, Bullets, Chart, Details, Heading, Table, Text
 from evenhand.reporting.sections.survey.shares import named
 from evenhand.reporting.theme import BLUE, INK, PALE
 from evenhand.surveying.clustered import MIN_CLUSTERS, MIN_YEARS
@@ -31,7 +31,7 @@ def trend_blocks(tables: Mapping[str, pl.DataFrame]) -> Iterator[Block]:
         for row in trends.filter("clear").iter_rows(named=True)
     ]
     needs = f"A trend needs {MIN_YEARS} years and {MIN_CLUSTERS} series, and none could be tested."
-    yield Text(_verdict(clear, trends.height, "change over the years") if trends.height else needs)
+    yield from _verdict(clear, trends.height, "change over the years", needs)
     yield _interval_chart(years, "year", "A share, year by year", "Tasks with no settled year are left out.")
     if trends.height:
         columns = {
@@ -69,9 +69,7 @@ def venue_blocks(tables: Mapping[str, pl.DataFrame]) -> Iterator[Block]:
             f"adjusted {p_text(low['p_adjusted'])})"
         )
     needs = f"No test could be made: it needs two venues with {MIN_CLUSTERS} series each, and an outcome not too rare."
-    yield Text(
-        _verdict(clear, tested["item"].n_unique(), "differ between venues") if tested.height else needs
-    )
+    yield from _verdict(clear, tested["item"].n_unique(), "differ between venues", needs)
     yield _interval_chart(
         venues, "venue", "A share, venue by venue", "Tasks with no settled venue are left out."
     )
@@ -92,14 +90,15 @@ def coverage_blocks(coverage: pl.DataFrame) -> Iterator[Block]:
     total = counted(by_continent["pairs"][0], "pair")
     yield Text(
         f"The tasks cover {total} of modality and body region. "
-        f"Those with data from each continent number: {listed(counts)}."
+        f"Pairs with data from each continent: {listed(counts)}."
     )
     cells = pairs.select(
         "continent", "tasks",
-        pair=pl.format("{}, {}", "modality", "body_region"), anywhere="tasks_anywhere", unknown="tasks_of_unknown_origin",
+        pair=pl.format("{}, {}", "modality", "body_region"),
+        anywhere="tasks_anywhere", unknown="tasks_of_unknown_origin",
     ).sort("anywhere", descending=True, maintain_order=True)  # fmt: skip
     origin_unknown = cells.unique("pair", maintain_order=True).with_columns(
-        continent=pl.lit("Origin unknown"), tasks="unknown"
+        continent=pl.lit("Unknown"), tasks="unknown"
     )
     shown = cells["pair"].unique(maintain_order=True).head(40).implode()
     yield _heat_map(
@@ -108,8 +107,9 @@ def coverage_blocks(coverage: pl.DataFrame) -> Iterator[Block]:
         pl.concat([cells, origin_unknown])
         .filter(pl.col("pair").is_in(shown))
         .select(row="pair", column="continent", tasks="tasks"),
-        "An empty cell is a gap, unless a task of unknown origin fills it. A task with several modalities, regions or "
-        "continents counts in every combination, so there may be more gaps. coverage.csv holds every cell.",
+        "An empty cell is a gap, unless a task whose origin, modality or region is unknown or unsettled fills it. "
+        "A task with several of each counts in every combination, so there may be more gaps. coverage.csv holds "
+        "every cell.",
     )
     grid = coverage.unique(("modality", "body_region"), maintain_order=True)
     anywhere = _heat_map(
@@ -125,12 +125,17 @@ def _with_names(table: pl.DataFrame, summary: pl.DataFrame) -> pl.DataFrame:
     return table.join(named(summary).select("item", "figure"), on="item", maintain_order="left")
 
 
-def _verdict(clear: list[str], tests: int, verb: str) -> str:
+def _verdict(clear: Sequence[str], tests: int, verb: str, untested: str) -> Iterator[Block]:
     tested = f"Of {counted(tests, 'share')} tested"
-    if not clear:
-        return f"{tested}, none can be shown to {verb}. That does not show that they are the same."
-    more = f"; and {len(clear) - 5} more" if len(clear) > 5 else ""
-    return f"{tested}, {len(clear)} can be shown to {verb}. {'; '.join(clear[:5])}{more}."
+    if not tests:
+        yield Text(untested)
+    elif not clear:
+        yield Text(f"{tested}, none can be shown to {verb}. That does not show that they are the same.")
+    else:
+        yield Text(
+            f"{tested}, {len(clear)} can be shown to {verb}{'. The clearest' if len(clear) > 8 else ''}:"
+        )
+        yield Bullets(clear[:8])
 
 
 def _interval_chart(rows: pl.DataFrame, by: str, title: str, reading: str) -> Chart:

@@ -1,18 +1,32 @@
 """The review's own analyses: terms, documentation, data and events."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
 from evenhand.auditing.countries import all_countries
 from evenhand.auditing.field_figures import TASKS_WITH_TERMS
 from evenhand.reporting.blocks import Block, Chart, Details, Heading, Table, Text
-from evenhand.reporting.sections.survey.shares import denominator_text, named, share_chart, topic_rows
+from evenhand.reporting.sections.survey.shares import (
+    ASIDE,
+    denominator_text,
+    named,
+    share_chart,
+    span_text,
+    topic_rows,
+)
+from evenhand.reporting.sections.survey.sizes import size_blocks
+from evenhand.reporting.theme import INK
 from evenhand.reporting.world_map import world_map
 from evenhand.words import listed
 
 _SEVERAL = "A task can have several."
-_ASIDE = {"not_reported": "Not reported", "not_applicable": "Not applicable", "unsettled": "Unsettled"}
+# Where each continent's label stands: latitude and longitude.
+_AT_SEA = {
+    "North America": (12, -128), "South America": (-30, -106), "Europe": (46, -30),
+    "Africa": (-12, -8), "Asia": (26, 146), "Oceania": (-28, 96),
+}  # fmt: skip
 _CHARTS = {
     "Licence and access": {
         "category": (
@@ -20,7 +34,7 @@ _CHARTS = {
             f"{_SEVERAL} A card too silent to tell is in the total, but not in the count. "
             f"The review's shares are of {TASKS_WITH_TERMS} tasks.",
         ),
-        "case": ("The 15 cases", '"evenhand explain" describes each. This is not legal advice.'),
+        "case": ("The 15 cases", 'The command "evenhand explain" describes each. This is not legal advice.'),
         "access": ("Access", ""),
         "licence-group": ("Kinds of licence", ""),
         "licence": ("Licence families", '"None" means that no source states a licence.'),
@@ -30,7 +44,12 @@ _CHARTS = {
         ),
         "terms": ("Promises and low grades", ""),
     },
-    "Documentation": {"undocumented": ("What is not reported, or only in part", "")},
+    "Documentation": {
+        "undocumented": (
+            "What is not reported, or only in part",
+            "A field left blank on a card counts as not reported.",
+        )
+    },
     "Tasks and their data": {
         "problem": ("Problems", _SEVERAL),
         "modality": ("Modalities", _SEVERAL),
@@ -65,14 +84,12 @@ def field_blocks(summary: pl.DataFrame, medians: pl.DataFrame) -> Iterator[Block
             if topic == "undocumented":
                 rows = rows.sort("percent", descending=True, maintain_order=True)
             if topic == "country":
-                blocks.append(_map(rows))
+                blocks.append(_map(rows, topic_rows(summary, "continent")))
             blocks.append(share_chart(rows, title, reading))
         if blocks:
             yield Heading(heading)
             yield from blocks
-    if (known := medians.filter(pl.col("total") > 0)).height:
-        yield Heading("Sizes and numbers")
-        yield _medians(known)
+    yield from size_blocks(medians)
     if empty:
         yield Text(f"No card gives a settled answer on {listed(empty, most=20)}.")
 
@@ -81,7 +98,7 @@ def every_figure(summary: pl.DataFrame) -> Iterator[Block]:
     yield Heading("Beside the published review")
     rows = named(summary).with_columns(
         pl.col("percent", "published") / 100,
-        interval=_interval("{:.0f} to {:.0f}%"),
+        interval=span_text("{:.0f} to {:.0f}%"),
         level=pl.col("level") + "s",
     )
     columns = {"figure": "Figure", "count": "Count", "total": "Of", "level": "Counts", "percent": "Share"}
@@ -93,7 +110,7 @@ def every_figure(summary: pl.DataFrame) -> Iterator[Block]:
         published.with_columns(
             apart=~(100 * pl.col("published")).is_between(pl.col("low") - 0.5, pl.col("high") + 0.5)
         ),
-        columns | {"not_reported": _ASIDE["not_reported"]},
+        columns | {"not_reported": ASIDE["not_reported"]},
         {"percent": "percent", "published": "percent"},
         "Marked: the published share lies outside this survey's interval. That is no test, since the review "
         "had other screeners, its own uncertainty, and perhaps some of the same challenges.",
@@ -103,45 +120,35 @@ def every_figure(summary: pl.DataFrame) -> Iterator[Block]:
         "survey-figures",
         "Every share",
         rows,
-        columns | _ASIDE,
+        columns | ASIDE,
         {"percent": "percent", "published": "percent"},
         "The total includes what is not reported. It leaves out what does not apply and what is unsettled.",
     )
     yield Details("Every share, with its denominator", [everything])
 
 
-def _interval(pattern: str, low: str = "low", high: str = "high") -> pl.Expr:
-    return pl.struct(low, high).map_elements(
-        lambda row: "" if row[low] is None else pattern.format(row[low], row[high]), pl.String
-    )
-
-
-def _map(rows: pl.DataFrame) -> Chart:
+def _map(rows: pl.DataFrame, continents: pl.DataFrame) -> Chart:
     codes = {country.name: code for code, country in all_countries().items()}
     found = rows.filter(pl.col("label").is_in(list(codes)), pl.col("count") > 0)
-    return world_map(
+    chart = world_map(
         "survey-map",
         "Where the data comes from",
         found.select(code=pl.col("label").replace(codes), value="count"),
         legend="Tasks with data from the country",
-        reading=f"{denominator_text(rows)} {_SEVERAL} Pale countries gave no data.",
+        number_format=",~f",
+        reading=f"{denominator_text(rows)} {_SEVERAL} Labels count the tasks of each continent. "
+        "No settled card names a grey country.",
         alternative=f"A world map. The commonest origins are {listed(found['label'].head(3))}.",
     )
-
-
-def _medians(medians: pl.DataFrame) -> Table:
-    span = "{:,.10g} to {:,.10g}"
-    rows = medians.with_columns(
-        interval=_interval(span), middle=_interval(span, "q1", "q3"), range=_interval(span, "min", "max"),
-        level=pl.col("level") + "s",
-    )  # fmt: skip
-    columns = {"label": "Quantity", "median": "Median", "interval": "95% interval", "published": "Review"}
-    columns |= {"middle": "Middle half", "range": "Range", "total": "Given by", "level": "Counts"}
-    return Table(
-        "survey-medians",
-        "Medians",
-        rows,
-        columns | _ASIDE,
-        {"median": "integer", "published": "integer"},
-        "Each median is of those that give the number. With too few, there is no interval.",
-    )
+    labels = [
+        {"text": [name, f"{count:,}"], "latitude": _AT_SEA[name][0], "longitude": _AT_SEA[name][1]}
+        for name, count in continents.select("label", "count").rows()
+        if name in _AT_SEA
+    ]
+    place = {axis: {"field": axis, "type": "quantitative"} for axis in ("latitude", "longitude")}
+    layer = {
+        "data": {"values": labels},
+        "mark": {"type": "text", "fontSize": 12, "fontWeight": "bold", "color": INK},
+        "encoding": place | {"text": {"field": "text"}},
+    }
+    return replace(chart, spec={**chart.spec, "layer": [*chart.spec["layer"], layer]})

@@ -17,7 +17,7 @@ def warnings(part: Part) -> Iterator[Block]:
     if facts["cards_left_out"]:
         yield Callout(
             f"{counted(facts['cards_left_out'], 'card or sheet', 'cards or sheets')} left out",
-            [f"They are in no figure. {where}"],
+            [f"No figure counts what is left out. {where}"],
             "bad",
         )
     if facts["decisions_not_applied"]:
@@ -44,8 +44,8 @@ def screening_blocks(part: Part) -> Iterator[Block]:
         yield Text("No task was screened twice, so agreement cannot be measured.")
     else:
         yield Text(
-            f"Two or more people screened {facts['screened_twice']:,} of {counted(facts['tasks'], 'task')}. They agreed "
-            f"on {agreement['agreed'].sum():,} of {counted(int(agreement['pairs'].sum()), 'answer')}. "
+            f"Two or more people screened {facts['screened_twice']:,} of {counted(facts['tasks'], 'task')}. "
+            f"They agreed on {agreement['agreed'].sum():,} of {counted(int(agreement['pairs'].sum()), 'answer')}. "
             f"Disagreements: {facts['decided']:,} decided, {facts['unsettled']:,} unsettled."
         )
         yield Table(

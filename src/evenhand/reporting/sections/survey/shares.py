@@ -1,5 +1,6 @@
 """The rows of the summary as bar charts and as words, always with their denominator."""
 
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -33,7 +34,12 @@ TOPICS = {
     "publication": "Paper",
     "publication-delay-years": "Years to the paper",
 }
+ASIDE = {"not_reported": "Not reported", "not_applicable": "Not applicable", "unsettled": "Unsettled"}
+REVIEW_MARK = {
+    "type": "point", "shape": "diamond", "filled": True, "size": 90, "opacity": 1, "stroke": INK, "strokeWidth": 0.6,
+}  # fmt: skip
 _MOST_BARS = 25
+_LINE = 28  # characters; longer labels wrap, so that bars keep their room on a phone
 
 
 def topic_rows(summary: pl.DataFrame, topic: str) -> pl.DataFrame:
@@ -43,7 +49,15 @@ def topic_rows(summary: pl.DataFrame, topic: str) -> pl.DataFrame:
 
 def named(summary: pl.DataFrame) -> pl.DataFrame:
     """Add `figure`, a name that stands on its own."""
-    return summary.with_columns(figure=pl.col("topic").replace(TOPICS) + ": " + pl.col("label"))
+    prefixed = pl.col("topic").replace(TOPICS) + ": " + pl.col("label")
+    whole = pl.col("topic").is_in(["category", "case", "terms"])
+    return summary.with_columns(figure=pl.when(whole).then("label").otherwise(prefixed))
+
+
+def span_text(pattern: str, low: str = "low", high: str = "high") -> pl.Expr:
+    return pl.struct(low, high).map_elements(
+        lambda row: "" if row[low] is None else pattern.format(row[low], row[high]), pl.String
+    )
 
 
 def share_text(row: Mapping[str, Any]) -> str:
@@ -74,35 +88,40 @@ def share_chart(rows: pl.DataFrame, title: str, reading: str = "") -> Chart:
         caption += f" summary.csv holds all {rows.height:,} values."
         rows = rows.filter((pl.int_range(pl.len()) < _MOST_BARS - 1) | silent)
     data = rows.select(
-        "label", "percent", "low", "high", "published", "not_reported", "not_applicable", "unsettled",
+        "label", "percent", "low", "high", "published", *ASIDE,
         silent=silent,
+        lines=pl.Series(["\n".join(textwrap.wrap(label, _LINE)) for label in rows["label"]]),
         text=pl.format("{} of {}", "count", "total"),
-        end=pl.max_horizontal("high", "published"),
     )  # fmt: skip
-    top = min(100.0, max(data["end"]))
-    x = {"type": "quantitative", "title": f"Share of {level}s (%), with 95% interval"}
+    top = max(*data["high"], *data["published"].drop_nulls(), 1)
+    x: dict[str, Any] = {"type": "quantitative", "title": f"% of {level}s, with 95% interval"}
     x |= {"scale": {"domain": [0, top], "nice": False}, "axis": {"tickCount": 5}}
     marks = {"domain": ["This survey", PUBLISHED], "range": [BLUE, ORANGE]}
-    legend = {"title": None} if data["published"].count() else None
+    legend = (
+        {"title": None, "values": [PUBLISHED], "symbolType": "diamond"} if data["published"].count() else None
+    )
     tooltip = [
         {"field": "label", "title": TOPICS[topic]},
         {"field": "text", "title": f"{level.capitalize()}s"},
         {"field": "percent", "title": "Percent", "format": ".1f"},
-        *(
-            {"field": name, "title": name.replace("_", " ").capitalize()}
-            for name in ("not_reported", "not_applicable", "unsettled")
-        ),
+        *({"field": name, "title": heading} for name, heading in ASIDE.items()),
     ]
     spec = {
         "width": "container",
-        "height": {"step": 22},
+        "height": {"step": 30 if data["lines"].str.contains("\n").any() else 22},
         "encoding": {
             "y": {
-                "field": "label",
+                "field": "lines",
                 "type": "nominal",
                 "sort": None,
                 "title": None,
-                "axis": {"labelLimit": 300, "ticks": False, "labelPadding": 6},
+                "axis": {
+                    "ticks": False,
+                    "labelPadding": 6,
+                    "labelLineHeight": 13,
+                    "labelExpr": "slice(split(datum.label, '\\n'), 0, 2)",
+                    "labelOffset": {"expr": "indexof(datum.label, '\\n') < 0 ? 0 : -6"},
+                },
             },
             "tooltip": tooltip,
         },
@@ -125,20 +144,12 @@ def share_chart(rows: pl.DataFrame, title: str, reading: str = "") -> Chart:
             },
             {
                 "transform": [{"filter": "isValid(datum.published)"}],
-                "mark": {
-                    "type": "point",
-                    "shape": "diamond",
-                    "filled": True,
-                    "size": 90,
-                    "opacity": 1,
-                    "stroke": INK,
-                    "strokeWidth": 0.6,
-                },
+                "mark": REVIEW_MARK,
                 "encoding": {"x": {"field": "published", **x}, "color": {"datum": PUBLISHED}},
             },
             {
-                "mark": {"type": "text", "align": "left", "dx": 8, "fontSize": 11, "color": INK},
-                "encoding": {"x": {"field": "end", **x}, "text": {"field": "text"}},
+                "mark": {"type": "text", "align": "left", "dx": 10, "fontSize": 11, "color": INK},
+                "encoding": {"x": {"value": "width"}, "text": {"field": "text"}},
             },
         ],
     }
