@@ -83,7 +83,10 @@ BUILT_IN = (
     Attribute(
         name="tumour_present",
         type="boolean",
-        description="whether this scan shows a tumour, mass or metastasis; cysts, lymph nodes and tumours of the past do not count",
+        description=(
+            "whether this scan shows a tumour, mass or metastasis; cysts, lymph nodes and tumours of the "
+            "past do not count"
+        ),
     ),
     Attribute(name="tumour_size_mm", type="number", description="its longest diameter today, in mm"),
     Attribute(

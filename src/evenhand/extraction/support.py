@@ -9,9 +9,11 @@ from evenhand.extraction.attributes import Attribute, is_unstated, parse_value, 
 from evenhand.extraction.claims import Claim, Value, value_text
 from evenhand.extraction.rules.anatomy import ORGANS, location, organ_of_place
 from evenhand.extraction.rules.custom import named_choices
-from evenhand.extraction.rules.lesions import best_size, counted_in, owned_sizes
+from evenhand.extraction.rules.lesions import counted_in, unnamed_subject
 from evenhand.extraction.rules.lexicon import Term
-from evenhand.extraction.rules.mentions import GROWTHS, LEXICON, Mention, find_mentions, stance_at
+from evenhand.extraction.rules.mentions import LEXICON, find_mentions, stance_at
+from evenhand.extraction.rules.natures import GROWTHS, Mention
+from evenhand.extraction.rules.ownership import size_of
 from evenhand.extraction.rules.patient import RACES, RELATIVE, patient_claims
 from evenhand.extraction.rules.protocol import MULTIPHASE, about_this_scan, phases_in, scanner_in
 from evenhand.extraction.rules.sentences import FINDINGS, Sentence, fold, is_an_instruction, split_sentences
@@ -69,7 +71,7 @@ def checked_claims(
         places = _places(report, quote)
         claim = Claim(attribute.name, value, quote, "model", MALFORMED if value is None else NOT_IN_REPORT)
         for start, end in places if value is not None else ():
-            touched = [one for one in sentences if one.start < end and start < one.start + len(one.text)]
+            touched = [one for one in sentences if one.start < end and start < one.start + len(one.quote)]
             claim = _judged(attribute, claim, touched, accepted)
             if claim.doubt != UNSUPPORTED:
                 break
@@ -94,7 +96,7 @@ def _judged(attribute: Attribute, claim: Claim, touched: list[Sentence], accepte
         if sentence.section == "family" or is_an_instruction(sentence.text):
             continue
         terms = LEXICON.terms(sentence.text)
-        passage = _Passage(sentence, terms, find_mentions(sentence, terms))
+        passage = _Passage(sentence, terms, find_mentions(sentence.text, terms))
         if attribute.name == "tumour_location":
             if place := _place(passage, str(value), organ):
                 return Claim(attribute.name, place, sentence.quote, "model")
@@ -118,7 +120,10 @@ def _age(passage: _Passage, value: Value) -> bool:
     if (verdict := _stated("age", passage, value)) is not None:
         return verdict
     number = rf"(?<![\d.,/]){re.escape(value_text(value) or '')}"
-    unit = r"[ -]*(?:years?|yrs?|y|jahre?|jährig\w*|ans|años|anni)\b(?![ -]*(?:history|ago|follow|after|earlier|later|of))"
+    unit = (
+        r"[ -]*(?:years?|yrs?|y|jahre?|jährig\w*|ans|años|anni)\b(?![ -]*(?:history|ago|follow|after|earlier"
+        r"|later|of))"
+    )
     match = re.search(rf"{number}{unit}|\b(?:is|turned|now) {number}(?=[.,;]?(?: and|$))", passage.text)
     return bool(match) and not re.search(
         rf"\b(?:for|at|since|over|after|past|last) (?:age )?{number}", passage.text
@@ -159,12 +164,8 @@ def _present(passage: _Passage, value: Value) -> bool:
 
 
 def _size(passage: _Passage, value: Value) -> bool:
-    owners = (
-        [Mention(Term("mass", "", 0, 0), "affirmed", 0, len(passage.text))]
-        if passage.is_neutral
-        else passage.growths
-    )
-    sizes = [best_size(owned_sizes(owner, passage.text, passage.terms)) for owner in owners]
+    owners = [unnamed_subject(passage.text)] if passage.is_neutral else passage.growths
+    sizes = [size_of(owner, passage.text, passage.terms) for owner in owners]
     return any(size and same_value(size.mm, value) for size in sizes)
 
 

@@ -11,11 +11,10 @@ from typing import Any, Literal
 from evenhand.errors import InputError, check_choice
 from evenhand.extraction.assembly import Dossier, extraction_part
 from evenhand.extraction.attributes import BUILT_IN, Attribute, AttributeFile
+from evenhand.extraction.claims import Claim
 from evenhand.extraction.fields import FieldReader
 from evenhand.extraction.merging import precedence
-from evenhand.extraction.rules.report import read_by_rules
 from evenhand.extraction.support import checked_claims
-from evenhand.progress import track
 from evenhand.readers.documents import read_document, validated
 from evenhand.readers.model_server import ModelServer, chat_address
 from evenhand.readers.reports.judgements import read_labels, read_review
@@ -26,6 +25,7 @@ from evenhand.result import Result
 from evenhand.storage.reply_cache import ReplyCache
 from evenhand.verbs.model_reading import Replies, ask_model
 from evenhand.verbs.recording import verb
+from evenhand.verbs.rule_reading import read_all_by_rules
 from evenhand.words import counted, quoted
 
 
@@ -96,9 +96,10 @@ def extract(
         notes += _model_notes(replies)
     elif custom and texts:
         notes.append(
-            f"With no language model, {quoted(one.name for one in custom)} can be found only where a report uses that name."
+            f"With no language model, {quoted(one.name for one in custom)} can be found only where a "
+            f"report uses that name."
         )
-    _read_all(records, dossiers, wanted, replies)
+    _file_claims(records, dossiers, wanted, read_all_by_rules(texts, custom), replies)
 
     order = precedence(prefer)
     # A sheet that was corrected in place is the user's now, so the next one gets a new name.
@@ -123,37 +124,36 @@ def _custom_attributes(path: Path) -> list[Attribute]:
     return validated(AttributeFile, document, str(path)).attributes
 
 
-def _read_all(
+def _file_claims(
     records: Sequence[Record],
     dossiers: Mapping[str, Dossier],
     wanted: Sequence[Attribute],
-    replies: Mapping[str, Replies],
+    by_rules: Mapping[str, list[Claim]],
+    by_model: Mapping[str, Replies],
 ) -> None:
-    fields, custom = FieldReader(wanted), wanted[len(BUILT_IN) :]
-    seen = None
-    with track("Reading reports", len(records)) as advance:
-        for record in records:
-            dossier = dossiers[record.case]
-            if record.fields:
-                dossier.readings.append(fields.claims(record.fields, record.method))
-            if record.text and (record.case, record.text) != seen:
-                seen = record.case, record.text
-                dossier.readings.append(read_by_rules(record.text, custom))
-                if own := replies.get(record.text):
-                    dossier.asked = True
-                    dossier.unanswered |= bool(own.fault)
-                    for answer in own.answers:
-                        accepted, rejected = checked_claims(record.text, answer, wanted)
-                        dossier.readings.append(accepted)
-                        dossier.rejected += rejected
-            advance(1)
+    """Put what each source says into the dossier of its case."""
+    fields = FieldReader(wanted)
+    for record in records:
+        if record.fields:
+            dossiers[record.case].readings.append(fields.claims(record.fields, record.method))
+    for case, text in dict.fromkeys((record.case, record.text) for record in records if record.text):
+        dossier = dossiers[case]
+        dossier.readings.append(by_rules[text])
+        if replies := by_model.get(text):
+            dossier.asked = True
+            dossier.unanswered |= bool(replies.fault)
+            for answer in replies.answers:
+                accepted, rejected = checked_claims(text, answer, wanted)
+                dossier.readings.append(accepted)
+                dossier.rejected += rejected
 
 
 def _repeats(records: Sequence[Record]) -> list[str]:
     rows = Counter(record.case for record in records if record.text)
     if repeated := [case for case, count in rows.items() if count > 1]:
         return [
-            f"{counted(len(repeated), 'case has', 'cases have')} several reports ({quoted(repeated, most=3)}). All were "
+            f"{counted(len(repeated), 'case has', 'cases have')} several reports "
+            f"({quoted(repeated, most=3)}). All were "
             "read: the largest tumour stands for the case, and values that conflict are listed for review."
         ]
     return []

@@ -38,7 +38,8 @@ def ask_model(
     room = prompt.room_for_report(attributes, context)
     if room < prompt.SHORTEST_PIECE:
         raise InputError(
-            f"A context of {context:,} tokens leaves no room for a report. Give the server more, and say so with --context."
+            f"A context of {context:,} tokens leaves no room for a report. Give the server more, and say "
+            f"so with --context."
         )
 
     def ask(piece: str, replies: Replies) -> None:
@@ -81,7 +82,8 @@ def ask_model(
             failures = failures + 1 if replies.fault else 0
             if failures == min(_FAILURES_IN_A_ROW, len(reports)):
                 raise InputError(
-                    f"{server.address} keeps failing: {replies.fault}.\nRun the command again to go on where it stopped."
+                    f"{server.address} keeps failing: {replies.fault}.\nRun the command again to go on "
+                    f"where it stopped."
                 )
             advance(1)
     return found

@@ -42,43 +42,101 @@ ORGANS = tuple(ORGAN_WORDS)
 _ROMAN = {numeral: str(n) for n, numeral in enumerate("i ii iii iv v vi vii viii".split(), 1)}  # noqa: SIM905
 _NUMERAL = r"(?:viii|vii|vi|iv|v|iii|ii|i|[1-8])[ab]?\b(?![.,]\d| ?[cm]m\b| ?x ?\d)"
 _SEGMENTS = re.compile(rf"\b(?:seg(?:ments?|m)?\.? ?|s(?=\d))({_NUMERAL}(?: ?(?:/|-|and|&) ?s?{_NUMERAL})*)")
-_SIDE = re.compile(r"\b(?:(left|lt)|(right|rt)|bilateral|both)\b(?! (?:upper|lower) quadrant pain|-handed)")
+_SIDE = re.compile(r"\b(?:(left|lt)|(right|rt)|bilateral(?:ly)?|both(?= \w{3,}s\b))\b(?!-handed)")
 _LUNG_LOBE = re.compile(r"\b([rl])([uml])l\b")
 _POLE = re.compile(r"\b(?:upper|lower|superior|inferior|mid)[ -]?pole\b|\binterpolar\b")
 
 # The parts of each organ in anatomical order, and whether its side belongs in the location.
 _PARTS: dict[str, tuple[bool, dict[str, str]]] = {
-    "pancreas": (False, {"head": "head", "uncinate": "uncinate|uncus", "neck": "neck|isthmus|genu", "body": "body", "tail": "tail"}),
-    "kidney": (True, {
-        "upper pole": "(?:upper|superior)[ -]?(?:renal )?pole",
-        "interpolar": "inter-?polar|mid[ -]?(?:pole|zone|portion|kidney)|middle (?:pole|third)",
-        "lower pole": "(?:lower|inferior)[ -]?(?:renal )?pole",
-    }),
-    "lung": (True, {
-        "upper lobe": r"upper (?:\w+ )?lobe", "middle lobe": r"middle (?:\w+ )?lobe",
-        "lingula": "lingular?", "lower lobe": r"lower (?:\w+ )?lobe",
-    }),
-    "colon": (False, {
-        "caecum": "ca?ec(?:um|al)", "ascending": "ascending", "hepatic flexure": "hepatic flexure",
-        "transverse": "transverse colon", "splenic flexure": "splenic flexure", "descending": "descending",
-        "sigmoid": "(?:recto)?sigmoid",
-    }),
-    "stomach": (False, {"cardia": "cardia", "fundus": "fund(?:us|al)", "body": "body", "antrum": "antr(?:um|al)", "pylorus": "pylor(?:us|ic)"}),
+    "pancreas": (
+        False,
+        {
+            "head": "head",
+            "uncinate": "uncinate|uncus",
+            "neck": "neck|isthmus|genu",
+            "body": "body",
+            "tail": "tail",
+        },
+    ),
+    "kidney": (
+        True,
+        {
+            "upper pole": "(?:upper|superior)[ -]?(?:renal )?pole",
+            "interpolar": "inter-?polar|mid[ -]?(?:pole|zone|portion|kidney)|middle (?:pole|third)",
+            "lower pole": "(?:lower|inferior)[ -]?(?:renal )?pole",
+        },
+    ),
+    "lung": (
+        True,
+        {
+            "upper lobe": r"upper (?:\w+ )?lobe",
+            "middle lobe": r"middle (?:\w+ )?lobe",
+            "lingula": "lingular?",
+            "lower lobe": r"lower (?:\w+ )?lobe",
+        },
+    ),
+    "colon": (
+        False,
+        {
+            "caecum": "ca?ec(?:um|al)",
+            "ascending": "ascending",
+            "hepatic flexure": "hepatic flexure",
+            "transverse": "transverse colon",
+            "splenic flexure": "splenic flexure",
+            "descending": "descending",
+            "sigmoid": "(?:recto)?sigmoid",
+        },
+    ),
+    "stomach": (
+        False,
+        {
+            "cardia": "cardia",
+            "fundus": "fund(?:us|al)",
+            "body": "body",
+            "antrum": "antr(?:um|al)",
+            "pylorus": "pylor(?:us|ic)",
+        },
+    ),
     "oesophagus": (False, {"upper": "upper|proximal", "middle": "mid|middle", "lower": "lower|distal"}),
-    "rectum": (False, {"upper": "upper|high", "middle": "mid|middle", "lower": "lower|low(?![ -](?:dens|atten|signal))|distal"}),
-    "small bowel": (False, {"duodenum": "duoden(?:um|al)", "jejunum": "jejun(?:um|al)", "ileum": "ile(?:um|al)"}),
-    "brain": (True, {
-        "frontal lobe": r"front(?:al|o\w+)", "parietal lobe": r"\w*parietal|parieto\w*",
-        "temporal lobe": r"\w*temporal|temporo\w*", "occipital lobe": r"\w*occipital", "thalamus": "thalam(?:us|ic)",
-        "cerebellum": "cerebell(?:um|ar)", "brainstem": "brain ?stem|pons|pontine", "pituitary": "pituitary|sellar?",
-    }),
-    "prostate": (True, {"peripheral zone": "peripheral zone|pz", "transition zone": "transition(?:al)? zone|tz"}),
-    "breast": (True, {
-        f"{height} {side} quadrant": f"{height}[ -]{side}|{height[0]}{side[0]}q"
-        for height in ("upper", "lower") for side in ("outer", "inner")
-    }),
+    "rectum": (
+        False,
+        {
+            "upper": "upper|high",
+            "middle": "mid|middle",
+            "lower": "lower|low(?![ -](?:dens|atten|signal))|distal",
+        },
+    ),
+    "small bowel": (
+        False,
+        {"duodenum": "duoden(?:um|al)", "jejunum": "jejun(?:um|al)", "ileum": "ile(?:um|al)"},
+    ),
+    "brain": (
+        True,
+        {
+            "frontal lobe": r"front(?:al|o\w+)",
+            "parietal lobe": r"\w*parietal|parieto\w*",
+            "temporal lobe": r"\w*temporal|temporo\w*",
+            "occipital lobe": r"\w*occipital",
+            "thalamus": "thalam(?:us|ic)",
+            "cerebellum": "cerebell(?:um|ar)",
+            "brainstem": "brain ?stem|pons|pontine",
+            "pituitary": "pituitary|sellar?",
+        },
+    ),
+    "prostate": (
+        True,
+        {"peripheral zone": "peripheral zone|pz", "transition zone": "transition(?:al)? zone|tz"},
+    ),
+    "breast": (
+        True,
+        {
+            f"{height} {side} quadrant": f"{height}[ -]{side}|{height[0]}{side[0]}q"
+            for height in ("upper", "lower")
+            for side in ("outer", "inner")
+        },
+    ),
     **{organ: (True, {}) for organ in ("adrenal", "ovary", "testis", "pleura")},
-}  # fmt: skip
+}
 _PATTERNS = {
     organ: {part: re.compile(rf"\b(?:{pattern})\b") for part, pattern in parts.items()}
     for organ, (_, parts) in _PARTS.items()

@@ -13,9 +13,9 @@ def custom_claims(sentences: list[Sentence], attributes: Sequence[Attribute]) ->
     for attribute in attributes:
         name = re.compile(r"\b" + r"[ _-]".join(attribute.name.lower().split("_")) + r"s?\b")
         for sentence in sentences:
-            if sentence.section != "family" and (match := name.search(sentence.text)):
-                if (value := _value(attribute, sentence, match)) is not None:
-                    yield Claim(attribute.name, value, sentence.quote)
+            match = name.search(sentence.text) if sentence.section != "family" else None
+            if match and (value := _value(attribute, sentence, match)) is not None:
+                yield Claim(attribute.name, value, sentence.quote)
 
 
 def named_choices(attribute: Attribute, text: str) -> list[str]:
@@ -35,9 +35,9 @@ def named_choices(attribute: Attribute, text: str) -> list[str]:
 
 def _value(attribute: Attribute, sentence: Sentence, name: re.Match[str]) -> Value | None:
     text = sentence.text
-    if field := re.compile(r" *[:=] *(.+?)[.;]?$").match(text, name.end()):
-        if (value := parse_value(attribute, sentence.quote[field.start(1) : field.end(1)])) is not None:
-            return value
+    field = re.compile(r" *[:=] *(.+?)[.;]?$").match(text, name.end())
+    if field and (value := parse_value(attribute, sentence.as_written(*field.span(1)))) is not None:
+        return value
     if attribute.type == "boolean":
         return {"affirmed": True, "denied": False}.get(stance_at(text, *name.span()))
     if attribute.type == "choice":

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import product
+from itertools import accumulate, product
 from typing import Any, NamedTuple
 
-_TOKEN = re.compile(r"[a-z]+|\d+(?:[.,]\d+)*|[,;:?()]")
+_TOKEN = re.compile(r"([a-z]+|\d+(?:[.,]\d+)*|[,;:?()])")
 _END = ""
 
 
@@ -24,7 +24,7 @@ class Lexicon:
     """
 
     def __init__(self, *vocabularies: Mapping[str, str]) -> None:
-        self._trie: dict[str, Any] = {mark: {_END: ("mark", mark)} for mark in ",;:?()"}
+        self._trie: dict[str, Any] = {mark: {_END: (mark, "")} for mark in ",;:?()"}
         for vocabulary in vocabularies:
             for key, phrases in vocabulary.items():
                 kind, _, value = key.partition("=")
@@ -35,21 +35,28 @@ class Lexicon:
                     node[_END] = (kind, value)
 
     def terms(self, text: str) -> list[Term]:
-        tokens = list(_TOKEN.finditer(text))
-        words = [token[0] for token in tokens]
-        found, taken, count = [], 0, len(words)
-        for first, word in enumerate(words):
-            if first < taken or (node := self._trie.get(word)) is None:
+        return self.terms_in(tokenise(text))
+
+    def terms_in(self, parts: list[str]) -> list[Term]:
+        words, ends = [*parts[1::2], " "], list(accumulate(map(len, parts)))
+        found, taken = [], 0
+        for first, node in enumerate(map(self._trie.get, words)):
+            if node is None or first < taken:
                 continue
             meaning, after = None, first + 1
             while node is not None:
                 if _END in node:
                     meaning, taken = node[_END], after
-                node = node.get(words[after]) if after < count else None
+                node = node.get(words[after])
                 after += 1
             if meaning:
-                found.append(Term(meaning[0], meaning[1], tokens[first].start(), tokens[taken - 1].end()))
+                found.append(tuple.__new__(Term, (*meaning, ends[2 * first], ends[2 * taken - 1])))
         return found
+
+
+def tokenise(text: str) -> list[str]:
+    """The text in parts: what lies before the first word, that word, what lies before the next, and so on."""
+    return _TOKEN.split(text)
 
 
 def expand(phrases: str) -> Iterator[list[str]]:

@@ -34,10 +34,12 @@ _N = r"(?<![\d.,/])(?P<n>\d{1,3}(?:\.\d)?)"
 _AGES = [
     re.compile(pattern)
     for pattern in (
-        rf"(?:{_N}|\b(?P<spelt>{_SPELT}))[ -]*(?P<unit>years?|yrs?|y|months?|mo|weeks?|wk|days?)\.?[ -]*(?:old|of age)\b"
+        rf"(?:{_N}|\b(?P<spelt>{_SPELT}))[ -]*(?P<unit>years?|yrs?|y|months?|mo|weeks?|wk"
+        rf"|days?)\.?[ -]*(?:old|of age)\b"
         r"(?! (?:\w+ )?(?:fracture|infarct|scar|study|scan|exam|ct|mri|ha?ematoma|injury|lesion|stent|graft))",
         rf"{_N}[ -]*(?:y/o|y\.o\b|yo(?=[mf]?\b))",
-        r"\bage(?:d|\s*(?:\((?:y|yrs?|years?)\))?(?: ?/ ?(?:sex|gender))?\s*(?:[:=-]|is)?)\s*(?P<n>\d{1,3})(?![\d/]\d|[.,]\d)"
+        r"\bage(?:d|(?: at (?:the time of )?(?:exam\w*|scan|study|imaging))?\s*(?:\((?:y|yrs?"
+        r"|years?)\))?(?: ?/ ?(?:sex|gender))?\s*(?:[:=-]|is)?)\s*(?P<n>\d{1,3})(?![\d/]\d|[.,]\d)"
         r"(?: ?(?P<unit>y(?:ears?|rs?)?|months?|weeks?|days?)\b)?(?![ -]*(?:to|-) ?\d)",
         rf"\b(?:{_PERSON}|patient|pt|^[mf])(?: patient)?(?: ?[,(/;|-] ?| of | is | )(?P<n>\d{{1,3}})"
         rf"(?: ?(?P<unit>y(?:ears?|rs?)?)\b{_NOT_A_SPAN}|(?= ?(?:[,;)]|\.(?!\d)|$))(?!,\d))",
@@ -45,7 +47,8 @@ _AGES = [
     )
 ]
 _SHORTHAND = re.compile(
-    r"(?<![\w.,/#-])(\d{1,3}) ?(?:(?:y|yrs?|years?) ?)?[/,]? ?([MF])\b(?![/-]\w)|\b([MF]) ?[/,] ?(\d{1,3})\b(?![.,/]\d)"
+    r"(?<![\w.,/#-])(\d{1,3}) ?(?:(?:y|yrs?|years?) ?)?[/,]? ?([MF])\b(?![/-]\w)|\b([MF])(?: ?[/,] ?"
+    r"| (?=\d\d))(\d{1,3})\b(?![.,/]\d)"
 )
 _DEVICE_OR_FEVER = re.compile(
     r"catheter|drain|sheath|stent|tube|foley|pigtail|fever|temp|introducer|cannula|french"
@@ -54,14 +57,16 @@ _SEX_FIELD = re.compile(
     r"\b(?:sex|gender)(?: at birth)?(?: ?/ ?age)?\s*[:=-]?\s*(?:\d+ ?y?\w* ?[/,] ?)?(female|male|woman|man|f|m)\b"
 )
 _SEX_WORD = re.compile(
-    rf"\b({_PERSON})\b(?![ -](?:pelvi|breast|reproduct|genital|urethra|pattern|type|chaperone|relative|partner|made|sonographer|technolog|nurse|doctor|donor|fetus|foetus))"
+    rf"\b({_PERSON})\b(?![ -](?:pelvi|breast|reproduct|genital|urethra|pattern|type|chaperone|relative"
+    rf"|partner|made|sonographer|technolog|nurse|doctor|donor|fetus|foetus))"
 )
 _SEX_LETTER = re.compile(r"\d[ -]*(?:y/o|y\.o\.?|yo|(?:years?|yrs?)[ -]old),? ?([mf])\b")
 _RACE_FIELD = re.compile(
     rf"\b(?:race|ethnicity|ethnic (?:group|origin)|identifies as)\s*[:=-]?\s*(?:is )?(?:non-hispanic )?({_RACE})\b"
 )
 _RACE_WORD = re.compile(
-    rf"(?<!non-)(?<!not )(?<!non )\b({_RACE})(?=,? (?:(?:american|british|non-hispanic) )?(?:{_PERSON}|patient|descent|ethnicity|origin|race|[mf]\b|\d+[ -]*y))"
+    rf"(?<!non-)(?<!not )(?<!non )\b({_RACE})(?=,? (?:(?:american|british|non-hispanic) )?(?:{_PERSON}"
+    rf"|patient|descent|ethnicity|origin|race|[mf]\b|\d+[ -]*y))"
     rf"|\b(?:{_PERSON}|patient is|old|\d), ({_RACE})(?=[,.;]|$)|\b(?:patient|she|he) is ({_RACE})\b"
 )
 RELATIVE = re.compile(
@@ -71,15 +76,19 @@ RELATIVE = re.compile(
 _PAST_AGE = re.compile(
     r"\b(?:at|since|from|until|by|over|under|after|before|when|bone|gestational|than|for)(?: the| an?| \w+ was)? $"
 )
-_HINT = re.compile(
-    r"old\b|\bage|\d[ -]*y|\d ?[/,]? ?[mf]\b|\b[mf] ?[/,] ?\d|male\b|man\b|lady|\bgirl|\bboy|\bsex|gender|patient|\bpt\b|race|ethnic|he is"
+_HINTS = frozenset(
+    re.findall(
+        r"\w+",
+        "old age aged y yo yom yof m f male female man woman gentleman lady girl boy sex gender patient pt race "
+        "ethnicity ethnic identifies he she descent origin",
+    )
 )
 _SEXES = {"lady": "female", "gentleman": "male"}
 
 
 def patient_claims(sentences: list[Sentence]) -> Iterator[Claim]:
     for sentence in sentences:
-        if sentence.section != "family" and _HINT.search(sentence.text):
+        if sentence.section != "family" and not _HINTS.isdisjoint(sentence.parts):
             yield from _in_sentence(sentence)
 
 
@@ -104,7 +113,7 @@ def _in_sentence(sentence: Sentence) -> Iterator[Claim]:
                 and (age := _age(match)) is not None
             ):
                 yield Claim("age", age, quote)
-    for match in _SHORTHAND.finditer(quote):
+    for match in _SHORTHAND.finditer(sentence.as_written(0, len(text))):
         years = int(match[1] or match[4])
         if (
             of_patient(match)

@@ -23,14 +23,20 @@ _ANY = "|".join(_NAMES.values())
 _NAME = re.compile("|".join(f"({words})" for words in _NAMES.values()))
 _LIST = rf"(?:{_ANY})(?:-?(?: phase)?(?:,? (?:and|&|\+) |, |/| ?\+ ?)(?:the )?(?:{_ANY}))*"
 _PHASE = re.compile(
-    rf"\b({_LIST})(?:[ -](?:contrast[ -])?(?:enhanced )?phases?|(?<!pancreatic)(?<!hepatobiliary) (?:images|imaging|acquisitions?|ct|series))\b"
-    rf"|\b(?:phases?|contrast)(?: of (?:contrast|enhancement))? ?[:=-] ?({_LIST})\b|\bphase (?:is|was) ({_LIST})\b|\b(pvp)\b"
+    rf"\b({_LIST})(?:[ -](?:contrast[ -])?(?:enhanced )?phases?"
+    rf"|(?<!pancreatic)(?<!hepatobiliary) (?:images|imaging|acquisitions?|ct|series))\b"
+    rf"|\b(?:phases?|contrast)(?: of (?:contrast|enhancement))? ?[:=(-] ?({_LIST})\b|\bphase (?:is"
+    rf"|was) ({_LIST})\b|\b(pvp)\b"
 )
-_CONTRAST = r"(?:the )?(?:(?:use|administration|injection) of )?(?:(?:oral or )?(?:iv|i\.v\.|intravenous) (?:or oral )?)?contrast"
+_CONTRAST = (
+    r"(?:the )?(?:(?:use|administration|injection) of )?(?:(?:oral or )?(?:iv|i\.v\."
+    r"|intravenous) (?:or oral )?)?contrast"
+)
 _PLAIN = re.compile(
     rf"\b(?:(?:without|w/o|wo) {_CONTRAST}(?! (?:enhancement|extravasation|uptake|leak|filling|reaction|opacif))"
     rf"|non-? ?contrast|unenhanced|ncct|non-?enhanced (?:ct|scan|mri?|exam|study|images)|(?:plain|native) (?:ct|scan)"
-    rf"|no (?:iv |i\.v\. |intravenous )?contrast(?: \w+)? (?:was )?(?:given|administered|used|injected)|no (?:iv|intravenous) contrast"
+    rf"|no (?:iv |i\.v\. |intravenous )?contrast(?: \w+)? (?:was )?(?:given|administered|used|injected)"
+    rf"|no (?:iv|intravenous) contrast"
     r"|(?:lack|absence) of (?:iv |intravenous )?contrast|contrast: (?:none|no)\b)"
 )
 _MULTI = re.compile(
@@ -41,9 +47,15 @@ _MULTI = re.compile(
 _ENHANCED = re.compile(
     r"\b(?:with (?:iv |intravenous )?contrast|post-? ?contrast|(?<!non-)(?<!non )contrast[ -]enhanced)"
 )
+# The words about a scan that was made earlier, is advised, or was not made.
 _OTHER_SCAN = re.compile(
-    r"\b(?:recommend|advis|suggest(?:ed)?\b|consider\b|prior\b(?! to)|previous|compar(?:ed|ison)|outside|earlier|should|could"
-    r"|would|further (?:evaluat|charact|assess)|follow-?up with|not (?:obtained|performed|acquired|available)|no (?:\w+ ){1,2}phase)"
+    r"\b(?:recommend|advise|suggest|consider|follow-?up with|further (?:evaluat|charact|assess)\w+ with)\b.*"
+    r"|(?:^|(?<=[;(])|(?<= and )|(?<=, ))(?:(?! and )[^;(,])*?\b(?:recommended|advised|suggested|should|could|would"
+    r"|not (?:obtained|performed|acquired|available))\b[^;]*"
+    r"|\b(?:prior(?! to)|previous|compar(?:ed|ison)|outside|earlier|no (?=(?:\w+ ){1,2}phase))[^,;)]*"
+)
+_OTHER_SCAN_HINT = re.compile(
+    "recomm|advis|sugg|consid|follow|further|ould|not? |prior|prev|compar|outs|earl"
 )
 _VENDOR = r"siemens|ge|general electric|philips|canon|toshiba|hitachi|united imaging|fujifilm|neusoft|hologic"
 _FAMILIES = {
@@ -52,63 +64,77 @@ _FAMILIES = {
     "Philips": "ingenia|achieva|iqon",
     "": "aquilion",  # sold by Toshiba, then by Canon
 }
-_MODEL_WORD = r"(?!(?:scanner|system|with|using|and|at|in|was|for|on|slice|phase|contrast|findings|impression|technique)\b)"
+_MODEL_WORD = (
+    r"(?!(?:scanner|system|with|using|and|at|in|was|for|on|slice|phase|contrast|findings|impression"
+    r"|technique)\b)"
+)
 _SCANNER = re.compile(
     rf"\b(?:({_VENDOR})\b(?! ?(?:junction|reflux|jxn|j\b))(?: (?:healthineers|healthcare|medical(?: systems)?))?"
     rf"|(?=(?:{'|'.join(_FAMILIES.values())})\b))"
 )
 _MODEL = re.compile(
-    rf"(?: ?{_MODEL_WORD}(?![\d.]+[ -]?(?:mm|t\b|tesla|slice|row|detector|kv))[a-z\d][a-z\d+]*(?:\.\w+)?(?![\w:-])){{1,4}}"
+    rf"(?: ?{_MODEL_WORD}(?![\d.]+[ -]?(?:mm|t\b|tesla|slice|row|detector"
+    rf"|kv))[a-z\d][a-z\d+]*(?:\.\w+)?(?![\w:-])){{1,4}}"
 )
 _NUMBER = r"(\d{1,2}(?:[.,]\d{1,3})?)[ -]?(?:mm|millimet\w+)"
 _THICKNESS = re.compile(
-    rf"(?<![\d.,]){_NUMBER}(?:[ -]thick)?(?: (?:axial|contiguous|thin|helical|transverse))*[ -](?:slices?|sections?|reconstructions?|cuts|collimation)\b"
+    rf"(?<![\d.,]){_NUMBER}(?:[ -]thick)?(?: (?:axial|contiguous|thin|helical|transverse))*[ -](?:slices?"
+    rf"|sections?|reconstructions?|cuts|collimation)\b"
     rf"|(?<![\d.,]){_NUMBER}(?:[ -]thick| axial| contiguous)+ images"
-    rf"|\b(?:(?:slice|section|reconstruction|reconstructed)[ -](?:thickness|width)|slices?|sections|reconstructed|reconstructions)"
+    rf"|\b(?:(?:slice|section|reconstruction|reconstructed)[ -](?:thickness|width)|slices?|sections"
+    rf"|reconstructed|reconstructions)"
     rf"(?: ?[:=]| of| was| is| at| in| to| with)* ?{_NUMBER}(?! (?:interval|increment))"
 )
-_HINTS = (
-    "phas",
-    "contrast",
-    "enhanced",
-    "ncct",
-    "pvp",
-    "plain",
-    "native",
-    "arterial",
-    "venous",
-    "delayed",
-    "gadol",
-)
+# A sentence with none of these words is not searched.
+_HINTS = frozenset(
+    re.findall(
+        r"[a-z]+",
+        "phase phases phasic multiphase multiphasic triphasic biphasic contrast noncontrast precontrast postcontrast "
+        "enhanced unenhanced nonenhanced ncct pvp plain native arterial venous portovenous delayed nephrographic "
+        "gadolinium slice slices section sections reconstruction reconstructions reconstructed cuts collimation "
+        f"images {_VENDOR} {' '.join(_FAMILIES.values())}",
+    )
+) - {"imaging", "general"}
+_THICKNESS_HINT = re.compile("slice|section|recon|cuts|collim|images")
+_ABOUT_A_FINDING = re.compile(r"lesion|mass|nodule|focus|tumou?r|enhanc(?:es|ing|ement)|wash-?out")
+_THICKEST_MM = 20
 
 
 def protocol_claims(sentences: list[Sentence]) -> Iterator[Claim]:
-    phases: dict[bool, list[tuple[set[str], Sentence]]] = {True: [], False: []}
-    enhanced = False
+    sentences = [one for one in sentences if one.section not in ("comparison", "advice", "family")]
+    hinted = []
     for sentence in sentences:
         text = sentence.text
-        if sentence.section in ("comparison", "advice", "family"):
+        if _HINTS.isdisjoint(sentence.parts):
             continue
-        if any(hint in text for hint in _HINTS) and (own := about_this_scan(text)):
-            enhanced |= bool(_ENHANCED.search(own))
-            if found := phases_in(own):
-                phases[sentence.section == "technique"].append((found, sentence))
-        if "mm" in text or "millim" in text:
-            for match in (
-                _THICKNESS.finditer(about_this_scan(text))
-                if re.search("slice|section|recon|cuts|collim|images", text)
-                else ()
-            ):
-                if 0 < (mm := float(match[match.lastindex or 1].replace(",", "."))) <= 20:
+        hinted.append(sentence)
+        if ("mm" in text or "millim" in text) and _THICKNESS_HINT.search(text):
+            for match in _THICKNESS.finditer(about_this_scan(text)):
+                if 0 < (mm := float(match[match.lastindex or 1].replace(",", "."))) <= _THICKEST_MM:
                     yield Claim("slice_thickness_mm", mm, sentence.quote)
         if scanner := scanner_in(sentence):
             yield Claim("scanner", scanner, sentence.quote)
-    if stated := phases[True] or phases[False]:
+    yield from _phase_claims(hinted)
+
+
+def _phase_claims(sentences: list[Sentence]) -> Iterator[Claim]:
+    """The technique is believed first, and what is said in passing about a finding last."""
+    by_trust: tuple[list[tuple[set[str], Sentence]], ...] = ([], [], [])
+    enhanced = False
+    for sentence in sentences:
+        text, in_technique = about_this_scan(sentence.text), sentence.section == "technique"
+        enhanced |= bool(_ENHANCED.search(text))
+        if found := phases_in(text) or (phases_in(text.rstrip(". ") + " phase") if in_technique else set()):
+            by_trust[0 if in_technique else 2 if _ABOUT_A_FINDING.search(text) else 1].append(
+                (found, sentence)
+            )
+    if stated := next(filter(None, by_trust), None):
         names = set().union(*(found for found, _ in stated))
         if names == {"non-contrast"} and enhanced:
             names.add(MULTIPHASE)
         quote = max(stated, key=lambda one: len(one[0]) + (MULTIPHASE in one[0]))[1].quote
-        yield Claim("phase", names.pop() if len(names) == 1 else MULTIPHASE, quote)
+        doubt = "named only in passing" * (stated is by_trust[2])
+        yield Claim("phase", names.pop() if len(names) == 1 else MULTIPHASE, quote, doubt=doubt)
 
 
 def phases_in(text: str) -> set[str]:
@@ -125,7 +151,7 @@ def scanner_in(sentence: Sentence) -> str:
     if not match:
         return ""
     model = _MODEL.match(sentence.text, match.end())
-    written = sentence.quote[model.start() : model.end()].split() if model else []
+    written = sentence.as_written(*model.span()).split() if model else []
     words = []
     for word in written:  # a model's name has capitals or digits, unlike the words after it
         if (
@@ -149,8 +175,4 @@ def scanner_name(vendor: str, model: str) -> str:
 
 
 def about_this_scan(text: str) -> str:
-    """The part of a sentence before it turns to an earlier scan or to one that it advises."""
-    other = _OTHER_SCAN.search(text)
-    if not other:
-        return text
-    return text[: max(text.rfind(mark, 0, other.start()) for mark in (",", ";", "(", " and ")) + 1]
+    return _OTHER_SCAN.sub("", text) if _OTHER_SCAN_HINT.search(text) else text

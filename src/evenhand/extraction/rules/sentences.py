@@ -1,7 +1,11 @@
 """Splits a report into sentences, each with the section that it stands in."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
+
+from evenhand.extraction.rules.lexicon import tokenise
 
 # One character for one, so that a position in the folded text is a position in the report.
 _FOLD = str.maketrans(
@@ -22,7 +26,10 @@ _SECTIONS = {
     r"|clinical(?: (?:information|info|details|data|question|context|notes?|diagnosis|statement))?|pmhx?"
     r"|reason(?: for (?:the )?\w+)?|referral|question|background|request|(?:admitting|referring) diagnosis",
     "technique": r"technique|protocol|procedure|exam(?:ination)?|study",
-    "comparison": r"comparisons?(?: stud(?:y|ies)| exams?)?|(?:prior|previous)(?: (?:stud(?:y|ies)|exams?|imaging|report))",
+    "comparison": (
+        r"comparisons?(?: stud(?:y|ies)| exams?)?|(?:prior|previous)(?: (?:stud(?:y|ies)|exams?|imaging"
+        r"|report))"
+    ),
     "advice": r"recommendations?|plan|advice",
 }
 _HEADING = re.compile(
@@ -30,12 +37,15 @@ _HEADING = re.compile(
     + "|".join(f"(?P<{name}>{words})" for name, words in _SECTIONS.items())
     + r")(?: ?(?:/|and|&) ?\w+)?[ *\]]*(?::|-(?= )|$)[\s*]*"
 )
-_BOUNDARY = re.compile(r"[.!?]+[)\"']?(?=\s|$|[A-Z][a-z])|\n| \| ")
+_MARKED = re.compile("[:-]")
+_BOUNDARY = re.compile(r"[.!?\n|](?:(?<=\n)|(?<= \|) |(?<!\|)[.!?]*[)\"']?(?=\s|$|[A-Z][a-z]))")
 _INLINE_HEADING = re.compile(
-    r"(?<=[a-z,;\d] )(?:FINDINGS|IMPRESSION|CONCLUSION|TECHNIQUE|COMPARISON|Findings|Impression|Conclusion):"
+    r"(?:FINDINGS|IMPRESSION|CONCLUSION|TECHNIQUE|COMPARISON|Findings|Impression|Conclusion):"
 )
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:approx|appr|vs|dr|mrs?|ms|seg|segm|e\.g|i\.e|ca|cf|incl|max|im|img|ser|pt|prev|susp|lt|rt|st|y\.o|i\.v))$"
+_ABBREVIATIONS = frozenset(
+    re.findall(
+        r"\S+", "approx appr vs dr mr mrs ms seg segm e.g i.e cf incl max im img ser prev susp lt rt y.o i.v"
+    )
 )
 _UNFINISHED = re.compile(
     r"(?:\b(?:an?|the|of|in|on|at|to|or|and|with|without|within|for|from|by|x|no|not|is|are|measures|measuring"
@@ -43,21 +53,31 @@ _UNFINISHED = re.compile(
 )
 _NEW_ITEM = re.compile(r" *(?:[-•]|\d+[.)] |[a-z][a-z /]{1,30}:|$|\n)")
 _INSTRUCTION = re.compile(
-    r"\b(?:ignore|disregard|forget) (?:all |any |the |your |previous |prior |above |earlier )*(?:instruction|rules|prompt|report|above)"
+    r"\b(?:ignore|disregard|forget) (?:all |any |the |your |previous |prior |above "
+    r"|earlier )*(?:instruction|rules|prompt|report|above)"
 )
+_SHORT_ANSWER = re.compile(r"\? *(?:no|yes|none) *(?:[.\n]|$)")
+_LONGEST_SENTENCE = 800
 _WRAPPED_WIDTH = 35  # a shorter line was ended on purpose
 FINDINGS = ("findings", "impression")
 
 
 class Sentence(NamedTuple):
-    text: str  # folded: lower case, plain dashes, on one line
+    text: str  # folded: lower case, plain dashes, single spaces
     quote: str  # as the report has it
     section: str
     opens_line: bool
     start: int
+    parts: list[str]  # its words and what lies between them
+
+    def as_written(self, start: int, end: int) -> str:
+        """A stretch of `text` in the report's own letter case."""
+        return " ".join(self.quote.split())[start:end]
 
 
 def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower().replace("\t", " ").replace("\r", " ")
     folded = text.translate(_FOLD).lower()
     return folded if len(folded) == len(text) else "".join(c.lower()[0] for c in text.translate(_FOLD))
 
@@ -72,7 +92,11 @@ def split_sentences(report: str) -> list[Sentence]:
     pieces: list[tuple[str | None, int, int, bool]] = []
     for start, end in sentence_spans(report, folded):
         opens_line = start == 0 or folded[start - 1] == "\n"
-        while heading := _HEADING.match(folded, start, end):
+        if end - start < 2 and not folded[start:end].isalnum():
+            continue
+        while (end - start < 40 or _MARKED.search(folded, start, start + 50)) and (
+            heading := _HEADING.match(folded, start, end)
+        ):
             pieces.append((heading.lastgroup, start, start, opens_line))
             start = heading.end()
         pieces.append((None, start, end, opens_line))
@@ -84,7 +108,8 @@ def split_sentences(report: str) -> list[Sentence]:
         elif text := folded[start:end].strip():
             start = folded.index(text[0], start)
             quote = report[start : start + len(text)]
-            sentences.append(Sentence(text.replace("\n", " "), quote, section, opens_line, start))
+            text = " ".join(text.split())
+            sentences.append(Sentence(text, quote, section, opens_line, start, tokenise(text)))
             # With no heading to end it, a preamble is taken to be one sentence long.
             if section not in FINDINGS and at > last_findings:
                 section = "findings"
@@ -96,19 +121,31 @@ def sentence_spans(report: str, folded: str) -> list[tuple[int, int]]:
     for boundary in _BOUNDARY.finditer(report):
         at, start = boundary.start(), cuts[-1]
         if boundary[0] == "\n":
-            if _is_wrapped(report, folded, start, at):
+            if at > start and _is_wrapped(report, folded, start, at):
                 continue
         elif boundary[0] == ".":
-            if _ABBREVIATION.search(folded, max(start, at - 7), at):
+            if folded[max(start, at - 8) : at].rpartition(" ")[2].lstrip("(\n") in _ABBREVIATIONS:
                 continue
-        elif boundary[0] == "?" and not report[at - 1 : at].isalpha():
-            continue
-        elif boundary[0] == "?" and folded[at + 1 : at + 6].strip(" .\n") in ("no", "yes", "none"):
+        elif boundary[0] == "?" and (not report[at - 1 : at].isalpha() or _SHORT_ANSWER.match(folded, at)):
             continue
         cuts.append(boundary.end())
     if ":" in report:
-        cuts = sorted({*cuts, *(heading.start() for heading in _INLINE_HEADING.finditer(report))})
-    return list(zip(cuts, [*cuts[1:], len(report)], strict=True))
+        inline = [match.start() for match in _INLINE_HEADING.finditer(report)]
+        cuts = sorted(
+            {*cuts, *(at for at in inline if re.fullmatch(r"[a-z,;\d] ", report[max(at - 2, 0) : at]))}
+        )
+    return [span for start, end in pairwise([*cuts, len(report)]) for span in _bounded(folded, start, end)]
+
+
+def _bounded(folded: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Break an endless sentence, at a semicolon or a comma if it has one."""
+    while end - start > _LONGEST_SENTENCE:
+        limit = start + _LONGEST_SENTENCE
+        marks = (folded.rfind(mark, start + _LONGEST_SENTENCE // 4, limit) for mark in ("; ", ", ", " "))
+        cut = next((at + 1 for at in marks if at > 0), limit)
+        yield start, cut
+        start = cut
+    yield start, end
 
 
 def _is_wrapped(report: str, folded: str, start: int, at: int) -> bool:
@@ -120,6 +157,8 @@ def _is_wrapped(report: str, folded: str, start: int, at: int) -> bool:
         return not _HEADING.fullmatch(line)
     if _UNFINISHED.search(line, max(len(line) - 14, 0)):
         return not line.endswith((": no", ":no"))
+    if report[start : start + 40].lstrip()[:1].islower():  # a list in small letters
+        return False
     following = report[at + 1 : at + 12].lstrip()[:1]
-    width = at - folded.rfind("\n", max(at - 80, 0), at) if at > 80 or "\n" in folded[:at] else at
+    width = len(folded[max(at - 80, 0) : at].rpartition("\n")[2])
     return width >= _WRAPPED_WIDTH and (following.islower() or following == "(")

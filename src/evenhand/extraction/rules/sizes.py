@@ -1,17 +1,20 @@
 """Measurements in a sentence: how long, and whether they describe today's scan."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 NOW, PLAIN, MAYBE_EARLIER, EARLIER = range(4)
 
 _NUMBER = r"(?:\d{1,4}(?:[.,]\d{1,3})?|\.\d{1,2})"
 _UNIT = r"(?:[cm]ms?|(?:centi|milli)met(?:er|re)s?)(?![a-wyz²³]|[23]\b|\^|/| ?hg)"
-_AXIS = r"(?: ?\(?(?:ap|tr|trv|cc|tv|si|ml|transverse|craniocaudal|anteroposterior)\b\)?)?"
+_AXIS = r"(?: ?\(?(?:ap|tr|trv|cc|tv|si|ml|transverse|craniocaudal|anteroposterior)\b\)?)"
 _SIZE = re.compile(
-    rf"(?<![\d.a-z])(?:{_NUMBER}(?:[ -]*{_UNIT})?{_AXIS} *(?:x|\*|by|to|-|and|,(?= )) *){{0,5}}{_NUMBER}[ -]*{_UNIT}"
+    rf"(?=[\d.])(?<![\d.a-z])(?:{_NUMBER}(?:[ -]*{_UNIT})?{_AXIS}? *(?:x|\*|by|to|-|and"
+    rf"|,(?= )) *){{0,5}}{_NUMBER}{_AXIS}?[ -]*{_UNIT}"
 )
 _PIECE = re.compile(rf"({_NUMBER})(?:[ -]*([cm])[mei])?")
+_APART = re.compile(r" *to *(?=[\d.])|(?<=m)(?:,| and) +")
 _NUMBERED = re.compile(
     r"\b(?:seg(?:ments?)?\.?|images?|series|im|slice|lesion|rads|lr|bosniak|grade|type|station)[ #:-]*$|\d/$"
 )
@@ -43,10 +46,17 @@ _MAYBE_BEFORE = re.compile(
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _EARLIER_AFTER = re.compile(
-    rf" *(?:(?:previously|before|earlier) *(?:[.,;)]|$|and|to)|(?:on|in|at) (?:the )?(?:prior|previous|last|earlier|baseline)"
-    rf"|(?:\w+ ){{1,2}}(?:days?|weeks?|months?|years?) (?:ago|earlier)|last (?:year|month)|at (?:diagnosis|presentation))"
+    r" *(?:(?:previously|before|earlier) *(?:[.,;)]|$|and|to)|(?:on|in|at) (?:the )?(?:prior|previous"
+    r"|last|earlier|baseline)"
+    r"|(?:\w+ ){1,2}(?:days?|weeks?|months?|years?) (?:ago|earlier)|last (?:year|month)"
+    r"|at (?:diagnosis|presentation))"
 )
 _DATED_AFTER = re.compile(rf" *\(?(?:on|in) (?:{_MONTH}\b|\d+[/.-]\d|(?:19|20)\d\d)")
+_TIME_WORD = re.compile(
+    rf"\b(?=[a-z])(?:now|today|current|present|prev|former|original|initial|earlier|baseline|from|prior"
+    rf"|was|were|before|last"
+    rf"|measured|versus|vs|compared|ago|this|diagnosis|(?:on|in) (?:\d|{_MONTH}))"
+)
 _CHANGED = re.compile(r"\b(?:increas|decreas|enlarg|grown|grew|shrunk|shrank|smaller|larger|reduc|regress)")
 _LARGEST_MM = 500
 
@@ -58,6 +68,7 @@ class Size(NamedTuple):
     when: int
 
 
+@lru_cache(maxsize=1)  # asked once for each finding in a sentence
 def find_sizes(text: str) -> list[Size]:
     if "mm" not in text and "cm" not in text and "met" not in text:
         return []
@@ -74,7 +85,7 @@ def find_sizes(text: str) -> list[Size]:
 def millimetres(measurement: str) -> list[float]:
     """Each number of "2.3 x 1.8 cm"; one with no unit takes the next that is given."""
     lengths, scale = [], 1
-    for number, unit in reversed(_PIECE.findall(measurement)):
+    for number, unit in reversed(_PIECE.findall(re.sub(_AXIS, "", measurement))):
         scale = {"c": 10, "m": 1}.get(unit, scale)
         lengths.append(round(float(number.replace(",", ".")) * scale, 4))
     return lengths
@@ -85,25 +96,20 @@ def _spans(text: str) -> list[tuple[int, int]]:
     while match := _SIZE.search(text, at):
         start, at = match.span()
         first = _PIECE.match(text, start)
-        if (
-            first
-            and not first[2]
-            and first.end() < at - 4
-            and _NUMBERED.search(text, max(start - 12, 0), start)
-        ):
+        if first and not first[2] and _NUMBERED.search(text, max(start - 12, 0), start) and "," in match[0]:
             at = first.end()  # "segment 7, 12 mm"
-        elif change := re.search(r" *to *(?=[\d.])", match[0]):
-            unit = "" if "m" in match[0][: change.start()] else "skip"
-            spans += [] if unit else [(start, start + change.start())]
-            spans.append((start + change.end(), at))
-        elif (apart := re.search(r"(?<=m)(?:,| and) +", match[0])) and _EARLIER_AFTER.match(text, at):
-            spans += [(start, start + apart.start()), (start + apart.end(), at)]
+        elif apart := _APART.search(text, start, at):
+            # The first of "from 4 to 3 cm" has no unit and is never the one wanted.
+            spans += [(start, apart.start())] * ("m" in text[start : apart.start()])
+            at = apart.end()
         else:
             spans.append((start, at))
     return spans
 
 
 def _when(text: str, before: str, end: int) -> int:
+    if not _TIME_WORD.search(text):
+        return PLAIN
     if _NOW_BEFORE.search(before) or _NOW_AFTER.match(text, end):
         return NOW
     steady = "unchanged" in text or "stable" in text

@@ -1,7 +1,7 @@
 """The words for findings and for what is said about them. `lexicon.Lexicon` explains the notation."""
 
 _SEEN = (
-    "seen|identified|visuali|visualized|visualised|visible|demonstrated|detected|present|evident|apparent|noted"
+    "seen|identified|visualized|visualised|visible|demonstrated|detected|present|evident|apparent|noted"
     "|appreciated|found|observed|shown|confirmed|discernible|detectable|appreciable|depicted|delineated"
 )
 _CANCER = "carcinoma+s|cancer+s|adenocarcinoma+s"
@@ -22,15 +22,16 @@ NOUNS = {
     "tumour=adrenal": f"pheochromocytoma, phaeochromocytoma, adrenocortical {_CANCER}",
     "metastasis": "metastasis, metastases, mets, secondaries, carcinomatosis, "
     "metastatic|secondary disease|deposit+s|spread|involvement|implant+s",
-    "mass": "mass+es, space occupying lesion+s|process, growth_arising",
-    "lesion": "lesion+s",
-    "spot": "nodule+s, micronodule+s, focus, foci, hypodensity, hypodensities, hyperdensity, observation+s, "
-    "opacity, opacities, shadow+s, thickening, polyp+s, area+s, structure, filling defect, lump, "
-    "focal abnormality|abnormalities",
+    "mass": "mass+es, space occupying lesion+s|process, soft_tissue|solid|abnormal|a growth",
+    "lesion": "lesion+s, focal hepatic|liver|pancreatic|renal|splenic|parenchymal? abnormality|abnormalities",
+    "nodule": "nodule+s, micronodule+s, nodular shadow+s|density|densities|opacity|opacities, polyp+s, lump, "
+    "hypodensity, hypodensities, observation+s",
+    "sign": "focus, foci, hyperdensity, opacity, opacities, shadow+s, thickening, area+s, structure, region of, "
+    "filling defect, soft tissue density, fullness, stricture",
     "benign": "cyst+s, pseudocyst+s, hemangioma+s|haemangioma+s|hemangiomata|haemangiomata, adenoma+s, lipoma+s, "
     "angiomyolipoma+s, aml, myelolipoma+s, hamartoma+s, fibroid+s, leiomyoma+s, myoma+s, fibroadenoma+s, fnh, "
     "focal nodular hyperplasia, osteoma+s, enchondroma+s, bone island+s, granuloma+s, abscess+es, "
-    "cystic disease",
+    "cystic disease, polycystic",
     "other": "stone+s, calculus, calculi, gallstone+s, calcification+s, collection+s, hematoma+s|haematoma+s, "
     "seroma, effusion+s, hernia+s, aneurysm+s, pseudoaneurysm, splenule+s, accessory spleen, diverticulum, "
     "infarct+s, infarction, scar+s, scarring, fibrosis, atelectasis, consolidation, pneumonia, infection, "
@@ -55,10 +56,14 @@ QUALITIES = {
     "quality=metastatic": "metastatic",
     "quality=solid": "solid, enhancing, hypoenhancing, hyperenhancing, hypervascular, hypovascular, spiculated, "
     "infiltrative, infiltrating, necrotic, fdg avid, hypermetabolic",
-    "quality=cystic": "cystic, cyst like, cystlike, fluid density|attenuation|filled",
-    "quality=benign": "benign, calcified, non enhancing|enhanced, nonenhancing, inflammatory, infectious, "
+    "quality=cystic": "cystic, cyst like, cystlike, fluid attenuation|filled, water attenuation|density",
+    "quality=complex": "complex, septated, multiloculated, multilocular, thick walled",
+    "quality=harmless": "without|no internal|significant|definite|appreciable? enhancement, fluid density, "
+    "calcified, inflammatory, infectious, "
     "reactive, postoperative, post operative, ischemic|ischaemic, demyelinating, white matter, degenerative, "
-    "bosniak category|class|type? i|ii|1|2, lr|li_rads|pi_rads|bi_rads category? 1|2, non|not suspicious, "
+    "fat density, lacunar",
+    "quality=benign": "benign, non enhancing|enhanced, nonenhancing, non suspicious, "
+    "bosniak category|class|type? i|ii|1|2, lr|li_rads|pi_rads|bi_rads category? 1|2, "
     "non neoplastic, non aggressive, nonaggressive",
     "quality=tiny": "too small to be? accurately|fully|further? characterize+d|characterise+d, tstc",
     "quality=indeterminate": "indeterminate, nonspecific, non specific, equivocal, uncertain, "
@@ -67,21 +72,25 @@ QUALITIES = {
 }
 
 CUES = {
-    "denies": "no, not, without, w o, neither, nor, never, negative for, free|clear|devoid of, absence|lack of, "
+    "denies": "no, none of, not, without, w o, neither, nor, never, negative for, free|clear|devoid of, "
+    "absence|lack of, "
     "does|do|did not show|demonstrate|reveal|contain|identify|suggest|represent, rather than, "
     "fails|failed to show|demonstrate|reveal, complete? resolution of, no longer any, ruled out for, "
-    "argues|argue against, unlikely to be|represent, nothing to suggest",
+    "argues|argue against, nothing to suggest",
+    "denies=reading": "unlikely to be|represent|reflect, low suspicion|probability|likelihood|concern for|of",
     "denied": f"not|no_longer|cannot_be|not_be clearly|definitely|convincingly|currently|again? {_SEEN}, absent, "
     "none, nil, negative, has|have|is|are completely|now|since? resolved|disappeared, completely resolved, "
     "is|are|was|were|been|be ruled_out|excluded, unlikely, less likely",
-    "removed": "is|was|were|been completely|surgically|previously? resected|removed|excised|ablated",
+    "removed": "is|was|were|been completely|surgically|previously? resected|removed|excised|ablated, "
+    "treated|diagnosed|resected|removed|excised in, now|since resected|removed|excised, in remission, survivor",
     "doubts": "possible, possibly, possibility of, questionable, questionably, question of, query, potential, "
     "may|might|could also? be|represent|reflect|indicate?, perhaps, differential+s, equivocal|indeterminate for, "
     "cannot|can_not|can_t|not|unable_to|difficult_to|could_not entirely|completely|definitely? "
-    "exclude|excluding|rule_out, to exclude|rule_out, rule out, r o, whether, exclusion of",
+    "exclude|excluding|rule_out, to exclude|rule_out, rule out, r o, exclusion of, "
+    "whether|if there_is|there_are?",
     "doubted": "cannot|can_not|can_t|not be? entirely|completely|definitely|definitively|totally|confidently? "
     "excluded|ruled_out, is|are|remains possible|questioned|a_possibility|a_consideration, "
-    "to|should|must be excluded|ruled_out",
+    "to|should|must be excluded|ruled_out, cannot be confirmed or|nor excluded",
     "versus": "versus, vs",
     "means": "consistent|compatible|in_keeping with, c w, suggestive|indicative|typical|characteristic|diagnostic "
     "of|for, suggest+s+ing, indicate+s|indicating, represent+s+ing, reflect+s+ing, likely, probable, probably, "
@@ -91,27 +100,32 @@ CUES = {
     "past": "history|hx of, h o, status post, s p, treated for, treatment for|of, risk of|for, screening for, "
     "resection|removal|excision|ablation|embolization|embolisation of|for, resected, ablated, surgery for, "
     "whipple|procedure|nephrectomy|hepatectomy|lobectomy|colectomy|hemicolectomy|pancreatectomy|mastectomy"
-    "|prostatectomy|gastrectomy|pancreaticoduodenectomy|chemotherapy|radiotherapy for, in remission, survivor",
+    "|prostatectomy|gastrectomy|pancreaticoduodenectomy|chemotherapy|radiotherapy for, remote",
     "asks": "evaluate|evaluation|evaluating|eval|assess|assessment|look|looking|search|workup|work_up|referred for, "
-    "to evaluate|assess|detect, detection of, sensitivity|insensitive for, surveillance for|of, screening",
+    "clinical|clinically concern|suspicion|suspected|question for|of?, to evaluate|assess|detect, "
+    "detection of, sensitivity|insensitive for, surveillance for|of, screening",
     "family": "family history|hx, mother, father, sister+s, brother+s, sibling+s, aunt, uncle, grandmother, "
     "grandfather, cousin, relative_with, relatives, parent+s, husband, wife, her|his son|daughter, fhx",
     "partial": "other, additional, further, new, second, synchronous, else, remaining, distant, satellite",
     "stop": "but, however, although, though, except, apart|aside from, other than, besides, whereas, while, "
-    "there is|are|was|were|remains, show+s, demonstrate+s, reveal+s, contain+s, harbors|harbours, "
+    "there is|are|was|were|remains, "
     "due|owing|secondary to, because, caused by, presents|presenting with, now, again, yet",
+    "shows": "show+s, demonstrate+s, reveal+s, contain+s, harbors|harbours",
     "beside": "abut+s+ting, encase+s|encasing|encasement, invade+s|invading|invasion, adjacent|close|next to, near, "
     "compress+es+ing, displace+s|displacing, obstruct+s+ing, contact+s+ing, inseparable|separate|distinct from, "
     "extend+s+ing|extension into|to|toward+s, anterior|posterior|medial|lateral|superior|inferior to, "
-    "causing, sparing, indenting, narrowing, occluding, surrounding, behind, from known|a_known|primary",
+    "causing, sparing, indenting, narrowing, occluding, surrounding, behind",
     "normal": "unremarkable, normal, no acute|significant? abnormality|abnormalities, nothing suspicious",
     # Phrases that only look like one of the above.
-    "inert": "mass effect, mass like, masslike, tumor|tumour marker+s|board|bed|like|free, body|muscle|bone mass, "
-    "lateral mass+es, mass|tumor|tumour|cancer|lesion protocol|screening|center|centre|clinic|risk, nodule like, "
+    "inert": "mass effect, mass like, masslike, tumor|tumour marker+s|board|bed|like|free, body mass index, "
+    "muscle mass, bone mass index|density, "
+    "lateral mass+es, mass|tumor|tumour|cancer|lesion "
+    "assessment|evaluation|survey|protocol|screening|center|centre|clinic|risk, nodule like, "
     "no|without significant|appreciable|substantial? interval? change+s|increase|decrease|growth|progression, "
     "not significantly|substantially|appreciably? changed|increased|decreased|grown, not only, no doubt, "
     "without intravenous|iv|oral? contrast, w o iv? contrast, no iv|intravenous? contrast, "
-    "without|no internal|significant|definite|appreciable? enhancement|washout, "
-    f"not well {_SEEN}, not previously {_SEEN}, not {_SEEN} previously|before|on|in_the_prior|in_the_previous, "
+    "without|no significant|definite|appreciable? washout, "
+    f"not well {_SEEN}, not previously {_SEEN}, not {_SEEN} previously|before, "
+    f"not {_SEEN} on|in the? prior|previous|earlier|last|comparison, "
     "no more|larger|greater than, not amenable|resectable, family physician|doctor, possibly related",
 }

@@ -39,11 +39,13 @@ def read_review(
             continue
         if not (case := ids[index]):
             raise InputError(
-                f"{grid.place(index)}: no report has this case id. Correct it; in a spreadsheet, format the column as text."
+                f"{grid.place(index)}: no report has this case id. Correct it; in a spreadsheet, format "
+                f"the column as text."
             )
         if not (attribute := by_name(attributes, cells["attribute"][index] or "")):
             raise InputError(
-                f"{grid.place(index)}: no such attribute. Choose from {quoted((one.name for one in attributes), most=15, last='or')}."
+                f"{grid.place(index)}: no such attribute. Choose from "
+                f"{quoted((one.name for one in attributes), most=15, last='or')}."
             )
         confirmed = name_key(text) in _CONFIRMS and text not in attribute.values
         value = _value(

@@ -45,7 +45,8 @@ def read_sources(
         add_fhir(reader.found, reader.resources, chosen)
     if not reader.found.records:
         raise InputError(
-            f"Found no report and no header in {listed(map(str, sources)) or 'the input'}.\nGive a table with the columns "
+            f"Found no report and no header in {listed(map(str, sources)) or 'the input'}.\nGive a table "
+            f"with the columns "
             '"case" and "text", or a folder of .txt, JSON, DICOM or NIfTI files.'
         )
     return _with_shared_ids(reader.found)
@@ -136,7 +137,8 @@ class _Reader:
                 )
             )
             self.found.notes.append(
-                f"{folder}: skipped {counted(len(skipped), 'file')} ({kinds}), damaged or neither a report nor a header."
+                f"{folder}: skipped {counted(len(skipped), 'file')} ({kinds}), damaged or neither a "
+                f"report nor a header."
             )
 
     def _json(self, path: Path, named: Record, *, alone: bool) -> dict[str, str] | None:
@@ -275,6 +277,7 @@ def _with_shared_ids(found: Collection) -> Collection:
     ]
     if known and (alone := {record.case for record in records} - known):
         found.notes.append(
-            f"The headers of {counted(len(alone), 'case')} match no report. Name their folders or files after the reports' case ids."
+            f"The headers of {counted(len(alone), 'case')} match no report. Name their folders or files "
+            f"after the reports' case ids."
         )
     return Collection(records, found.notes)

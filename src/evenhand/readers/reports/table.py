@@ -146,7 +146,8 @@ def _ids(grid: Grid, columns: Sequence[str], texts: pl.Series, found: Collection
         )
         if filled.any():
             found.notes.append(
-                f'{grid.source}: where "{columns[0]}" is empty, "{name}" gave the id ({counted(int(filled.sum()), "row")}).'
+                f'{grid.source}: where "{columns[0]}" is empty, "{name}" gave the id '
+                f"({counted(int(filled.sum()), 'row')})."
             )
             ids = other.zip_with(filled, ids)
     if ids.null_count():

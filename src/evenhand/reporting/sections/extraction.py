@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from evenhand.extraction.attributes import TUMOUR_DETAILS
 from evenhand.reporting.blocks import Block, Callout, Chart, Details, Section, Table, Text
 from evenhand.reporting.theme import PALE, PALETTE
 from evenhand.tables.part import Part
@@ -41,23 +42,23 @@ def build(part: Part) -> Section:
     table = Table("coverage", "Values found", shown, columns, {"share": "percent"})
     blocks: list[Block] = [
         Text(
-            "cases.csv holds the values, and evidence.csv the words or the field behind each. An attribute that is "
-            "not stated stays empty; nothing is guessed. No words of a report appear on this page."
+            "An attribute that is not stated stays empty; nothing is guessed. The words behind each value are "
+            "in evidence.csv, and none of them on this page."
         ),
         _sources_chart(part),
-        table,
-        *_review(part),
+        *_model(part),
         *_accuracy(part),
     ]
+    numbers = [table]
     if (values := part.plotted["values"]).height:
         headings = {"attribute": "Attribute", "value": "Value", "cases": "Cases"}
-        blocks.append(
-            Details(
-                "The groups that were found", [Table("values", "Cases by value", _named(values), headings)]
-            )
-        )
+        numbers.append(Table("values", "Cases by value", _named(values), headings))
+    blocks.append(Details("The numbers", numbers))
+    if advice := _checking(part):
+        blocks.append(Details("Checking the values", advice))
     references = [
-        "Wilson EB. Probable inference, the law of succession, and statistical inference. J Am Stat Assoc 1927;22:209-212."
+        "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
+        "Journal of the American Statistical Association 22, 209–212."
     ]
     return Section(
         "What do the reports and headers say?",
@@ -73,29 +74,38 @@ def _named(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(pl.col("attribute").replace(_NAMES))
 
 
+def _tumours(cases: int, tumours: int, without: int) -> str:
+    if cases in (tumours, without):
+        every = f"all {cases:,} cases" if cases > 1 else "the one case"
+        return f"The reports find {'a' if tumours else 'no'} tumour in {every}."
+    if not tumours + without:
+        return f"For none of the {counted(cases, 'case')} does a report settle whether there is a tumour."
+    found = [f"a tumour in {tumours:,}"] * bool(tumours) + [f"no tumour in {without:,}"] * bool(without)
+    rest = cases - tumours - without
+    silent = f"; for the other {rest:,} they leave it open or do not say" if rest else ""
+    return f"Of {counted(cases, 'case')}, the reports find {listed(found)}{silent}."
+
+
 def _answers(part: Part) -> list[str]:
     facts = part.facts
-    cases, tumours, without = facts["cases"], facts["tumours"], facts["no_tumour"]
-    answers = []
-    if facts["reports"] or tumours or without:
-        rest = (
-            f"; the other {cases - tumours - without:,} leave it open or do not say"
-            if cases - tumours - without > 1
-            else "; one does not say"
-            if cases > tumours + without
-            else ""
+    answers = [_tumours(facts["cases"], facts["tumours"], facts["no_tumour"])] if facts["reports"] else []
+    # Only a case with a tumour can have its details.
+    is_detail = pl.col("attribute").is_in(TUMOUR_DETAILS)
+    possible = pl.when(is_detail).then(max(facts["tumours"], 1)).otherwise(facts["cases"])
+    usable = part.tables["coverage"].filter(
+        2 * pl.col("stated") >= possible, pl.col("attribute") != "tumour_present"
+    )
+    known = [
+        f"{listed(names, most=8)} for at least half of the {counted(count, noun)}"
+        for rows, count, noun in (
+            (~is_detail, facts["cases"], "case"),
+            (is_detail, facts["tumours"], "tumour"),
         )
-        answers.append(
-            f"Of {counted(cases, 'case')}, {tumours:,} {'has' if tumours == 1 else 'have'} a tumour by the report and {without:,} none{rest}."
-        )
-    others = _named(part.tables["coverage"].filter(~pl.col("attribute").str.starts_with("tumour_")))
-    usable = others.filter(2 * pl.col("stated") >= cases)["attribute"]
-    if len(usable):
-        answers.append(
-            f"Known for at least half of {'them' if answers else 'the ' + counted(cases, 'case')}: {listed(usable, most=8)}."
-        )
-    else:
-        answers.append("No attribute of the patient or the scan is known for even half of the cases.")
+        if (names := [name.removeprefix("tumour ") for name in _named(usable.filter(rows))["attribute"]])
+    ]
+    answers.append(
+        f"Known: {'; '.join(known)}." if known else "No other attribute is known for even half of the cases."
+    )
     if to_review := sum(facts["reasons"].values()):
         answers.append(
             f"{counted(to_review, 'value is', 'values are')} listed in {facts['sheet']} for a person to check."
@@ -104,7 +114,8 @@ def _answers(part: Part) -> list[str]:
         merged = part.tables["accuracy"].filter(pl.col("method") == "merged")
         right, given, wanted = (merged[name].sum() for name in ("correct", "extracted", "labelled"))
         answers.append(
-            f"In {counted(facts['labelled_cases'], 'labelled case')}, {right:,} of the {given:,} extracted values were right, out of {wanted:,} to be found."
+            f"In {counted(facts['labelled_cases'], 'labelled case')}, {right:,} of the {given:,} "
+            f"extracted values were right, out of {wanted:,} to be found."
         )
     return answers
 
@@ -151,12 +162,13 @@ def _sources_chart(part: Part) -> Chart:
         "Where each attribute came from",
         spec,
         _named(data.drop("method")),
-        "The longer the pale part, the less a subgroup analysis by that attribute can say. Only cases with a tumour can have its details.",
+        "The longer the pale part, the less a subgroup analysis by that attribute can say. Only cases "
+        "with a tumour can have its details.",
         "A bar for each attribute, split by the source of its values.",
     )
 
 
-def _review(part: Part) -> list[Block]:
+def _model(part: Part) -> list[Block]:
     facts = part.facts
     blocks: list[Block] = []
     if part.settings["model"]:
@@ -164,12 +176,28 @@ def _review(part: Part) -> list[Block]:
         lines = [f"{count:,}: {reason}." for reason, count in facts["rejections"].items()]
         if facts["unanswered"]:
             lines.append(f"For {counted(facts['unanswered'], 'case')} it gave no usable reply.")
-        title = f"Of the model's {counted(rejected + facts['model_accepted'], 'value')}, {rejected:,} {'was' if rejected == 1 else 'were'} rejected"
+        title = (
+            f"Of the model's {counted(rejected + facts['model_accepted'], 'value')}, {rejected:,} "
+            f"{'was' if rejected == 1 else 'were'} rejected"
+        )
         blocks.append(
             Callout(
                 title,
                 lines,
                 "warning" if facts["unanswered"] or 10 * rejected > facts["model_accepted"] else "note",
+            )
+        )
+    return blocks
+
+
+def _checking(part: Part) -> list[Block]:
+    facts = part.facts
+    blocks: list[Block] = []
+    if facts["reports"] and "accuracy" not in part.tables:
+        blocks.append(
+            Text(
+                "Reports differ between hospitals. To learn how well yours are read, label a sample and "
+                "give it with --labels."
             )
         )
     if facts["reasons"]:
@@ -190,15 +218,7 @@ def _review(part: Part) -> list[Block]:
 
 def _accuracy(part: Part) -> list[Block]:
     if "accuracy" not in part.tables:
-        return (
-            [
-                Text(
-                    "Reports differ between hospitals. To learn how well yours are read, label a sample and give it with --labels."
-                )
-            ]
-            if part.facts["reports"]
-            else []
-        )
+        return []
 
     def interval(measure: str) -> pl.Expr:
         value, low, high = (
@@ -222,7 +242,10 @@ def _accuracy(part: Part) -> list[Block]:
                 "labelled": "Labelled",
                 "recall": "Recall",
             },
-            reading="Precision is the share of extracted values that are right, recall the share of labelled values that were found; with 95% intervals, before any correction.",
+            reading=(
+                "Precision is the share of extracted values that are right, recall the share of labelled "
+                "values that were found; with 95% intervals, before any correction."
+            ),
             choices=("method",) if data["method"].n_unique() > 1 else (),
         )
     ]
@@ -252,6 +275,7 @@ def _methods(part: Part) -> list[str]:
         methods.append(f"Case attributes were read from {used[0]}.")
     if "accuracy" in part.tables:
         methods.append(
-            f"Precision and recall were measured on {counted(facts['labelled_cases'], 'labelled case')}, with 95% intervals (Wilson 1927)."
+            f"Precision and recall were measured on {counted(facts['labelled_cases'], 'labelled case')}, "
+            f"with 95% intervals (Wilson 1927)."
         )
     return methods

@@ -1,0 +1,61 @@
+"""Reading reports with a small language model.
+
+SmolLM2-135M-Instruct on llama.cpp with one thread, as `. .ci/language-model` installs it. It is slow, so it
+reads a seeded sample: 12 of the held-out synthetic reports and 8 of the unseen real ones. The labels are
+model-labelled. The figures are the model's alone, after its quotations were checked; the check shares its
+vocabulary with the rules. Replies are cached beside the model's file. No larger model was measured.
+"""
+
+from pathlib import Path
+
+import polars as pl
+
+import evenhand
+from benchmarks.harness import Figure
+from benchmarks.labelled_reports import accuracy_figures, real, real_texts, synthetic, unseen_keys
+from benchmarks.llama_server import installed, llama_server
+
+
+def samples():
+    keys = pl.Series(unseen_keys()).sample(8, seed=0).to_list()
+    return synthetic("held_out").sample(12, seed=0), keys
+
+
+def run():
+    if not installed():
+        return [Figure("The model", "not installed")]
+
+    model = Path(installed()[1])
+    made_up, keys = samples()
+    texts = [real_texts()[key] for key in keys]
+    figures = []
+    with llama_server() as endpoint:
+        for name, labelled in (
+            ("Synthetic", made_up),
+            ("Real", real("unseen").filter(pl.col("text").is_in(texts))),
+        ):
+            result = evenhand.extract(
+                labelled.select("case", "text"),
+                labels=labelled.drop("text"),
+                endpoint=endpoint,
+                model=model.stem,
+                workers=1,
+                timeout=3600,
+                cache=model.with_name("replies"),
+            )
+            facts = result._parts[0].facts
+            rejected = sum(facts["rejections"].values())
+            figures += [
+                *accuracy_figures(f"{name}, the model", result.accuracy, "model"),
+                Figure(
+                    f"{name}: its values that were rejected",
+                    f"{rejected} of {rejected + facts['model_accepted']}",
+                ),
+                Figure(
+                    f"{name}: reports with no usable reply", f"{facts['unanswered']} of {labelled.height}"
+                ),
+                *accuracy_figures(
+                    f"{name}, the rules on the same sample", result.accuracy, "rules", goals=False
+                ),
+            ]
+    return figures

@@ -1,0 +1,76 @@
+"""The labelled reports on which extraction is measured."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import yaml
+
+from benchmarks.harness import SHARED_DATA, Figure
+from evenhand.extraction.attributes import BUILT_IN
+from evenhand.readers.reports.sources import read_sources
+from evenhand.stats.wilson import wilson
+
+FOLDER = Path(__file__).resolve().parent / "reports"
+_TUMOUR = ("tumour_organ", "tumour_location", "tumour_size_mm", "tumour_count")
+_REAL_FILES = ("radiologists_notes.csv", "free_text_reports.csv", "report_examples.csv")
+
+
+def synthetic(name):
+    """A frame of `case`, `text` and every attribute's label."""
+    return _frame(yaml.safe_load((FOLDER / f"{name}.yaml").read_text("utf-8")))
+
+
+def real(half):
+    """The "seen" or "unseen" real reports. Their labels are filed under a hash of the text."""
+    labels = yaml.safe_load((FOLDER / "real_labels.yaml").read_text("utf-8"))[half]
+    texts = real_texts()
+    return _frame([{"text": texts[key], **(own or {})} for key, own in labels.items()])
+
+
+def real_texts():
+    records = read_sources([SHARED_DATA / "reports" / name for name in _REAL_FILES], {}, BUILT_IN).records
+    return {"h" + hashlib.sha256(record.text.encode()).hexdigest()[:8]: record.text for record in records}
+
+
+def _frame(entries):
+    rows = []
+    for number, entry in enumerate(entries):
+        labels = {"case": f"r{number:03}", **entry}
+        if (tumour := labels.pop("tumour", None)) is not None:
+            labels |= {"tumour_present": bool(tumour), **dict(zip(_TUMOUR, tumour or (), strict=False))}
+        rows.append({name: None if value is None else str(value) for name, value in labels.items()})
+    return pl.DataFrame(rows, dict.fromkeys(["case", "text", *(one.name for one in BUILT_IN)], pl.String))
+
+
+def unseen_keys():
+    texts = real_texts()
+    return sorted(
+        texts.keys() - yaml.safe_load((FOLDER / "real_labels.yaml").read_text("utf-8"))["seen"].keys()
+    )
+
+
+def accuracy_figures(name, accuracy, method="merged", *, goals=True):
+    """Precision and recall over all attributes' values."""
+    own = accuracy.filter(pl.col("method") == method)
+    right = own["correct"].sum()
+    return [
+        Figure(
+            f"{name}: {measure}",
+            share_text(right, total),
+            f"{goal:.0%}" if goals else "",
+            (total > 0 and right / total >= goal) if goals else None,
+        )
+        for measure, total, goal in (
+            ("precision", own["extracted"].sum(), 0.98),
+            ("recall", own["labelled"].sum(), 0.9),
+        )
+    ]
+
+
+def share_text(right, total):
+    if not total:
+        return "no values"
+    low, high = wilson(np.array(right / total), np.array(total))
+    return f"{right / total:.1%} ({right} of {total}; {100 * low:.0f} to {100 * high:.0f})"

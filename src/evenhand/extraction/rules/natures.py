@@ -1,0 +1,89 @@
+"""A finding as a sentence names it, and what kind of thing that makes it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from evenhand.extraction.rules.lexicon import Term
+
+Stance = Literal["affirmed", "doubted", "denied", "past"]
+# A "possible" tumour is one that the report raises and leaves open; a "vague" finding is not named at all.
+Nature = Literal["tumour", "possible", "vague", "benign", "other"]
+
+NAMED = ("tumour", "metastasis")
+UNNAMED = ("mass", "lesion", "nodule", "sign")
+GROWTHS = (*NAMED, *UNNAMED)
+HARMLESS = ("benign", "other", "node")
+FINDINGS = (*GROWTHS, *HARMLESS)
+
+
+@dataclass
+class Mention:
+    noun: Term
+    stance: Stance
+    start: int  # of the words that belong to it
+    end: int
+    qualities: set[str] = field(default_factory=set)
+    readings: list[tuple[Term, Stance]] = field(default_factory=list)  # what it is said to be
+    partial: bool = False  # "no other mass"
+    explains: bool = False  # "suggesting a cyst", with nothing before it to explain
+    explained: bool = False  # "suggesting ...", even if in words that the vocabulary lacks
+
+    @property
+    def nature(self) -> Nature:
+        nature = _nature(self)
+        return "possible" if nature == "tumour" and self.stance == "doubted" else nature
+
+    @property
+    def is_bare(self) -> bool:
+        """A "lesion" that is not named further."""
+        named = any(stance == "affirmed" for _, stance in self.readings)
+        return self.noun.kind == "lesion" and not named and not self.qualities & {"malignant", "metastatic"}
+
+
+def _nature(mention: Mention) -> Nature:
+    kind, qualities = mention.noun.kind, mention.qualities
+    readings = [(term.kind, stance) for term, stance in mention.readings if stance in ("affirmed", "doubted")]
+    neoplastic = [stance for read, stance in readings if read in (*NAMED, "mass")]
+    harmless = [(read, stance) for read, stance in readings if read in HARMLESS]
+    if kind in HARMLESS:
+        if neoplastic or (kind == "node" and qualities & {"metastatic", "malignant"}):
+            return "tumour" if "affirmed" in neoplastic and kind != "node" else "possible"
+        return "benign" if kind == "benign" else "other"
+    if harmless and neoplastic:
+        favoured = readings[0][0] in NAMED and readings[0][1] == "affirmed"
+        return (
+            "tumour"
+            if kind in NAMED or (favoured and (kind == "mass" or harmless[0][1] == "doubted"))
+            else "possible"
+        )
+    if harmless:
+        if kind in (*NAMED, "mass") and all(stance == "doubted" for _, stance in harmless):
+            return "possible"
+        return "benign" if harmless[0][0] == "benign" else "other"
+    if kind in NAMED or "affirmed" in neoplastic or qualities & {"malignant", "metastatic"}:
+        return "tumour"
+    if neoplastic:
+        return "tumour" if kind == "mass" or (kind == "lesion" and "solid" in qualities) else "possible"
+    return _by_description(mention)
+
+
+def _by_description(mention: Mention) -> Nature:
+    """The nature of a finding for which no diagnosis is offered."""
+    kind, qualities = mention.noun.kind, mention.qualities
+    if kind == "mass":
+        if "solid" in qualities or not qualities & {"benign", "indeterminate", "harmless"}:
+            return "tumour"
+        return "benign" if "benign" in qualities else "possible"
+    if "benign" in qualities and any(term.kind == "lesion" for term, _ in mention.readings):
+        return "benign"
+    if "benign" in qualities or any(
+        term.kind == "tumour" and stance == "denied" for term, stance in mention.readings
+    ):
+        return "benign" if kind in ("lesion", "nodule") else "other"
+    if "cystic" in qualities and not qualities & {"solid", "complex"}:
+        return "vague" if "indeterminate" in qualities else "benign"
+    if kind == "sign" or qualities & {"tiny", "harmless"}:
+        return "other"
+    if kind == "nodule":
+        return "other" if mention.explained else "vague"
+    return "possible" if mention.explained or qualities & {"indeterminate", "cystic"} else "tumour"

@@ -1,0 +1,153 @@
+"""Goes through a report, gathering its lesions and joining the sentences that are about one of them."""
+
+import re
+from dataclasses import dataclass, field
+
+from evenhand.extraction.rules.lesions import Lesion, add_detail, describe
+from evenhand.extraction.rules.lexicon import Term
+from evenhand.extraction.rules.mentions import LEXICON, find_mentions
+from evenhand.extraction.rules.natures import GROWTHS, NAMED, Mention
+from evenhand.extraction.rules.sentences import Sentence
+
+_GOES_ON = re.compile(
+    r"[-•* ]*(?:it|its|this|these|they|which|that|measur\w+|now|currently|today|size|dimensions?|diameter|location"
+    r"|site|organ|located|approximately|about|\d[\d.,x ]*[cm]m\W*$"
+    r"|(?:the )?(?:largest|larger|biggest|dominant|index|maxim\w+|longest|greatest|current|overall size|size))\b"
+)
+_EXPLAINS = re.compile(
+    r"(?:it|this|these|they|which|(?:the )?(?:imaging )?(?:findings?|appearances?|features|differential))\b.{0,60}$"
+    r"|(?:most |very |highly )?(?:consi|sugg|susp|compat|likely|prob|poss|favo|in keep|concern).{0,40}$"
+)
+_REFERS_BACK = re.compile(r"(?:^|, )(?:this|that|the|these|said)(?: (?!new|second|other)[a-z-]+){0,2} $|^$")
+_LABEL = re.compile(r"[-•*\d.) ]*[a-z][a-z /,&]{1,40}[ *]*:")
+_DETAIL_LABEL = re.compile(r"location|site|size|diameter|dimension|organ")
+_ANSWERS_YES = re.compile(r": *(?:yes|present|positive|true|.*\d ?[cm]m)")
+_NUMBERED_ITEM = re.compile(r" ?#?\d+ ?:")
+_NORMAL_STUDY = re.compile(
+    r"\b(?:normal|unremarkable|negative) (?:\w+ ){0,2}(?:study|exam\w*|scan|ct|mri?)\b|nothing susp"
+    r"|^(?:otherwise )?(?:normal|unremarkable)\W*$|\b(?:study|exam\w*|scan) is (?:otherwise )?(?:normal|unremarkable)"
+)
+_IS_GONE = re.compile(
+    r"\w+ (?:has|have|is|are|was|were) (?:\w+ ){0,2}(?:resected|removed|resolved|no longer|not seen)"
+)
+_WORTH_READING = frozenset((*GROWTHS, "benign", "node"))
+_UNREAD = ("family", "technique", "comparison", "advice")
+
+
+@dataclass
+class Survey:
+    lesions: list[Lesion] = field(default_factory=list)  # all that are affirmed or doubted
+    denials: list[tuple[Mention, Sentence]] = field(default_factory=list)
+    normal: str = ""  # a sentence that calls the study or an organ normal
+    known_before: str = ""  # a sentence of the history that names a tumour
+    _topic: tuple[str, str] = ("", "")  # the organ that the text is about, and the sentence that named it
+    _under_heading: bool = False
+    _last: Lesion | None = None  # what "it" would mean
+
+    def read(self, sentence: Sentence) -> None:
+        if sentence.section in _UNREAD:
+            self._last = None
+            return
+        terms = LEXICON.terms_in(sentence.parts)
+        kinds = {term.kind for term in terms}
+        matters = not kinds.isdisjoint(_WORTH_READING) or ("other" in kinds and self._last)
+        mentions = find_mentions(sentence.text, terms) if matters else []
+        if sentence.section == "history":
+            if any(one.noun.kind in (*NAMED, "mass") and one.stance == "affirmed" for one in mentions):
+                self.known_before = self.known_before or sentence.quote
+            return
+        organs = [term for term in terms if term.kind == "organ"]
+        self._begin(sentence, organs, mentions)
+        if len(mentions) > 1 and _is_in_label(mentions[0], sentence.text) and mentions[1].stance != "denied":
+            mentions[1].start = 0  # "Renal lesions: a cyst and a mass"
+            del mentions[0]
+        if self._last:
+            self._go_on(self._last, sentence, terms, mentions)
+        for mention in mentions:
+            self._add(mention, sentence, terms)
+        if (
+            "normal" in kinds
+            and not self.normal
+            and ((organs and "denies" not in kinds) or _NORMAL_STUDY.search(sentence.text))
+        ):
+            self.normal = sentence.quote
+        if organs and not self._under_heading:
+            alike = len({term.value for term in organs}) == 1 and "normal" not in kinds
+            self._topic = (organs[0].value, sentence.quote) if alike else ("", "")
+
+    def _begin(self, sentence: Sentence, organs: list[Term], mentions: list[Mention]) -> None:
+        """A label such as "Liver:" sets the topic until the next one; otherwise a new line ends it."""
+        label = _LABEL.match(sentence.text) if ":" in sentence.text else None
+        if label and not _DETAIL_LABEL.search(label[0]):
+            named = {term.value for term in organs if term.end <= label.end()}
+            if named or not (mentions and mentions[0].noun.end <= label.end()):
+                self._under_heading = len(named) == 1
+                self._topic = (named.pop(), sentence.quote) if self._under_heading else ("", "")
+        elif sentence.opens_line and (not self._under_heading or sentence.section == "impression"):
+            self._topic, self._under_heading = ("", ""), False
+
+    def _go_on(self, last: Lesion, sentence: Sentence, terms: list[Term], mentions: list[Mention]) -> None:
+        """Take what a sentence adds to the lesion before it: "It measures 2 cm", "Likely a cyst"."""
+        text, first = sentence.text, mentions[0] if mentions else None
+        if first and first.explains and _EXPLAINS.match(text, 0, first.noun.start):
+            last.mention.readings += [(first.noun, first.stance), *first.readings]
+            add_detail(last, sentence, terms, mentions.pop(0))
+        elif (
+            first
+            and first.noun.kind in (*GROWTHS, "benign")
+            and (first.stance != "denied" or first.noun.start < 15)
+        ):
+            return
+        elif _GOES_ON.match(text) or (not first and _EXPLAINS.match(text[:30])):
+            if _IS_GONE.match(text):
+                last.mention.stance = "past"
+            elif not any(term.kind in ("denies", "doubts") for term in terms):
+                last.mention.qualities |= {term.value for term in terms if term.kind == "quality"}
+            add_detail(last, sentence, terms)
+        elif not first and any(term.kind == "organ" for term in terms):
+            self._last = None
+
+    def _add(self, mention: Mention, sentence: Sentence, terms: list[Term]) -> None:
+        last, kind = self._last, mention.noun.kind
+        if mention.stance == "denied":
+            if kind in ("tumour", "mass", "lesion") and not mention.partial:
+                self.denials.append((mention, sentence))
+            return
+        if mention.stance == "past" or (mention.nature == "other" and kind not in GROWTHS):
+            if last and last.sentence is not sentence and not _GOES_ON.match(sentence.text):
+                self._last = None
+            return
+        if _is_in_label(mention, sentence.text) and not _ANSWERS_YES.search(sentence.text):
+            if last and _DETAIL_LABEL.search(sentence.text.partition(":")[0]):
+                add_detail(last, sentence, terms, mention)
+            return
+        lesion = describe(mention, sentence, terms, self._topic)
+        if last and last.sentence is not sentence and _is_again(lesion, last):
+            own = last.mention
+            own.readings += mention.readings
+            own.qualities |= mention.qualities
+            if kind in (*NAMED, "mass") and kind != own.noun.kind and own.noun.kind != "benign":
+                own.readings.append((mention.noun, mention.stance))
+            add_detail(last, sentence, terms, mention)
+        else:
+            self.lesions.append(lesion)
+            if not (last and last.sentence is sentence and last.nature == "tumour"):
+                self._last = lesion
+
+
+def _is_in_label(mention: Mention, text: str) -> bool:
+    noun, colon = mention.noun, text.find(":")
+    in_label = noun.kind in GROWTHS and noun.end <= colon < min(noun.end + 15, 40)
+    return in_label and not mention.readings and not _NUMBERED_ITEM.match(text, noun.end)
+
+
+def _is_again(lesion: Lesion, last: Lesion) -> bool:
+    """Whether a finding is the one before it: "The mass measures 2 cm"."""
+    noun, text = lesion.mention.noun, lesion.sentence.text
+    if noun.kind not in GROWTHS or lesion.another or not _REFERS_BACK.search(text[: noun.start]):
+        return False
+    if noun.start == 0 and not re.match(r" (?:size|diameter|dimensions?|measures)\b", text[noun.end :]):
+        return False
+    return (
+        lesion.guessed_organ or lesion.organ in ("", last.organ) or not last.organ
+    ) and not lesion.is_elsewhere(last)

@@ -1,0 +1,60 @@
+"""Runs the rules over many reports, on every core if that pays.
+
+The workers are plain subprocesses, which unlike those of `multiprocessing` never import the user's script.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Sequence
+from multiprocessing.pool import ThreadPool
+
+from evenhand.extraction.attributes import Attribute
+from evenhand.extraction.claims import Claim
+from evenhand.extraction.rules.report import read_by_rules
+from evenhand.progress import track
+
+BATCH_CHARACTERS = 5_000_000  # several seconds of work, against half a second to start a process
+_MOST_PROCESSES = 8
+
+
+def read_all_by_rules(reports: Sequence[str], custom: Sequence[Attribute]) -> dict[str, list[Claim]]:
+    count = max(sum(map(len, reports)) // BATCH_CHARACTERS, 1)
+    processes = min(os.cpu_count() or 1, _MOST_PROCESSES, count)
+    batches = [reports[first::count] for first in range(count)]
+
+    def read(batch: Sequence[str]) -> dict[str, list[Claim]]:
+        claims = _read_elsewhere(batch, custom) if processes > 1 else None
+        return dict(zip(batch, claims or _read(batch, custom), strict=True))
+
+    found: dict[str, list[Claim]] = {}
+    with ThreadPool(processes) as pool, track("Reading reports", len(reports)) as advance:
+        for done in pool.imap_unordered(read, batches):
+            found |= done
+            advance(len(done))
+    return found
+
+
+def _read(reports: Sequence[str], custom: Sequence[Attribute]) -> list[list[Claim]]:
+    return [read_by_rules(report, custom) for report in reports]
+
+
+def _read_elsewhere(reports: Sequence[str], custom: Sequence[Attribute]) -> list[list[Claim]] | None:
+    """None if no process could do it; the caller then does."""
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", __name__],
+            input=pickle.dumps((reports, custom)),
+            capture_output=True,
+            check=True,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        )
+        claims: list[list[Claim]] = pickle.loads(done.stdout)
+    except (OSError, subprocess.CalledProcessError, pickle.UnpicklingError, EOFError):
+        return None
+    return claims
+
+
+if __name__ == "__main__":
+    pickle.dump(_read(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

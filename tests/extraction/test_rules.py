@@ -1,0 +1,121 @@
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.labelled_reports import synthetic
+from evenhand.extraction.attributes import BUILT_IN, Attribute, parse_value
+from evenhand.extraction.merging import precedence, settle
+from evenhand.extraction.rules.lexicon import Lexicon
+from evenhand.extraction.rules.report import read_by_rules
+from evenhand.extraction.rules.sentences import split_sentences
+
+DEVELOPMENT = synthetic("development").to_dicts()
+WORDS = sorted({word for row in DEVELOPMENT for word in row["text"].split(" ")})
+
+
+def values(text, custom=()):
+    settled = settle([read_by_rules(text, custom)], precedence("rules"))
+    return {name: claim.value for name, claim in settled.values.items()}
+
+
+@pytest.mark.parametrize("row", DEVELOPMENT, ids=lambda row: row["text"][:60])
+def test_rules_give_the_labels_of_the_development_set(row):
+    assert values(row["text"]) == {
+        one.name: parse_value(one, row[one.name]) for one in BUILT_IN if row[one.name]
+    }
+
+
+@given(
+    tenths=st.lists(st.integers(3, 199), min_size=1, max_size=3),
+    unit=st.sampled_from(["cm", "mm"]),
+    mark=st.sampled_from(".,"),
+    times=st.sampled_from([" x ", "x", " × ", " by ", "*"]),
+    earlier=st.sampled_from(
+        ["", " (previously 25 cm)", ", down from 25 cm", ". It was 25 cm on the prior study"]
+    ),
+)
+def test_size_is_the_longest_of_the_numbers_written(tenths, unit, mark, times, earlier):
+    written = times.join(f"{tenth // 10}{mark}{tenth % 10}" for tenth in tenths)
+    found = values(f"A mass in the liver measures {written} {unit}{earlier}. A renal cyst measures 30 cm.")
+    assert found["tumour_size_mm"] == pytest.approx(max(tenths) / (1 if unit == "cm" else 10))
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from([*WORDS, "\n", "İ", "?", "(", ":"]), max_size=30).map(" ".join) | st.text())
+def test_any_text_is_read_and_every_quotation_is_in_it(text):
+    assert all(claim.quote and claim.quote in text for claim in read_by_rules(text))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        str.upper,
+        lambda text: text.replace(" ", "\u00a0"),
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace(" ", "  "),
+    ],
+)
+def test_letter_case_and_spacing_change_no_tumour(change):
+    for row in DEVELOPMENT:
+        plain, changed = (
+            {k: v for k, v in values(text).items() if k != "scanner"}
+            for text in (row["text"], change(row["text"]))
+        )
+        assert changed == plain, row["text"]
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "1 ",
+        "1 x ",
+        "2 cm mass, ",
+        "no ",
+        "liver mass. ",
+        " ",
+        "\n",
+        "a\n",
+        "(",
+        "arterial, ",
+        "man ",
+        "findings: ",
+        ".",
+    ],
+)
+def test_work_grows_no_faster_than_a_repetitive_text(unit):
+    def seconds(repeats):
+        start = time.process_time()
+        read_by_rules(f"mass {unit * repeats} 3 mm phase")
+        return time.process_time() - start
+
+    assert seconds(16_000) < 20 * max(seconds(2_000), 0.02)  # a square law would give 64
+
+
+def test_a_doubtful_tumour_is_left_open_with_its_sentence():
+    (claim,) = read_by_rules("Gallstones. A small neoplasm cannot be excluded.")
+    assert (claim.value, claim.quote) == (None, "A small neoplasm cannot be excluded.")
+
+
+def test_a_wrapped_line_is_one_sentence_and_a_list_is_several():
+    wrapped = "There is no convincing evidence of any hepatic\nmass."
+    assert [one.quote for one in split_sentences(wrapped)] == [wrapped]
+    assert [one.quote for one in split_sentences("no ascites\nliver mass")] == ["no ascites", "liver mass"]
+
+
+def test_the_longest_phrase_wins():
+    lexicon = Lexicon({"noun": "mass+es", "inert": "mass effect", "cue=no": "no definite?"})
+    terms = lexicon.terms("no definite masses or mass-effect")
+    assert terms == [("cue", "no", 0, 11), ("noun", "", 12, 18), ("inert", "", 22, 33)]
+
+
+def test_own_attributes_are_found_by_their_names():
+    custom = [
+        Attribute(name="ascites", type="boolean"),
+        Attribute(name="stent", type="boolean"),
+        Attribute(name="smoking", type="choice", values=("current", "former")),
+        Attribute(name="bmi", type="number"),
+    ]
+    text = "The current study shows a stent but no ascites. Smoking: former. BMI of 31,5."
+    assert values(text, custom) == {"ascites": False, "stent": True, "smoking": "former", "bmi": 31.5}
