@@ -80,3 +80,86 @@ seen:
   h7e54a14f: {tumour: false}
   h988f5628: {tumour: [liver, right lobe, null, null], phase: multiphase}
   hb814c8c9: {tumour: false}
+
+# First read, and labelled, after the rules were written and before they were run on these.
+unseen:
+  h548e2f5f: {tumour: false}
+  h671214b2: {tumour: false, phase: non-contrast}
+  h81436b30: {}
+  h829ba500: {tumour: false}
+  h832df91c: {}
+  h836b59f2: {tumour: false}
+  h85f1e9e6: {}
+  h870c24d2: {tumour: [kidney, left, null, 1]}
+  h8e971b8e: {}
+  h8fc00fd4: {}
+  h924d456c: {}
+  h92ef98bf: {}
+  h985e004d: {}
+  h99fb1be9: {tumour: [pancreas, body/tail, null, 1]}
+  h9b253a65: {}
+  h9cfe3646: {tumour: false}
+  h9e0fd618: {}
+  ha323c906: {}
+  ha624a1a5: {}
+  ha8eb099b: {}
+  ha997a46b: {}
+  haa68434b: {tumour: [bone, null, null, null]}
+  hab0d0884: {}
+  hacc6d7d6: {}
+  hadd86a43: {tumour: false}
+  hae38b183: {tumour: false}
+  haf9012ba: {tumour: [pancreas, tail, 89, 1], phase: multiphase}
+  hb0fa1ed7: {}
+  hb55fcfe6: {}
+  hb576525b: {tumour: [pancreas, head, 21, 1], phase: multiphase}
+  hb744a7be: {}
+  hb8b33e37: {}
+  hb8d5ebd3: {}
+  hb98faa11: {}
+  hbd62672d: {}
+  hbfdf69a7: {}
+  hbff5321a: {}
+  hc19f451e: {tumour: false}
+  hc2c65789: {}
+  hc752c337: {}
+  hc7eddda0: {tumour: [null, null, null, 1]}
+  hc833fd31: {tumour: false}
+  hc85c2084: {}
+  hc95d7e32: {tumour: false}
+  hcc7c59d2: {}
+  hd0465acd: {tumour: false}
+  hd12e9fcb: {tumour: false}
+  hd395e110: {}
+  hd8c4ae85: {}
+  hda4668f7: {}
+  hdbc8a611: {}
+  hdc3fd374: {}
+  hdc5f9ab0: {}
+  he0345b05: {}
+  he09fa412: {tumour: [thyroid, isthmus, null, 1]}
+  he3556f9c: {tumour: false}
+  he3f17fad: {tumour: [liver, null, null, null]}
+  he49946ad: {}
+  he8b847a0: {}
+  he9461ccd: {}
+  headb960f: {}
+  hece2eea9: {}
+  heef44613: {tumour: [adrenal, right, null, 1]}
+  hf00546f9: {}
+  hf1f98b2e: {}
+  hf2e2242c: {tumour: [retroperitoneum, left, null, 1]}
+  hf3ea6385: {}
+  hf4627505: {tumour: false}
+  hf4d7abd2: {}
+  hf5371648: {tumour: false}
+  hf6bf2fae: {}
+  hf729ea43: {}
+  hf878e57e: {tumour: [thyroid, left lobe, null, 1]}
+  hf8c18baf: {tumour: [breast, left, null, 1]}
+  hfa474d28: {tumour: false}
+  hfc1ad3d7: {}
+  hfc40a4ca: {}
+  hfd8dd055: {}
+  hfe6cab4c: {}
+  hfee986d8: {}
