@@ -6,12 +6,15 @@ from dataclasses import replace
 import polars as pl
 
 from evenhand import progress
-from evenhand.reporting.blocks import Block, Section, Table, Text, distinct, named_blocks
+from evenhand.reporting.blocks import Block, Bullets, Details, Section, Table, Text, distinct, walk
 from evenhand.reporting.choices import file_stem
+from evenhand.reporting.formats import with_choices
 from evenhand.reporting.page import render_page
 from evenhand.reporting.pseudonyms import Renaming
 from evenhand.reporting.sections import build_section
 from evenhand.tables.part import Part, Provenance
+
+_OPEN_ROWS = 8
 
 
 def feedback_files(
@@ -37,25 +40,27 @@ def feedback_files(
 
 def _opening(team: str, pseudonym: str, parts: Sequence[Part], sections: Sequence[Section]) -> Section:
     answers = [sentence for part in parts if part.kind == "ranking" for sentence in _placings(team, part)]
-    answers.append("This page is for your team alone. It shows the others under pseudonyms.")
-    if pseudonym != team:
-        answers.append(f"Where your name is hidden, you are {pseudonym}.")
-    blocks: list[Block] = [Text(f"The rows about {team}, from the tables further down.")]
-    for name, table in named_blocks(sections, Table).items():
-        if "team" in table.columns and "team" not in table.choices:
-            rows = table.data.filter(pl.col("team") == team)
-            # What the full table offers as a choice fits in columns here.
-            chosen = {
-                choice: choice.replace("_", " ").capitalize()
-                for choice in table.choices
-                if choice not in table.columns and any(rows[choice])
-            }
-            columns = {**chosen, **{one: text for one, text in table.columns.items() if one != "team"}}
-            if rows.height and columns:
-                blocks.append(
-                    replace(table, name=f"own-{name}", data=rows, columns=columns, choices=(), emphasis="")
-                )
-    return Section("Your results", answers, blocks)
+    blocks: list[Block] = []
+    for block in (block for section in sections for block in walk(section.blocks)):
+        if isinstance(block, Details) and block.summary.startswith(f"{team}: "):  # its card of subgroups
+            answers.append(f"{block.summary}.")
+            blocks += [inner for inner in block.blocks if isinstance(inner, Text | Bullets)]
+        elif isinstance(block, Table) and (own := _own_rows(block, team)):
+            blocks.append(own if own.data.height <= _OPEN_ROWS else Details(own.title, [own]))
+    hidden = f" Where your name is hidden, you are {pseudonym}." if pseudonym != team else ""
+    answers.append(f"This page is for your team alone, and shows the others under pseudonyms.{hidden}")
+    return Section("Your results", answers, sorted(blocks, key=lambda block: isinstance(block, Details)))
+
+
+def _own_rows(table: Table, team: str) -> Table | None:
+    """What the whole table offers as a choice fits in columns here."""
+    if "team" not in table.columns or "team" in table.choices:
+        return None
+    own = replace(
+        table, name=f"own-{table.name}", data=table.data.filter(pl.col("team") == team), emphasis=""
+    )
+    columns = {name: heading for name, heading in with_choices(own).items() if name != "team"}
+    return replace(own, columns=columns, choices=()) if own.data.height and columns else None
 
 
 def _placings(team: str, ranking: Part) -> list[str]:

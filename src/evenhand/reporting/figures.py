@@ -39,7 +39,7 @@ def figure_files(views: Sequence[View[Chart]], widths: Sequence[float], notes: l
         for view in views:
             for width in widths:
                 name = f"{view.name}-{width:g}mm"
-                svg, in_points, fits = _sized(view, width)
+                svg, in_points, fits = sized_svg(view, width)
                 files[f"figures/{name}.svg"] = svg.encode()
                 files[f"figures/{name}.pdf"] = vl_convert.svg_to_pdf(in_points)
                 files[f"figures/{name}.png"] = vl_convert.svg_to_png(in_points, ppi=PNG_DPI)
@@ -103,7 +103,7 @@ def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def _sized(view: View[Chart], width_mm: float) -> tuple[str, str, bool]:
+def sized_svg(view: View[Chart], width_mm: float) -> tuple[str, str, bool]:
     """Return the SVG sized in millimetres, the same in points, and whether it suits a printed page."""
     column = math.floor(width_mm * _PT_PER_MM * FONT_PX / TEXT_PT)
     spec = standalone(view)

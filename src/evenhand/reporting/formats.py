@@ -17,6 +17,12 @@ def column_format(table: Table, column: str) -> Format:
     )
 
 
+def with_choices(table: Table) -> dict[str, str]:
+    """The columns and headings that show every choice's rows at once."""
+    chosen = [name for name in table.choices if name not in table.columns and any(table.data[name].unique())]
+    return {**{name: name.replace("_", " ").capitalize() for name in chosen}, **table.columns}
+
+
 def cell_text(value: Any, style: Format) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "" if style == "text" else "–"

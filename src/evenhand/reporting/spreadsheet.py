@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from evenhand.reporting.blocks import Table
-from evenhand.reporting.formats import cell_text, column_format
+from evenhand.reporting.formats import cell_text, column_format, with_choices
 
 MAX_ROWS = 1_000_000  # Excel's own limit is a little higher
 _NUMBER_FORMATS = {
@@ -33,12 +33,7 @@ def workbook_bytes(tables: Mapping[str, Table]) -> bytes:
             cut = f" (the first {MAX_ROWS:,} rows)" if table.data.height > MAX_ROWS else ""
             sheet.write_string(0, 0, table.title + cut, bold)
             sheet.write_string(1, 0, table.reading)
-            chosen = {
-                choice: choice.replace("_", " ").capitalize()
-                for choice in table.choices
-                if choice not in table.columns and any(rows[choice].unique())
-            }
-            columns = {**chosen, **table.columns}
+            columns = with_choices(table)
             for across, (column, title) in enumerate(columns.items()):
                 style = column_format(table, column)
                 sheet.write_string(_HEADING_ROW, across, title, heading)
