@@ -1,12 +1,10 @@
 """The card: what a challenge task says about its data. A field left out is `None`: not reported."""
 
-import re
 from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     WithJsonSchema,
@@ -14,6 +12,15 @@ from pydantic import (
 )
 
 from evenhand.auditing import fields, vocabulary
+from evenhand.auditing.compound_fields import (
+    Distribution,
+    ExtraTerms,
+    LicenceNames,
+    Paths,
+    Required,
+    entries,
+    term_list,
+)
 from evenhand.auditing.fields import Answer, Count, Date, Described, Flag, Items, Names, Number, Text, Year
 from evenhand.auditing.rules import RULES, find_rule
 from evenhand.words import name_key, quoted
@@ -60,88 +67,6 @@ def _sections_with(model: type[Section], field: str) -> list[str]:
     ]
 
 
-def _terms(terms: vocabulary.Vocabulary) -> tuple[BeforeValidator, WithJsonSchema]:
-    return fields.optional(fields.vocabulary(terms)), fields.terms_schema(terms)
-
-
-def _read_distribution(value: Any) -> dict[str, float] | str:
-    if isinstance(value, str) and re.search(r"[:=]", value):  # one spreadsheet cell: "female: 40; male: 60"
-        pairs = [
-            re.fullmatch(r"(.+?)\s*[:=]\s*([\d.]+\s*%?)", part.strip()) for part in re.split("[;,]", value)
-        ]
-        if all(pairs):
-            value = {pair[1]: pair[2] for pair in pairs if pair}
-    if not isinstance(value, dict):
-        return fields.read_described(value)
-    percents = [isinstance(amount, str) and amount.strip().endswith("%") for amount in value.values()]
-    if any(percents) and not all(percents):
-        raise ValueError("mixes counts and percentages. Give one kind")
-    amounts = {
-        str(group).strip(): fields.read_number(str(amount).strip(" %")) / (100 if all(percents) else 1)
-        for group, amount in value.items()
-    }
-    if sum(amounts.values()) > 1.02 and any(percents):
-        raise ValueError(f"adds up to {sum(amounts.values()):.0%}. Check the percentages")
-    return amounts or "missing"
-
-
-def _read_licence_names(value: Any) -> tuple[str, ...]:
-    if value is False:
-        return ("none",)
-    if fields.is_silent(value):
-        return ()
-    return fields.read_items(fields.limited(value) if isinstance(value, list | tuple) else [value])
-
-
-def _read_extra_terms(value: Any) -> tuple[str, ...]:
-    if value is False or fields.is_silent(value) or fields.is_inapplicable(value) or value == "none":
-        return ()
-    return fields.vocabulary(vocabulary.EXTRA_TERMS, closed=True)(value) or ()
-
-
-def _entries(shorthand: str) -> BeforeValidator:
-    """Read a list of entries, of which one may stand alone, and each may be just its main field."""
-
-    def read(value: Any) -> Any:
-        if (
-            value is False
-            or (isinstance(value, str) and name_key(value) == "none")
-            or fields.is_inapplicable(value)
-        ):
-            return ()
-        if fields.is_silent(value):
-            return None
-        entries = fields.limited(value) if isinstance(value, list | tuple) else [value]
-        return [
-            {shorthand: entry} if isinstance(entry, str) else entry for entry in entries if entry is not None
-        ]
-
-    return BeforeValidator(read)
-
-
-_STRING, _STRINGS = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
-_AMOUNTS = {"type": "object", "additionalProperties": {"type": ["number", "string"]}}
-
-# Counts by group, or shares if they add up to at most 1; or else a `Described` text.
-Distribution = Annotated[
-    dict[str, float] | str | None,
-    fields.optional(_read_distribution),
-    fields.schema(_AMOUNTS, {"enum": ["reported", "partial", "missing"]}, _STRING, {"type": "boolean"}),
-]
-LicenceNames = Annotated[
-    tuple[str, ...],
-    BeforeValidator(_read_licence_names),
-    fields.schema(_STRING, _STRINGS, inapplicable=False),
-]
-ExtraTerms = Annotated[
-    tuple[str, ...],
-    BeforeValidator(_read_extra_terms),
-    fields.schema({"type": "array", "items": {"enum": list(vocabulary.EXTRA_TERMS)}}, _STRING),
-]
-Required = Annotated[str, BeforeValidator(fields.read_text), Field(min_length=1)]
-Paths = Annotated[tuple[str, ...], BeforeValidator(lambda value: fields.read_items(value, ";"))]
-
-
 class Challenge(Section):
     name: Text = None
     """The challenge that this task belongs to. Tasks of one challenge give the same name and year."""
@@ -163,9 +88,9 @@ class Challenge(Section):
     """Does the website still open?"""
     participants: Count = None
     """Teams that made a final submission."""
-    submission_types: Annotated[Items, *_terms(vocabulary.SUBMISSION_TYPES)] = None
+    submission_types: Annotated[Items, *term_list(vocabulary.SUBMISSION_TYPES)] = None
     """What teams hand in."""
-    awards: Annotated[Items, *_terms(vocabulary.AWARDS)] = None
+    awards: Annotated[Items, *term_list(vocabulary.AWARDS)] = None
     """The kinds of award, or none."""
     prize_amount: Number = None
     """All prize money together."""
@@ -180,11 +105,11 @@ class Challenge(Section):
 
 
 class Task(Section):
-    problems: Annotated[Items, *_terms(vocabulary.PROBLEMS)] = None
+    problems: Annotated[Items, *term_list(vocabulary.PROBLEMS)] = None
     """What the algorithms do."""
-    modalities: Annotated[Items, *_terms(vocabulary.MODALITIES)] = None
+    modalities: Annotated[Items, *term_list(vocabulary.MODALITIES)] = None
     """The kinds of image."""
-    body_regions: Annotated[Items, *_terms(vocabulary.BODY_REGIONS)] = None
+    body_regions: Annotated[Items, *term_list(vocabulary.BODY_REGIONS)] = None
     """What the images show."""
 
 
@@ -328,11 +253,11 @@ class Card(Section):
     cohort: Cohort = Cohort()
     ethics: Ethics = Ethics()
     access: Access = Access()
-    licences: Annotated[tuple[LicenceEntry, ...] | None, _entries("licence")] = None
+    licences: Annotated[tuple[LicenceEntry, ...] | None, entries("licence")] = None
     """One entry for each place that states a licence; [] if none does."""
     promised_licence: Text = None
     """The licence that the organisers named when the challenge was reviewed."""
-    derived_from: Annotated[tuple[Upstream, ...] | None, _entries("name")] = None
+    derived_from: Annotated[tuple[Upstream, ...] | None, entries("name")] = None
     """Earlier collections that this data reuses; [] if it is all new."""
     records: Paths = ()
     """Croissant, Hugging Face, Zenodo, DataCite or BIDS files, relative to the card."""

@@ -79,7 +79,7 @@ def read_text(value: Any) -> str:
         raise ValueError("should be text. Put quotes around text that holds a colon")
     if len(str(value)) > MAX_TEXT:
         raise ValueError(f"is longer than the limit of {MAX_TEXT:,} characters")
-    return str(value).strip()
+    return re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f]", "", str(value)).strip()
 
 
 def limited(entries: Sequence[Any]) -> Sequence[Any]:

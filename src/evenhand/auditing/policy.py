@@ -7,7 +7,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from evenhand.auditing import checklist, fields
-from evenhand.auditing.card import Card, LicenceNames, Section
+from evenhand.auditing.card import Card, Section
+from evenhand.auditing.compound_fields import LicenceNames
 from evenhand.auditing.licence_names import identify
 from evenhand.auditing.rules import GATES, Finding, find_rule, finding
 from evenhand.auditing.stars import Stars
@@ -40,7 +41,8 @@ def _known_items(names: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
-def _known_level(level: str) -> str:
+def known_level(level: str) -> str:
+    level = str(level).strip().lower()
     check_choice("level", level, GATES)
     return level
 
@@ -55,7 +57,7 @@ class Policy(Section):
         tuple[str, ...], BeforeValidator(fields.read_items), AfterValidator(_known_items)
     ] = ()
     min_stars: Annotated[float, Field(ge=0, le=5)] = 0
-    fail_on: Annotated[str, AfterValidator(_known_level)] | None = None
+    fail_on: Annotated[str, AfterValidator(known_level)] | None = None
     # A submitter writes the card, so under a policy only the venue says what may be waived.
     waivable: Annotated[
         tuple[str, ...],
@@ -84,7 +86,7 @@ def policy_findings(card: Card, stars: Stars, policy: Policy) -> Iterator[Findin
     if stars.stars < policy.min_stars:
         yield finding(
             "policy-stars",
-            f"The card proves {stars.stars:g} stars of the {policy.min_stars:g} that {venue} requires.",
+            f"The card proves {stars.stars:g} of 5 stars, and {venue} requires {policy.min_stars:g}.",
         )
 
 

@@ -8,8 +8,9 @@ import polars as pl
 from pydantic import Field, model_validator
 
 from evenhand.auditing import fields
-from evenhand.auditing.card import Card, Distribution, Section
+from evenhand.auditing.card import Card, Section
 from evenhand.auditing.cohort import OTHERS, CaseGroups, tally
+from evenhand.auditing.compound_fields import Distribution
 from evenhand.auditing.consistency import is_shares
 from evenhand.auditing.countries import POPULATION_SOURCE, card_countries, world_population
 from evenhand.auditing.rules import Finding, finding

@@ -91,10 +91,11 @@ def _reply(card: Card, use: Use) -> Reply:
         return "no", "No source states a licence, so all rights are reserved."
     replies = [_statement_reply(one, use) for one in stated]
     if len({verdict for verdict, _ in replies}) > 1:
-        said = listed(
-            f'"{verdict}" by {one.source}' for one, (verdict, _) in zip(stated, replies, strict=True)
-        )
-        return "unclear", f"The sources differ: {said}."
+        said = [
+            f"{one.source}: {why or f'Allowed by {one.name}.'}"
+            for one, (_, why) in zip(stated, replies, strict=True)
+        ]
+        return "unclear", f"The sources differ. By {' By '.join(said)}"
     verdict, why = replies[0][0], " ".join(dict.fromkeys(why for _, why in replies))
     if verdict != "yes":
         return verdict, why

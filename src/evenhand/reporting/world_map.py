@@ -45,10 +45,11 @@ def world_map(
     tooltip: list[dict[str, Any]] = [{"field": "country", "type": "nominal", "title": "Country"}]
     if legend:
         measure = {"field": "value", "type": "quantitative", "title": legend}
-        scale = {"range": [_LIGHT_BLUE, BLUE], "domainMin": 0}
+        whole = {"tickMinStep": 1} if data["value"].dtype.is_integer() else {}
+        scale = {"range": [_LIGHT_BLUE, BLUE], "domain": [0, max(data["value"].drop_nulls(), default=1)]}
         colour = measure | {
             "scale": scale,
-            "legend": {"format": number_format, "titleLimit": 320, "tickCount": 4},
+            "legend": {"format": number_format, "titleLimit": 320, "tickCount": 4} | whole,
         }
         tooltip.append(measure | {"format": number_format})
     shaded = [

@@ -10,8 +10,8 @@ from evenhand.auditing.assessment import Assessment, assess, audit_part, view_co
 from evenhand.auditing.card import Card
 from evenhand.auditing.cohort import CaseGroups
 from evenhand.auditing.licence_names import identify
-from evenhand.auditing.rules import GATES
-from evenhand.errors import InputError, check_choice
+from evenhand.auditing.policy import known_level
+from evenhand.errors import InputError
 from evenhand.readers.cards import CardLike, parse_card, read_card, read_dossiers
 from evenhand.readers.cases import read_cases
 from evenhand.readers.policies import DocumentLike, read_policy, read_population
@@ -45,9 +45,7 @@ def audit(
             "uncertain", "pseudo-open" or "non-compliant". The verdict is `summary["passed"]`.
     """
     venue = None if policy is None else read_policy(policy)
-    level = fail_on or (venue.fail_on if venue else None)
-    if level:
-        check_choice("level", level, GATES)
+    level = known_level(fail_on) if fail_on is not None else venue.fail_on if venue else None
     if population is not None and cases is None:
         raise InputError("A population is compared with the cases table. Name that table too, with --cases.")
     settings = [Path(given) for given in (policy, population) if isinstance(given, str | os.PathLike)]

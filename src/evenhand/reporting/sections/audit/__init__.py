@@ -6,6 +6,14 @@ from evenhand.reporting.blocks import Section
 from evenhand.reporting.sections.audit import answers, cohort, coverage, terms
 from evenhand.tables.part import Part
 
+_REFERENCES = {
+    "Carbon et al. 2019": "Carbon S, et al. (2019). An analysis and metric of reusable data licensing practices "
+    "for biomedical resources. PLoS ONE 14.",
+    "Holm 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal "
+    "of Statistics 6, 65–70.",
+    POPULATION_SOURCE: "World Bank (2020). Population, total (SP.POP.TOTL), figures for 2019.",
+}
+
 
 def build(part: Part) -> Section:
     methods = [
@@ -23,7 +31,7 @@ def build(part: Part) -> Section:
     }
     once = ", counting each patient once" if part.facts["by_patient"] else ""
     methods += [
-        f"Each group's share was compared {test}{once}, with Holm's adjustment over all groups."
+        f"Each group's share was compared {test}{once}, adjusted over all groups (Holm 1979)."
         for name, test in tests.items()
         if name in part.tables
     ]
@@ -32,10 +40,6 @@ def build(part: Part) -> Section:
         answers.sentences(part),
         [*terms.blocks(part), *coverage.blocks(part), *cohort.blocks(part)],
         methods,
-        (
-            "Carbon S, et al. An analysis and metric of reusable data licensing practices for biomedical "
-            "resources. PLoS ONE, 2019.",
-            REVIEW_CITATION,
-        ),
+        [REVIEW_CITATION, *(text for key, text in _REFERENCES.items() if key in " ".join(methods))],
         terms.terminal_table(part),
     )

@@ -85,11 +85,19 @@ def _several_cards(part: Part) -> list[str]:
         for rule, count in counts.sort("card", descending=True, maintain_order=True).head(2).iter_rows()
     ]
     stars = summary["stars"].to_numpy()
+    others = standing_findings(part).filter(
+        ~IN_REVIEW, pl.col("level") == "error", pl.col("rule").is_in(list(_PHRASES))
+    )
+    also = (
+        f" In {counted(others['card'].n_unique(), 'card')}: {_clauses(_phrases(others))}."
+        if others.height
+        else ""
+    )
     spread = f"earn {stars_text(stars.min(), stars.max())} of 5 stars for reusability"
     return [
         first,
         f"Most often, {listed(commonest)}." if commonest else "",
-        f"On what they report, the cards {spread}.",
+        f"On what they report, the cards {spread}.{also}",
     ]
 
 

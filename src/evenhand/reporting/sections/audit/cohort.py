@@ -61,8 +61,14 @@ def blocks(part: Part) -> Iterator[Block]:
     yield Table(
         "audit-checks",
         "The card against the cases table",
-        checks.with_columns(differs=pl.col("outcome") == "differs"),
-        {"field": "Field", "stated": "The card", "found": "The table", "outcome": "Outcome"},
+        checks.with_columns(
+            pl.col("field")
+            .str.replace(r"^(data|cohort)\.(attributes\.)?", "")
+            .str.replace(r"^splits\.(.*)", "$1 cases")
+            .str.replace_all("_", " "),
+            differs=pl.col("outcome") == "differs",
+        ),
+        {"field": "Fact", "stated": "The card", "found": "The table", "outcome": "Outcome"},
         choices=card_choice(part),
         emphasis="differs",
     )

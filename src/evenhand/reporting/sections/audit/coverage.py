@@ -29,11 +29,12 @@ def blocks(part: Part) -> Iterator[Block]:
     yield Table(
         "audit-documentation",
         "The checklist",
-        checklist,
+        checklist.with_columns(lacking=pl.col("advice").is_not_null()),
         {"label": "Item", "status": "Status", "field_reports": "The field reports it"},
         {"field_reports": "percent"},
-        reading="A dash marks an item for which the review gives no figure.",
+        reading="Marked items are missing or partial. A dash stands for one for which the review gives no figure.",
         choices=choices,
+        emphasis="lacking",
     )
     if (lacking := checklist.drop_nulls("advice")).height:
         columns = {"label": "Item", "advice": "What to add"}
@@ -98,9 +99,9 @@ def _geography(part: Part) -> Iterator[Block]:
         pl.DataFrame(rows, ["continent", "countries", "people", "covered"], orient="row"),
         {
             "continent": "Continent",
-            "people": "World's people",
-            "countries": "Data from",
-            "covered": "Living there",
+            "people": "Share of the world's people",
+            "countries": "Countries in the data",
+            "covered": "Their share of the world",
         },
         {"people": "percent", "covered": "percent"},
         reading=f"Populations: {POPULATION_SOURCE}. A few hospitals do not stand for a whole country, so "

@@ -107,15 +107,15 @@ def _findings(part: Part) -> Iterator[Block]:
 
 
 def _findings_table(findings: pl.DataFrame, part: Part) -> Table:
-    columns = {"card": "Card"} if card_choice(part) else {}
-    columns |= {"rule": "Rule", "category": "Category", "level": "Level", "message": "Evidence", "fix": "Fix"}
+    columns = {"rule": "Rule", "category": "Category", "level": "Level", "message": "Evidence", "fix": "Fix"}
     titles = {category: category_title(category) for category in findings["category"].unique()}
     return Table(
         "audit-findings",
-        "Findings of every card" if card_choice(part) else "Notes and waived findings",
+        "Findings of each card" if card_choice(part) else "Notes and waived findings",
         findings.with_columns(pl.col("category").replace(titles)),
         columns | ({"waiver": "Waived because"} if findings["waiver"].count() else {}),
         reading='"evenhand explain RULE" says more about a rule.',
+        choices=card_choice(part),
     )
 
 
