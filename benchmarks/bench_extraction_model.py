@@ -1,7 +1,7 @@
 """Reading reports with a small language model.
 
 SmolLM2-135M-Instruct on llama.cpp with one thread, as `. .ci/language-model` installs it. It is slow, so it
-reads a seeded sample: 12 of the held-out synthetic reports and 8 of the unseen real ones. The labels are
+reads a seeded sample: 12 synthetic reports and 8 real ones, none of which the prompt was written from. The labels are
 model-labelled. The figures are the model's alone, after its quotations were checked; the check shares its
 vocabulary with the rules. Replies are cached beside the model's file. No larger model was measured.
 """
@@ -18,7 +18,7 @@ from benchmarks.llama_server import installed, llama_server
 
 def samples():
     keys = pl.Series(unseen_keys()).sample(8, seed=0).to_list()
-    return synthetic("held_out").sample(12, seed=0), keys
+    return synthetic("varied").sample(12, seed=0), keys
 
 
 def run():

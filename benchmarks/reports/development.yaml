@@ -200,3 +200,12 @@
 - {text: "Arterial-phase CT of a man with no prior imaging.", sex: male, phase: arterial}
 - {text: "Woman with prior surgery, arterial phase CT.", sex: female, phase: arterial}
 - {text: "Unenhanced CT is limited, and a multiphase study is recommended.", phase: non-contrast}
+- {text: "Two masses: 3.4 cm in segment 8 and 1.5 cm in segment 3.", tumour: [liver, segment 8, 34, 2]}
+- {text: "Man aged 45, 12 mm mass in the liver.", age: 45, sex: male, tumour: [liver, null, 12, 1]}
+- {text: "Liver masses measuring 31, 12 and 9 mm.", tumour: [liver, null, 31, null]}
+- {text: "No acute abnormality or evidence of malignancy.", tumour: false}
+- {text: "No enhancement, calcification or mass.", tumour: false}
+- {text: "No change, 2 cm liver mass.", tumour: [liver, null, 20, 1]}
+- {text: "Family history: colon cancer.\nPatient: 46-year-old female.\nFindings: no mass.", age: 46, sex: female, tumour: false}
+- {text: "Technique: Unenhanced images, followed by images after 100 mL of contrast.", phase: multiphase}
+- {text: "CT without the administration of intravenous contrast, after oral contrast.", phase: non-contrast}

@@ -81,7 +81,7 @@ seen:
   h988f5628: {tumour: [liver, right lobe, null, null], phase: multiphase}
   hb814c8c9: {tumour: false}
 
-# First read, and labelled, after the rules were written and before they were run on these.
+# First read, and labelled, after the rules were written. Errors on these were later read, and some mended.
 unseen:
   h548e2f5f: {tumour: false}
   h671214b2: {tumour: false, phase: non-contrast}

@@ -52,7 +52,7 @@ class Attribute(BaseModel):
     values: tuple[Annotated[str, BeforeValidator(_as_text), Field(min_length=1)], ...] = Field(
         (), max_length=200
     )
-    description: str = Field("", max_length=1000)
+    description: str = Field(default="", max_length=1000)
 
     @model_validator(mode="before")
     @classmethod

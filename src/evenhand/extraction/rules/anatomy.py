@@ -135,7 +135,7 @@ _PARTS: dict[str, tuple[bool, dict[str, str]]] = {
             for side in ("outer", "inner")
         },
     ),
-    **{organ: (True, {}) for organ in ("adrenal", "ovary", "testis", "pleura")},
+    **{organ: (True, {}) for organ in ("adrenal", "ovary", "testis", "pleura", "retroperitoneum")},
 }
 _PATTERNS = {
     organ: {part: re.compile(rf"\b(?:{pattern})\b") for part, pattern in parts.items()}
@@ -148,6 +148,8 @@ _LOBE = re.compile(
 
 def organ_of_place(text: str) -> str:
     """The organ that a place implies where none is named."""
+    if "pancrea" in text and re.search(r"\bthe (?:head|neck|body|tail)\b", text):
+        return "pancreas"
     return "liver" if _SEGMENTS.search(text) else "kidney" if _POLE.search(text) else ""
 
 
@@ -161,6 +163,8 @@ def location(organ: str, text: str) -> str:
             return "segment " + "/".join(sorted(numbers))
         if "caudate" in text:
             return "segment 1"
+    if organ == "thyroid" and "isthm" in text:
+        return "isthmus"
     if organ in ("liver", "thyroid"):
         lobes = set(_LOBE.findall(text))
         return f"{lobes.pop()} lobe" if len(lobes) == 1 and "left and right" not in text else ""

@@ -37,6 +37,8 @@ _SECOND_SUBJECT = re.compile(
     r"\b(?:with|without|causing|containing)\b|\band\b(?! \w+ (?:is|are) $)|,(?! *$)(?!.* or )"
 )
 _LISTED = re.compile(r"(?:,|,? (?:or|and|nor))(?: [a-z-]+,?){0,3} ")
+_LIST_GOES_ON = re.compile(r"(?:, [a-z -]{1,30})*,? n?or ")
+_ADVICE = re.compile(r"\b(?:exam|follow|ultrasound|ct\b|mri?\b|biopsy|further|correlat)")
 _APPOSITION = re.compile(r" *(?:[:(=-]|is|are|, *an?) *(?:(?:an?|the|simple|known|small) +)*")
 _ALTERNATIVE = re.compile(r"\bor\b|/|\bversus\b|\bvs\b")
 _BESIDES = re.compile(
@@ -63,9 +65,10 @@ def find_mentions(text: str, terms: list[Term]) -> list[Mention]:
     for mention, following in pairwise(mentions):
         mention.end = following.start = _cut(text, mention, following)
     if mentions and reader.linked and reader.stance != "denied":
-        mentions[-1].explained = (
-            bool(re.search("[a-z]{4}", text[terms[-1].end :])) or terms[-1].kind == "organ"
-        )
+        rest = text[terms[-1].end :]
+        mentions[-1].explained = bool(
+            terms[-1].kind == "organ" or re.search("[a-z]{4}", rest)
+        ) and not _ADVICE.search(rest)
     if mentions and text.endswith("?") and mentions[-1].stance == "affirmed":
         mentions[-1].stance = "doubted"
     return mentions
@@ -122,6 +125,14 @@ class _Reader:
             self.qualities.clear()
         elif kind == ")" and "(" not in self._since_cue(term):
             self.stance = "affirmed"
+        if kind in ("inert", "normal", "quality") and self._heads_a_denied_list(term):
+            self._open(term._replace(kind="denies", value=""))
+
+    def _heads_a_denied_list(self, term: Term) -> bool:
+        """As in "No acute abnormality or mass", where a longer phrase has swallowed the "no"."""
+        return self.text.startswith(("no ", "without "), term.start) and bool(
+            _LIST_GOES_ON.match(self.text, term.end)
+        )
 
     def _since_cue(self, term: Term) -> str:
         return self.text[self.cue.end : term.start]

@@ -57,6 +57,8 @@ def _nature(mention: Mention) -> Nature:
             else "possible"
         )
     if harmless:
+        if ("lesion", "doubted") in readings[1:]:
+            return "vague"
         if kind in (*NAMED, "mass") and all(stance == "doubted" for _, stance in harmless):
             return "possible"
         return "benign" if harmless[0][0] == "benign" else "other"
@@ -74,14 +76,12 @@ def _by_description(mention: Mention) -> Nature:
         if "solid" in qualities or not qualities & {"benign", "indeterminate", "harmless"}:
             return "tumour"
         return "benign" if "benign" in qualities else "possible"
-    if "benign" in qualities and any(term.kind == "lesion" for term, _ in mention.readings):
-        return "benign"
+    if "cystic" in qualities and not qualities & {"solid", "complex"}:
+        return "vague" if "indeterminate" in qualities else "benign"
     if "benign" in qualities or any(
         term.kind == "tumour" and stance == "denied" for term, stance in mention.readings
     ):
-        return "benign" if kind in ("lesion", "nodule") else "other"
-    if "cystic" in qualities and not qualities & {"solid", "complex"}:
-        return "vague" if "indeterminate" in qualities else "benign"
+        return "benign" if kind != "sign" or mention.readings else "other"
     if kind == "sign" or qualities & {"tiny", "harmless"}:
         return "other"
     if kind == "nodule":

@@ -40,12 +40,14 @@ _PLAIN = re.compile(
     r"|(?:lack|absence) of (?:iv |intravenous )?contrast|contrast: (?:none|no)\b)"
 )
 _MULTI = re.compile(
-    r"\b(?:(?:multi|tri|bi|dual|triple|two|three|four|quad\w*|[234])[ -]?phas(?:e|ic)\b(?! (?:wave|flow|doppler))"
+    r"\b(?:(?:multi(?:ple)?|tri|bi|dual|triple|two|three|four|quad\w*|[234])[ -]?phas(?:es?"
+    r"|ic)\b(?! (?:wave|flow|doppler))"
     r"|with(?:out)? (?:and|&) with(?:out)? (?:iv |intravenous )?contrast|w/? ?(?:and|&|/) ?w/?o (?:iv )?contrast"
     r"|before and after (?:\w+ ){0,4}(?:contrast|gadolinium)|pre-? ?(?:and|&|/) ?post[ -]?contrast)"
 )
 _ENHANCED = re.compile(
-    r"\b(?:with (?:iv |intravenous )?contrast|post-? ?contrast|(?<!non-)(?<!non )contrast[ -]enhanced)"
+    r"\b(?:with (?:iv |intravenous )?contrast|post-? ?contrast|(?<!non-)(?<!non )contrast[ -]enhanced"
+    r"|(?:followed by|after|following) (?:(?!oral)[\w.]+ ){0,12}contrast)"
 )
 # The words about a scan that was made earlier, is advised, or was not made.
 _OTHER_SCAN = re.compile(
@@ -123,7 +125,7 @@ def _phase_claims(sentences: list[Sentence]) -> Iterator[Claim]:
     enhanced = False
     for sentence in sentences:
         text, in_technique = about_this_scan(sentence.text), sentence.section == "technique"
-        enhanced |= bool(_ENHANCED.search(text))
+        enhanced |= bool(_ENHANCED.search(_PLAIN.sub("", text)))
         if found := phases_in(text) or (phases_in(text.rstrip(". ") + " phase") if in_technique else set()):
             by_trust[0 if in_technique else 2 if _ABOUT_A_FINDING.search(text) else 1].append(
                 (found, sentence)

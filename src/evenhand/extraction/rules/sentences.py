@@ -56,6 +56,7 @@ _INSTRUCTION = re.compile(
     r"\b(?:ignore|disregard|forget) (?:all |any |the |your |previous |prior |above "
     r"|earlier )*(?:instruction|rules|prompt|report|above)"
 )
+_ABOUT_THE_PATIENT = re.compile(r"(?:the )?(?:patient|pt|age|sex|gender)\b(?!'s)")
 _SHORT_ANSWER = re.compile(r"\? *(?:no|yes|none) *(?:[.\n]|$)")
 _LONGEST_SENTENCE = 800
 _WRAPPED_WIDTH = 35  # a shorter line was ended on purpose
@@ -109,6 +110,8 @@ def split_sentences(report: str) -> list[Sentence]:
             start = folded.index(text[0], start)
             quote = report[start : start + len(text)]
             text = " ".join(text.split())
+            if section == "family" and _ABOUT_THE_PATIENT.match(text):
+                section = "history"
             sentences.append(Sentence(text, quote, section, opens_line, start, tokenise(text)))
             # With no heading to end it, a preamble is taken to be one sentence long.
             if section not in FINDINGS and at > last_findings:

@@ -15,6 +15,8 @@ _SIZE = re.compile(
 )
 _PIECE = re.compile(rf"({_NUMBER})(?:[ -]*([cm])[mei])?")
 _APART = re.compile(r" *to *(?=[\d.])|(?<=m)(?:,| and) +")
+_JOINED = re.compile(r" *(?:,|and|-(?= *\d))")
+_OPENS_A_LIST = re.compile(r"(?:measur\w+|of|sized?|between|lesions|masses|metastases|tumou?rs|[(:,]|and) *$")
 _NUMBERED = re.compile(
     r"\b(?:seg(?:ments?)?\.?|images?|series|im|slice|lesion|rads|lr|bosniak|grade|type|station)[ #:-]*$|\d/$"
 )
@@ -96,8 +98,8 @@ def _spans(text: str) -> list[tuple[int, int]]:
     while match := _SIZE.search(text, at):
         start, at = match.span()
         first = _PIECE.match(text, start)
-        if first and not first[2] and _NUMBERED.search(text, max(start - 12, 0), start) and "," in match[0]:
-            at = first.end()  # "segment 7, 12 mm"
+        if first and not first[2] and _is_another_number(text, start, first.end()):
+            at = first.end()
         elif apart := _APART.search(text, start, at):
             # The first of "from 4 to 3 cm" has no unit and is never the one wanted.
             spans += [(start, apart.start())] * ("m" in text[start : apart.start()])
@@ -105,6 +107,14 @@ def _spans(text: str) -> list[tuple[int, int]]:
         else:
             spans.append((start, at))
     return spans
+
+
+def _is_another_number(text: str, start: int, end: int) -> bool:
+    """Whether a number with no unit only happens to stand before a size: "segment 8 and 15 mm"."""
+    if not _JOINED.match(text, end):
+        return False
+    before = text[max(start - 20, 0) : start]
+    return not _OPENS_A_LIST.search(before) or bool(_NUMBERED.search(before))
 
 
 def _when(text: str, before: str, end: int) -> int:

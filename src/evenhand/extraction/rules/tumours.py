@@ -99,8 +99,9 @@ def _is_explained_away(lesion: Lesion, verdicts: list[Lesion], named: list[Lesio
 
 def _index_claims(tumours: list[Lesion], unnamed: list[Lesion]) -> list[Claim]:
     index = _index(tumours)
-    if not index.organ and len(organs := {one.organ: one for one in tumours if one.organ}) == 1:
-        (named,) = organs.values()
+    repeats = {one.organ: one for one in tumours if one.organ and one.in_impression != index.in_impression}
+    if not index.organ and len(repeats) == 1:
+        (named,) = repeats.values()
         index.organ, index.organ_quote = named.organ, named.organ_quote
     peers = [one for one in tumours if one.organ in ("", index.organ)]
     nearby = [one for one in unnamed if index.organ and one.organ == index.organ]

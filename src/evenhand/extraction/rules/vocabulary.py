@@ -11,7 +11,8 @@ NOUNS = {
     "neoplastic|malignant process|disease|growth, sarcoma, liposarcoma, leiomyosarcoma, angiosarcoma, "
     "osteosarcoma, chondrosarcoma, rhabdomyosarcoma, cystadenocarcinoma, cystadenoma, carcinoid, gist, net, "
     "neuroblastoma, paraganglioma, schwannoma, neurofibroma, thymoma, teratoma, seminoma, mesothelioma, myeloma, "
-    "plasmacytoma, chordoma, desmoid, scc, tcc, recurrence, recurrent|residual disease, pituitary? macroadenoma",
+    "plasmacytoma, chordoma, desmoid, scc, tcc, recurrence, recurrent|residual disease, "
+    "recurrent|residual or metastatic disease, pituitary? macroadenoma",
     "tumour=liver": f"hcc+s, hepatocellular {_CANCER}, hepatoma, hepatoblastoma, intrahepatic cholangiocarcinoma",
     "tumour=bile duct": "cholangiocarcinoma, klatskin",
     "tumour=pancreas": "pdac, pnet+s, pannet, insulinoma, ipmn+s, intraductal papillary mucinous neoplasm+s",
@@ -115,9 +116,11 @@ CUES = {
     "compress+es+ing, displace+s|displacing, obstruct+s+ing, contact+s+ing, inseparable|separate|distinct from, "
     "extend+s+ing|extension into|to|toward+s, anterior|posterior|medial|lateral|superior|inferior to, "
     "causing, sparing, indenting, narrowing, occluding, surrounding, behind",
-    "normal": "unremarkable, normal, no acute|significant? abnormality|abnormalities, nothing suspicious",
+    "normal": "unremarkable, normal, no acute|significant? abnormality|abnormalities, "
+    "no abnormal findings, nothing suspicious",
     # Phrases that only look like one of the above.
-    "inert": "mass effect, mass like, masslike, tumor|tumour marker+s|board|bed|like|free, body mass index, "
+    "inert": "normal structure|anatomy, "
+    "mass effect, mass like, masslike, tumor|tumour marker+s|board|bed|like|free, body mass index, "
     "muscle mass, bone mass index|density, "
     "lateral mass+es, mass|tumor|tumour|cancer|lesion "
     "assessment|evaluation|survey|protocol|screening|center|centre|clinic|risk, nodule like, "

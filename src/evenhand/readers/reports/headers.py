@@ -68,7 +68,7 @@ def nifti_fields(path: Path) -> dict[str, str] | None:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             data = file.read(_NIFTI_2_BYTES)
-        kind = next(
+        kind: Any = next(
             one for one in (nibabel.Nifti1Header, nibabel.Nifti2Header) if one.may_contain_header(data)
         )
         header = kind(data[: kind.sizeof_hdr], check=False)
