@@ -37,19 +37,14 @@ for path in pathlib.Path(sys.argv[1]).glob("[rp]*/**/*.nii.gz"):
 OTHER_PEERS = """
 import json, sys, time, numpy
 from panoptica import InputType, Metric, Panoptica_Evaluator
-from seg_metrics.seg_metrics import write_metrics
 reference, prediction = (numpy.load(path) for path in sys.argv[1:3])
-spacing, labels = json.loads(sys.argv[3]), list(range(1, reference.max() + 1))
+spacing = json.loads(sys.argv[3])
 evaluator = Panoptica_Evaluator(
     InputType.MATCHED_INSTANCE, instance_metrics=[Metric.DSC, Metric.HD95, Metric.NSD], global_metrics=[]
 )
 start = time.process_time()
 evaluator.evaluate(prediction, reference, voxelspacing=tuple(spacing))
 print("seconds panoptica", time.process_time() - start)
-if len(labels) == 1:
-    start = time.process_time()
-    write_metrics(labels, gdth_img=reference, pred_img=prediction, spacing=spacing, metrics=["dice", "hd95"])
-    print("seconds seg-metrics", time.process_time() - start)
 """
 
 

@@ -70,7 +70,9 @@ PEERS = {"surface-distance": by_surface_distance, "monai": by_monai, "medpy": by
 
 
 @pytest.fixture
-def agree(ours):
+def agree(ours, monkeypatch):
+    monkeypatch.setattr(distances, "_FEW_POINTS", 0)
+
     def check(reference, prediction, spacing, convention, tolerance=2.0):
         expected = PEERS[convention](reference, prediction, spacing, tolerance)
         # ASSD needs every distance. Without it, the others take their short cuts.
@@ -86,7 +88,7 @@ def agree(ours):
 @pytest.mark.parametrize("convention", PEERS)
 @pytest.mark.parametrize("seed", range(24))
 def test_random_shapes_match_the_peer(shapes, agree, convention, seed):
-    agree(*shapes(seed), convention, tolerance=(0.0, 1.0, 2.0, 3.7, 5.0)[seed % 5])
+    agree(*shapes(seed), convention, tolerance=(0.0, 1.0, 2.0, 3.7, 15.0)[seed % 5])
 
 
 @pytest.mark.parametrize("convention", PEERS)
@@ -172,3 +174,15 @@ def test_element_areas_match_surface_distances_table():
     assert element_areas(spacing) == pytest.approx(peer.create_table_neighbour_code_to_surface_area(spacing))
     lengths = peer.create_table_neighbour_code_to_contour_length(spacing[:2])
     assert element_areas(spacing[:2])[:16] == pytest.approx(lengths)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_distant_islands_in_wide_images_match_medpy_and_surface_distance(agree, seed):
+    rng = np.random.default_rng(seed)
+    masks = np.zeros((2, 9, 14, 260), bool)
+    for mask in masks:
+        for _ in range(3):  # near the ends of the bitmaps' words
+            z, y, x = rng.integers(9), rng.integers(14), max(64 * rng.integers(5) + rng.integers(-4, 4), 0)
+            mask[z : z + rng.integers(1, 5), y : y + rng.integers(1, 9), x : x + rng.integers(1, 4)] = True
+    for convention in ("medpy", "surface-distance"):
+        agree(*masks, (2.0, 1.5, rng.choice([0.125, 1.0])), convention, tolerance=7.0)

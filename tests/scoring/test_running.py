@@ -20,10 +20,10 @@ from evenhand.verbs.scorer.work import score_case
 
 @pytest.fixture
 def folders(tmp_path, save):
-    rng = np.random.default_rng(0)
+    rng, block = np.random.default_rng(0), np.ones((6, 6, 6), np.uint8)
     for place in ("ref", "teams/a", "teams/b"):
         for case in range(24):
-            save(tmp_path / place / f"{case}.nii.gz", rng.integers(0, 3, (30, 30, 30), np.uint8))
+            save(tmp_path / place / f"{case}.nii.gz", np.kron(rng.integers(0, 3, (5, 5, 5), np.uint8), block))
     return tmp_path / "ref", tmp_path / "teams"
 
 

@@ -5,17 +5,19 @@ floor a little under the percentile; a point is set aside as soon as any neighbo
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evenhand.arrays import Floats
+from evenhand.arrays import Bools, Floats
 from evenhand.scoring.conventions import Convention
+from evenhand.scoring.nearby import mark_nearby, small_ball
 from evenhand.scoring.nearest import tighten
 from evenhand.scoring.surfaces import Surface
 
 _SHARE = 0.95
 _SAMPLE, _FLOOR_SHARE = 1000, 0.92
+_FEW_POINTS = 4000  # short cuts cost more than they save
 _SLACK = 1e-6  # wider than the rounding of single precision
 
 
@@ -24,16 +26,43 @@ class _Direction:
     source: Surface
     target: Surface
     spacing: tuple[float, ...]
-    squares: Floats  # upper bounds
+    squares: Floats  # squared distances; those under a floor are not exact
 
     def tighten(self, enough: float, reach: float = np.inf) -> None:
         tighten(self.squares, self.source.tree, self.target.tree, self.spacing, enough, reach)
 
     def sample(self, step: int) -> "_Sample":
-        squares = np.zeros(len(self.squares))
-        squares[::step] = self.squares[::step]
-        tighten(squares, self.source.tree, self.target.tree, self.spacing, 0)
-        return squares[::step], None if self.source.areas is None else self.source.areas[::step]
+        points = self.source.tree.points[::step].copy()
+        squares, cells = np.full(len(points), np.inf), np.arange(len(points) + 1)
+        some = replace(self.source.tree, points=points, firsts=cells, order=cells[:-1])
+        tighten(squares, some, self.target.tree, self.spacing, 0)
+        return squares, None if self.source.areas is None else self.source.areas[::step]
+
+    def find_from(self, floor: float) -> None:
+        """Make exact all that are not under the squared distance `floor`."""
+        reached = small_ball(self.spacing, floor**0.5, lambda squares: squares <= floor)
+        below = small_ball(self.spacing, floor**0.5, lambda squares: squares < floor)
+        self.squares[:] = np.inf
+        if reached and below:
+            # Distances on a grid tie often, so those at the floor itself are set aside too.
+            mark_nearby(self.squares, floor, self.source, self.target, reached)
+            mark_nearby(self.squares, 0, self.source, self.target, below)
+        self.tighten(floor if reached else float(np.nextafter(floor, 0)))
+
+    def within(self, tolerance: float, convention: Convention, *, exact: bool) -> Floats | Bools:
+        """For each point, 1 if it is within the tolerance. Unless the squares are `exact`, this uses them up."""
+
+        def inside(squares: Floats) -> Bools:
+            return _roots(squares, convention) <= tolerance
+
+        if not exact:
+            if ball := small_ball(self.spacing, tolerance, inside):
+                self.squares[:] = 0
+                mark_nearby(self.squares, 1, self.source, self.target, ball)
+                return self.squares
+            self.squares[:] = np.inf
+            self.tighten(tolerance**2 * (1 - _SLACK), tolerance**2 * (1 + _SLACK))
+        return inside(self.squares)
 
 
 _Sample = tuple[Floats, Floats | None]  # squared distances and their areas
@@ -52,16 +81,17 @@ def surface_scores(
         for source, target in ((reference, prediction), (prediction, reference))
     ]
     scores = {}
+    exact = "assd" in metrics or max(len(one.squares) for one in both) < _FEW_POINTS
+    for one in both if exact else ():
+        one.tighten(0)
     if "assd" in metrics:
-        for one in both:
-            one.tighten(0)
         distances = [_roots(one.squares, convention) for one in both]
         scores["assd"] = _mean(both, distances, pooled=convention.pooled_mean)
     if "hd95" in metrics or "hd" in metrics:
-        floor = 0.0 if "assd" in metrics else _floor(both, convention)
+        floor = 0.0 if exact else _floor(both, convention)
         for lowest in (floor, 0.0):
-            for one in both if "assd" not in metrics else ():
-                one.tighten(lowest * (1 - _SLACK))
+            for one in () if exact else both:
+                one.find_from(lowest)
             samples = [(one.squares, one.source.areas) for one in both]
             low, high = _percentile_bounds(samples, _SHARE, lowest, convention)
             if low == high:
@@ -69,9 +99,7 @@ def surface_scores(
         scores["hd95"] = high
         scores["hd"] = float(_roots(np.array([one.squares.max() for one in both]), convention).max())
     if "nsd" in metrics:
-        for one in both if "assd" not in metrics else ():
-            one.tighten(tolerance**2 * (1 - _SLACK), tolerance**2 * (1 + _SLACK) + 1e-300)
-        within = [_roots(one.squares, convention) <= tolerance for one in both]
+        within = [one.within(tolerance, convention, exact=exact) for one in both]
         scores["nsd"] = _mean(both, within, pooled=convention.pooled_share)
     return {name: value for name, value in scores.items() if name in metrics}
 
@@ -91,12 +119,10 @@ def _mean(both: Sequence[_Direction], values: Sequence[np.ndarray], *, pooled: b
 
 def _floor(both: Sequence[_Direction], convention: Convention) -> float:
     """A squared distance that is very likely a little under the percentile."""
-    step = max(len(one.squares) for one in both) // _SAMPLE
-    if step < 4:
-        return 0.0
-    return _percentile_bounds([one.sample(step) for one in both], _FLOOR_SHARE, 0.0, convention)[1] ** 2 * (
-        1 - _SLACK
-    )
+    step = max(len(one.squares) for one in both) // _SAMPLE + 1
+    samples = [one.sample(step) for one in both]
+    guess = _percentile_bounds(samples, _FLOOR_SHARE, 0.0, convention)[1] ** 2 * (1 + _SLACK)
+    return max(float(squares[squares <= guess].max(initial=0)) for squares, _ in samples)
 
 
 def _percentile_bounds(
@@ -134,15 +160,13 @@ def _by_area(squares: Floats, areas: Floats, share: float, floor: float) -> tupl
     """The first distance at which the area covered reaches `share`."""
     tail = np.flatnonzero(squares >= floor)
     tail = tail[np.argsort(squares[tail])]
-    total = areas.sum()
-    covered = 1 - (areas[tail].sum() - np.append(0, np.cumsum(areas[tail]))) / total
+    passed = np.append(0, np.cumsum(areas[tail]))
+    covered = 1 - (passed[-1] - passed) / areas.sum()
     first, last = np.searchsorted(covered, [share - 1e-10, share + 1e-10]) - 1
-    if first < 0:
-        return 0.0, float(np.sqrt(floor))
-    if squares[tail[first]] != squares[tail[last]]:
-        # The share is met exactly, so rounding decides. Add up in the order in which surface-distance does.
+    if first < 0 or squares[tail[first]] != squares[tail[last]]:
         if floor:
-            return 0.0, float(np.sqrt(squares[tail[last]]))
+            return 0.0, float(np.sqrt(squares[tail[last]] if last >= 0 else floor))
+        # The share is met exactly, so rounding decides. Add up in the order in which surface-distance does.
         tail = np.lexsort((areas, np.sqrt(squares)))
         first = np.searchsorted(np.cumsum(areas[tail]) / areas[tail].sum(), share)
     distance = float(np.sqrt(squares[tail[first]]))

@@ -73,10 +73,14 @@ class Runs:
 def changes(chunk: Array) -> tuple[Ints, Array]:
     """Where each run of equal values starts in a flat array, and its value."""
     bits = chunk.view(f"u{chunk.itemsize}")
-    differs = np.empty(len(bits), bool)
-    differs[0] = True
-    np.not_equal(bits[1:], bits[:-1], out=differs[1:])
-    starts = differs.nonzero()[0]
+    differs = np.empty(-(-len(bits) // 8) * 8, bool)
+    differs[0], differs[len(bits) :] = True, False
+    np.not_equal(bits[1:], bits[:-1], out=differs[1 : len(bits)])
+    # Changes are rare, so look at eight flags at a time first.
+    eights = differs.view(np.uint64)
+    busy = (eights != 0).nonzero()[0]
+    within = eights[busy].view(bool).nonzero()[0]
+    starts = busy[within >> 3] * 8 + (within & 7)
     return starts, chunk[starts]
 
 

@@ -7,47 +7,62 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from evenhand.arrays import Floats
 from evenhand.scoring.areas import element_areas
 from evenhand.scoring.compiled import kernel
+from evenhand.scoring.lanes import bit_count, trailing_zeros
 from evenhand.scoring.masks import Array, Mask
 from evenhand.scoring.nearest import Tree, build_tree
 
 # Marching-cubes elements, which lie at the voxels' corners, or the voxels that have a face to the outside.
 SurfaceKind = Literal["elements", "voxels"]
 
-_ONE, _TOP, _ALL = np.uint64(1), np.uint64(63), np.uint64(2**64 - 1)
+_ONE, _FOUR_BITS, _TOP, _ALL = (np.uint64(value) for value in (1, 15, 63, 2**64 - 1))
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
     tree: Tree
     areas: Floats | None  # for each point; None where all count alike
+    border: Array  # the same points as a bitmap: slice x row x word of 64 columns
+    corner: tuple[int, int, int]  # where the bitmap starts in the image
+    words: Array  # the places of its words that are not empty
 
 
 def find_surface(mask: Mask, spacing: tuple[float, ...], kind: SurfaceKind) -> Surface:
     """The mask must not be empty."""
     z, y, x = mask.origins
     ends = x + (mask.stops - mask.starts)
-    # Cells lie on the image's own grid, so that two surfaces share them. One empty layer pads each side.
-    z0, y0, x0 = (int(low) // 4 * 4 for low in (z[0], y.min(), x.min()))
-    size = (
-        (int(z[-1]) + 1 - z0) // 4 * 4 + 6,
-        (int(y.max()) + 1 - y0) // 4 * 4 + 6,
-        (int(ends.max()) - x0) // 64 + 3,
-    )
-    inside, border = np.zeros(size, np.uint64), np.zeros(size, np.uint64)
-    used = np.zeros(size[:2], np.bool_)
-    _paint(z - (z0 - 1), y - (y0 - 1), x - (x0 - 64), ends - (x0 - 64), inside, used)
+    # Cells and words lie on the image's own grid, so that two surfaces share them. An empty layer pads each side.
+    z0, y0, x0 = int(z[0]) // 4 * 4 - 1, int(y.min()) // 4 * 4 - 1, int(x.min()) // 64 * 64 - 64
+    size = (int(z[-1]) - z0) // 4 * 4 + 6, (int(y.max()) - y0) // 4 * 4 + 6, (int(ends.max()) - x0) // 64 + 2
+    inside, border, used = np.zeros(size, np.uint64), np.zeros(size, np.uint64), np.zeros(size[:2], np.bool_)
+    _paint(z - z0, y - y0, x - x0, ends - x0, inside, used)
     depth, elements = len(mask.shape) - 2, kind == "elements"
-    count = _mark_border(inside, used, depth, elements, border)
-    points, patterns = np.empty((count, 3), np.int32), np.empty(count, np.uint8)
-    firsts = np.empty(count + 1, np.int64)
-    cells = _list_points(inside, border, depth, z0 - 1, y0 - 1, x0 - 64, points, patterns, firsts)
+    count, words = _mark_border(inside, used, depth, elements, border)
+    points, areas = np.empty((count, 3), np.int32), np.empty(count)
+    firsts, places = np.empty(min(count, 16 * words) + 1, np.int64), np.empty((words, 3), np.int32)
+    cells = _list_points(
+        inside,
+        border,
+        depth,
+        z0,
+        y0,
+        x0,
+        element_areas(spacing),
+        points,
+        areas,
+        firsts,
+        places,
+        np.empty(5, np.uint64),
+    )
     return Surface(
-        build_tree(points, firsts[: cells + 1].copy()), element_areas(spacing)[patterns] if elements else None
+        build_tree(points, firsts[: cells + 1].copy()),
+        areas if elements else None,
+        border,
+        (z0, y0, x0),
+        places,
     )
 
 
@@ -66,9 +81,9 @@ def _paint(z: Array, y: Array, starts: Array, stops: Array, inside: Array, used:
 
 
 @kernel
-def _mark_border(inside: Array, used: Array, depth: int, elements: bool, border: Array) -> int:
-    """`depth` is the step to the next slice: 0 in 2D, where a slice is its own neighbour."""
-    count = 0
+def _mark_border(inside: Array, used: Array, depth: int, elements: bool, border: Array) -> tuple[int, int]:
+    """Count the points and their words. `depth` is the step to the next slice: 0 in 2D, which has only one."""
+    count = words = 0
     for z in range(1, inside.shape[0] - 1):
         for y in range(1, inside.shape[1] - 1):
             if not (used[z, y] | used[z, y - 1] | used[z - depth, y] | used[z - depth, y - 1]):
@@ -87,58 +102,61 @@ def _mark_border(inside: Array, used: Array, depth: int, elements: bool, border:
                     beyond = inside[z, y + 1, word] & inside[z + depth, y, word]
                     bits = here & ~(left & right & above & behind & beyond)
                 border[z, y, word] = bits
-                while bits:
-                    bits &= bits - _ONE
-                    count += 1
-    return count
+                count += bit_count(bits)
+                words += bits != 0
+    return count, words
 
 
 @kernel
 def _list_points(
-    inside: Array,
-    border: Array,
-    depth: int,
-    z0: int,
-    y0: int,
-    x0: int,
-    points: Array,
-    patterns: Array,
-    firsts: Array,
-) -> int:
-    """Fill in each point with its pattern, and each cell's first point. Return the number of cells."""
-    count = cells = 0
+    inside: Array, border: Array, depth: int, z0: int, y0: int, x0: int,
+    by_pattern: Array, points: Array, areas: Array, firsts: Array, places: Array, windows: Array,
+) -> int:  # fmt: skip
+    """Fill in each point with its area, each cell's first point and each word's place. Count the cells."""
+    count = np.uint64(0)
+    cells = words = 0
     for top in range(1, border.shape[0] - 1, 4):
         for left in range(1, border.shape[1] - 1, 4):
             for word in range(1, border.shape[2] - 1):
-                occupied = np.uint64(0)
+                here, before, occupied = np.uint64(word), np.uint64(word - 1), np.uint64(0)
                 for row in range(16):
-                    occupied |= border[top + (row >> 2), left + (row & 3), word]
-                shift = 0
+                    z, y = np.uint64(top + (row >> 2)), np.uint64(left + (row & 3))
+                    if border[z, y, here]:
+                        occupied |= border[z, y, here]
+                        places[words, 0], places[words, 1], places[words, 2] = z, y, word
+                        words += 1
                 while occupied:
-                    if occupied & np.uint64(15):
-                        firsts[cells] = count
-                        cells += 1
-                        members = np.uint64(0)
-                        for row in range(16):
-                            four = border[top + (row >> 2), left + (row & 3), word] >> np.uint64(shift)
-                            members |= (four & np.uint64(15)) << np.uint64(4 * row)
-                        while members:
-                            at = np.int64(trailing_zeros(members))
-                            members &= members - _ONE
-                            z, y, bit = top + (at >> 4), left + (at >> 2 & 3), shift + (at & 3)
-                            pattern = np.uint64(0)
-                            for row in range(4):
-                                k, j = z - depth + depth * (row >> 1), y - 1 + (row & 1)
-                                pair = inside[k, j, word] << _ONE | inside[k, j, word - 1] >> _TOP
-                                pair = (
-                                    pair >> np.uint64(bit) & _ONE
-                                    | (inside[k, j, word] >> np.uint64(bit) & _ONE) << _ONE
-                                )
-                                pattern |= pair << np.uint64(2 * row)
-                            points[count, 0], points[count, 1] = z + z0, y + y0
-                            points[count, 2], patterns[count] = 64 * word + bit + x0, pattern
-                            count += 1
-                    occupied >>= np.uint64(4)
-                    shift += 4
+                    shift = trailing_zeros(occupied) & np.uint64(60)
+                    occupied &= ~(_FOUR_BITS << shift)
+                    firsts[cells] = count
+                    cells += 1
+                    members = np.uint64(0)
+                    for row in range(16):
+                        bits = border[np.uint64(top + (row >> 2)), np.uint64(left + (row & 3)), here]
+                        members |= (bits >> shift & _FOUR_BITS) << np.uint64(4 * row)
+                    # The 5 x 5 x 5 voxels around the cell's corners: a word for each slice, 5 bits for each row.
+                    for layer in range(5):
+                        z, window = np.uint64(top + depth * (layer - 1)), np.uint64(0)
+                        for row in range(5):
+                            y = np.uint64(left + row - 1)
+                            bits = inside[z, y, here]
+                            last = bits >> shift - _ONE if shift else inside[z, y, before] >> _TOP
+                            window |= ((bits >> shift & _FOUR_BITS) << _ONE | last & _ONE) << np.uint64(
+                                5 * row
+                            )
+                        windows[layer] = window
+                    while members:
+                        at = np.int64(trailing_zeros(members))
+                        members &= members - _ONE
+                        k, j, i = at >> 4, at >> 2 & 3, at & 3
+                        near = windows[np.uint64(k)] >> np.uint64(5 * j + i)
+                        far = windows[np.uint64(k + 1)] >> np.uint64(5 * j + i)
+                        both = np.int64(near) & 0b1100011 | (np.int64(far) & 0b1100011) << 10
+                        areas[count] = by_pattern[
+                            both & 3 | both >> 3 & 12 | both >> 6 & 48 | both >> 9 & 192
+                        ]
+                        points[count, 0], points[count, 1] = top + k + z0, left + j + y0
+                        points[count, 2] = 64 * word + np.int64(shift) + i + x0
+                        count += _ONE
     firsts[cells] = count
     return cells

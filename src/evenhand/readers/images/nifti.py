@@ -30,7 +30,8 @@ def open_nifti(file: BinaryIO, *, zipped: bool) -> Image:
     if header["sform_code"] > 0 or header["qform_code"] > 0:
         if header["pixdim"][0] not in (1, -1):
             header["pixdim"][0] = 1
-        affine = np.diag([unit, unit, unit, 1]) @ header.get_best_affine()
+        with np.errstate(all="ignore"):  # the grid refuses what is not finite
+            affine = np.diag([unit, unit, unit, 1]) @ header.get_best_affine()
         steps = tuple(np.linalg.norm(affine[:3, : len(shape)], axis=0)[::-1].tolist())
         if not all(step > 0 for step in spacing):
             spacing = steps

@@ -28,6 +28,8 @@ _ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )  # fmt: skip
+# glibc would hand each freed array back to the system, and fault it in again for the next.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 _CONNECT_SECONDS = 20
 
 
@@ -45,7 +47,10 @@ def local_pool(workers: int, memory: int) -> Iterator[Submit]:
     started: list[subprocess.Popen[bytes]] = []
     command = [sys.executable, "-P", "-m", "evenhand.verbs.scorer.worker", str(memory)]
     environment = (
-        os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(path for path in sys.path if path)}
+        os.environ
+        | _ONE_THREAD
+        | _KEEP_MEMORY
+        | {"PYTHONPATH": os.pathsep.join(path for path in sys.path if path)}
     )
 
     def run(job: Job) -> Done:
