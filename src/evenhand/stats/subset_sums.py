@@ -11,9 +11,9 @@ import numpy as np
 from evenhand.arrays import Floats, Ints
 
 SMALLEST = 1e-300  # a chance below this is given as this bound
-_NEGLIGIBLE = 38.0  # terms under exp(-38) are beyond the precision of a float
+_NEGLIGIBLE = 32.0  # terms under exp(-32) are lost in the rounding of the others
 # Costs, in additions of one array element.
-_CALL, _INVERSION, _FACTOR = 3_000, 400_000, 80
+_CALL, _INVERSION, _FACTOR = 3_000, 400_000, 40
 
 
 def subset_tail(values: Ints, counts: Ints, limit: int) -> float:
@@ -68,12 +68,14 @@ def _inverted(values: Ints, counts: Ints, limit: int, budget: int) -> float | No
     live = np.unique(np.concatenate([np.arange(a, b + 1) for a, b in zip(first, last, strict=True)]))
     total = 0.0
     for index in np.array_split(live, 1 + len(live) * len(values) // 2**18):
-        half_angle = np.outer(index, values) % period * (math.pi / period)
-        sine = np.sin(half_angle)
-        squared = sine * sine
+        # Each value's factor, 1 - chance + chance * exp(i * angle), from the tangent of half the angle.
+        tangent = np.tan(np.outer(index * (math.pi / period), size))
+        squared = tangent * tangent
         with np.errstate(divide="ignore"):
-            modulus = np.log1p(np.maximum(-4 * chance * (1 - chance) * squared, -1)) @ copies / 2
-        phase = np.arctan2(2 * chance * sine * np.cos(half_angle), 1 - 2 * chance * squared) @ copies
+            modulus = (
+                np.log1p(np.maximum(-4 * chance * (1 - chance), -1) * (squared / (1 + squared))) @ copies / 2
+            )
+        phase = np.arctan(2 * chance * tangent / (1 + (1 - 2 * chance) * squared)) @ copies
         phase -= index * (limit % period) % period * (2 * math.pi / period)
         # Untilting the masses from the limit downwards is a geometric series.
         ratio = 2j * math.pi / period * index - tilt

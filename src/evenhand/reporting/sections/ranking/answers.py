@@ -66,10 +66,10 @@ def missing(task: TaskView) -> str:
     text += " in all" if lacking.height > 1 else ""
     if settings["missing"] == "drop":
         text += ", which are left out for every team." if total > 1 else ", which is left out for every team."
-        instead = "Counting them as the worst instead (--missing worst)"
+        instead = "Counting them as the worst instead"
     else:
         text += ", which count as the worst." if total > 1 else ", which counts as the worst."
-        instead = "Leaving them out for every team instead (--missing drop)"
+        instead = "Leaving them out for every team instead"
     instead = instead if total > 1 else instead.replace("them", "it")
     if table["rank_if_drop"].null_count():
         return text
@@ -206,16 +206,14 @@ def _across_tasks(view: View) -> list[str]:
         texts.append(f"Sole winners: {'; '.join(wins[:5])}{more}.{rest}")
     if total := int(view.frame("leaderboard")["missing"].sum()):
         moved = [task.name for task in view.tasks if policy_changes(task)]
-        policy, other = ("left out for every team", "worst")
+        policy, other = ("left out for every team", "counting as the worst")
         if view.settings["missing"] != "drop":
-            policy, other = ("counted as the worst", "drop")
+            policy, other = ("counted as the worst", "leaving out for every team")
         effect = f"change the top places in {listed(moved)}" if moved else "not change the top places"
         if not moved and view.frame("missing")["rank_if_drop"].null_count():
             effect = "leave too little to rank"
         noun = "missing prediction" if view.predictions else "missing score"
-        texts.append(
-            f"{counted(total, f'{noun} is', f'{noun}s are')} {policy}; --missing {other} would {effect}."
-        )
+        texts.append(f"{counted(total, f'{noun} is', f'{noun}s are')} {policy}; {other} would {effect}.")
     if skipped := consensus.filter(pl.col("tasks_entered") < tasks)["team"].to_list():
         texts.append(
             f"{listed(skipped, most=4)} did not enter every task; a skipped task counts as last place."

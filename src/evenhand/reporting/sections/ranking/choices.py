@@ -14,6 +14,7 @@ from evenhand.reporting.sections.ranking.specs import (
     row_height,
 )
 from evenhand.reporting.sections.ranking.view import View, capitalised, scheme_name
+from evenhand.reporting.theme import INK
 
 
 def said(view: View, sentences: list[str]) -> list[Block]:
@@ -45,7 +46,10 @@ def missing_blocks(view: View) -> list[Block]:
         "rank_if_drop": "Rank if left out for all",
     }
     formats: dict[str, Format] = {"rank_if_worst": "integer", "rank_if_drop": "integer"}
-    reading = "Lower down, teams that lack nothing and keep their place are not listed."
+    reading = (
+        "The policies are --missing worst and --missing drop. Lower down, teams that lack nothing and keep their "
+        "place are not listed."
+    )
     if table["rank_if_drop"].null_count():
         reading += " A dash means that leaving them out would leave too little to rank."
     rows = table.filter((pl.col("missing") > 0) | moved | (pl.col("rank_if_worst") <= answers.TOP_PLACES))
@@ -107,6 +111,7 @@ def _lines(view: View, names: dict[str, str], noun: str) -> Chart:
                 {"type": "text", "align": "right", "dx": -5, "limit": 160, "fontSize": 12},
                 "datum.step == 0",
                 text=category("team"),
+                color={"value": INK},
             ),
         ],
     }

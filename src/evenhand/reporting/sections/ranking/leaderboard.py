@@ -140,7 +140,7 @@ def _significance_map(view: View) -> Chart:
     numbers = ""
     if max(task.board.height for task in view.tasks) <= 8:
         numbers = " Numbers are adjusted p-values."
-        columns["axis"] |= {"labelAngle": -30}
+        columns["axis"] |= {"labelAngle": 0 if data["worse"].unique().str.len_chars().sum() <= 30 else -30}
         ink = {
             "condition": {"test": f"datum.verdict == '{_VERDICTS['better']}'", "value": "white"},
             "value": "black",

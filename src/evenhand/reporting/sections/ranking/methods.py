@@ -4,12 +4,12 @@ from evenhand.reporting.sections.ranking.view import View, scheme_name
 from evenhand.words import listed, quoted
 
 _CITED = {
-    "Holm 1979": "Holm S. A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
-    "Statistics 6, 65–70 (1979).",
-    "Wiesenfarth et al. 2021": "Wiesenfarth M, Reinke A, Landman BA, et al. Methods and open-source toolkit for "
-    "analyzing and visualizing challenge results. Scientific Reports 11, 2369 (2021).",
-    "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL. Comparing the areas under two or more "
-    "correlated receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837–845 (1988).",
+    "Holm 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal "
+    "of Statistics 6, 65–70.",
+    "Wiesenfarth et al. 2021": "Wiesenfarth M, Reinke A, Landman BA, et al. (2021). Methods and open-source "
+    "toolkit for analyzing and visualizing challenge results. Scientific Reports 11, 2369.",
+    "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more "
+    "correlated receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837–845.",
 }
 _SHARED = {"min": "lowest", "average": "mean", "max": "highest"}
 _TESTS = {"delong": "DeLong's test (DeLong et al. 1988)", "jackknife": "a jackknife t-test"}
@@ -56,7 +56,9 @@ def _scheme(view: View) -> str:
     summary = f"{share} quantile" if name.endswith("quantile") else name.rpartition("-")[2]
     cells = "Teams were ranked within each case, region and metric, ties sharing the {} rank, and ordered by their"
     if scheme == "permranker":
-        return f"{cells.format(_SHARED[ties or 'average'])} mean rank (PermRanker)."
+        return (
+            f"{cells.format(_SHARED[ties or 'average'])} mean rank (PermRanker, as in BraTS, FeTS and ISLES)."
+        )
     if name.startswith("rank-then"):
         missing = (
             ", a missing score coming one step after the last rank given" if share == "challenger" else ""

@@ -1,0 +1,132 @@
+"""Ranking: error rates.
+
+Synthetic Dice scores of 60 cases and 3 regions, in which cases differ in difficulty and a team's scores in one
+case go together. "Ties" rounds them to one decimal. "Clusters" are 30 patients of 4 cases, and each team does
+better on some patients than on others. Rank intervals are judged on 8 teams, two of them equal; they cover if
+every team's true rank is inside at once. The predictions are 150 cases, 30% of them positive. `plan` is given a
+pilot of 20,000 cases, and its size is then tried on fresh test sets with the exact test. With 10,000 runs a rate
+near 5% has a standard error of 0.2 points.
+"""
+
+import numpy as np
+
+from benchmarks.harness import Figure
+from benchmarks.ranking_support import as_task, dice_scores, names
+from evenhand.ranking.contest import Contest
+from evenhand.ranking.pairs import compare_pairs, permranker_test, rank_intervals, tiers
+from evenhand.ranking.planning import plan_cases
+from evenhand.ranking.ranks import places
+from evenhand.ranking.schemes import rank_totals
+from evenhand.ranking.set_criteria import SetCriterion
+from evenhand.ranking.settings import Settings
+from evenhand.ranking.units import Units
+from evenhand.stats.set_metrics import SET_METRICS
+from evenhand.tables.predictions import PredictionTask
+from evenhand.tables.scores import Scores
+
+RUNS = {2: 10_000, 5: 2000, 20: 200}
+
+
+def patients(cases):
+    return np.repeat(names("patient", cases // 4), 4).tolist()
+
+
+def draw(rng, skills, design, cases=None):
+    if "clusters" in design:
+        values = dice_scores(rng, skills, cases or 120, 3, cluster_size=4, cluster_spread=0.5)
+        return as_task(values), patients(values.shape[1]) if design == "clusters" else None
+    values = dice_scores(rng, skills, cases or 60, 3)
+    return as_task(values.round(1) if design == "ties" else values), None
+
+
+def tested(task, clusters):
+    totals = rank_totals(Contest(task, Settings(), clusters))
+    return compare_pairs(places(-totals.observed), permranker_test(totals.sums), 0.05)
+
+
+def rate_figure(what, outcomes, goal):
+    rate = float(np.mean(outcomes))
+    met = {"at most 5%": rate <= 0.05, "at least 95%": rate >= 0.95}.get(goal)
+    return Figure(what, f"{rate:.1%} of {len(outcomes):,} runs", goal, met)
+
+
+def sole_winner(pairs):
+    return (tiers(pairs.beats) == 1).sum() == 1
+
+
+def false_winners(rng, teams, design, runs, goal="at most 5%"):
+    outcomes = [sole_winner(tested(*draw(rng, np.zeros(teams), design))) for _ in range(runs)]
+    return rate_figure(f"A sole winner among {teams} equal teams, {design}", outcomes, goal)
+
+
+def coverage(rng, design):
+    skills = np.array([0.9, 0.55, 0.55, 0.5, 0.45, 0.2, 0.19, 0])
+    best, worst = 1 + (skills > skills[:, None]).sum(axis=1), (skills >= skills[:, None]).sum(axis=1)
+    outcomes = []
+    for _ in range(1000):
+        low, high = rank_intervals(tested(*draw(rng, skills, design)).beats)
+        outcomes.append(((low <= best) & (worst <= high)).all())
+    return rate_figure(f"Simultaneous 95% rank intervals cover, {design}", outcomes, "at least 95%")
+
+
+def equal_predictors(rng, metric, clustered):
+    cases = 152 if clustered else 150
+    truth = (np.arange(cases) % 10 < 3).astype(float)
+    noise = rng.normal(0, 0.7, (2, cases)) + rng.normal(0, 0.7, cases)
+    if clustered:
+        noise += rng.normal(0, 0.7, (2, cases // 4)).repeat(4, axis=1) * (2 * truth - 1)
+    chance = 1 / (1 + np.exp(0.8 - 1.4 * truth - noise))
+    ids = (names("team", 2), names("case", cases))
+    if metric == "c_index":
+        times = rng.exponential(np.exp(-truth))
+        task = PredictionTask("", "survival", *ids, times, chance, event=rng.random(cases) < 0.6)
+    else:
+        certainty = np.stack([1 - chance, chance], axis=2)
+        task = PredictionTask("", "classification", *ids, truth, 1.0 * (chance >= 0.5), ("0", "1"), certainty)
+    units = Units.of(task.cases, patients(cases) if clustered else None, np.ones(cases, bool))
+    criterion = SetCriterion(
+        task, SET_METRICS[metric], units, Settings(cluster="patient" if clustered else None)
+    )
+    return sole_winner(compare_pairs(places(criterion.observed), criterion.test(), 0.05))
+
+
+def false_winners_of_predictions(rng, metric, clustered, runs):
+    outcomes = [equal_predictors(rng, metric, clustered) for _ in range(runs)]
+    what = f"A sole winner among 2 equal teams, by `{metric}`{', clusters' if clustered else ''}"
+    return rate_figure(what, outcomes, "at most 5%")
+
+
+def planned_power(rng, skills, design, power):
+    pilot, _ = draw(rng, skills, design, 20_000)
+    plan = plan_cases(Scores((pilot,)), None, pilot.teams[:2], power, Settings()).tables["plan"]
+    cases, found = plan["cases_needed"][0], []
+    for _ in range(1500):
+        totals = rank_totals(Contest(draw(rng, skills, design, cases)[0], Settings()))
+        one_sided, two_sided, _ = permranker_test(totals.sums)(0, 1)
+        found.append(two_sided <= 0.05 and one_sided < 0.5)
+    what = f"Power at the {cases} cases that `plan` asks for {power:.0%}, {len(skills)} teams, {design}"
+    return Figure(what, f"{np.mean(found):.1%}", "within 5 points", bool(abs(np.mean(found) - power) <= 0.05))
+
+
+def run():
+    rng, designs = np.random.default_rng(0), ("plain", "ties", "clusters")
+    predictions = (
+        ("auc", False, 10_000),
+        ("auc", True, 10_000),
+        ("f1", False, 3000),
+        ("kappa", True, 3000),
+        ("c_index", False, 3000),
+    )
+    plans = (
+        ([1.3, 0], "plain", 0.8),
+        ([0.3, 0], "ties", 0.8),
+        ([0.5, 0.3, 0.2, 0.1, 0], "plain", 0.9),
+        ([0.8, 0, 0], "ties", 0.6),
+    )
+    return [
+        *(false_winners(rng, teams, design, runs) for teams, runs in RUNS.items() for design in designs),
+        false_winners(rng, 2, "clusters ignored", 1000, ""),
+        *(coverage(rng, design) for design in designs),
+        *(false_winners_of_predictions(rng, *design) for design in predictions),
+        *(planned_power(rng, *design) for design in plans),
+    ]
