@@ -13,8 +13,8 @@ from scipy.special import log_ndtr, ndtr, ndtri_exp
 
 from evenhand.arrays import Bools, Floats
 
-# Where the unseen case lies. Set by simulation; benchmarks/bench_subgroup_validity.py checks the coverage.
-_REACH = 0.85  # as a share of the typical distance of other cases that lie beyond the group's range
+# Where the unseen case lies. Set by simulation; benchmarks/bench_subgroup_intervals.py checks the coverage.
+_REACH = 0.87  # as a share of the typical distance of other cases that lie beyond the group's range
 _SPARE_SDS = 1.5  # one such case is always assumed, this far beyond the range
 _BOUND_WEIGHT = 0.6  # and this much of one at the metric's bound, if the scores are skewed towards it
 _POOL_SIZE = 4096
@@ -41,13 +41,14 @@ class Confidence:
     width: Floats
     a: Floats
     b: Floats
+    freedom: Floats  # the fewer, the heavier the far tails, as for Student's t
 
     @classmethod
     def of_proportion(cls, share: Floats, count: Floats) -> "Confidence":
         hits, nearly_none = share * count, 1e-9
         a = np.stack([hits + nearly_none, hits + 1])
         b = np.stack([count - hits + 1, count - hits + nearly_none])
-        return cls(np.zeros_like(a), np.ones_like(a), a, b)
+        return cls(np.zeros_like(a), np.ones_like(a), a, b, np.full_like(a, 1e12))
 
     @classmethod
     def of_mean(
@@ -67,14 +68,17 @@ class Confidence:
         end, span, c, d = _with_low_case(
             mirrored, _low_distance(mirrored, -pool, -bounds[1], cases_per_unit, centred)
         )
-        return cls(*map(np.stack, ((start, -end - span), (width, span), (a, d), (b, c))))
+        return cls(*map(np.stack, ((start, -end - span), (width, span), (a, d), (b, c), (m.count, m.count))))
 
     def z(self, mean: Floats) -> Floats:
         """The normal score of the confidence that the true mean lies below `mean`. It rises with `mean`."""
         sides = _beta_z((mean - self.start) / self.width, self.a, self.b)
         sign = np.where(sides[0] + sides[1] > 0, 1.0, -1.0)
         tails = log_ndtr(-sign * sides)
-        z: Floats = -sign * ndtri_exp(np.logaddexp(tails[0], tails[1]) - np.log(2))
+        squared = ndtri_exp(np.logaddexp(tails[0], tails[1]) - np.log(2)) ** 2
+        # A bootstrap cannot know how much wider than it looks a small group may be, which matters far out.
+        far = self.freedom[0] * np.log1p(np.maximum(squared - 4, 0) / self.freedom[0])
+        z: Floats = sign * np.sqrt(np.minimum(squared, 4) + far)
         return z
 
     def quantile(self, level: float) -> Floats:

@@ -68,8 +68,8 @@ def _estimates(
             np.minimum(confidence.quantile(0.025), m.mean),
             np.maximum(confidence.quantile(0.975), m.mean),
         )
-        # So few units say little even about their own spread.
-        half = np.where(m.count < MIN_CASES, t, 0.0) * np.sqrt(variance)
+        # A few cases or clusters say little even about their own spread, so never go under Student's t.
+        half = np.where(clustered | (m.count < MIN_CASES), t, 0.0) * np.sqrt(variance)
         low, high = np.clip([np.minimum(low, m.mean - half), np.maximum(high, m.mean + half)], *bounds)
         if_alike = Confidence.of_mean(m, summary.values, bounds, count / m.count, centred=False)
         return Estimates(count, m.count, m.mean, variance, low, high, if_alike)
@@ -78,7 +78,7 @@ def _estimates(
         # The number of independent trials that would give this variance (Korn and Graubard).
         spread = m.mean * (1 - m.mean)
         worth = np.where(spread > 0, np.minimum(spread / variance, 1e12), m.count)
-        worth = np.minimum(worth * (Z95 / t) ** 2, count if outcome.kind != "auc" else 4 * m.count**2)
+        worth = np.minimum(worth * (Z95 / t) ** 2, 2 * count if outcome.kind != "auc" else 4 * m.count**2)
         worth = np.where(m.count > 1, worth, np.nan)
     confidence = Confidence.of_proportion(m.mean, worth)
     if outcome.kind == "auc":

@@ -1,0 +1,62 @@
+"""Synthetic studies for the subgroup benchmarks and tests."""
+
+import numpy as np
+
+from evenhand.subgrouping.comparisons import compare
+from evenhand.subgrouping.groups import Attribute
+from evenhand.subgrouping.intersections import search_intersections
+from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.study import Study
+from evenhand.tables.metrics import Metric
+
+DICE = Metric("dice", "higher", 0, 1)
+
+
+def dice_like(a, b, failures=0.0):
+    """A sampler of beta scores with a share of complete failures, and its mean."""
+    return (lambda rng, shape: rng.beta(a, b, shape) * (rng.random(shape) >= failures)), a / (a + b) * (
+        1 - failures
+    )
+
+
+def outcome_of(values, kind="score", metric=DICE, positive=None):
+    return Outcome("", metric, kind, np.arange(values.shape[1]), values, positive)
+
+
+def compared(values, codes, kind="score", clusters=None, **more):
+    """Each row of `values` is a team of its own, and so one run of a simulation."""
+    return compare(outcome_of(values, kind, **more), codes, np.ones(codes.max() + 1, bool), clusters)
+
+
+def in_groups(*sizes):
+    return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def coverage(found, mean):
+    """Of the first group's interval."""
+    return float(np.mean((found.low[:, 0] <= mean) & (mean <= found.high[:, 0])))
+
+
+def clustered(rng, runs, clusters, size, kind="score", *, crossed=False):
+    """Two groups with a mean of 0.8 and a correlation of 0.5 (scores) or 0.1 (proportions) within clusters."""
+    cluster = in_groups(*rng.integers(1, 2 * size, clusters if crossed else 2 * clusters))
+    codes = rng.integers(2, size=len(cluster)) if crossed else cluster % 2
+    level = rng.beta(7.2, 1.8, (runs, cluster.max() + 1))[:, cluster]
+    values = (
+        rng.beta(8 * level, 8 * (1 - level)) if kind == "score" else 1.0 * (rng.random(level.shape) < level)
+    )
+    return values, codes, cluster
+
+
+def attribute_of(name, codes, numbers=None):
+    return Attribute(name, tuple(map(str, range(codes.max() + 1))), codes, numbers)
+
+
+def searched(values, columns, clusters=None, seed=0):
+    """The significant rows of intersections.csv, for attributes named a, b, c and so on."""
+    attributes = [attribute_of(name, codes) for name, codes in zip("abcdefgh", columns, strict=False)]
+    teams = tuple(f"team {index}" for index in range(len(values)))
+    table, _ = search_intersections(
+        [Study("", teams, [outcome_of(values)], attributes, clusters=clusters)], seed
+    )
+    return table.filter(table["p_adjusted"] <= 0.05)
