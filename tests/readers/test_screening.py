@@ -45,3 +45,23 @@ def test_a_bad_row_is_named_and_the_rest_are_read(read, row, message):
     assert len(cards) == 1
     assert "row 3" in problem
     assert message in problem
+
+
+def test_a_row_of_totals_is_no_task_but_a_task_may_be_called_overall(read):
+    cards, problems = read("id,name,screener,splits.test\n1,Overall,Ann,10\n,Total,,10\n")
+    assert ([card.name for card in cards], problems) == (["Overall"], [])
+
+
+def test_a_licence_file_beside_the_sheet_is_read(read, tmp_path):
+    (tmp_path / "LICENSE").write_text("No commercial use.")
+    (card,), _ = read("name,licences.1.file\na,LICENSE\n")
+    assert card.licences[0].terms == "No commercial use."
+
+
+def test_a_record_that_a_card_names_is_no_task_of_its_own(tmp_path):
+    (tmp_path / "dataset_description.json").write_text(
+        '{"Name": "B", "BIDSVersion": "1.8.0", "License": "CC0"}'
+    )
+    (tmp_path / "card.yaml").write_text("name: A\nrecords: [dataset_description.json]")
+    (screening,) = read_screenings([tmp_path, tmp_path / "card.yaml"], remarks := Remarks())
+    assert (screening.card.licences[0].licence, remarks.left_out) == (("CC0",), [])

@@ -52,7 +52,7 @@ def test_trend_matches_statsmodels_refitted_without_each_cluster():
 
     whole = slope(clusters >= 0)
     error = np.sqrt(39 / 40 * sum((slope(clusters != one) - whole) ** 2 for one in range(40)))
-    weights = np.bincount(clusters, (years - years.mean()) ** 2)
+    weights = np.bincount(clusters, years - years.mean()) ** 2
     reference = stats.t(weights.sum() ** 2 / (weights**2).sum() - 1, whole, error)
     found = trend(hits, years, clusters)
     assert (found.slope, found.low, found.high) == pytest.approx((whole, *reference.interval(0.95)))

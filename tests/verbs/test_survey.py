@@ -162,6 +162,12 @@ def test_merged_cards_give_the_same_figures_and_can_still_be_settled(unsettled, 
     )
 
 
+def test_each_kind_of_chart_is_valid_vega_lite():
+    charts = evenhand.survey(as_frame(true_cards(12, 0))).charts
+    for name in ("category", "year", "map", "sizes", "by-year", "coverage"):
+        assert charts[f"survey-{name}"].to_dict(validate=True)["layer"]
+
+
 def test_the_rarer_cases_from_plain_cards(tmp_path):
     cards = [
         card("a", licence="MIT"),
@@ -205,7 +211,7 @@ def test_a_planted_trend_and_a_planted_difference_between_venues_are_found():
 def test_delays_and_prizes_in_several_currencies():
     events = [
         {"date": "2020-10", "publication_date": "2022-01-15", "prize_amount": 1000, "prize_currency": "usd"},
-        {"year": 2020, "publication_date": "2021", "prize_amount": 3000, "prize_currency": "€"},
+        {"year": 2020, "publication_date": "2021", "prize_amount": 3000, "prize_currency": "Euro"},
         {"published": False, "prize_amount": 5, "prize_currency": "$"},
     ]
     result = evenhand.survey(as_frame([card(f"t{n}", challenge=event) for n, event in enumerate(events)]))

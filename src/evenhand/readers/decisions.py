@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from evenhand.auditing.fields import is_silent
 from evenhand.errors import InputError, suggest
-from evenhand.readers.cards import parse_card
+from evenhand.readers.cards import parse_card, with_files
 from evenhand.readers.grid import Grid
 from evenhand.readers.screening_cells import cell_value
 from evenhand.readers.tabular import TableLike, read_grids
@@ -102,7 +103,8 @@ def _has_changed(name: str, shown: str | None, answer: Any, grid: Grid) -> bool:
 
 def _parsed(name: str, text: str, grid: Grid) -> Any:
     value = cell_value(FIELDS[name], text, "The decision", comma_is_decimal=grid.comma_is_decimal)
-    return value_of(parse_card(nested({"name": "decision", name: value}), "The decision"), name)
+    card = parse_card(nested({"name": "decision", name: value}), "The decision")
+    return value_of(with_files(card, Path(), "The decision").card, name)
 
 
 def _without_contradictions(

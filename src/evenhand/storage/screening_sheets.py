@@ -72,8 +72,7 @@ def template_columns() -> dict[str, Field]:
         if entries:
             columns[name] = field
         for entry in range(1, entries + 1):
-            # A row has no folder in which a file could lie.
-            columns |= {f"{name}.{entry}.{part}": one for part, one in field.parts.items() if part != "file"}
+            columns |= {f"{name}.{entry}.{part}": one for part, one in field.parts.items()}
     return columns
 
 

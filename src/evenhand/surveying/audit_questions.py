@@ -49,7 +49,7 @@ def amounts() -> list[Amount]:
 
 def checks() -> list[Checks]:
     cases = [
-        Check("any-case", "At least one of the 15 cases", "category", 1 - field_figures.FREE_OF_PROBLEMS),
+        Check("any-case", "Any licence or access problem", "category", 1 - field_figures.FREE_OF_PROBLEMS),
         *(
             Check(name, category_title(name).capitalize(), "category", share)
             for name, share in CATEGORY_SHARES.items()

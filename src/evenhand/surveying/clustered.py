@@ -60,7 +60,7 @@ def trend(hits: Bools, years: Floats, clusters: Ints) -> Trend | None:
     if error < 1e-12:
         return None
     # A few large clusters can carry the slope, so the degrees of freedom count clusters by their weight.
-    weights = sums[3]
+    weights = np.maximum(sums[1] ** 2, sums[3])
     freedom = max(weights.sum() ** 2 / (weights @ weights) - 1, 1.0)
     half = float(special.stdtrit(freedom, 0.975)) * error
     return Trend(slope, slope - half, slope + half, float(2 * special.stdtr(freedom, -abs(slope) / error)))

@@ -65,7 +65,7 @@ def currency_of(text: str | None) -> str:
     """An ISO code. Amounts in different currencies are never pooled, so other text gives ""."""
     import pycountry
 
-    code = {"€": "EUR", "£": "GBP", "US$": "USD", "EURO": "EUR"}.get(upper := (text or "").upper(), upper)
+    code = {"€": "EUR", "EURO": "EUR", "£": "GBP", "US$": "USD"}.get(upper := (text or "").upper(), upper)
     return code if len(code) == 3 and pycountry.currencies.get(alpha_3=code) else ""
 
 

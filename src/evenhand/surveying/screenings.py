@@ -1,5 +1,6 @@
 """Cards as screenings, and which of them describe the same task."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -31,6 +32,10 @@ class Remarks:
     unapplied: list[tuple[str, str]] = field(default_factory=list)  # the same, for a decision
     notes: list[str] = field(default_factory=list)
 
+    def leave_out(self, source: str, error: Exception) -> None:
+        lines = (line.removeprefix(source).lstrip(",: ") for line in str(error).splitlines())
+        self.left_out.append((source, " ".join(lines)))
+
 
 def given(text: str | None) -> str | None:
     return None if text == NOT_APPLICABLE else text
@@ -38,7 +43,7 @@ def given(text: str | None) -> str | None:
 
 def folded(text: str | None) -> str:
     """Ignore letter case and spacing. Punctuation stays, since task 1.1 is not task 11."""
-    return " ".join((given(text) or "").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", given(text) or "").casefold().split())
 
 
 def grouped(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key, list[Member]]:

@@ -15,11 +15,11 @@ from evenhand.words import counted, listed
 
 _REFERENCES = {
     "Cohen 1960": "Cohen J (1960). A coefficient of agreement for nominal scales. Educational and Psychological "
-    "Measurement 20, 37-46.",
+    "Measurement 20, 37–46.",
     "Wilson 1927": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. Journal "
-    "of the American Statistical Association 22, 209-212.",
-    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate. Journal of "
-    "the Royal Statistical Society B 57, 289-300.",
+    "of the American Statistical Association 22, 209–212.",
+    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a "
+    "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, 289–300.",
 }
 
 
@@ -67,17 +67,18 @@ def build(part: Part) -> Section:
 
 def _answers(part: Part) -> Iterator[str]:
     facts, summary = part.facts, part.tables["summary"]
-    scope = f"The survey covers {counted(facts['tasks'], 'task')}"
+    scope = counted(facts["tasks"], "task")
     if facts["without_challenge"] < facts["tasks"]:
         scope += f" from {counted(facts['challenges'], 'challenge')}"
-    yield f"{scope}. {_terms(summary)}".strip()
+    terms = _terms(summary)
+    yield f"In a survey of {scope}, {terms}." if terms else f"The survey covers {scope}."
     commonest = [
-        phrase.format(listed(_commonest(rows), most=2), share_text(rows.row(0, named=True)))
-        for topic, phrase in (("modality", "modality: {}, in {}"), ("country", "origin of data: {}, in {}"))
+        f"{noun} is {_commonest(rows)}, in {share_text(rows.row(0, named=True))}"
+        for topic, noun in (("modality", "modality"), ("country", "origin of data"))
         if (rows := topic_rows(summary, topic)).height
     ]
     if commonest:
-        yield " ".join(f"Commonest {phrase}." for phrase in commonest)
+        yield f"The commonest {'; the commonest '.join(commonest)}."
     gaps = topic_rows(summary, "undocumented").filter(pl.col("published").is_not_null())
     # Cards that hold only terms say nothing about what the challenges themselves report.
     if gaps.filter(pl.col("count") < pl.col("total")).height and gaps["count"].sum():
@@ -96,11 +97,9 @@ def _answers(part: Part) -> Iterator[str]:
         yield f"These figures are provisional, with {listed(open_ends)}."
 
 
-def _commonest(rows: pl.DataFrame) -> list[str]:
-    labels = rows.filter(pl.col("count") == rows["count"][0], pl.col("label") != "not reported")[
-        "label"
-    ].to_list()
-    return labels if len(labels) == 1 else [f"{listed(labels, most=2)} (tied)"]
+def _commonest(rows: pl.DataFrame) -> str:
+    labels = rows.filter(pl.col("label") != "not reported", count=rows["count"][0])["label"].to_list()
+    return labels[0] if len(labels) == 1 else f"a tie of {listed(labels, most=2)}"
 
 
 def _terms(summary: pl.DataFrame) -> str:
@@ -109,13 +108,14 @@ def _terms(summary: pl.DataFrame) -> str:
     )
     if found["total"] == found["not_reported"]:
         return ""
-    text = f"A problem of licence or access affects {share_text(found)}"
+    text = f"{share_text(found)} {'has' if found['count'] == 1 else 'have'} a problem of licence or access"
+    if found["not_reported"]:
+        text += f" ({found['not_reported']:,} more cannot be judged from the card)"
     if worst["total"]:
-        text += f"; {share_text(worst)} {'is' if worst['count'] == 1 else 'are'} potentially non-compliant"
-    silent = (
-        f" For {found['not_reported']:,}, the card says too little to tell." if found["not_reported"] else ""
-    )
-    return f"{text}.{silent}"
+        text += (
+            f", and {share_text(worst)} {'is' if worst['count'] == 1 else 'are'} potentially non-compliant"
+        )
+    return text
 
 
 def _methods(part: Part) -> Iterator[str]:

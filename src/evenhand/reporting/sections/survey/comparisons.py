@@ -12,6 +12,7 @@ from evenhand.surveying.clustered import MIN_CLUSTERS, MIN_YEARS
 from evenhand.words import counted, listed, p_text
 
 ALPHA = 0.05
+_MOST_PAIRS = 40
 _PERCENT = {
     "type": "quantitative",
     "title": "Share of tasks (%), with 95% interval",
@@ -32,7 +33,7 @@ def trend_blocks(tables: Mapping[str, pl.DataFrame]) -> Iterator[Block]:
     ]
     needs = f"A trend needs {MIN_YEARS} years and {MIN_CLUSTERS} series, and none could be tested."
     yield from _verdict(clear, trends.height, "change over the years", needs)
-    yield _interval_chart(years, "year", "A share, year by year", "Tasks with no settled year are left out.")
+    yield _interval_chart(years, "year")
     if trends.height:
         columns = {
             "figure": "Figure",
@@ -70,9 +71,7 @@ def venue_blocks(tables: Mapping[str, pl.DataFrame]) -> Iterator[Block]:
         )
     needs = f"No test could be made: it needs two venues with {MIN_CLUSTERS} series each, and an outcome not too rare."
     yield from _verdict(clear, tested["item"].n_unique(), "differ between venues", needs)
-    yield _interval_chart(
-        venues, "venue", "A share, venue by venue", "Tasks with no settled venue are left out."
-    )
+    yield _interval_chart(venues, "venue")
 
 
 def coverage_blocks(coverage: pl.DataFrame) -> Iterator[Block]:
@@ -100,16 +99,16 @@ def coverage_blocks(coverage: pl.DataFrame) -> Iterator[Block]:
     origin_unknown = cells.unique("pair", maintain_order=True).with_columns(
         continent=pl.lit("Unknown"), tasks="unknown"
     )
-    shown = cells["pair"].unique(maintain_order=True).head(40).implode()
+    shown = cells["pair"].unique(maintain_order=True).head(_MOST_PAIRS).implode()
     yield _heat_map(
         "survey-coverage",
-        "Tasks by modality, body region and continent",
+        "Tasks by modality, body region and continent"
+        + (f", for the {_MOST_PAIRS} commonest pairs" if origin_unknown.height > _MOST_PAIRS else ""),
         pl.concat([cells, origin_unknown])
         .filter(pl.col("pair").is_in(shown))
         .select(row="pair", column="continent", tasks="tasks"),
         "An empty cell is a gap, unless a task whose origin, modality or region is unknown or unsettled fills it. "
-        "A task with several of each counts in every combination, so there may be more gaps. coverage.csv holds "
-        "every cell.",
+        "A task with several of each counts in every combination, so there may be more gaps.",
     )
     grid = coverage.unique(("modality", "body_region"), maintain_order=True)
     anywhere = _heat_map(
@@ -138,7 +137,9 @@ def _verdict(clear: Sequence[str], tests: int, verb: str, untested: str) -> Iter
         yield Bullets(clear[:8])
 
 
-def _interval_chart(rows: pl.DataFrame, by: str, title: str, reading: str) -> Chart:
+def _interval_chart(rows: pl.DataFrame, by: str) -> Chart:
+    title = f"A share, {by} by {by}"
+    reading = f"Each dot is the share of one {by}'s tasks, and its line a 95% interval. An unknown {by} is left out."
     group, value = ("x", "y") if by == "year" else ("y", "x")
     axis = {
         "field": by,

@@ -27,6 +27,7 @@ _AT_SEA = {
     "North America": (12, -128), "South America": (-30, -106), "Europe": (46, -30),
     "Africa": (-12, -8), "Asia": (26, 146), "Oceania": (-28, 96),
 }  # fmt: skip
+_OPEN = tuple(f"survey-{name}" for name in ("category", "case", "undocumented", "modality", "map", "year"))
 _CHARTS = {
     "Licence and access": {
         "category": (
@@ -34,7 +35,10 @@ _CHARTS = {
             f"{_SEVERAL} A card too silent to tell is in the total, but not in the count. "
             f"The review's shares are of {TASKS_WITH_TERMS} tasks.",
         ),
-        "case": ("The 15 cases", 'The command "evenhand explain" describes each. This is not legal advice.'),
+        "case": (
+            "The 15 kinds of problem",
+            'The command "evenhand explain" describes each. This is not legal advice.',
+        ),
         "access": ("Access", ""),
         "licence-group": ("Kinds of licence", ""),
         "licence": ("Licence families", '"None" means that no source states a licence.'),
@@ -75,7 +79,7 @@ _CHARTS = {
 def field_blocks(summary: pl.DataFrame, medians: pl.DataFrame) -> Iterator[Block]:
     empty = []
     for heading, charts in _CHARTS.items():
-        blocks: list[Block] = []
+        shown: list[Chart] = []
         for topic, (title, reading) in charts.items():
             rows = topic_rows(summary, topic)
             if rows.is_empty():
@@ -84,18 +88,20 @@ def field_blocks(summary: pl.DataFrame, medians: pl.DataFrame) -> Iterator[Block
             if topic == "undocumented":
                 rows = rows.sort("percent", descending=True, maintain_order=True)
             if topic == "country":
-                blocks.append(_map(rows, topic_rows(summary, "continent")))
-            blocks.append(share_chart(rows, title, reading))
-        if blocks:
+                shown.append(_map(rows, topic_rows(summary, "continent")))
+            shown.append(share_chart(rows, title, reading))
+        if shown:
             yield Heading(heading)
-            yield from blocks
+            yield from (chart for chart in shown if chart.name in _OPEN)
+        if folded := [chart for chart in shown if chart.name not in _OPEN]:
+            yield Details("; ".join(chart.title for chart in folded), folded)
     yield from size_blocks(medians)
     if empty:
         yield Text(f"No card gives a settled answer on {listed(empty, most=20)}.")
 
 
 def every_figure(summary: pl.DataFrame) -> Iterator[Block]:
-    yield Heading("Beside the published review")
+    yield Heading("All figures")
     rows = named(summary).with_columns(
         pl.col("percent", "published") / 100,
         interval=span_text("{:.0f} to {:.0f}%"),
@@ -104,7 +110,7 @@ def every_figure(summary: pl.DataFrame) -> Iterator[Block]:
     columns = {"figure": "Figure", "count": "Count", "total": "Of", "level": "Counts", "percent": "Share"}
     columns |= {"interval": "95% interval", "published": "Review"}
     published = rows.filter(pl.col("published").is_not_null(), pl.col("total") > pl.col("not_reported"))
-    yield Table(
+    beside = Table(
         "survey-published",
         "This survey and the review of 2018 to 2023",
         published.with_columns(
@@ -124,6 +130,7 @@ def every_figure(summary: pl.DataFrame) -> Iterator[Block]:
         {"percent": "percent", "published": "percent"},
         "The total includes what is not reported. It leaves out what does not apply and what is unsettled.",
     )
+    yield Details("Each figure that the review published, beside this survey's", [beside])
     yield Details("Every share, with its denominator", [everything])
 
 
@@ -136,7 +143,7 @@ def _map(rows: pl.DataFrame, continents: pl.DataFrame) -> Chart:
         found.select(code=pl.col("label").replace(codes), value="count"),
         legend="Tasks with data from the country",
         number_format=",~f",
-        reading=f"{denominator_text(rows)} {_SEVERAL} Labels count the tasks of each continent. "
+        reading=f"Shades and labels count {denominator_text(rows)}. {_SEVERAL} "
         "No settled card names a grey country.",
         alternative=f"A world map. The commonest origins are {listed(found['label'].head(3))}.",
     )

@@ -12,7 +12,9 @@ from evenhand.words import counted
 def warnings(part: Part) -> Iterator[Block]:
     facts = part.facts
     where = (
-        "skipped.csv says why." if "skipped" in part.tables else "Run without --aggregate-only to see why."
+        'The table "Skipped" below says why.'
+        if "skipped" in part.tables
+        else "Run without --aggregate-only to see why."
     )
     if facts["cards_left_out"]:
         yield Callout(
@@ -48,7 +50,7 @@ def screening_blocks(part: Part) -> Iterator[Block]:
             f"They agreed on {agreement['agreed'].sum():,} of {counted(int(agreement['pairs'].sum()), 'answer')}. "
             f"Disagreements: {facts['decided']:,} decided, {facts['unsettled']:,} unsettled."
         )
-        yield Table(
+        table = Table(
             "survey-agreement",
             "Agreement by field, before any decision",
             agreement.with_columns(pl.col("percent") / 100).sort("percent", "field"),
@@ -58,6 +60,7 @@ def screening_blocks(part: Part) -> Iterator[Block]:
             "Kappa is 1 for full agreement and 0 for chance. It is undefined where every answer is the same, and can "
             "be low despite high agreement where one answer is rare.",
         )
+        yield Details("Agreement and kappa for each field", [table])
     disagreements = part.tables.get("disagreements", part.tables.get("disagreements_updated"))
     if disagreements is not None and disagreements["task"].count():
         columns = {name: name.replace("_", " ").capitalize() for name in disagreements.columns}

@@ -69,23 +69,26 @@ def share_text(row: Mapping[str, Any]) -> str:
 
 def denominator_text(rows: pl.DataFrame) -> str:
     level = rows["level"][0]
-    if rows.select("total", "not_reported", "not_applicable", "unsettled").n_unique() > 1:
-        return f"Each bar counts {level}s and gives its own total, less what is unsettled or does not apply."
+    if rows.select("total", *ASIDE).n_unique() > 1:
+        return f"{level}s, out of the total beside it (unsettled and inapplicable ones are left out)"
     row = rows.row(0, named=True)
     aside = [
         f"{row[name]:,} {name.replace('_', ' ')}" for name in ("not_applicable", "unsettled") if row[name]
     ]
-    silent = f", of which {row['not_reported']:,} not reported" if row["not_reported"] else ""
-    return f"Of {counted(row['total'], level)}{silent}" + (f"; left out: {listed(aside)}." if aside else ".")
+    remarks = [f"including {row['not_reported']:,} not reported"] if row["not_reported"] else []
+    remarks += [f"leaving out {listed(aside)}"] if aside else []
+    return f"{level}s, out of {row['total']:,}" + (f" ({'; '.join(remarks)})" if remarks else "")
 
 
 def share_chart(rows: pl.DataFrame, title: str, reading: str = "") -> Chart:
     topic, level = rows["topic"][0], rows["level"][0]
-    caption = f"{denominator_text(rows)} {reading}".strip()
+    caption = (
+        f"Each bar is a share of {denominator_text(rows)}, and its line a 95% interval. {reading}".strip()
+    )
     silent = pl.col("item").str.ends_with(":not reported")
     rows = rows.filter(~silent | (pl.col("count") > 0))
     if rows.height > _MOST_BARS:
-        caption += f" summary.csv holds all {rows.height:,} values."
+        caption += f" The table of every share holds all {rows.height:,} values."
         rows = rows.filter((pl.int_range(pl.len()) < _MOST_BARS - 1) | silent)
     data = rows.select(
         "label", "percent", "low", "high", "published", *ASIDE,
@@ -96,10 +99,8 @@ def share_chart(rows: pl.DataFrame, title: str, reading: str = "") -> Chart:
     top = max(*data["high"], *data["published"].drop_nulls(), 1)
     x: dict[str, Any] = {"type": "quantitative", "title": f"% of {level}s, with 95% interval"}
     x |= {"scale": {"domain": [0, top], "nice": False}, "axis": {"tickCount": 5}}
-    marks = {"domain": ["This survey", PUBLISHED], "range": [BLUE, ORANGE]}
-    legend = (
-        {"title": None, "values": [PUBLISHED], "symbolType": "diamond"} if data["published"].count() else None
-    )
+    legend = {"title": None, "symbolType": "diamond"} if data["published"].count() else None
+    review = {"field": "source", "type": "nominal", "scale": {"range": [ORANGE]}, "legend": legend}
     tooltip = [
         {"field": "label", "title": TOPICS[topic]},
         {"field": "text", "title": f"{level.capitalize()}s"},
@@ -130,12 +131,7 @@ def share_chart(rows: pl.DataFrame, title: str, reading: str = "") -> Chart:
                 "mark": {"type": "bar", "height": 14, "opacity": 0.75},
                 "encoding": {
                     "x": {"field": "percent", **x},
-                    "color": {
-                        "datum": "This survey",
-                        "scale": marks,
-                        "legend": legend,
-                        "condition": {"test": "datum.silent", "value": GREY},
-                    },
+                    "color": {"condition": {"test": "datum.silent", "value": GREY}, "value": BLUE},
                 },
             },
             {
@@ -143,9 +139,12 @@ def share_chart(rows: pl.DataFrame, title: str, reading: str = "") -> Chart:
                 "encoding": {"x": {"field": "low", **x}, "x2": {"field": "high"}},
             },
             {
-                "transform": [{"filter": "isValid(datum.published)"}],
+                "transform": [
+                    {"filter": "isValid(datum.published)"},
+                    {"calculate": repr(PUBLISHED), "as": "source"},
+                ],
                 "mark": REVIEW_MARK,
-                "encoding": {"x": {"field": "published", **x}, "color": {"datum": PUBLISHED}},
+                "encoding": {"x": {"field": "published", **x}, "color": review},
             },
             {
                 "mark": {"type": "text", "align": "left", "dx": 10, "fontSize": 11, "color": INK},

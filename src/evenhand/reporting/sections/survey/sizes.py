@@ -19,7 +19,7 @@ def size_blocks(medians: pl.DataFrame) -> Iterator[Block]:
         samples := known.filter(pl.col("item").str.ends_with("-cases") | (pl.col("item") == "patients"))
     ).height:
         yield _boxes(samples)
-    span = "{:,.10g}–{:,.10g}"
+    span = "{:,.10g} to {:,.10g}"
     rows = known.with_columns(
         interval=span_text(span),
         middle=span_text(span, "q1", "q3"),
