@@ -47,3 +47,7 @@ def test_a_misspelt_field_gets_a_suggestion():
         InputError, match=r'entries > entry 1 > lisence: no such field\. Did you mean "licence"'
     ):
         validated(Outer, {"entries": [{"lisence": "x"}]}, "file")
+
+
+def test_half_a_surrogate_pair_becomes_a_replacement_character():
+    assert parse_json(r'["a\udce9", "\ud83d\ude00", "\\udce9"]', "file") == ["a\ufffd", "😀", r"\udce9"]

@@ -26,7 +26,8 @@ _GUARD = re.compile(f"^'({FORMULA_START})")
 
 def clean_cell(cell: str | None) -> str | None:
     """Return trimmed, composed text, or None for an empty cell."""
-    return _GUARD.sub(r"\1", unicodedata.normalize("NFC", cell or "").strip(_SPACES)) or None
+    text = (cell or "").encode(errors="replace").decode()  # a file's name need not be valid text
+    return _GUARD.sub(r"\1", unicodedata.normalize("NFC", text).strip(_SPACES)) or None
 
 
 def clean_text(cells: pl.Series) -> pl.Series:

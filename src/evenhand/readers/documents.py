@@ -15,6 +15,8 @@ MAX_YAML_BYTES = 4 * MIB
 MAX_JSON_BYTES = 1024 * MIB
 MAX_YAML_NODES = 200_000  # counted with aliases expanded
 MAX_DEPTH = 50
+# Python writes half a surrogate pair for a Latin-1 file name, and that is no character.
+_SURROGATES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
 Model = TypeVar("Model", bound=BaseModel)
 _BaseLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -51,6 +53,8 @@ def parse_json(text: str, source: str) -> Any:
             raise InputError(f'{source}: "{key}" is given twice in one object. Keep one.')
         return mapping
 
+    if "\\ud" in text or "\\uD" in text:
+        text = _SURROGATES.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
     try:
         return json.loads(_unfenced(text), object_pairs_hook=unique, strict=False)
     except json.JSONDecodeError as error:
