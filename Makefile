@@ -1,18 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
+PEERS := brats-evaluation==0.0.10 panoptica==2.1.7 seg-metrics==1.2.8
 
 # uv does not read pip's settings, so hand over a folder of wheels if pip has one.
 ifdef PIP_FIND_LINKS
 export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
 endif
 
+export EVENHAND_PEERS_PYTHON := $(abspath .venv/peers/bin/python)
+
 .PHONY: demo test lint docs benchmarks install-check
 
 demo: .venv/core-installed
 	$(BIN)/evenhand demo --out evenhand-demo
 
-test: .venv/all-installed
+test: .venv/all-installed .venv/peers/installed
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/all-installed
@@ -24,7 +27,7 @@ lint: .venv/all-installed
 docs: .venv/all-installed
 	$(BIN)/mkdocs build --strict --quiet
 
-benchmarks: .venv/all-installed
+benchmarks: .venv/all-installed .venv/peers/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
 install-check: $(BIN)/uv
@@ -41,3 +44,9 @@ $(BIN)/uv:
 .venv/all-installed: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable ".[itk,dicom,dask,app]" --group test --group lint --group docs
 	@touch $@ .venv/core-installed
+
+# These peers pin an older numpy, so they get an environment of their own.
+.venv/peers/installed: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/peers
+	$(BIN)/uv pip install --quiet --python $(EVENHAND_PEERS_PYTHON) $(PEERS)
+	@touch $@

@@ -96,7 +96,8 @@ def validated(model: type[Model], document: Any, source: str) -> Model:
         lines = []
         for fault in error.errors()[:10]:
             steps = [f"entry {step + 1}" if isinstance(step, int) else step for step in fault["loc"]]
-            problem = fault["msg"].removeprefix("Value error, ").rstrip(".") + "."
+            problem = fault["msg"].removeprefix("Value error, ").rstrip(".")
+            problem += "" if problem.endswith("?") else "."
             if fault["type"] == "extra_forbidden":
                 problem = f"no such field. {suggest(steps[-1], _fields_at(model, fault['loc'][:-1]))}"
             lines.append(f"{source}{', ' if steps else ''}{' > '.join(steps)}: {problem}")

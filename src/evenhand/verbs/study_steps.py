@@ -41,6 +41,8 @@ def located(value: Any, study: Path) -> Any:
     """Paths in a study start from its own folder."""
     if isinstance(value, list):
         return [located(item, study) for item in value]
+    if isinstance(value, str) and "://" in value:  # a licence's address
+        return value
     return study.parent / Path(value.replace("\\", "/")).expanduser() if isinstance(value, str) else value
 
 
