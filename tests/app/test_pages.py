@@ -98,10 +98,15 @@ def test_a_table_that_names_no_metric_is_ranked_the_way_the_user_says(client):
     assert [row["team"] for row in rows] == ["A", "B"]
 
 
-def test_platform_files_need_only_their_directions_confirmed(client):
-    files = [
-        (f"all/{team}/metrics.json", json.dumps({"results": [{"case": "x", "hd95": 2}]})) for team in "ab"
-    ]
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"metrics.json": json.dumps({"results": [{"case": "x", "hd95": 2}]})},
+        {"metrics.csv": "hd95,2\ndice,1\n", "val_hd95_raw.csv": "filename,class0,mean\nx.nii,2,2\n"},
+    ],
+)
+def test_platform_files_need_only_their_directions_confirmed(client, own):
+    files = [(f"all/{team}/{name}", text) for team in "ab" for name, text in own.items()]
     page = client.get(upload(client, scores=files).location).text
     assert "2 teams (a and b) on 1 case" in page
     assert '<option value="lower" selected>' in page

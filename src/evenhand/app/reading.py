@@ -8,17 +8,18 @@ import polars as pl
 
 from evenhand.app.workspace import Workspace
 from evenhand.errors import InputError
-from evenhand.readers.archives import Member
 from evenhand.readers.cases import read_cases
 from evenhand.readers.columns import ROLE_NAMES, SYNONYMS, find_roles
 from evenhand.readers.grid import Grid
 from evenhand.readers.platforms.documents import DOCUMENT_SUFFIXES
+from evenhand.readers.platforms.files import PlatformFiles
 from evenhand.readers.prediction_tables import PREDICTION_NAMES, prediction_roles
 from evenhand.readers.predictions import holds_predictions
+from evenhand.readers.score_layout import Wishes
 from evenhand.readers.scores import read_scores
-from evenhand.readers.sources import expanded
-from evenhand.readers.tabular import TABLE_SUFFIXES, parse_grids
-from evenhand.tables.metrics import NoDirection, known_metric
+from evenhand.readers.sources import expanded, placed_grids
+from evenhand.readers.tabular import TABLE_SUFFIXES
+from evenhand.tables.metrics import MetricBook, NoDirection, known_metric
 from evenhand.tables.scores import Scores
 from evenhand.words import counted, listed, name_key
 
@@ -84,10 +85,13 @@ def inspect(workspace: Workspace, form: Mapping[str, str]) -> Reading:
 
 
 def _first_table(workspace: Workspace) -> Grid | None:
-    with suppress(InputError):  # the readers explain it
-        first = expanded(workspace.paths("scores"), TABLE_SUFFIXES, [])[0]
-        if isinstance(first, Member) and first.place.suffix.lower() not in DOCUMENT_SUFFIXES:
-            return parse_grids(first.read(), first.source, {*ROLE_NAMES, *PREDICTION_NAMES})[0]
+    """None for a platform's files, whose columns are fixed."""
+    platforms = PlatformFiles(Wishes(MetricBook(), {}, (), ()), [])
+    with suppress(InputError):  # reading the scores explains it
+        files = expanded(workspace.paths("scores"), (*TABLE_SUFFIXES, *DOCUMENT_SUFFIXES), [])
+        tables = platforms.take_documents(files)[:1]
+        for table, grid, _, _ in placed_grids(tables, {*ROLE_NAMES, *PREDICTION_NAMES}, []):
+            return None if platforms.take_table(table, grid) else grid
     return None
 
 

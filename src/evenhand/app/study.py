@@ -25,7 +25,7 @@ def study_from(workspace: Workspace, reading: Reading, form: Mapping[str, str]) 
         for attribute in reading.attributes
         if f"by:{attribute.name}" in form and attribute.name != cluster
     ]
-    study = {
+    study: dict[str, Any] = {
         "version": STUDY_VERSION,
         "title": form.get("title", "").strip(),
         **{kind: names[0] if len(names) == 1 else sorted(names) for kind, names in workspace.inputs.items()},

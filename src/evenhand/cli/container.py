@@ -36,9 +36,9 @@ def container(
     convention
         The tool whose numbers to reproduce.
     tolerance
-        MM for NSD (2 by default), or REGION=MM.
+        As for `evenhand score`: MM, or REGION=MM.
     region
-        NAME=LABEL,LABEL: a union of labels or structures. By default each label is a region.
+        As for `evenhand score`: NAME=LABEL,LABEL.
     penalty
         METRIC=VALUE: what a missing score counts as on the leaderboard. 373 mm for distances by default.
     input_socket

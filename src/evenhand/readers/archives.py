@@ -51,7 +51,7 @@ class _Allowance:
 
 
 def members(path: Path) -> list[Member]:
-    found = []
+    found: list[Member] = []
     for file in visible_files(path) if path.is_dir() else [path]:
         place = Path(os.path.abspath(file))  # noqa: PTH100 (resolving would lose the name of a link)
         member = Member(str(file), place, partial(read_bytes, file), named=file == path)

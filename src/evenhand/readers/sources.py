@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from evenhand.errors import InputError
 from evenhand.readers.archives import Member, members
@@ -52,7 +52,8 @@ def placed_grids(
 def expanded(sources: Sources, suffixes: tuple[str, ...], notes: list[str]) -> list[Table]:
     """Replace each folder and zip by those of its files that have one of the `suffixes`."""
     tables: list[Table] = []
-    for source in sources if isinstance(sources, list | tuple) else [sources]:
+    given: Sequence[Any] = sources if isinstance(sources, list | tuple) else [sources]
+    for source in given:
         if not isinstance(source, str | os.PathLike):
             tables.append(source)
             continue

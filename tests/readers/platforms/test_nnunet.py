@@ -105,7 +105,10 @@ def test_folds_of_a_cross_validation_are_pooled(write, tmp_path):
             write(
                 f"Dataset1/{model}/fold_{fold}/validation/summary.json", version_2({fold: {"1": (1, 1, 1)}})
             )
+        for again in ("crossval_results_folds_0_1", "crossval_results_folds_0_1/postprocessed"):
+            write(f"Dataset1/{model}/{again}/summary.json", version_2({0: {"1": (2, 1, 1)}}))
     (task,) = read_scores(tmp_path).tasks
+    assert set(task.values.ravel()) == {0.5}
     assert (task.name, task.teams, task.cases) == ("", ("2d", "3d"), ("0", "1"))
 
 

@@ -11,8 +11,9 @@ from evenhand.readers.platforms.brats import CSV_TOOL, JSON_TOOL, read_brats_tab
 from evenhand.readers.platforms.documents import DOCUMENT_SUFFIXES, NoScores, read_tool_document
 from evenhand.readers.platforms.medperf import is_medperf_copy
 from evenhand.readers.platforms.monai import is_monai_aggregate, read_monai, refuse_monai_aggregate
+from evenhand.readers.platforms.nnunet import is_gathered
 from evenhand.readers.platforms.strips import tool_strips
-from evenhand.readers.platforms.teams import telling_part
+from evenhand.readers.platforms.teams import team_path, telling_part
 from evenhand.readers.platforms.tool_scores import AveragesAlone, ToolScores
 from evenhand.readers.score_layout import Strip, Wishes
 from evenhand.readers.sources import Table
@@ -64,9 +65,12 @@ class PlatformFiles:
 
     def strips(self) -> list[Strip]:
         kept = []
+        originals = {team_path(place, None) for place, _ in self._found if not is_gathered(place)}
         for place, file in self._found:
             if file.tool == JSON_TOOL and self._has_csv_of(place):
                 self._notes.append(f"{file.source}: did not read it, as the CSV beside it is made from it.")
+            elif is_gathered(place) and team_path(place, None) in originals:
+                self._notes.append(f"{file.source}: did not read it, as the folds have the same cases.")
             else:
                 kept.append((place, file))
         return tool_strips(kept, self._wishes, self._notes)

@@ -166,8 +166,12 @@ def _is_case(name: str, book: MetricBook) -> bool:
     return bool(numbered or _CASE_WORD.match(name)) and not book.split(name)
 
 
-def _field(fields: list[Keys], role: str, usual: Sequence[str], source: str, wishes: Wishes) -> Keys | None:
-    by_key = {name_key(keys[-1]): keys for keys in sorted(fields, key=len, reverse=True)}
+def _field(
+    fields: Sequence[Keys], role: str, usual: Sequence[str], source: str, wishes: Wishes
+) -> Keys | None:
+    by_key = {
+        name_key(keys[-1]): keys for keys in sorted(fields, key=len)[::-1]
+    }  # the outermost, then the first
     if chosen := wishes.columns.get(role):
         if name_key(chosen) not in by_key:
             raise InputError(f'{source} has no field "{chosen}". {suggest(chosen, (k[-1] for k in fields))}')

@@ -1,6 +1,7 @@
 """nnU-Net's `summary.json`, versions 1 and 2."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from evenhand.readers.platforms.tool_scores import (
@@ -23,6 +24,11 @@ _V1_UNRANKED = (
     "Negative Predictive Value",
     "True Negative Rate",
 )
+
+
+def is_gathered(place: Path) -> bool:
+    """Whether nnU-Net made this summary later, from the predictions of the folds."""
+    return any(re.search("crossval_results|cv_niftis|postprocessed", name) for name in place.parts[-3:-1])
 
 
 def read_nnunet(document: Any, source: str) -> ToolScores | None:

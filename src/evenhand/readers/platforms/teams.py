@@ -8,7 +8,7 @@ from evenhand.readers.tabular import table_stem
 
 _PLAIN_WORDS = (
     r"all|scores?|results?|metrics?|summary|info|outputs?|eval|evaluation|validation|raw|postprocessed|parsed|"
-    r"panoptica|stats|per_?case|fold_(\d+|all)|crossval_results_folds[_\d]*"
+    r"panoptica|stats|per_?case|fold_(\d+|all)|crossval_results_folds[_\d]*|cv_niftis"
 )
 _PLAIN_WORD = re.compile(rf"(?i)(?<![^\W_])({_PLAIN_WORDS})(?![^\W_])")
 _TASK = re.compile(r"(?i)(sub)?task|phase|dataset")
