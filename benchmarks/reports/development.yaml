@@ -209,3 +209,7 @@
 - {text: "Family history: colon cancer.\nPatient: 46-year-old female.\nFindings: no mass.", age: 46, sex: female, tumour: false}
 - {text: "Technique: Unenhanced images, followed by images after 100 mL of contrast.", phase: multiphase}
 - {text: "CT without the administration of intravenous contrast, after oral contrast.", phase: non-contrast}
+# As exports leave it
+- {text: 'FINDINGS:\nNo mass in the liver.\nIMPRESSION:\nNormal.', tumour: false}
+- {text: 'Liver:<br>No mass.<br/>Pancreas: 2·3 cm mass in the tail._x000D_', tumour: [pancreas, tail, 23, 1]}
+- {text: 'No ascites\.br\Liver mass, 1 1/2 cm', tumour: [liver, null, null, 1]}

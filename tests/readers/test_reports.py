@@ -198,3 +198,15 @@ def test_the_real_files_are_read_whole(shared_data):
         (80, "female"),
     ]
     assert list(cases(folder / "free_text_reports.csv")) == ["1", "2", "3", "4"]
+
+
+def test_files_in_subfolders_are_never_merged_into_one_case(tmp_path):
+    for name in ("north/ann", "north/bob", "north/1", "south/1"):
+        write(tmp_path / f"{name}.txt", TEXT)
+    assert list(cases(tmp_path)) == ["ann", "bob", "north/1", "south/1"]
+
+
+def test_labels_and_earlier_results_in_the_folder_are_no_source(tmp_path):
+    write(tmp_path / "007.txt", TEXT)
+    extract(pl.DataFrame({"case": ["007"], "text": ["A 20-year-old man."]})).save(tmp_path / "out")
+    assert cases(tmp_path, labels=write(tmp_path / "labels.csv", "case,age\n007,5\n")) == {"007": EXPECTED}

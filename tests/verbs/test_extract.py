@@ -137,3 +137,23 @@ def test_real_notes_lead_to_subgroups_of_real_scores(shared_data):
     by_hand = long.join(found, on="case").filter(~pl.col("tumour_present"))["value"]
     row = groups.filter(pl.col("group").str.to_lowercase() == "false").row(0, named=True)
     assert (row["n"], row["estimate"]) == (len(by_hand), pytest.approx(by_hand.mean()))
+
+
+def test_writing_in_the_wrong_column_is_pointed_out():
+    sheet = extract(REPORTS).review.with_columns(value=pl.lit("true"))
+    assert 'write corrections under "corrected"' in extract(REPORTS, review=sheet).notes[-1]
+
+
+def test_the_later_sheet_wins_and_no_tumour_has_no_size():
+    first, second = (
+        pl.DataFrame({"case": "001", "attribute": "tumour_present", "corrected": [text]})
+        for text in ("yes", "no")
+    )
+    assert extract(REPORTS, review=[first, second]).cases.select("tumour_present", "tumour_size_mm").row(
+        0
+    ) == (False, None)
+
+
+def test_an_empty_sheet_can_be_read_back(tmp_path):
+    extract(REPORTS.head(1)).save(tmp_path)
+    assert "applied 0 corrections" in extract(REPORTS, review=tmp_path / "review.csv").notes[-1]

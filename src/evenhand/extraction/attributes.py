@@ -159,12 +159,14 @@ def by_name(attributes: Sequence[Attribute], name: str) -> Attribute | None:
 
 
 def _number(attribute: Attribute, text: str) -> float | int | None:
+    if re.fullmatch(r"(?i)\d+(\.\d+)?e[-+]?\d\d?", text):
+        text = f"{float(text):f}"
     if attribute.name == "age":
         years = age_years(text)
         return round(years, 2) if years is not None and years <= OLDEST else None
     if attribute.name in ("tumour_size_mm", "slice_thickness_mm"):
         return length_in("mm", text) or None
-    if not re.fullmatch(r"[-+]?\d{1,15}(?:\.\d+|,\d{1,2})?(?:e[-+]?\d\d?)?", text.lower()):
+    if not re.fullmatch(r"[-+]?\d{1,15}(?:\.\d+|,\d{1,2})?", text):
         return None
     number = float(text.replace(",", "."))
     if attribute.type == "number":

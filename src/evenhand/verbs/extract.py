@@ -17,7 +17,7 @@ from evenhand.extraction.merging import precedence
 from evenhand.extraction.support import checked_claims
 from evenhand.readers.documents import read_document, validated
 from evenhand.readers.model_server import ModelServer, chat_address
-from evenhand.readers.reports.judgements import read_labels, read_review
+from evenhand.readers.reports.judgements import read_labels, read_review, review_notes
 from evenhand.readers.reports.records import Record
 from evenhand.readers.reports.sources import read_sources
 from evenhand.readers.tabular import TableLike
@@ -71,18 +71,17 @@ def extract(
 
     custom = _custom_attributes(Path(attributes)) if attributes else []
     wanted = [*BUILT_IN, *custom]
-    found = read_sources(_each(reports), columns or {}, wanted)
+    others = [Path(one) for one in (labels, *_each(review)) if isinstance(one, str | os.PathLike)]
+    found = read_sources(_each(reports), columns or {}, wanted, other_inputs=others)
     # Sorted, so that the order of rows and files changes nothing.
     records = sorted(
         found.records, key=lambda record: (record.case, record.text, sorted(record.fields.items()))
     )
     dossiers = {record.case: Dossier() for record in records}
     notes = [*found.notes, *_repeats(records)]
-    sheets = _each(review)
+    sheets = [read_review(sheet, wanted, dossiers) for sheet in _each(review)]
     for sheet in sheets:
-        corrections, own = read_review(sheet, wanted, dossiers)
-        notes += own
-        for case, claim in corrections:
+        for (case, _), claim in sheet.corrections.items():
             dossiers[case].readings.append([claim])
     truth, own = read_labels(labels, wanted, dossiers) if labels is not None else (None, [])
     notes += own
@@ -106,6 +105,7 @@ def extract(
     part = extraction_part(
         dossiers, wanted, order, labels=truth, sheet=f"review_{len(sheets) + 1}" if sheets else "review"
     )
+    notes += [note for sheet in sheets for note in review_notes(sheet, part.exports["cases"])]
     settings = {"model": model, "precedence": list(order), "attributes": [one.name for one in wanted]}
     facts = {**part.facts, "reports": len({(record.case, record.text) for record in records if record.text})}
     return Result(

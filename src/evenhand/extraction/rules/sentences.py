@@ -13,9 +13,14 @@ _FOLD = str.maketrans(
         **dict.fromkeys("\u00a0\u2009\u202f\t\r", " "),
         **dict.fromkeys("‐‑‒–—−", "-"),
         "×": "x",
+        "·": ".",
         "’": "'",
         "İ": "i",
     }
+)
+_MARKUP = re.compile(
+    r"(?=[\\<_\x1b&\u200b])(?:((?:\\r)?\\n|\\\.br\\|<br ?/?>|</(?:p|li|div)>)"
+    r"|</?(?:p|b|i|u|li|ul|div|strong)>|_x000D_|&nbsp;|\u200b|\x1b\[[\d;]*m)"
 )
 _SECTIONS = {
     "findings": r"(?:(?:imaging|ct|mri?|key|other|additional|incidental) )?findings?|(?:full )?results?|report"
@@ -73,7 +78,7 @@ class Sentence(NamedTuple):
 
     def as_written(self, start: int, end: int) -> str:
         """A stretch of `text` in the report's own letter case."""
-        return " ".join(self.quote.split())[start:end]
+        return " ".join(without_markup(self.quote).split())[start:end]
 
 
 def fold(text: str) -> str:
@@ -83,15 +88,21 @@ def fold(text: str) -> str:
     return folded if len(folded) == len(text) else "".join(c.lower()[0] for c in text.translate(_FOLD))
 
 
+def without_markup(text: str) -> str:
+    """Blank what exports leave in a text, such as <br> or a written-out \\n, keeping every position."""
+    return _MARKUP.sub(lambda match: ("\n" if match[1] else "").rjust(len(match[0])), text)
+
+
 def is_an_instruction(text: str) -> bool:
     """Whether a sentence speaks to a program rather than about the patient."""
     return ("ignore" in text or "disregard" in text or "forget" in text) and bool(_INSTRUCTION.search(text))
 
 
 def split_sentences(report: str) -> list[Sentence]:
-    folded = fold(report)
+    plain = without_markup(report)
+    folded = fold(plain)
     pieces: list[tuple[str | None, int, int, bool]] = []
-    for start, end in sentence_spans(report, folded):
+    for start, end in sentence_spans(plain, folded):
         opens_line = start == 0 or folded[start - 1] == "\n"
         if end - start < 2 and not folded[start:end].isalnum():
             continue

@@ -10,7 +10,7 @@ _NUMBER = r"(?:\d{1,4}(?:[.,]\d{1,3})?|\.\d{1,2})"
 _UNIT = r"(?:[cm]ms?|(?:centi|milli)met(?:er|re)s?)(?![a-wyz²³]|[23]\b|\^|/| ?hg)"
 _AXIS = r"(?: ?\(?(?:ap|tr|trv|cc|tv|si|ml|transverse|craniocaudal|anteroposterior)\b\)?)"
 _SIZE = re.compile(
-    rf"(?=[\d.])(?<![\d.a-z])(?:{_NUMBER}(?:[ -]*{_UNIT})?{_AXIS}? *(?:x|\*|by|to|-|and"
+    rf"(?=[\d.])(?<![\d./a-z])(?:{_NUMBER}(?:[ -]*{_UNIT})?{_AXIS}? *(?:x|\*|by|to|-|and"
     rf"|,(?= )) *){{0,5}}{_NUMBER}{_AXIS}?[ -]*{_UNIT}"
 )
 _PIECE = re.compile(rf"({_NUMBER})(?:[ -]*([cm])[mei])?")

@@ -1,6 +1,7 @@
 """The fields of DICOM files, JSON sidecars and NIfTI headers that describe patient and protocol."""
 
 import gzip
+import re
 import warnings
 import zlib
 from collections.abc import Mapping
@@ -51,14 +52,15 @@ def dicom_fields(path: Path) -> dict[str, str] | None:
     return fields or None
 
 
-def sidecar_fields(document: Mapping[str, Any]) -> dict[str, str]:
-    """Reads what dcm2niix writes, which gives an age as a number of years."""
-    names = (*DESCRIPTIVE, "Age", "Sex", "age", "sex")
-    return {
-        name: str(document[name])
-        for name in names
-        if isinstance(document.get(name), str | int | float) and document[name] != ""
+def sidecar_fields(document: Mapping[str, Any], file_name: str) -> dict[str, str]:
+    """Reads what dcm2niix writes, which gives an age as a number of years, and a BIDS name's `ce-` label."""
+    fields = {
+        name: str(value).encode(errors="replace").decode()
+        for name in (*DESCRIPTIVE, "Age", "Sex", "age", "sex")
+        if isinstance(value := document.get(name), str | int | float) and value != ""
     }
+    contrast = re.search(r"_ce-([a-zA-Z]+)", file_name)
+    return fields | {"BIDS entity": contrast[1]} if contrast else fields
 
 
 def nifti_fields(path: Path) -> dict[str, str] | None:

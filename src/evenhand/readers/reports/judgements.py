@@ -1,14 +1,19 @@
 """What a person says the values are: a corrected review sheet, or a table of labels."""
 
+import os
+import re
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import polars as pl
 
 from evenhand.errors import InputError
-from evenhand.extraction.attributes import Attribute, by_name, is_unstated, parse_value
+from evenhand.extraction.attributes import Attribute, by_name, is_unstated, parse_value, same_value
 from evenhand.extraction.claims import Claim, Value
 from evenhand.extraction.fields import attribute_of
 from evenhand.readers.columns import SYNONYMS
+from evenhand.readers.files import read_bytes
 from evenhand.readers.grid import Grid
 from evenhand.readers.tabular import TableLike, read_grid
 from evenhand.tables.ids import loose_ids
@@ -18,54 +23,72 @@ _CONFIRMS = ("ok", "okay", "correct", "keep")
 _EXAMPLES = {"boolean": "true or false", "integer": "a whole number", "number": "one number", "text": "text"}
 
 
-def read_review(
-    sheet: TableLike, attributes: Sequence[Attribute], cases: Collection[str]
-) -> tuple[list[tuple[str, Claim]], list[str]]:
-    """Return each case's corrections, and notes."""
+@dataclass
+class Review:
+    source: str
+    corrections: dict[tuple[str, str], Claim] = field(default_factory=dict)  # by case and attribute
+    shown: dict[tuple[str, str], Value | None] = field(default_factory=dict)  # "value" in the other rows
+    notes: tuple[str, ...] = ()
+
+
+def read_review(sheet: TableLike, attributes: Sequence[Attribute], cases: Collection[str]) -> Review:
+    if isinstance(sheet, str | os.PathLike) and re.fullmatch(
+        rb"[^\n]*corrected[^\n]*\s*", read_bytes(Path(sheet))
+    ):
+        return Review(str(sheet))  # there was nothing to review
     grid = read_grid(sheet, ("case", "attribute", "value", "corrected", "reason", "quote"))
     columns = {name: grid.find([name]) for name in ("case", "attribute", "corrected", "value", "quote")}
     if absent := [name for name in ("case", "attribute", "corrected") if not columns[name]]:
         raise InputError(
             f"{grid.source} lacks the columns {quoted(absent)}. Give the review sheet that extract wrote."
         )
-    cells = {
-        name: grid.text(column).to_list() if column else [None] * grid.frame.height
-        for name, column in columns.items()
-    }
-    ids = _own_ids(cells["case"], cases)
-    corrections: dict[tuple[str, str], Claim] = {}
-    for index, text in enumerate(cells["corrected"]):
+    ids, names, *cells = (
+        grid.text(column).to_list() if column else [None] * grid.frame.height for column in columns.values()
+    )
+    named = {name: by_name(attributes, name or "") for name in set(names)}
+    review = Review(grid.source, notes=grid.notes)
+    for index, (case, name, text, shown, quote) in enumerate(
+        zip(_own_ids(ids, cases), names, *cells, strict=True)
+    ):
+        attribute = named[name]
         if text is None:
+            if case and attribute and shown:
+                review.shown[case, attribute.name] = parse_value(attribute, shown)
             continue
-        if not (case := ids[index]):
+        if not case:
             raise InputError(
-                f"{grid.place(index)}: no report has this case id. Correct it; in a spreadsheet, format "
-                f"the column as text."
+                f"{grid.place(index)}: no report has this case id. Correct it; in a spreadsheet, format the "
+                "column as text."
             )
-        if not (attribute := by_name(attributes, cells["attribute"][index] or "")):
-            raise InputError(
-                f"{grid.place(index)}: no such attribute. Choose from "
-                f"{quoted((one.name for one in attributes), most=15, last='or')}."
+        if not attribute:
+            choices = quoted((one.name for one in attributes), most=15, last="or")
+            raise InputError(f"{grid.place(index)}: no such attribute. Choose from {choices}.")
+        if name_key(text) in _CONFIRMS and text not in attribute.values:
+            claim = Claim(
+                attribute.name, _value(grid, index, columns["value"], attribute, shown), quote or "", "review"
             )
-        confirmed = name_key(text) in _CONFIRMS and text not in attribute.values
-        value = _value(
-            grid,
-            index,
-            columns["value" if confirmed else "corrected"],
-            attribute,
-            cells["value"][index] if confirmed else text,
-        )
-        claim = Claim(attribute.name, value, cells["quote"][index] or "" if confirmed else "", "review")
-        if corrections.setdefault((case, attribute.name), claim).value != value:
+        else:
+            claim = Claim(
+                attribute.name, _value(grid, index, columns["corrected"], attribute, text), "", "review"
+            )
+        if review.corrections.setdefault((case, attribute.name), claim).value != claim.value:
             raise InputError(
                 f"{grid.place(index)}: an earlier row corrects the same value otherwise. Keep one."
             )
-    notes = [*grid.notes, f"{grid.source}: applied {counted(len(corrections), 'correction')}."]
-    if not corrections:
-        notes[-1] += (
-            ' Write each right value, "ok" or "not stated" in the column "corrected"; other columns are not read back.'
+    return review
+
+
+def review_notes(review: Review, cases: pl.DataFrame) -> list[str]:
+    """What was applied, and a warning if it seems that someone wrote in the wrong column."""
+    rows = {case: at for at, case in enumerate(cases["case"])}
+    notes = [*review.notes, f"{review.source}: applied {counted(len(review.corrections), 'correction')}."]
+    kept = ((cases[name][rows[case]], shown) for (case, name), shown in review.shown.items())
+    if differing := sum(not same_value(value, shown) for value, shown in kept):
+        notes.append(
+            f'{review.source}: in {counted(differing, "row")} the "value" is not the one in the result. That column '
+            'is not read back: write corrections under "corrected".'
         )
-    return [(case, claim) for (case, _), claim in corrections.items()], notes
+    return notes
 
 
 def read_labels(

@@ -10,46 +10,52 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from evenhand.errors import InputError
 from evenhand.extraction.attributes import Attribute
 from evenhand.progress import track
-from evenhand.readers.documents import parse_json
 from evenhand.readers.files import gunzip, read_bytes, record_input, to_utf8, visible_files
 from evenhand.readers.reports.fhir import add_fhir
-from evenhand.readers.reports.headers import IDENTIFYING, dicom_fields, is_dicom, nifti_fields, sidecar_fields
+from evenhand.readers.reports.headers import dicom_fields, is_dicom, nifti_fields, sidecar_fields
+from evenhand.readers.reports.json_lines import entries_grid, json_entries
+from evenhand.readers.reports.naming import dicom_records, file_stem, named_record, with_shared_ids
 from evenhand.readers.reports.records import MAX_REPORT_CHARACTERS, Collection, Record
 from evenhand.readers.reports.table import EXPECTED, TEXT_COLUMNS, add_table
-from evenhand.readers.tabular import TABLE_SUFFIXES, TableLike, frame_grid, read_grid
+from evenhand.readers.tabular import TABLE_SUFFIXES, TableLike, read_grid
 from evenhand.words import counted, listed, name_key
 
 _TEXT = (".txt", ".text", ".md", ".rpt")
 _JSON = (".json", ".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
 _NIFTI = (".nii", ".nii.gz")
-_BIDS_NAME = re.compile(r"(sub-[a-zA-Z0-9]+)(_ses-[a-zA-Z0-9]+)?(?=_)")
+_MAX_JSON_BYTES = 2**30
+_NOT_DATA = re.compile(r"(?:readme|licen[cs]e|changes|dicomdir)\b")
+_BIDS_DATA = re.compile(r"participants\.tsv|sub-.*\.(?:json|nii|nii\.gz)")
 
 
 def read_sources(
-    sources: Sequence[TableLike], chosen: Mapping[str, str], attributes: Sequence[Attribute]
+    sources: Sequence[TableLike],
+    chosen: Mapping[str, str],
+    attributes: Sequence[Attribute],
+    *,
+    other_inputs: Sequence[Path] = (),
 ) -> Collection:
+    """`chosen` names the "case" and "text" columns. `other_inputs`, such as labels, are not read in a folder."""
     reader = _Reader(chosen, attributes)
     for source in sources:
         if not isinstance(source, str | os.PathLike):
             reader.table(source)
         elif Path(source).is_dir():
-            reader.folder(Path(source))
+            reader.folder(Path(source), other_inputs)
         else:
             reader.single(Path(source))
     if reader.resources:
         add_fhir(reader.found, reader.resources, chosen)
     if not reader.found.records:
+        named = listed(str(source) for source in sources if isinstance(source, str | os.PathLike))
         raise InputError(
-            f"Found no report and no header in {listed(map(str, sources)) or 'the input'}.\nGive a table "
-            f"with the columns "
-            '"case" and "text", or a folder of .txt, JSON, DICOM or NIfTI files.'
+            f"Found no report and no header in {named or 'the input'}.\n"
+            'Give a table with the columns "case" and "text", or a folder of .txt, JSON, DICOM or NIfTI files.'
         )
-    return _with_shared_ids(reader.found)
+    return with_shared_ids(reader.found)
 
 
 class _Reader:
@@ -57,6 +63,8 @@ class _Reader:
         self.chosen, self.attributes = chosen, attributes
         self.found = Collection()
         self.resources: list[tuple[str, Mapping[str, Any]]] = []
+        self._text_keys = {name_key(name) for name in (*TEXT_COLUMNS, chosen.get("text", "text"))}
+        self._series: dict[tuple[Any, ...], tuple[Path, dict[str, str]]] = {}
 
     def table(self, table: TableLike) -> None:
         add_table(
@@ -75,209 +83,95 @@ class _Reader:
         if is_table or not (name.endswith(_TEXT + _JSON + _NIFTI) or is_dicom(path)):
             self.table(path)
         else:
-            self._files(path.parent, [path])
+            self._files(path, [path])
 
-    def folder(self, folder: Path) -> None:
+    def folder(self, folder: Path, other_inputs: Sequence[Path]) -> None:
         files = visible_files(folder)
-        first, resources = len(self.found.records), len(self.resources)
-        # A folder may hold a million files, named after patients: one hash stands for what was read in it.
+        # Earlier results would come back as columns, which outrank the reports.
+        results = [path.parent for path in files if path.name == "result.json" and path.parent != folder]
+        if (folder / "result.json").is_file() and (folder / "evidence.csv").is_file():
+            raise InputError(f"{folder} also holds results of evenhand. Move them, and choose another --out.")
+        others = {(path.name, path.resolve()) for path in other_inputs}
+        names = {name for name, _ in others}
+        files = [
+            path
+            for path in files
+            if not any(map(path.is_relative_to, results))
+            and not (path.name in names and (path.name, path.resolve()) in others)
+        ]
         self._files(folder, files)
-        content = json.dumps([self.found.records[first:], [one for _, one in self.resources[resources:]]])
-        record_input(f"<folder {folder.as_posix()}>", hashlib.sha256(content.encode()).hexdigest())
 
-    def _files(self, folder: Path, files: Sequence[Path]) -> None:
-        stems = Counter(_stem(path) for path in files if path.name.lower().endswith(_TEXT + _NIFTI))
-        is_bids = (folder / "dataset_description.json").is_file()
-        skipped: list[Path] = []
-        dicoms: dict[tuple[Any, ...], tuple[Path, dict[str, str]]] = {}
+    def _files(self, source: Path, files: Sequence[Path]) -> None:
+        folder = source if source.is_dir() else source.parent
+        records, resources = len(self.found.records), len(self.resources)
+        stems = Counter(stem for stem, _ in {(file_stem(path), path.parent) for path in files})
+        is_bids = (source / "dataset_description.json").is_file()
+        skipped = Counter[str]()
+        # There may be a million files, named after patients, so one hash stands for what was read in them.
+        unrecorded = contextvars.Context()
         with track("Reading files", len(files)) as advance:
             for path in files:
                 name = path.name.lower()
-                fields: dict[str, str] | None = {}
-                if is_bids and not (
-                    name == "participants.tsv"
-                    or (name.startswith("sub-") and name.endswith((".json", *_NIFTI)))
-                ):
-                    fields = None
-                elif name.endswith(TABLE_SUFFIXES):
-                    self.table(path)
-                elif name.endswith(_TEXT):
-                    text = (
-                        to_utf8(
-                            _unrecorded(path, 4 * MAX_REPORT_CHARACTERS, alone=len(files) == 1), str(path)
-                        )
-                        .decode()
-                        .strip()
-                    )
-                    self.found.add(_named(path, folder, stems)._replace(text=text, aliases=()), str(path))
-                elif name.endswith(_JSON):
-                    fields = self._json(path, _named(path, folder, stems), alone=len(files) == 1)
-                elif name.endswith(_NIFTI):
-                    if (fields := nifti_fields(path)) is not None:
-                        self.found.add(
-                            _named(path, folder, stems)._replace(fields=fields, method="nifti"), str(path)
-                        )
-                elif fields := (
-                    dicom_fields(path) if path.is_file() and name != "dicomdir" and is_dicom(path) else None
-                ):
-                    dicoms.setdefault((path.parent, *fields.items()), (path, fields))
-                if fields is None:
-                    skipped.append(path)
+                wanted = _BIDS_DATA.fullmatch(name) if is_bids else not _NOT_DATA.match(name)
+                if not (wanted and unrecorded.run(self._file, path, named_record(path, folder, stems))):
+                    skipped[_kind(path)] += 1
                 advance(1)
-        self.found.records += _dicom_records(folder, list(dicoms.values()))
+        self.found.records += dicom_records(folder, list(self._series.values()))
+        self._series.clear()
         if skipped:
-            kinds = listed(
-                sorted(
-                    {
-                        path.suffix.lower()
-                        if len(path.suffix) < 7 and path.suffix[1:].isalpha()
-                        else "no suffix"
-                        for path in skipped
-                    }
-                )
-            )
             self.found.notes.append(
-                f"{folder}: skipped {counted(len(skipped), 'file')} ({kinds}), damaged or neither a "
-                f"report nor a header."
+                f"{source}: skipped {counted(skipped.total(), 'file')} ({listed(sorted(skipped))}): empty, "
+                "damaged, or neither a report nor a header."
             )
+        content = json.dumps([self.found.records[records:], [one for _, one in self.resources[resources:]]])
+        record_input(f"<read in {source.as_posix()}>", hashlib.sha256(content.encode()).hexdigest())
 
-    def _json(self, path: Path, named: Record, *, alone: bool) -> dict[str, str] | None:
-        """None if the file holds nothing that can be used."""
-        data = _unrecorded(path, 2**30, alone=alone)
-        text = to_utf8(gunzip(data, str(path)) if data.startswith(b"\x1f\x8b") else data, str(path)).decode()
-        entries = _json_entries(text, str(path))
-        if len(entries) == 1 and "resourceType" not in (only := entries[0][1]):
-            if not any(
-                name_key(key) in map(name_key, (*TEXT_COLUMNS, *self.chosen.values())) for key in only
-            ):
-                fields = sidecar_fields(only)
-                if contrast := re.search(r"_ce-([a-zA-Z]+)", path.name):
-                    fields["BIDS entity"] = contrast[1]
-                if fields:
-                    self.found.add(named._replace(fields=fields, method="sidecar"), str(path))
-                return fields or None
-            if (
-                not any(re.search("id$|case|accession", name_key(key)) for key in only)
-                and "case" not in self.chosen
-            ):
-                entries = [(entries[0][0], {"case": named.case, **only})]
+    def _file(self, path: Path, named: Record) -> bool:
+        """False if the file holds nothing that can be used."""
+        name = path.name.lower()
+        if not path.is_file():
+            return False
+        if name.endswith(TABLE_SUFFIXES):
+            self.table(path)
+            return True
+        if name.endswith(_JSON):
+            return self._json(path, named)
+        if name.endswith(_TEXT):
+            text = to_utf8(read_bytes(path, limit=4 * MAX_REPORT_CHARACTERS), str(path)).decode().strip()
+            self.found.add(named._replace(text=text, aliases=()), str(path))
+            return bool(text)
+        if name.endswith(_NIFTI):
+            if (fields := nifti_fields(path)) is not None:
+                self.found.add(named._replace(fields=fields, method="nifti"), str(path))
+        elif fields := dicom_fields(path) if is_dicom(path) else None:
+            self._series.setdefault((path.parent, *fields.items()), (path, fields))
+        return fields is not None
+
+    def _json(self, path: Path, named: Record) -> bool:
+        data = read_bytes(path, limit=_MAX_JSON_BYTES)
+        data = gunzip(data, str(path)) if data.startswith(b"\x1f\x8b") else data
+        entries = json_entries(to_utf8(data, str(path)).decode(), str(path))
         self.resources += [(place, entry) for place, entry in entries if "resourceType" in entry]
-        if rows := [entry for _, entry in entries if "resourceType" not in entry]:
-            names = dict.fromkeys(key for row in rows for key in row)
-            frame = pl.DataFrame(
-                [pl.Series(key, [_cell(row.get(key)) for row in rows], pl.String) for key in names]
-            )
-            add_table(self.found, frame_grid(frame, str(path)), self.chosen, self.attributes)
-        return {} if entries else None
+        rows = [entry for _, entry in entries if "resourceType" not in entry]
+        if len(rows) == 1:
+            keys = set(map(name_key, rows[0]))
+            if keys.isdisjoint(self._text_keys):
+                if fields := sidecar_fields(rows[0], path.name):
+                    self.found.add(named._replace(fields=fields, method="sidecar"), str(path))
+                return bool(fields)
+            if "case" not in self.chosen and not any(re.search("id$|case|accession", key) for key in keys):
+                rows = [{"case": named.case, **rows[0]}]
+        if rows:
+            add_table(self.found, entries_grid(rows, str(path)), self.chosen, self.attributes)
+        return bool(entries)
 
 
-def _unrecorded(path: Path, limit: int, *, alone: bool) -> bytes:
-    return (
-        read_bytes(path, limit=limit) if alone else contextvars.Context().run(read_bytes, path, limit=limit)
-    )
+def _kind(path: Path) -> str:
+    """The suffix, unless it is the end of a name or a UID."""
+    return path.suffix.lower() if re.fullmatch(r"\.[a-zA-Z]{1,5}", path.suffix) else "no suffix"
 
 
 def _has_header(path: Path) -> bool:
     with path.open("rb") as file:
         line = file.read(2000).replace(b"\0", b"").decode(errors="ignore").strip().partition("\n")[0]
     return len({name_key(cell) for cell in re.split(r"[\t,;|]", line)} & set(map(name_key, EXPECTED))) > 1
-
-
-def _json_entries(text: str, source: str) -> list[tuple[str, dict[str, Any]]]:
-    lines = [
-        (number, line)
-        for number, line in enumerate(text.split("\n"), 1)
-        if line.strip() and not line.startswith("```")
-    ]
-    first = lines[0][1].strip() if lines else ""
-    if len(lines) > 1 and first.startswith("{") and first.endswith("}"):
-        entries = [(f"{source}, line {number}", _json_line(line, source, number)) for number, line in lines]
-    else:
-        document = parse_json(text, source) if lines else []
-        items = document if isinstance(document, list) else [document]
-        entries = [
-            (f"{source}, entry {number}" if len(items) > 1 else source, item)
-            for number, item in enumerate(items, 1)
-        ]
-    for place, entry in entries:
-        if not isinstance(entry, dict):
-            raise InputError(f'{place} is not an object such as {{"case": "001", "text": "..."}}.')
-    return entries
-
-
-def _json_line(line: str, source: str, number: int) -> Any:
-    try:
-        return parse_json(line, source)
-    except InputError as error:
-        message = str(error).removeprefix(source).removeprefix(", line 1")
-        raise InputError(f"{source}, line {number}{message}") from None
-
-
-def _cell(value: Any) -> str | None:
-    if isinstance(value, list) and all(isinstance(line, str) for line in value):
-        value = "\n".join(value)
-    if isinstance(value, dict):  # a report's sections
-        value = "\n".join(f"{key}: {text}" for key, text in value.items() if isinstance(text, str))
-    return None if value is None or value != value else str(value).encode(errors="replace").decode()
-
-
-def _stem(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem.encode(errors="replace").decode()
-
-
-def _named(path: Path, folder: Path, stems: Mapping[str, int]) -> Record:
-    """A file is named after its case, unless its name is a common one in a folder that is."""
-    stem, folders = _stem(path), path.relative_to(folder).parts[:-1]
-    if bids := _BIDS_NAME.match(stem):
-        return Record(bids[0], aliases=(stem, bids[0], bids[1], bids[1].removeprefix("sub-")))
-    is_common = folders and (
-        stems.get(stem, 0) > 2 or not re.search(r"\d", stem) or stem.lower() in ("t1", "t2", "t1w", "t2w")
-    )
-    case = (
-        folders[-1] if is_common and not re.search(r"\d", folders[0]) else folders[0] if is_common else stem
-    )
-    return Record(case, aliases=(stem, stem.removesuffix("_0000"), *reversed(folders)))
-
-
-def _dicom_records(folder: Path, series: Sequence[tuple[Path, dict[str, str]]]) -> list[Record]:
-    """A case is a subfolder, or a PatientID where a folder holds several patients or no subfolder."""
-    tops = [next(iter(path.relative_to(folder).parts[:-1]), "") for path, _ in series]
-    patients = Counter(
-        top
-        for top, _ in {(top, fields.get("PatientID")) for top, (_, fields) in zip(tops, series, strict=True)}
-    )
-    records = []
-    for top, (path, fields) in zip(tops, series, strict=True):
-        case = top if top and patients[top] == 1 else fields.get("PatientID") or top or folder.resolve().name
-        ids = [fields[name] for name in reversed(IDENTIFYING) if name in fields]
-        folders = [*reversed(path.relative_to(folder).parts[:-1]), folder.resolve().name]
-        aliases = (
-            *([top] if patients[top] == 1 else []),
-            *ids,
-            *(folders if patients[top] == 1 else folders[:-2]),
-        )
-        records.append(
-            Record(
-                case,
-                "",
-                {name: text for name, text in fields.items() if name not in IDENTIFYING},
-                "dicom",
-                aliases,
-            )
-        )
-    return records
-
-
-def _with_shared_ids(found: Collection) -> Collection:
-    """Give each header the id under which a report or a table knows its case."""
-    known = {record.case for record in found.records if not record.aliases}
-    records = [
-        one._replace(case=next((name for name in one.aliases if name in known), one.case))
-        for one in found.records
-    ]
-    if known and (alone := {record.case for record in records} - known):
-        found.notes.append(
-            f"The headers of {counted(len(alone), 'case')} match no report. Name their folders or files "
-            f"after the reports' case ids."
-        )
-    return Collection(records, found.notes)

@@ -9,7 +9,7 @@ import polars as pl
 from evenhand.errors import InputError
 from evenhand.extraction.attributes import Attribute
 from evenhand.extraction.fields import attribute_of, is_useful
-from evenhand.readers.columns import SYNONYMS
+from evenhand.readers.columns import SYNONYMS, without_summary_rows
 from evenhand.readers.grid import UNNAMED, Grid
 from evenhand.readers.reports.records import Collection, Record
 from evenhand.words import counted, listed, name_key, quoted
@@ -39,9 +39,10 @@ _PROSE_WORDS = 5
 def add_table(
     found: Collection, grid: Grid, chosen: Mapping[str, str], attributes: Sequence[Attribute]
 ) -> None:
-    found.notes += grid.notes
     text_columns = _text_columns(grid, chosen, attributes, found)
     id_columns = _id_columns(grid, chosen, text_columns)
+    grid = without_summary_rows(grid, id_columns[0])
+    found.notes += grid.notes
     extras = [
         name
         for name in grid.columns
@@ -67,7 +68,8 @@ def add_table(
             f"{grid.source}: {counted(empty, 'row')} with no text ({_rows(grid, texts == '')})."
         )
     if extras:
-        found.notes.append(f"{grid.source}: also read the columns {quoted(extras)}.")
+        what = "also read" if text_columns else "found no column of reports, and read only"
+        found.notes.append(f"{grid.source}: {what} {quoted(extras)}.")
 
 
 def _named(grid: Grid, chosen: Mapping[str, str], role: str) -> str | None:
