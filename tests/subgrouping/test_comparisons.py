@@ -106,7 +106,8 @@ def test_simulated_coverage_and_false_gaps_with_clusters(rng, crossed):
 def test_a_tiny_far_group_beside_a_huge_tight_one_is_found_only_if_it_differs(rng):
     codes = in_groups(10, 50_000)
     values = rng.normal(0.5, np.where(codes, 0.001, 0.1), (40, len(codes)))
-    assert compared(values, codes).p_gap.min() > 1e-3
+    welch = stats.ttest_ind(values[:, :10], values[:, 10:], axis=1, equal_var=False).pvalue
+    assert (compared(values, codes).p_gap > welch / 10).all()
     assert compared(values - 0.35 * (codes == 0), codes).p_gap.max() < 0.01
 
 

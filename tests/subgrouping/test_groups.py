@@ -5,6 +5,7 @@ import pytest
 from evenhand.errors import InputError
 from evenhand.readers.cases import read_cases
 from evenhand.subgrouping.groups import chosen_attributes, named_attributes
+from evenhand.subgrouping.hiding import pooled
 
 
 def table(**columns):
@@ -58,3 +59,15 @@ def test_a_bad_request_names_the_fix(request_, message):
 def test_by_default_ids_and_constants_are_no_attributes():
     cases = table(patient=list("aabb"), remark=list("wxyz"), modality=["CT"] * 4, sex=list("ffmm"))
     assert [one.name for one in chosen_attributes(cases, [], [])] == ["sex"]
+
+
+def test_a_stray_word_among_numbers_is_named_and_not_made_a_group():
+    with pytest.raises(InputError, match='holds "forty"'):
+        labels("age", [*map(str, range(20, 60)), "forty"])
+    assert labels("age", ["30", ">89"])[0] == ["18 to <40", ">=80"]
+
+
+def test_a_small_band_is_pooled_into_a_wider_band():
+    (age,) = named_attributes(table(age=[10] * 2 + [30] * 12 + [50] * 20 + [70] * 20 + [90]), ["age"], [])
+    wider = pooled(age, 11)
+    assert (wider.labels, wider.counts().tolist()) == (("<40", "40 to <60", ">=60"), [14, 20, 21])

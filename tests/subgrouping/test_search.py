@@ -6,6 +6,7 @@ import pytest
 from benchmarks.bench_subgroup_search import null_run, planted_run
 from benchmarks.subgroup_support import searched
 from evenhand.subgrouping.candidates import list_candidates
+from evenhand.subgrouping.search import Searched, _Fit, null_maxima
 
 
 @pytest.fixture
@@ -53,3 +54,15 @@ def test_shrinking_spares_a_clear_finding_but_never_overshoots(rng):
 @pytest.mark.parametrize("kind", ["skewed scores", "scores clustered by patient"])
 def test_simulated_searches_rarely_find_what_is_not_there(rng, kind):
     assert sum(null_run(rng, kind, seed).height > 0 for seed in range(25)) <= 3
+
+
+def test_the_null_maxima_match_a_plain_loop_over_the_same_shuffles(rng):
+    codes, scores = rng.integers(3, size=(3, 200)), rng.beta(8, 1, (2, 200))
+    candidates = list_candidates(codes, [np.ones(3, bool)] * 3, 10)
+    found = null_maxima([Searched(candidates, list(scores), [1, 1])], 30, np.random.default_rng(1))
+    shuffles = np.random.default_rng(np.random.default_rng(1).integers(2**63))
+    orders, strata = [shuffles.permutation(200) for _ in range(30)], np.zeros(200, int)
+    expected = [
+        max(1.5, *(_Fit(candidates, -row[order], strata, None).z.max() for row in scores)) for order in orders
+    ]
+    assert found == pytest.approx(sorted(expected), abs=1e-4)

@@ -341,3 +341,25 @@ def test_the_command_reads_a_population_file(cli, result, scores, cases, tmp_pat
         result.reweighted["score"].to_list()
     )
     assert set(pl.read_csv(tmp_path / "out" / "groups.csv")["margin"]) == {0.1}
+
+
+def test_calibration_is_worse_on_either_side_of_zero():
+    ids, rng = [f"c{index}" for index in range(6000)], np.random.default_rng(0)
+    site = np.arange(6000) % 20
+    cases = pl.DataFrame(
+        {
+            "case": ids,
+            "site": np.select([site == 0, site == 1], ["over", "under"], "right"),
+            "label": rng.integers(2, size=6000),
+        }
+    )
+    given = pl.DataFrame(
+        {"team": "A", "case": ids, "probability": 0.5 + 0.25 * (site == 0) - 0.25 * (site == 1)}
+    )
+    groups = evenhand.subgroups(given, cases, only=["calibration"]).groups
+    assert groups.filter(verdict="worse")["group"].to_list() == ["over", "under"]
+    assert groups["shortfall"].is_between(groups["shortfall_low"], groups["shortfall_high"]).all()
+
+
+def test_every_chart_is_valid_vega_lite(result):
+    assert all(chart.to_dict()["layer"] for chart in result.charts.values())

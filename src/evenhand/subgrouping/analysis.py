@@ -163,7 +163,8 @@ def _described(study: Study) -> dict[str, Any]:
         "cases": len(study.attributes[0].codes),
         "clusters": None if study.clusters is None else int(study.clusters.max()) + 1,
         "attributes": [
-            {"name": one.name, "unit": one.unit, "bands": one.numbers is not None} for one in study.attributes
+            {"name": one.name, "unit": one.unit, "bands": one.labels if one.numbers is not None else ()}
+            for one in study.attributes
         ],
         "outcomes": [
             {

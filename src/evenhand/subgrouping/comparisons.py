@@ -74,6 +74,9 @@ def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None)
     mean, low, high, rest, rest_low, rest_high = (
         outcome.reported(values) for one in (groups, rests) for values in (one.mean, one.low, one.high)
     )
+    own, other = (mean, low, high), (rest, rest_low, rest_high)
+    if outcome.kind == "calibration":
+        own, other, correlation = _folded(*own), _folded(*other), correlation * np.sign(mean * rest)
     return Comparison(
         n,
         mean,
@@ -83,8 +86,8 @@ def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None)
         rest_n,
         rest,
         rest_high - rest_low,
-        mean - rest - _combined(mean - low, rest_high - rest, correlation),
-        mean - rest + _combined(high - mean, rest - rest_low, correlation),
+        own[0] - other[0] - _combined(own[0] - own[1], other[2] - other[0], correlation),
+        own[0] - other[0] + _combined(own[2] - own[0], other[0] - other[1], correlation),
         np.where(paired, np.maximum(p_rest, SMALLEST_P), np.nan),
         np.where(tested.sum(axis=1) > 1, np.maximum(p_gap, SMALLEST_P), np.nan),
     )
@@ -93,6 +96,11 @@ def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None)
 def _large(outcome: Outcome, n: Floats, estimates: Estimates) -> Bools:
     support = estimates.units if outcome.kind == "auc" else estimates.count
     return (n >= MIN_CASES) & (support >= _MIN_OF_CLASS)
+
+
+def _folded(mean: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
+    """As distances from 0: calibration is off on either side."""
+    return np.abs(mean), np.maximum(np.maximum(low, -high), 0), np.maximum(-low, high)
 
 
 def _combined(first: Floats, second: Floats, correlation: Floats) -> Floats:

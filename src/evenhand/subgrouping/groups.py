@@ -73,7 +73,11 @@ def chosen_attributes(cases: Cases, skipped: Sequence[str], notes: list[str]) ->
         if len(chosen) == _MOST_CHOSEN or (key.endswith("id") and attribute_kind(column) is None):
             continue
         remarks: list[str] = []
-        one = attribute(cases, column, None, remarks)
+        try:
+            one = attribute(cases, column, None, remarks)
+        except InputError as error:
+            notes.append(str(error).replace("\n", " "))
+            continue
         sizes = one.counts()[one.known]
         most = MAX_GROUPS if attribute_kind(column) == "centre" else _MOST_GROUPS_CHOSEN
         if len(sizes) <= most and (sizes > 1).sum() >= 2:
@@ -98,12 +102,17 @@ def attribute(cases: Cases, column: str, edges: Sequence[float] | None, notes: l
     kind, text = attribute_kind(column), cases.text[column]
     unit = "years" if kind == "age" else _length_unit(column, kind)
     numbers = column_numbers(cases, column, notes)
-    if numbers is None and edges:
-        words = text.filter(~text.str.contains(r"^[+-]?\d*\.?\d+$")).unique().sort()
-        raise InputError(
-            f'{cases.source}: "{column}" cannot be cut at edges, as it holds {quoted(words, most=3)}.\n'
-            "Write plain numbers there, or leave the edges out."
-        )
+    if numbers is None:
+        values = text.drop_nulls().unique().sort()
+        words = values.filter(~values.str.contains(r"^[+-]?(\d*\.?\d+|\d+,\d\d?|\d{3}[YMWD])$"))
+        if edges or (
+            kind != "centre" and len(values) - len(words) > max(_MOST_GROUPS_CHOSEN, 4 * len(words))
+        ):
+            raise InputError(
+                f'{cases.source}: "{column}" cannot be cut into bands, as it holds '
+                f"{quoted(words, most=3) or 'no clear numbers'}.\n"
+                "Write plain numbers there, and leave a cell empty where the value is unknown."
+            )
     if numbers is not None and not edges and kind not in ("centre", "sex", "race", "location", "phase"):
         edges = _usual_edges(numbers[~np.isnan(numbers)], kind, unit)
     if numbers is None or not edges:

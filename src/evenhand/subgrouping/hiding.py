@@ -8,10 +8,13 @@ import numpy as np
 from evenhand.arrays import Bools, Ints
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.outcomes import Outcome
+from evenhand.tables.attributes import band_labels, band_limits
 
 
 def pooled(attribute: Attribute, least: int) -> Attribute:
     """Join the groups under `least` cases, and then the next smallest, until together they reach it."""
+    if attribute.numbers is not None:
+        attribute = _with_wider_bands(attribute, least)
     counts = attribute.counts()
     joined = (counts > 0) & (counts < least)
     if not joined.any():
@@ -19,15 +22,33 @@ def pooled(attribute: Attribute, least: int) -> Attribute:
     for group in np.argsort(counts, kind="stable"):
         joined[group] |= counts[group] > 0 and counts[joined].sum() < least
     names = [attribute.labels[group] for group in np.flatnonzero(joined)]
-    host = int(joined.argmax())
-    kept = ~joined
+    return _joined(attribute, joined, " or ".join(names) if len(names) <= 3 else f"{len(names)} small groups")
+
+
+def _with_wider_bands(attribute: Attribute, least: int) -> Attribute:
+    """A small band joins its smaller neighbour, so that the result is a band too."""
+    while True:
+        counts = attribute.counts()[attribute.known]
+        small = np.flatnonzero((counts > 0) & (counts < least))
+        if not len(small) or len(counts) <= 2:
+            return attribute
+        neighbours = [at for at in (small[0] - 1, small[0] + 1) if 0 <= at < len(counts)]
+        pair = sorted((small[0], min(neighbours, key=lambda at: counts[at] or np.inf)))
+        limits = [band_limits(attribute.labels[at]) or (0, 0) for at in pair]
+        edges = [edge for edge in (limits[0][0], limits[1][1]) if np.isfinite(edge)]
+        label = band_labels(edges)[int(np.isfinite(limits[0][0]))]
+        attribute = _joined(attribute, np.isin(np.arange(len(attribute.labels)), pair), label)
+
+
+def _joined(attribute: Attribute, joined: Bools, label: str) -> Attribute:
+    host, kept = int(joined.argmax()), ~joined
     kept[host] = True
     labels = np.array(attribute.labels, dtype=object)
-    labels[host] = " or ".join(names) if len(names) <= 3 else f"{len(names)} small groups"
+    renamed = dict.fromkeys(labels[joined], label)
+    labels[host] = label
     codes = (np.cumsum(kept) - 1)[np.where(joined[attribute.codes], host, attribute.codes)]
-    return replace(
-        attribute, labels=tuple(labels[kept]), codes=codes, joined=dict.fromkeys(names, labels[host])
-    )
+    earlier = {own: renamed.get(pool, pool) for own, pool in attribute.joined.items()}
+    return replace(attribute, labels=tuple(labels[kept]), codes=codes, joined=earlier | renamed)
 
 
 def hidden_groups(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from evenhand.subgrouping.outcomes import prediction_outcomes, rank_outcome, sco
 from evenhand.subgrouping.patients import patient_cases, patient_predictions, patient_scores
 from evenhand.subgrouping.study import Study
 from evenhand.tables.cases import Cases
-from evenhand.tables.missing import Missing, missing_counts
+from evenhand.tables.missing import Missing, counted_cells, missing_counts
 from evenhand.tables.predictions import PredictionTask
 from evenhand.tables.scores import Task
 from evenhand.words import counted, name_key, quoted
@@ -60,6 +61,8 @@ def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes:
             if isinstance(task, Task)
             else patient_predictions(task, patients)
         )
+    if settings.hide_below:
+        task = _without_rare_measures(task, settings, notes)
     if isinstance(task, Task):
         outcomes, classes = score_outcomes(task, settings.missing), None
         ranks = rank_outcome(task, settings.missing) if len(task.teams) > 1 else None
@@ -71,10 +74,6 @@ def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes:
             f"No case{f' of task {quoted([task.name])}' * bool(task.name)} has a value for these metrics."
         )
     scored = np.unique(np.concatenate([outcome.cases for outcome in outcomes]))
-    if settings.hide_below > len(scored):
-        raise InputError(
-            f"--hide-below {settings.hide_below} would hide all {counted(len(scored), 'case')}. Lower it."
-        )
     # Cases to which no score applies must not weigh in bands, pools or the population's weights.
     cases = replace(cases, text=cases.text[scored], numbers=cases.numbers[scored])
     outcomes = [replace(one, cases=np.searchsorted(scored, one.cases)) for one in outcomes]
@@ -104,6 +103,25 @@ def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes:
         None if classes is None else classes[scored],
         settings.hide_below,
     )
+
+
+def _without_rare_measures(
+    task: Task | PredictionTask, settings: Settings, notes: list[str]
+) -> Task | PredictionTask:
+    """Even the overall figure of a measure is a small cell if the measure has few cases."""
+    least = settings.hide_below
+    if isinstance(task, PredictionTask):
+        sizes = np.unique(task.truth, return_counts=True)[1] if task.classes else [len(task.cases)]
+        if min(sizes) < least:
+            raise InputError(f"--hide-below {least} would hide all cases of one class. Lower it.")
+        return task
+    kept = counted_cells(task, settings.missing).sum(axis=0) >= least
+    if kept.all():
+        return task
+    if not kept.any():
+        raise InputError(f"--hide-below {least} would hide all {counted(len(task.cases), 'case')}. Lower it.")
+    notes.append(f"Left out {counted(int((~kept).sum()), 'measure')} with fewer than {least} cases.")
+    return replace(task, measures=tuple(compress(task.measures, kept)), values=task.values[:, :, kept])
 
 
 def _covariates(

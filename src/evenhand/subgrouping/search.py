@@ -14,7 +14,7 @@ from evenhand.subgrouping.candidates import Candidates
 _WORK = 1.2e9  # additions to spend on permutations, within the bounds below
 _FEWEST, _MOST = 199, 999
 _FLOOR = 1.5  # a shortfall under this many standard errors is never the worst of a search
-_COLUMNS = 96  # summed at a time
+_COLUMNS, _BATCH = 96, 200_000  # summed at a time: columns, and values of a small input's permutations
 _PER_TERM = 6.0  # in squared z: how much better a narrower finding must fit to be preferred
 _MOST_FINDINGS, _MOST_TRIES = 5, 60
 
@@ -59,11 +59,11 @@ def null_maxima(searches: Sequence[Searched], permutations: int, rng: np.random.
             for start in range(0, len(one.scores), _COLUMNS):
                 # The same shuffles for every block of columns, which keeps the teams' correlation.
                 columns = range(len(one.scores))[start : start + _COLUMNS]
-                for index, worst in enumerate(
-                    _shuffled(one, columns, permutations, np.random.default_rng(seed))
-                ):
-                    maxima[index] = max(maxima[index], worst)
-                    advance(len(columns))
+                own = []
+                for worst in _shuffled(one, columns, permutations, np.random.default_rng(seed)):
+                    own.append(worst)
+                    advance(len(columns) * len(worst))
+                maxima = np.maximum(maxima, np.concatenate(own))
     return np.sort(maxima)
 
 
@@ -103,7 +103,7 @@ def findings(
     return found
 
 
-def _shuffled(searched: Searched, chosen: range, count: int, rng: np.random.Generator) -> Iterator[float]:
+def _shuffled(searched: Searched, chosen: range, count: int, rng: np.random.Generator) -> Iterator[Floats]:
     candidates, cases = searched.candidates, len(searched.scores[0])
     standard, skews = np.empty((cases, len(chosen)), np.float32), np.empty(len(chosen))
     for index, loss in enumerate(map(searched.loss, chosen)):
@@ -113,15 +113,22 @@ def _shuffled(searched: Searched, chosen: range, count: int, rng: np.random.Gene
     spread = np.sqrt(candidates.sizes * (1 - share))
     lean = (1 - 2 * share) / spread
     scale = (1 / spread).astype(np.float32)[:, None]
-    shuffled = np.empty_like(standard)
-    for _ in range(count):
-        t = candidates.sums(np.take(standard, rng.permutation(cases), axis=0, out=shuffled, mode="clip"))
+    step = max(_BATCH // (len(chosen) * max(cases, len(scale))), 1)
+    for start in range(0, count, step):
+        orders = np.transpose([rng.permutation(cases) for _ in range(min(step, count - start))])
+        t = candidates.sums(standard.take(orders, axis=0).reshape(cases, -1))
         t *= scale
-        # The correction only lowers t, so no entry under the corrected largest can be the maximum.
-        row, column = divmod(int(t.argmax()), len(chosen))
-        least = max(float(_corrected(t[row, column], lean[row] * skews[column])), _FLOOR)
-        rows, columns = np.divmod(np.flatnonzero(t > least), len(chosen))
-        yield float(_corrected(t[rows, columns], lean[rows] * skews[columns]).max(initial=least))
+        # The correction only lowers t, so no entry under a corrected one can be its permutation's maximum.
+        column_skews = np.tile(skews, orders.shape[1])
+        tops = _corrected(t.max(axis=0), np.abs(lean).max() * np.abs(column_skews))
+        worst = np.maximum(tops.reshape(-1, len(chosen)).max(axis=1), _FLOOR)
+        rows, columns = np.divmod(
+            np.flatnonzero(t > np.repeat(worst, len(chosen)).astype(np.float32)), t.shape[1]
+        )
+        np.maximum.at(
+            worst, columns // len(chosen), _corrected(t[rows, columns], lean[rows] * column_skews[columns])
+        )
+        yield worst
 
 
 def _corrected(t: Any, skew: Any) -> Floats:

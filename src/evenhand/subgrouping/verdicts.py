@@ -51,11 +51,7 @@ def group_rows(
     hidden: Bools,
 ) -> pl.DataFrame:
     """`keys` are the task, the teams as a column, the region and the metric."""
-    # Calibration is worse the further it lies from 0, on whichever side.
-    toward = (
-        np.where(found.estimate > found.rest, -1, 1) if outcome.kind == "calibration" else outcome.metric.sign
-    )
-    limits = -toward * np.array([found.difference_low, found.difference_high])
+    limits = -outcome.metric.sign * np.array([found.difference_low, found.difference_high])
     shortfall = outcome.merit(found.rest) - outcome.merit(found.estimate)
     least, most = limits.min(axis=0), limits.max(axis=0)
     return frame(

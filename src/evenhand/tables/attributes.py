@@ -105,7 +105,9 @@ def spelling_key(kind: str | None, text: str) -> str:
 
 
 def age_years(text: str) -> float | None:
-    """Read `45`, `45 years` and DICOM's `045Y` or `018M`; None for anything else."""
+    """Read `45`, `45 years`, DICOM's `045Y` or `018M`, and a de-identified `>89`; None for anything else."""
+    if re.fullmatch(r"(> ?89|(>=?|≥) ?90)", text.strip()):
+        return 90.0
     if found := _QUANTITY.fullmatch(text.strip().casefold()):
         for unit, years in _YEARS.items():
             if re.fullmatch(unit, found[2].strip()):

@@ -7,7 +7,7 @@ from evenhand.reporting.sections.subgroups.findings import answers, findings
 from evenhand.reporting.sections.subgroups.groups import adjusted_blocks, group_blocks, intersection_blocks
 from evenhand.reporting.sections.subgroups.leaderboards import leaderboard_blocks
 from evenhand.reporting.sections.subgroups.methods import methods
-from evenhand.reporting.sections.subgroups.view import View, plain
+from evenhand.reporting.sections.subgroups.view import View
 from evenhand.tables.part import Part
 from evenhand.words import counted, listed
 
@@ -22,7 +22,7 @@ def build(part: Part) -> Section:
     blocks: list[Block] = [
         Text(
             f"{counted(len(view.teams), 'team')} and {counted(cases, 'case')}, grouped by "
-            f"{listed(map(plain, view.attributes), most=12)}. {view.glossary()}".strip()
+            f"{listed(map(view.name, view.attributes), most=12)}. {view.glossary()}".strip()
         )
     ]
     if least := part.settings["hide_below"]:

@@ -66,15 +66,16 @@ def absence_blocks(view: View, lead: Row | None) -> list[Block]:
         blocks.append(Text(" ".join(lines)))
     if pairs.height:
         empties = (pl.col("cases") == "none").sum().over("task", "attribute", "other_attribute")
-        pairs = pairs.sort(-empties.cast(pl.Int64), maintain_order=True)
+        pairs = pairs.sort(-empties.cast(pl.Int64), maintain_order=True).head(_MOST_CELLS)
+        pairs = pairs.with_columns(
+            view.group_words(pairs, f"{side}attribute", f"{side}group") for side in ("", "other_")
+        )
         blocks.append(
             Chart(
                 "subgroup-coverage",
                 "Which combinations are tested",
                 specs.COVERAGE,
-                pairs.head(_MOST_CELLS)
-                .with_row_index("order")
-                .rename({"attribute": "rows", "other_attribute": "columns"}),
+                pairs.with_row_index("order").rename({"attribute": "rows", "other_attribute": "columns"}),
                 "The benchmark says nothing about a combination with no case, and little about one with few.",
                 "A grid of the number of cases in each combination of two attributes.",
                 view.choices("rows", "columns"),

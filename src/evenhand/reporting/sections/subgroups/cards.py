@@ -8,13 +8,13 @@ from evenhand.reporting.sections.subgroups.view import View
 from evenhand.subgrouping.terms import TOO_FEW, WITHIN_MARGIN, WORSE
 from evenhand.words import counted, listed
 
-_MOST_FINDINGS = 4
+_MOST_FINDINGS, _MOST_UNFOLDED = 4, 8
 
 
 def card_blocks(view: View) -> list[Block]:
     worse = worse_rows(view).unique(["team", "task", "attribute", "group"], keep="first", maintain_order=True)
     by_team = view.labelled(view.groups).partition_by("team", as_dict=True)
-    blocks: list[Block] = [Heading("A card for each team")]
+    blocks: list[Block] = []
     for team in view.teams:
         rows, own = by_team[team,], worse.filter(team=team)
         found = [team_finding(view, row) for row in own.head(_MOST_FINDINGS).iter_rows(named=True)]
@@ -41,4 +41,6 @@ def card_blocks(view: View) -> list[Block]:
             f"worse in {counted(own.height, 'group')}" if own.height else "not shown to be worse in any group"
         )
         blocks.append(Details(f"{team}: {state}", [tally, *([Bullets(lines)] if lines else [])]))
-    return blocks
+    if len(blocks) > _MOST_UNFOLDED:
+        blocks = [Details(f"All {len(blocks)} cards", blocks)]
+    return [Heading("A card for each team"), *blocks]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from evenhand.reporting.sections.subgroups.view import MEASURE, Row, View, plain
+from evenhand.reporting.sections.subgroups.view import MEASURE, Row, View
 from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, TOO_FEW, WITHIN_MARGIN, WORSE
 from evenhand.tables.attributes import UNKNOWN
 from evenhand.words import counted, listed, p_text
@@ -94,7 +94,7 @@ def answers(view: View, found: list[Finding]) -> list[str]:
     counts = dict(view.groups["verdict"].value_counts().iter_rows())
     total, few = sum(counts.get(name, 0) for name in (WORSE, WITHIN_MARGIN, TOO_FEW)), counts.get(TOO_FEW, 0)
     flagged = set(view.groups.filter(verdict=WORSE)["attribute"])
-    quiet = listed((plain(name) for name in view.attributes if name not in flagged), most=10, last="or")
+    quiet = listed((view.name(name) for name in view.attributes if name not in flagged), most=10, last="or")
     closing = []
     if not sentences:
         who = "No team was" if len(view.teams) > 1 else f"{view.teams[0]} was not"
@@ -126,15 +126,11 @@ def intersection_sentences(view: View, *, depth: int, team: str | None = None) -
     )
     rows = rows.join(margins, on=MEASURE, maintain_order="left").sort(*later, maintain_order=True)
     return [
-        f"{row['team']} has a weak spot in the {counted(row['n'], 'case')} with {_crossing(row['group'])}: "
+        f"{row['team']} has a weak spot in the {counted(row['n'], 'case')} with {view.crossing(row['group'])}: "
         f"{view.measure(row)} is {view.value(row, row['estimate'])} there and {view.value(row, row['overall'])} "
         f"overall.{_lacking(view, row) if team is None else ''}"
         for row in rows.unique("group", keep="first", maintain_order=True).head(3).iter_rows(named=True)
     ]
-
-
-def _crossing(group: str) -> str:
-    return listed(plain(term).replace(": ", " ", 1).replace(">=", "≥") for term in group.split(" & "))
 
 
 def _lacking(view: View, row: Row) -> str:
@@ -174,12 +170,15 @@ def _adjusted(view: View, row: Row) -> str:
     gap = view.adjusted.get(tuple(row[name] for name in (*MEASURE, "team", "attribute", "group")))
     if gap is None:
         return ""
-    held = listed(map(plain, gap["held_equal"].split(", ")), most=3)
+    names = gap["held_equal"].split(", ")
+    held = listed(map(view.name, names)) if len(names) <= 3 else "the other attributes"
     raw, adjusted = (
         view.value(row, gap[name]).replace("%", " points") for name in ("raw_gap", "adjusted_gap")
     )
     if gap["p_adjusted"] <= ALPHA and gap["low"] > 0:
-        return f"The gap to the best group ({raw}) remains with {held} held equal ({adjusted})."
+        return (
+            f"The gap to the best group remains with {held} held equal: {adjusted}, against {raw} unadjusted."
+        )
     if gap["adjusted_gap"] < gap["raw_gap"] / 2:
         return f"The gap to the best group falls from {raw} to {adjusted} with {held} held equal, which may explain it."
     return f"There are too few cases to say whether {held} can explain it."

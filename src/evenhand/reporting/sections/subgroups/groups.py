@@ -5,7 +5,7 @@ import polars as pl
 from evenhand.reporting.blocks import Block, Chart, Details, Heading, Table, Text
 from evenhand.reporting.sections.subgroups import specs
 from evenhand.reporting.sections.subgroups.view import MEASURE, Row, View
-from evenhand.subgrouping.terms import HIDDEN, MIN_CASES
+from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, MIN_CASES
 from evenhand.words import listed, number_text
 
 
@@ -76,7 +76,7 @@ def group_blocks(view: View, lead: Row | None) -> list[Block]:
     gaps = Table(
         "subgroup-gaps",
         "The gap between the best and the worst group",
-        view.shown(view.gaps, lead).drop_nulls("gap"),
+        view.worded(view.shown(view.gaps, lead).drop_nulls("gap")),
         {
             "team": "Team",
             "attribute": "Attribute",
@@ -97,7 +97,7 @@ def group_blocks(view: View, lead: Row | None) -> list[Block]:
 def adjusted_blocks(view: View, lead: Row | None) -> list[Block]:
     if (table := view.part.tables.get("adjusted_gaps")) is None:
         return []
-    rows = view.shown(table, lead)
+    rows = view.worded(view.shown(table, lead))
     choices = view.choices("team", "metric", "region")
     data = rows.select(*choices, "attribute", "held_equal", "raw_gap", "adjusted_gap", "low", "high")
     columns = {
@@ -125,7 +125,7 @@ def adjusted_blocks(view: View, lead: Row | None) -> list[Block]:
             choices,
         ),
         Details(
-            "The figures",
+            "Raw and adjusted gaps as a table",
             [
                 Table(
                     "subgroup-adjusted-gaps",
@@ -144,20 +144,31 @@ def intersection_blocks(view: View) -> list[Block]:
     if (table := view.part.tables.get("intersections")) is None:
         return []
     search = view.part.facts["search"]
-    rows = table.with_columns(found=pl.col("p_adjusted") <= 0.05)
+    heading = Heading("The worst intersections")
+    if table.is_empty():
+        return [heading, Text("The search had no group to try, or none that falls short.")]
+    words = {group: view.crossing(group) for group in table["group"].unique()}
+    rows = table.with_columns(pl.col("group").replace(words), found=pl.col("p_adjusted") <= ALPHA)
+    if rows["found"].any() and rows.filter("found")["attributes"].max() == 1:
+        single = listed(rows.filter("found")["group"].unique(maintain_order=True))
+        return [
+            heading,
+            Text(f"{_searched(search)} It found only single groups ({single}); no combination adds to them."),
+        ]
+    rows = rows.sort(pl.col("found") & (pl.col("attributes") > 1), descending=True, maintain_order=True)
     found = int(rows["found"].sum())
     columns = {name: name.capitalize() for name in (*view.choices("team", "region", "metric"), "group")}
     columns |= {
         "n": "Cases",
-        "estimate": "Raw",
+        "estimate": "Observed",
         "shrunken": "Shrunken",
         "overall": "All cases",
         "p_adjusted": "Corrected p",
     }
     return [
-        Heading("The worst intersections"),
+        heading,
         Text(
-            f"The search made {search['comparisons']:,} comparisons of up to three attributes at once. "
+            f"{_searched(search)} "
             + (f"{found:,} stand out" if found > 1 else "One stands out" if found else "None stands out")
             + " from what the same search finds in shuffled scores"
             + (
@@ -176,6 +187,10 @@ def intersection_blocks(view: View) -> list[Block]:
             f"With {search['permutations']:,} shuffles, no p can be under {1 / (search['permutations'] + 1):.2g}.",
         ),
     ]
+
+
+def _searched(search: Row) -> str:
+    return f"The search made {search['comparisons']:,} comparisons of up to three attributes at once."
 
 
 def margins_text(view: View) -> str:
@@ -199,7 +214,7 @@ def _how_to_read(view: View) -> str:
         f"that does not matter, here {margins_text(view)}."
         + (
             " “All regions” is the mean over the regions scored in each case."
-            if "all regions" in view.groups["region"]
+            if ALL_REGIONS in view.groups["region"]
             else ""
         )
     )

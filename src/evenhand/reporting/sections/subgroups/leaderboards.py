@@ -28,9 +28,9 @@ def leaderboard_blocks(view: View, lead: Row | None) -> list[Block]:
                     "team": "Team",
                     "label": "Worst group",
                     "n": "Cases",
-                    "estimate": "There",
+                    "estimate": "In that group",
                     "overall": "In all cases",
-                    "overall_rank": "Place by that",
+                    "overall_rank": "Place in all cases",
                 },
                 reading=f"Among known groups of at least {MIN_CASES} cases. The worst of many groups is partly "
                 "bad luck, so close places mean little.",

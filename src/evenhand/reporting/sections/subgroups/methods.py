@@ -3,18 +3,18 @@
 from evenhand.reporting.sections.subgroups.groups import margins_text
 from evenhand.reporting.sections.subgroups.view import View
 from evenhand.subgrouping.terms import MIN_CASES
+from evenhand.tables.attributes import UNKNOWN
 from evenhand.words import listed
 
 _REFERENCES = {
-    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y. Controlling the false discovery rate: a practical "
-    "and powerful approach "
-    "to multiple testing. J R Stat Soc B. 1995;57:289-300.",
-    "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL. Comparing the areas under two or more correlated "
-    "receiver operating characteristic curves: a nonparametric approach. Biometrics. 1988;44:837-845.",
-    "Rubin 1981": "Rubin DB. The Bayesian bootstrap. Ann Stat. 1981;9:130-134.",
-    "Westfall and Young 1993": "Westfall PH, Young SS. Resampling-Based Multiple Testing. Wiley; 1993.",
-    "Wilson 1927": "Wilson EB. Probable inference, the law of succession, and statistical inference. J Am Stat Assoc. "
-    "1927;22:209-212.",
+    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a "
+    "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, 289–300.",
+    "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more "
+    "correlated receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837–845.",
+    "Rubin 1981": "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9, 130–134.",
+    "Westfall and Young 1993": "Westfall PH, Young SS (1993). Resampling-Based Multiple Testing. Wiley.",
+    "Wilson 1927": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
+    "Journal of the American Statistical Association 22, 209–212.",
 }
 _INTERVALS = {
     "score": "means, a moment-matched Bayesian bootstrap (Rubin 1981) with one unseen case beyond each group's range",
@@ -27,7 +27,9 @@ _INTERVALS = {
 def methods(view: View) -> tuple[list[str], list[str]]:
     settings, tables = view.part.settings, view.part.tables
     kinds = {"score" if one["kind"] == "calibration" else one["kind"] for one in view.outcomes.values()}
-    sentences = [f"Cases were grouped by {listed(view.attributes, most=20)}."]
+    metrics = listed(dict.fromkeys(view.metric(metric) for _, metric, _ in view.outcomes), most=12)
+    attributes = listed((_with_bands(view, name) for name in view.attributes), most=20)
+    sentences = [f"Each team's {metrics} was compared between groups of cases, by {attributes}."]
     if settings["per"]:
         sentences.append(f"Rows with the same {settings['per']} were first joined into one case.")
     if settings["threshold"] is not None and kinds != {"score"}:
@@ -53,7 +55,7 @@ def methods(view: View) -> tuple[list[str], list[str]]:
         f"The margin was {margins_text(view)}."
     )
     if "adjusted_gaps" in tables:
-        covariates = listed(settings["adjust"], most=20) or "the other attributes"
+        covariates = listed(map(view.name, settings["adjust"]), most=20) or "the other attributes"
         sentences.append(
             f"Adjusted gaps came from standardisation over a linear model with {covariates}, with "
             "robust standard errors."
@@ -81,3 +83,8 @@ def methods(view: View) -> tuple[list[str], list[str]]:
         )
     text = " ".join(sentences)
     return sentences, [reference for citation, reference in _REFERENCES.items() if citation in text]
+
+
+def _with_bands(view: View, attribute: str) -> str:
+    bands = [view.group(attribute, band) for band in view.attributes[attribute]["bands"] if band != UNKNOWN]
+    return view.name(attribute) + (f" ({', '.join(bands)})" if bands else "")

@@ -109,27 +109,29 @@ CURVE: Spec = {
 }
 
 _GAP = "Gap between the best and the worst group"
-_KINDS = {"scale": {"domain": ["raw", "adjusted"], "range": [GREY, BLUE]}, "title": None}
+_KINDS = {"field": "kind", "type": "nominal", "title": None}
+_ATTRIBUTES = {"field": "attribute", "type": "nominal", "title": None, "sort": None}
 ADJUSTED = _layers(
-    {
-        "y": {"field": "attribute", "type": "nominal", "title": None, "sort": None},
-        "tooltip": _tooltip("attribute", "raw_gap", "adjusted_gap", "held_equal"),
-    },
-    {
-        "mark": {"type": "rule", "color": INK, "strokeDash": [3, 3]},
-        "encoding": {"x": {"datum": 0}, "y": None, "tooltip": None},
-    },
+    {},
+    {"mark": {"type": "rule", "color": INK, "strokeDash": [3, 3]}, "encoding": {"x": {"datum": 0}}},
     {
         "mark": {"type": "rule", "strokeWidth": 2, "color": BLUE},
-        "encoding": {"x": _number("low", _GAP), "x2": {"field": "high"}},
+        "encoding": {"y": _ATTRIBUTES, "x": _number("low", _GAP), "x2": {"field": "high"}},
     },
     {
-        "mark": {"type": "point", "size": 110, "opacity": 1},
-        "encoding": {"x": _number("raw_gap", _GAP), "color": {"datum": "raw", **_KINDS}},
-    },
-    {
-        "mark": {"type": "circle", "size": 60, "opacity": 1},
-        "encoding": {"x": _number("adjusted_gap", _GAP), "color": {"datum": "adjusted", **_KINDS}},
+        "transform": [
+            {"fold": ["raw_gap", "adjusted_gap"]},
+            {"calculate": "replace(datum.key, '_', ' ')", "as": "kind"},
+        ],
+        "mark": {"type": "point", "filled": True, "size": 80, "opacity": 1},
+        "encoding": {
+            "y": _ATTRIBUTES,
+            "x": _number("value", _GAP),
+            "color": _KINDS | {"scale": {"domain": ["raw gap", "adjusted gap"], "range": [ORANGE, BLUE]}},
+            "shape": _KINDS
+            | {"scale": {"domain": ["raw gap", "adjusted gap"], "range": ["square", "circle"]}},
+            "tooltip": _tooltip("attribute", "raw_gap", "adjusted_gap", "held_equal"),
+        },
     },
     step=28,
 )
@@ -167,8 +169,13 @@ RANKS = _layers(
             "color": _number(
                 "moved",
                 "Places gained in the group",
-                scale={"domainMid": 0, "range": [ORANGE, "#f4f4f4", "#7fbbe0"], "interpolate": "lab"},
-                legend={"format": "+d", "tickMinStep": 1},
+                scale={
+                    "domain": [-4, 0, 4],
+                    "clamp": True,
+                    "range": [ORANGE, "#f4f4f4", "#7fbbe0"],
+                    "interpolate": "lab",
+                },
+                legend={"values": [-4, -2, 0, 2, 4], "format": "d"},
             )
         },
     },

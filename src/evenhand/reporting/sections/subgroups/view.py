@@ -1,8 +1,10 @@
 """The stored part, with the words for its groups and measures."""
 
 import math
+import re
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import starmap
 from typing import Any
 
 import polars as pl
@@ -10,7 +12,7 @@ import polars as pl
 from evenhand.subgrouping.terms import ALL_REGIONS
 from evenhand.tables.attributes import UNKNOWN, attribute_kind, band_limits, standard_value
 from evenhand.tables.part import Part
-from evenhand.words import name_key, number_text, shortened
+from evenhand.words import listed, name_key, number_text, shortened
 
 Row = Mapping[str, Any]
 MEASURE = ("task", "metric", "region")
@@ -100,26 +102,64 @@ class View:
         """Add `label`, such as "age: 40 to <60", and `order`, its place in the user's order."""
         pairs = self.groups.select("attribute", "group").unique(maintain_order=True)
         pairs = pairs.sort(pl.col("attribute").cast(pl.Enum(list(self.attributes))), maintain_order=True)
-        labels = [f"{plain(name)}: {group.replace('>=', '≥')}" for name, group in pairs.iter_rows()]
+        labels = [f"{self.name(name)}: {self.group(name, group)}" for name, group in pairs.iter_rows()]
         pairs = pairs.with_columns(label=pl.Series(labels, dtype=pl.String)).with_row_index("order")
         return table.join(pairs, on=["attribute", "group"], maintain_order="left")
 
+    def name(self, attribute: str) -> str:
+        """Such as "tumour size": the unit goes with the bands."""
+        unit = self.attributes.get(attribute, {}).get("unit")
+        return re.sub(rf"[ (\[]+(in )?{unit}[)\]]?$", "", plain(attribute)) if unit else plain(attribute)
+
+    def group(self, attribute: str, group: str) -> str:
+        """Such as "under 20 mm"."""
+        own = self.attributes[attribute]
+        if not (own["bands"] and (limits := band_limits(group))):
+            return group
+        (low, high), unit = limits, f" {own['unit']}" if own["unit"] in ("mm", "cm") else ""
+        if math.isinf(high):
+            return f"{low:,.10g}{unit} or more"
+        return f"{'' if math.isinf(low) else f'{low:,.10g} to '}under {high:,.10g}{unit}"
+
+    def worded(self, gaps: pl.DataFrame) -> pl.DataFrame:
+        """A table of gaps, with its attributes and groups as the charts name them."""
+        return gaps.with_columns(
+            pl.col("attribute").replace({name: self.name(name) for name in self.attributes}),
+            *(self.group_words(gaps, "attribute", column) for column in ("worst_group", "best_group")),
+        )
+
+    def group_words(self, table: pl.DataFrame, attribute: str, group: str) -> pl.Series:
+        return pl.Series(
+            group, list(starmap(cache(self.group), table.select(attribute, group).iter_rows())), pl.String
+        )
+
+    def crossing(self, group: str) -> str:
+        """An intersection's label in words."""
+        terms = [term.partition(": ")[::2] for term in group.split(" & ")]
+        if not all(name in self.attributes for name, _ in terms):
+            return group
+        return listed(f"{self.name(name)} {self.group(name, own)}" for name, own in terms)
+
     def cases(self, attribute: str, group: str) -> str:
         """Such as "female patients" or "tumours under 20 mm"."""
-        kind, own, name = attribute_kind(attribute), self.attributes[attribute], shortened(plain(attribute))
+        kind, name, span = (
+            attribute_kind(attribute),
+            shortened(self.name(attribute)),
+            self.group(attribute, group),
+        )
         if group == UNKNOWN:
             return f"cases of unknown {name}"
-        if own["bands"] and (limits := band_limits(group)):
-            low, high = limits
-            unit = f" {own['unit']}" if own["unit"] and kind != "age" else ""
-            span = f"{low:g} to under {high:g}{unit}"
-            if math.isinf(low) or math.isinf(high):
-                span = f"under {high:g}{unit}" if math.isinf(low) else f"{low:g}{unit} or more"
+        if span != group:
             if kind == "age":
                 return f"patients aged {span}"
-            if kind == "size" and (noun := name.split()[0]) in ("tumour", "tumor", "lesion", "nodule"):
-                return f"{noun}s {'' if math.isinf(low) else 'of '}{span}"
-            return f"cases with {name.removesuffix(unit) if unit else name} {span}"
+            if kind == "size" and (noun := name.split()[0].lower()) in (
+                "tumour",
+                "tumor",
+                "lesion",
+                "nodule",
+            ):
+                return f"{noun}s {'' if span.startswith('under') else 'of '}{span}"
+            return f"cases with {name} {span}"
         if kind == "sex" and (sex := standard_value(kind, group)) in ("female", "male"):
             return f"{sex} patients"
         if kind == "centre":
@@ -128,15 +168,19 @@ class View:
             return f"scans from {standard_value(kind, group) or shortened(group)} machines"
         return f"cases with {name} “{shortened(group)}”"
 
+    @staticmethod
+    def metric(name: str) -> str:
+        return _METRIC_NAMES.get(name_key(name), plain(name))
+
     def measure(self, row: Row) -> str:
-        metric = _METRIC_NAMES.get(name_key(row["metric"]), plain(row["metric"]))
+        metric = self.metric(row["metric"])
         if row["metric"] == "calibration":
             metric = "predicted minus observed risk"
         region = "mean" if row["region"] == ALL_REGIONS else plain(row["region"])
         return f"{region} {metric}".strip() + (f" in {row['task']}" if row["task"] else "")
 
     def glossary(self) -> str:
-        names = dict.fromkeys(_METRIC_NAMES.get(name_key(metric), metric) for _, metric, _ in self.outcomes)
+        names = dict.fromkeys(self.metric(metric) for _, metric, _ in self.outcomes)
         return " ".join(
             f"{name[0].upper()}{name[1:]} is {_MEANINGS[name]}." for name in names if name in _MEANINGS
         )
@@ -145,6 +189,8 @@ class View:
         kind = self.outcomes[row["task"], row["metric"], row["region"]]["kind"]
         if kind == "proportion":
             return f"{number:.1%}" if 0.99 < number < 1 or 0 < number < 0.01 else f"{number:.0%}"
+        if 1 < abs(number) < 999:
+            return f"{number:#.3g}".rstrip(".")
         return (
             f"{number:.2f}"
             if 0.1 <= abs(number) < 0.99 and row.get("shortfall", 1) > 0.03
