@@ -60,6 +60,9 @@ def test_each_bad_file_is_named_and_counts_as_missing(root, save):
     path("too large").write_bytes(gzip.compress(huge))
     save(path("shape"), labels()[1:], SPACING)
     save(path("spacing"), labels())
+    path("spacing 2").write_bytes(
+        gzip.compress(gzip.decompress(whole).replace(np.float32(2.5).tobytes(), np.float32(3).tobytes(), 1))
+    )
     save(path("orientation"), labels(), affine=turned)
     save(path("position"), labels(), affine=moved)
     save(path("unknown labels"), labels() * 2, SPACING)

@@ -81,10 +81,10 @@ def realignment(grid: VoxelGrid, reference: VoxelGrid) -> Realignment:
     expected = corners[:, axes]
     expected[:, flips] = np.array(wanted)[list(flips)] - 1 - expected[:, flips]
     errors = corners @ turn.T + shift - expected
+    _check_spacing(grid, reference, axes)
     if np.abs(errors).max() <= _DRIFT:
         realigned = ("the same grid is stored in another axis order, and was realigned",)
         return Realignment(axes, flips, reference.shape, realigned if flips or axes != (0, 1, 2) else ())
-    _check_spacing(grid, reference, axes)
     if flips or axes != (0, 1, 2) or np.ptp(errors, axis=0).max() > _DRIFT:
         raise turned
     away = np.linalg.norm(reference.affine[:3, :3] @ errors[0, ::-1])
@@ -93,8 +93,9 @@ def realignment(grid: VoxelGrid, reference: VoxelGrid) -> Realignment:
 
 def _check_spacing(grid: VoxelGrid, reference: VoxelGrid, axes: tuple[int, ...]) -> None:
     if grid.spacing and reference.spacing:
-        own = np.array((1.0, *grid.spacing)[-3:])[list(axes)][-len(reference.spacing) :]
-        if not np.allclose(own, reference.spacing, rtol=_SPACING_ERROR, atol=0):
+        own, wanted = np.array((1.0, *grid.spacing)[-3:])[list(axes)], (1.0, *reference.spacing)[-3:]
+        differs = ~np.isclose(own, wanted, rtol=_SPACING_ERROR, atol=0)
+        if differs[np.array(_padded(reference.shape)) > 1].any():
             raise Problem(
                 "spacing",
                 f"Its spacing is {_sides(grid.spacing)} mm; the reference's is {_sides(reference.spacing)} mm.",

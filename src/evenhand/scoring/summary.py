@@ -50,9 +50,9 @@ def summary_table(cube: ScoreCube) -> pl.DataFrame:
             continue
         merits = cube.values[:, owed, region, index] * metric.sign
         seen = merits[np.isfinite(merits)]
-        worst, best = (seen.min(), seen.max()) if seen.size else (-np.inf, np.inf)
+        worst = seen.min() if seen.size else -np.inf
         worst = worst if metric.worst is None else metric.worst * metric.sign
-        means = np.nan_to_num(merits, nan=worst, neginf=worst, posinf=best).mean(axis=1) * metric.sign + 0.0
+        means = np.where(merits > -np.inf, merits, worst).mean(axis=1) * metric.sign + 0.0
         rows += [
             (cube.regions[region], metric.name, team, mean, int(owed.sum()), int(np.isnan(own).sum()))
             for team, mean, own in zip(cube.teams, means.tolist(), merits, strict=True)

@@ -1,6 +1,7 @@
 """NIfTI-1 and NIfTI-2, inflated a piece at a time so that the volume is never whole in memory."""
 
 import math
+import struct
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -18,7 +19,7 @@ _DISPLACEMENT_INTENT = 1006
 
 
 def open_nifti(file: BinaryIO, *, zipped: bool) -> Image:
-    stream: Any = gzip_ng.GzipNGFile(fileobj=file) if zipped else file
+    stream: Any = gzip_ng.GzipNGFile(fileobj=file) if zipped else file  # type: ignore[no-untyped-call]
     header = _header(stream)
     rank, *sides = (int(side) for side in header["dim"])
     if not 2 <= rank <= 7 or min(sides[:rank]) < 1:
@@ -67,12 +68,12 @@ def _header(stream: BinaryIO) -> Any:
 
     start = stream.read(4)
     for kind in (Nifti1Header, Nifti2Header):
-        for order, mark in (("little", "<"), ("big", ">")):
-            if int.from_bytes(start, order) == kind.sizeof_hdr:
+        for order in "<>":
+            if start == struct.pack(f"{order}i", kind.sizeof_hdr):
                 block = start + stream.read(kind.sizeof_hdr - 4)
                 if len(block) < kind.sizeof_hdr:
                     raise EOFError
-                header = kind(block, mark, check=False)
+                header: Any = kind(block, order, check=False)  # type: ignore[no-untyped-call]
                 if header["magic"].item() == kind.single_magic:
                     return header
     raise Problem("unreadable", "It is not a NIfTI, PNG, TIFF, MHA or NRRD image.")

@@ -38,7 +38,7 @@ def assemble(plan: Plan, submissions: Submissions, done: Mapping[str, Done], not
         _fail_unknown_labels(plan, done)
     layout = _Layout(list(submissions.teams), list(done), regions, [m for m in plan.metrics if m != "froc"])
     values, marked, lost = _gathered(layout, done)
-    exports, tables, plotted = {}, {}, {}
+    exports, tables, plotted = (dict[str, pl.DataFrame]() for _ in range(3))
     if masks:
         cube, adjusted = _with_empty_masks(plan, layout, done, values, marked, lost)
         exports |= case_tables(plan, regions, done)
@@ -51,7 +51,7 @@ def assemble(plan: Plan, submissions: Submissions, done: Mapping[str, Done], not
         if "froc" in plan.metrics:
             tables, plotted = froc_tables(plan, regions, layout.teams, done, notes)
     else:
-        owed = np.broadcast_to(~np.isnan(values).all(axis=0) | lost.all(axis=0)[..., None], values.shape)
+        owed = np.broadcast_to(~np.isnan(values).all(axis=0) | lost[..., None].all(axis=0), values.shape)
         cube = ScoreCube(layout.teams, layout.cases, regions, layout.metrics, values, owed)
     problems = _problems(submissions, done)
     notes += _case_notes(done) + _matching_notes(submissions)

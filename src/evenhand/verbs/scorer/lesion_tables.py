@@ -71,7 +71,7 @@ def froc_tables(
                 for one, most in zip(scans, most_false, strict=True)
             ]
             hits, false = (np.concatenate(side) for side in zip(*findings, strict=True))
-            _, *curve = froc_curve(hits, false, lesions, len(scans))
+            curve = froc_curve(hits, false, lesions, len(scans))
             for rates, own in rows.items():
                 own += [
                     (region, team, *point)

@@ -109,7 +109,7 @@ def dask_pool(address: str) -> Iterator[Submit]:
                 future.set_result(remote.result())
             except distributed.KilledWorker:
                 future.set_exception(WorkerLost("its process ended"))
-            except InputError as error:
+            except (InputError, WorkerLost) as error:
                 future.set_exception(error)
             except BaseException as error:
                 future.set_exception(
@@ -134,7 +134,12 @@ def _score_remotely(job: Job) -> Done:
         for path in files.values():
             if not path.exists():
                 raise InputError(f"A worker of the cluster cannot see {path}. Put the folders where all can.")
-    return score_case(job)
+    try:
+        return score_case(job)
+    except InputError:
+        raise
+    except Exception as error:
+        raise WorkerLost(repr(error)) from None
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

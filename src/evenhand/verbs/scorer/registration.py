@@ -60,4 +60,4 @@ def _read_field(path: Path, notes: list[str]) -> Field:
     if np.linalg.matrix_rank(affine) <= rank:
         raise Problem("orientation", "A 2D field must lie in the plane of x and y.")
     to_ras = np.diag([-1.0, -1.0, 1.0][:rank]) if image.vectors == "LPS" else np.eye(rank)
-    return Field(steps, np.linalg.solve(affine[:-1, :-1], to_ras), affine)
+    return Field(steps, np.linalg.solve(affine[:-1, :-1], to_ras).astype(np.float64), affine)

@@ -122,7 +122,7 @@ def _fingerprints(submissions: Submissions) -> Mapping[Path, _Print]:
     ]
     sides = [*submissions.references.values(), *(entry.files for entry in entries)]
     paths = [path for files in sides for path in files.values()]
-    prints = {}
+    prints: dict[Path, _Print] = {}
     with ThreadPoolExecutor(usable_cores()) as threads, progress.track("Hashing", len(paths)) as advance:
         batches = [paths[at : at + 16] for at in range(0, len(paths), 16)]
         for batch in threads.map(lambda batch: {path: _fingerprint(path) for path in batch}, batches):

@@ -4,7 +4,6 @@ import os
 import pickle
 import signal
 import sys
-import traceback
 from contextlib import suppress
 
 from evenhand.errors import InputError
@@ -33,8 +32,8 @@ def main(memory: int) -> None:
                 result = score_case(job)
             except InputError as error:
                 result = error
-            except Exception:
-                result = traceback.format_exc(limit=-1).strip().splitlines()[-1]
+            except Exception as error:
+                result = repr(error)
             results.write(pickle.dumps(result))
             results.flush()
     os._exit(0)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from evenhand.reporting.blocks import Block, Chart, Details, Section, Table
-from evenhand.reporting.sections.scoring.wording import METRIC_NAMES, methods
+from evenhand.reporting.sections.scoring.wording import headings, methods, metric_name, references
 from evenhand.reporting.theme import PALETTE
 from evenhand.tables.metrics import known_metric
 from evenhand.tables.part import Part
@@ -15,21 +15,19 @@ _MOST_PROBLEMS = 2000
 def build(part: Part) -> Section:
     problems, masks = part.tables["problems"], "convention" in part.settings
     means = part.tables["means"].with_columns(pl.col("region").fill_null(""))
-    blocks: list[Block] = _means(means, whole_set="threshold" in part.settings) if means.height else []
+    whole_set, labels = "threshold" in part.settings, headings(part)
+    blocks: list[Block] = _means(means, labels, whole_set=whole_set) if means.height else []
     if "froc" in part.tables and part.tables["froc"].height:
         blocks += _froc(part)
     if problems.height:
         blocks.append(_problems(problems))
-    regions = part.facts["regions"]
-    scored = f"Scored {counted(len(part.facts['teams']), 'team')} on {counted(part.facts['cases'], 'case')}"
+    scored = f"{counted(len(part.facts['teams']), 'team')} on {counted(part.facts['cases'], 'case')}"
     if masks:
-        scored += f" and {counted(len(regions), 'region')}, by the {part.settings['convention']} convention"
-    answers = [f"{scored}.", *_range(means, whole_set="threshold" in part.settings), _failures(problems)]
-    return Section("How did each team score?", answers, blocks, methods(part), summary=_summary(means))
-
-
-def _label(metric: str) -> str:
-    return METRIC_NAMES.get(metric, metric.replace("_", " "))
+        scored += f" and {counted(len(part.facts['regions']), 'region')}"
+        scored += f", by the {part.settings['convention']} convention"
+    answers = [*_range(means, whole_set=whole_set), f"Scored {scored}. {_failures(problems)}"]
+    summary = _summary(means, labels)
+    return Section("How did each team score?", answers, blocks, methods(part), references(part), summary)
 
 
 def _overall(means: pl.DataFrame) -> pl.DataFrame:
@@ -45,7 +43,7 @@ def _range(means: pl.DataFrame, *, whole_set: bool) -> list[str]:
     values = _overall(means).filter(pl.col("metric") == metric)["value"].fill_nan(None).drop_nulls().sort()
     if values.is_empty():
         return []
-    name = f"The {'' if whole_set else 'mean '}{_label(metric)}"
+    name = f"The {'' if whole_set else 'mean '}{metric_name(metric)}"
     name += " over all regions" if means["region"].n_unique() > 1 else ""
     if values[0] == values[-1]:
         return [f"{name} is {number_text(values[0])}."]
@@ -63,16 +61,17 @@ def _failures(problems: pl.DataFrame) -> str:
     )
 
 
-def _means(means: pl.DataFrame, *, whole_set: bool) -> list[Block]:
-    def titled(name: str) -> str:
-        metric = known_metric(name)
-        return f"{_label(name)} ({metric.direction} is better)" if metric else _label(name)
-
-    places = [name for name in ("task", "region") if name in means.columns and means[name].n_unique() > 1]
-    signs = {name: metric.sign if (metric := known_metric(name)) else 1 for name in means["metric"].unique()}
+def _means(means: pl.DataFrame, labels: dict[str, str], *, whole_set: bool) -> list[Block]:
+    places: list[str] = [
+        name for name in ("task", "region") if name in means.columns and means[name].n_unique() > 1
+    ]
+    signs = {
+        name: metric.sign if (metric := known_metric(name)) else 1
+        for name in means["metric"].unique(maintain_order=True)
+    }
     drawn = means.filter(pl.col("value").is_finite()).select(
         *places,
-        pl.col("metric").replace({name: titled(name) for name in signs}),
+        "metric",
         "team",
         "value",
         order=-pl.col("value") * pl.col("metric").replace_strict(signs, return_dtype=pl.Int64),
@@ -100,10 +99,8 @@ def _means(means: pl.DataFrame, *, whole_set: bool) -> list[Block]:
             "tooltip": [{"field": "team"}, {"field": "value", "format": ".4~g"}],
         },
     }
-    reading = (
-        "A missing or infinite score counts as the worst. Whether a gap is more than chance takes a ranking."
-    )
-    wide, columns = _wide(means, places)
+    reading = "A missing or infinite score counts as the worst value, or else as the worst that any team has."
+    wide, columns = _wide(means, places), {name: labels[name] for name in signs}
     table = Table(
         "scoring-means",
         f"{what}, by team",
@@ -115,24 +112,23 @@ def _means(means: pl.DataFrame, *, whole_set: bool) -> list[Block]:
     if means["team"].n_unique() == 1:
         # With one team, the regions are what there is to compare.
         names = {name: name.capitalize() for name in places} or {"team": "Team"}
-        return [Table("scoring-means", what, wide, names | columns, reading=reading.partition(" Whether")[0])]
+        return [Table("scoring-means", what, wide, names | columns, reading=reading)]
     alternative = "A dot for each team, with the best at the top."
+    reading = f"The best is at the top, but a gap here may be chance: a ranking tests that. {reading}"
     chart = Chart("scoring-teams", "Scores by team", spec, drawn, reading, alternative, [*places, "metric"])
     return [chart, Details("All metrics as a table", [table])] if drawn.height else [table]
 
 
-def _wide(means: pl.DataFrame, places: list[str]) -> tuple[pl.DataFrame, dict[str, str]]:
-    wide = means.pivot("metric", index=[*places, "team"], values="value")
-    labels = {name: _label(name) for name in means["metric"].unique(maintain_order=True)}
-    return wide, {name: label[0].upper() + label[1:] for name, label in labels.items()}
+def _wide(means: pl.DataFrame, places: list[str]) -> pl.DataFrame:
+    return means.pivot("metric", index=[*places, "team"], values="value")
 
 
-def _summary(means: pl.DataFrame) -> Table | None:
+def _summary(means: pl.DataFrame, labels: dict[str, str]) -> Table | None:
     if means.is_empty():
         return None
     places = ["task"] if "task" in means.columns else []
-    wide, columns = _wide(_overall(means), places)
-    shown = {name: name.capitalize() for name in (*places, "team")} | dict(list(columns.items())[:6])
+    wide = _wide(_overall(means), places)
+    shown = {name: labels.get(name, name.capitalize()) for name in wide.columns[: len(places) + 7]}
     return Table("scoring-summary", "Means over regions", wide, shown)
 
 
@@ -190,7 +186,7 @@ def _froc(part: Part) -> list[Block]:
 
 
 def _problems(problems: pl.DataFrame) -> Table:
-    used = [
+    used: list[str] = [
         name for name in ("task", "team", "case", "region", "problem", "detail") if name in problems.columns
     ]
     columns = {name: name.capitalize() for name in used if (problems[name].fill_null("") != "").any()}

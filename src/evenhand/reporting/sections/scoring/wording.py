@@ -3,27 +3,52 @@
 from evenhand.tables.part import Part
 from evenhand.words import listed
 
-METRIC_NAMES = {
+_NAMES = {
     "dice": "Dice", "iou": "IoU", "hd": "Hausdorff distance", "hd95": "HD95", "assd": "ASSD", "nsd": "NSD",
     "volume_error": "relative volume error", "lesion_dice": "lesion-wise Dice", "lesion_hd95": "lesion-wise HD95",
     "lesion_nsd": "lesion-wise NSD", "matched_dice": "Dice of matched lesions",
     "matched_hd95": "HD95 of matched lesions", "matched_nsd": "NSD of matched lesions", "lesion_f1": "lesion F1",
-    "false_positives": "false positives per scan", "froc": "FROC", "tre": "landmark error in mm",
+    "false_positives": "false positives per scan", "froc": "FROC", "tre": "landmark error",
     "folding": "share of folded voxels", "psnr": "PSNR", "ssim": "SSIM", "mse": "MSE", "auc": "AUC", "f1": "F1",
     "brier": "Brier score", "ece": "calibration error", "mae": "MAE", "rmse": "RMSE",
 }  # fmt: skip
 _CONVENTIONS = {
-    "surface-distance": "the surface-distance library, with surface elements weighted by their area",
-    "monai": "MONAI, from the border voxels, with the larger of the two directed percentiles",
-    "medpy": "MedPy, from the border voxels, with the percentile of both directions pooled",
-    "brats": "the BraTS evaluation package, from the border voxels, with whole regions measured in voxels",
+    "surface-distance": "surface-distance (DeepMind 2018), with surface elements weighted by their area",
+    "monai": "MONAI (MONAI Consortium 2020), from border voxels, with the larger of two directed percentiles",
+    "medpy": "MedPy (Maier 2013), from border voxels, with the percentile of both directions pooled",
+    "brats": "the BraTS evaluation (BraTS n.d.), from border voxels, with whole regions measured in voxels",
 }
+_SOURCES = {
+    "surface-distance": "DeepMind (2018). surface-distance, version 0.1. Software.",
+    "monai": "MONAI Consortium (2020). MONAI: Medical Open Network for AI, version 1.6. Software.",
+    "medpy": "Maier O (2013). MedPy: medical image processing in Python, version 0.5. Software.",
+    "brats": "BraTS (n.d.). brats-evaluation, version 0.0.10. Software.",
+}
+
+
+def metric_name(metric: str) -> str:
+    return _NAMES.get(metric, metric.replace("_", " "))
+
+
+def headings(part: Part) -> dict[str, str]:
+    """Each metric's name with its unit."""
+    units = dict.fromkeys(("hd", "hd95", "assd", "lesion_hd95", "matched_hd95", "tre"), " (mm)") | {
+        "psnr": " (dB)"
+    }
+    if part.settings.get("convention") == "brats":
+        units |= dict.fromkeys(("hd", "hd95", "assd"), " (voxels)")
+    names = {metric: metric_name(metric) for metric in part.settings["metrics"]}
+    return {metric: name[0].upper() + name[1:] + units.get(metric, "") for metric, name in names.items()}
+
+
+def references(part: Part) -> list[str]:
+    return [_SOURCES[part.settings["convention"]]] if "convention" in part.settings else []
 
 
 def methods(part: Part) -> list[str]:
     settings = part.settings
     metrics, regions = settings["metrics"], settings.get("regions", {})
-    names = [METRIC_NAMES.get(name, name.replace("_", " ")) for name in metrics]
+    names = [metric_name(name) for name in metrics]
     sentences = [f"Predictions were scored by {listed(names, most=30)}."]
     if "convention" in settings:
         sentences.append(f"The definitions were those of {_CONVENTIONS[settings['convention']]}.")
