@@ -18,7 +18,7 @@ from benchmarks.llama_server import installed, llama_server
 
 def samples():
     keys = pl.Series(unseen_keys()).sample(8, seed=0).to_list()
-    return synthetic("varied").sample(12, seed=0), keys
+    return synthetic("varied").head(80).sample(12, seed=0), keys
 
 
 def run():

@@ -4,8 +4,10 @@ Precision is the share of extracted values that equal the label, recall the shar
 extracted; a wrong value counts against both. Brackets hold the counts and a 95% Wilson interval, which treats
 the values of one report as independent and so is too narrow for the totals. All labels are model-labelled.
 
-- *Held-out* is 60 short synthetic reports on which the rules were not tuned. The model that wrote the rules
-  also wrote these, so another hospital's reports will be harder.
+- *Held-out* is 50 short synthetic reports on which the rules were not tuned. Two earlier sets were held out in
+  the same way, and then used to mend the rules. On first meeting them, precision was 99.3% (397 of 400) and
+  93.4% (271 of 290), and recall 97.5% and 96.1%, so the figure depends much on the set. The model that wrote
+  the rules also wrote all three: another hospital's reports will be harder.
 - *Real* is the 156 distinct RadGPT texts (Bassi et al. 2025), mostly notes that give no size, age or phase.
   **The rules have been tuned on these.** They were written from 76 of them; on first meeting the other 80 they
   had a precision of 92.1% (58 of 63) and a recall of 92.1% (58 of 63), which **misses** the goal for precision

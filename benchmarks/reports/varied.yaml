@@ -1,4 +1,4 @@
-# Synthetic and model-labelled. Written before the rules; their errors here were later read and mended.
+# Synthetic and model-labelled. The first 80 were written before the rules; errors here were later mended.
 # tumour: [organ, location, size in mm, count], or false. A field left out is not stated.
 - {text: "CT PANCREAS. Pt is a 71 yo gentleman w/ painless jaundice. Images acquired in the pancreatic parenchymal phase. Ill-defined hypovascular mass centred on the head of the pancreas, 31 x 26 mm, abutting the SMV. CBD dilated to 14 mm.", age: 71, sex: male, phase: arterial, tumour: [pancreas, head, 31, 1]}
 - {text: "Indication: 58F, flank pain.\nTechnique: Unenhanced helical CT, 3 mm sections.\nFindings: 6 mm calculus at the left UVJ. Kidneys without contour-deforming mass.\nImpression: Obstructing stone.", age: 58, sex: female, phase: non-contrast, slice_thickness_mm: 3, tumour: false}
@@ -80,3 +80,64 @@
 - {text: "There is no convincing evidence of a pancreatic\nmass or of liver metastases. The main duct\nmeasures 2 mm.", tumour: false}
 - {text: "Seen again is a hypoattenuating mass in the\npancreatic head, which measures 3.4 x\n2.7 cm on image 45.", tumour: [pancreas, head, 34, 1]}
 - {text: "Thyroid ultrasound, woman of 41. Biopsy-proven papillary carcinoma in the right lobe of the thyroid, 13 x 9 x 8 mm.", age: 41, sex: female, tumour: [thyroid, right lobe, 13, 1]}
+# A second set, written later and first held out in the same way.
+- {text: "EXAMINATION: CT pancreas protocol\nCLINICAL DETAILS: 69 year old lady, new diabetes and back pain. CA 19-9 of 840.\nTECHNIQUE: 0.6 mm collimation, pancreatic and portal venous phases.\nREPORT: A poorly enhancing soft tissue mass expands the pancreatic body, 37 mm in long axis. It contacts the coeliac axis over 12 mm. The duct in the tail is 6 mm. Nothing focal in the liver.\nOPINION: Locally advanced pancreatic cancer.", age: 69, sex: female, phase: multiphase, slice_thickness_mm: 0.6, tumour: [pancreas, body, 37, 1]}
+- {text: "Demographics: male / 57 y / White\nSeries: unenhanced\nBoth kidneys are smooth. No calculi, cysts or tumours.", age: 57, sex: male, race: white, phase: non-contrast, tumour: false}
+- {text: "Surveillance in a cirrhotic 60-year-old man. Segment 4a harbours a 26 mm observation with non-rim arterial hyperenhancement and a capsule (LR-5). Spleen 16 cm. Varices.", age: 60, sex: male, tumour: [liver, segment 4, 26, 1]}
+- {text: "The right kidney is distorted by a lobulated tumour, 8,4 x 6,1 x 7,0 cm, growing into the renal vein. The left kidney is fine.", tumour: [kidney, right, 84, 1]}
+- {text: "Woman of 48 whose aunt died of ovarian carcinoma. Ovaries are normal for age; a 22 mm follicle lies on the left. No adnexal mass.", age: 48, sex: female, tumour: false}
+- {text: "Restaging after four cycles. The index lesion in the pancreatic head has regressed: 19 x 14 mm as against 33 x 25 mm at baseline.", tumour: [pancreas, head, 19, 1]}
+- {text: "**Findings**\n- Liver: 1.9 cm metastasis, segment VI\n- Pancreas: normal\n- Kidneys: normal\n**Impression**\n- Solitary liver metastasis", tumour: [liver, segment 6, 19, 1]}
+- {text: "CT THORAX (GE Discovery CT750 HD, 1.25 mm sections). 77M ex-smoker. Cavitating 4.6 cm tumour in the apical segment of the right lower lobe. Emphysema.", age: 77, sex: male, scanner: GE Discovery CT750 HD, slice_thickness_mm: 1.25, tumour: [lung, right lower lobe, 46, 1]}
+- {text: "I see no tumour, and no cause for the pain.", tumour: false}
+- {text: "Subtle hypoattenuation in the uncinate process; an early carcinoma would be difficult to exclude. EUS suggested."}
+- {text: "A 34-year-old Korean woman. A 5.2 cm liver mass with a central scar is characteristic of focal nodular hyperplasia. No malignant features.", age: 34, sex: female, race: asian, tumour: false}
+- {text: "Four enhancing metastases are scattered through the brain, the biggest (18 mm) in the left parietal lobe. Siemens MAGNETOM Skyra, 3 T.", scanner: Siemens MAGNETOM Skyra, tumour: [brain, left parietal lobe, 18, 4]}
+- {text: "Sex - female\nAge - 73\nStudy - portal phase abdomen\nConclusion - 41mm obstructing carcinoma of the descending colon", age: 73, sex: female, phase: portal venous, tumour: [colon, descending, 41, 1]}
+- {text: "Trauma. 22 yo M. Grade 3 splenic laceration, 4 cm deep, with a 6 cm perisplenic haematoma. Arterial phase shows no blush.", age: 22, sex: male, phase: arterial}
+- {text: "The cystic duct remnant is prominent. Pancreatic parenchyma is preserved with neither mass nor atrophy.", tumour: false}
+- {text: "An endophytic neoplasm measuring 21 millimetres occupies the mid pole of the left kidney. Excretory phase imaging.", phase: excretory, tumour: [kidney, left interpolar, 21, 1]}
+- {text: "Patient: 81 yrs, female. Small bowel obstruction caused by a 3 cm enhancing ileal mass, probably a carcinoid. Loops reach 4.5 cm.", age: 81, sex: female, tumour: [small bowel, ileum, 30, 1]}
+- {text: "Liver transplant in 2018 for HCC (5 cm at explant). The graft is homogeneous. No focal lesions are detected.", tumour: false}
+- {text: "Dominant pancreatic tail mass 5.1 cm. Numerous peritoneal implants up to 2 cm. Bilobar hepatic metastases up to 6.4 cm.", tumour: [pancreas, tail, 51, 1]}
+- {text: "This 64-year-old black man has haematuria. Arising from the dome of the bladder is a papillary mass of 1.6 x 1.1 cm.", age: 64, sex: male, race: black, tumour: [bladder, null, 16, 1]}
+- {text: "Low dose CT without IV contrast, Philips Brilliance 64, slice thickness = 2 mm. No pulmonary nodules or masses.", phase: non-contrast, scanner: Philips Brilliance 64, slice_thickness_mm: 2, tumour: false}
+- {text: "The lesion seen on ultrasound in the left lobe of the liver corresponds to a 2.7 cm simple cyst.", tumour: false}
+- {text: "9-month-old girl. A calcified left adrenal mass crosses the midline and measures 6.5 cm; neuroblastoma is the leading diagnosis.", age: 0.75, sex: female, tumour: [adrenal, left, 65, 1]}
+- {text: "Segment 7 HCC: 31 mm (24 mm three months ago).\nSegment 2 HCC: 12 mm, new.", tumour: [liver, segment 7, 31, 2]}
+- {text: "Reason for study: 55F, epigastric pain r/o pancreatic ca.\nFindings: Mild peripancreatic stranding. No necrosis, collection or obstructing lesion.\nImpression: Pancreatitis.", age: 55, sex: female, tumour: false}
+- {text: "Thickened gallbladder fundus with a polypoid, enhancing 2.4 cm mass, worrisome for carcinoma. Stones up to 3 cm.", tumour: [gallbladder, null, 24, 1]}
+- {text: "Equilibrium phase only. A 70-year-old Japanese man. In the caudate lobe lies a tumour 3.3 cm across.", age: 70, sex: male, race: asian, phase: delayed, tumour: [liver, segment 1, 33, 1]}
+- {text: "Right breast, lower inner quadrant: spiculated mass, 12 x 9 mm. Left breast: negative. Age 59, female.", age: 59, sex: female, tumour: [breast, right lower inner quadrant, 12, 1]}
+- {text: "Appearances are those of uncomplicated sigmoid diverticulitis. There is nothing to indicate an underlying neoplasm.", tumour: false}
+- {text: "The 4.0 cm ablation zone in segment 8 shows no viable tumour.", tumour: false}
+- {text: "Tiny (4 mm) lesion in the right kidney, too small to characterise. Otherwise normal examination.", tumour: false}
+- {text: "Gentleman, 66. Adenocarcinoma of the gastric cardia, approx 5cm. Coeliac nodes to 14mm. Venous phase; 3mm slices.", age: 66, sex: male, phase: portal venous, slice_thickness_mm: 3, tumour: [stomach, cardia, 50, 1]}
+- {text: "No pancreatic tumour was visible last year. Today there is a 13 mm hypoenhancing mass in the neck of the pancreas.", tumour: [pancreas, neck, 13, 1]}
+- {text: "MR pelvis. A 45 year old Hispanic woman. The cervix is replaced by a 4.2 x 3.6 cm tumor without parametrial extension.", age: 45, sex: female, race: hispanic, tumour: [cervix, null, 42, 1]}
+- {text: "Aortic stent graft in place. The aneurysm sac is 5.8 cm, previously 6.1 cm. No endoleak on arterial or delayed phase images.", phase: multiphase}
+- {text: "Hypervascular 9 mm nodule in the pancreatic body, compatible with insulinoma in this 38 y/o woman. Late arterial phase.", age: 38, sex: female, phase: arterial, tumour: [pancreas, body, 9, 1]}
+- {text: "Kidneys: Left upper pole 2.2 cm angiomyolipoma. Right lower pole 3.0 cm enhancing mass, RCC until proven otherwise.", tumour: [kidney, right lower pole, 30, 1]}
+- {text: "Lytic metastasis in the L3 vertebral body measuring 2.5 cm. 74-year-old man; his son has lymphoma.", age: 74, sex: male, tumour: [bone, null, 25, 1]}
+- {text: "Evidence of neoplasm: none. Incidental gallstones. F 61.", age: 61, sex: female, tumour: false}
+- {text: "Anterior mediastinal mass (7.3 x 4.4 cm) in a 29-year-old male; lymphoma and thymoma are the main considerations.", age: 29, sex: male, tumour: [mediastinum, null, 73, 1]}
+- {text: "The liver contains a mass. Maximum axial diameter is 58 mm. The mass is centred in segment 5.", tumour: [liver, segment 5, 58, 1]}
+- {text: "Comparison is made with a CT that showed a 2 cm pancreatic mass. The mass has since enlarged to 3.4 cm and remains confined to the head.", tumour: [pancreas, head, 34, 1]}
+- {text: "Noncontrast head CT. 83 F, confusion. Age-related atrophy. Old 2 cm left occipital infarct. No space-occupying lesion.", age: 83, sex: female, phase: non-contrast, tumour: false}
+- {text: "Two synchronous tumours of the colon: 3 cm in the caecum and 5 cm in the sigmoid.", tumour: [colon, sigmoid, 50, 2]}
+- {text: "A vague 7 mm low-density spot in the liver is of doubtful significance."}
+- {text: "63-year-old, sex not recorded. Retroperitoneal liposarcoma, 18 x 12 cm, displacing the right kidney.", age: 63, tumour: [retroperitoneum, null, 180, 1]}
+- {text: "Scanned on the Canon Aquilion Prime SP in the nephrographic phase. Normal-appearing kidneys. Negative for renal neoplasm.", scanner: Canon Aquilion Prime SP, phase: nephrographic, tumour: false}
+- {text: "There is abrupt cutoff of the duct at a 1.7-cm solid lesion in the pancreatic head, and a 4-cm pseudocyst near the tail.", tumour: [pancreas, head, 17, 1]}
+- {text: "A 52-year-old man, 20 years after orchidectomy for seminoma. No lymphadenopathy or mass in the abdomen.", age: 52, sex: male, tumour: false}
+- {text: "Left upper lobe carcinoma measuring 29 mm, unchanged. 8 mm right middle lobe granuloma. Woman, 68 y.", age: 68, sex: female, tumour: [lung, left upper lobe, 29, 1]}
+- {text: "Hepatic lesion, segment III, 2,1 cm: appearances favour a metastasis over a haemangioma.", tumour: [liver, segment 3, 21, 1]}
+- {text: "Transition zone on the right: 14 mm lesion, PI-RADS 4. Gland 5.1 x 4.4 x 4.0 cm. Man aged 67 years.", age: 67, sex: male, tumour: [prostate, right transition zone, 14, 1]}
+- {text: "The apparent pancreatic mass on the outside scan proves to be an unopacified loop of duodenum. The pancreas is normal.", tumour: false}
+- {text: "ABDOMEN CT, PORTAL VENOUS PHASE\n59 YEAR OLD FEMALE\nLIVER: 3.8 X 2.9 CM HYPOENHANCING MASS IN THE RIGHT HEPATIC LOBE\nSPLEEN: 12 CM\nKIDNEYS: NO MASS", age: 59, sex: female, phase: portal venous, tumour: [liver, right lobe, 38, 1]}
+- {text: "A 47-year-old American Indian woman. Splenomegaly of 17 cm without a focal splenic lesion.", age: 47, sex: female, race: native american, tumour: false}
+- {text: "Tumour board summary. Site: pancreas, uncinate. Tumour diameter: 24 mm. Nodes: 11 mm. Patient 71/F.", age: 71, sex: female, tumour: [pancreas, uncinate, 24, 1]}
+- {text: "Heterogeneous 3.1 cm mass of the right testis in a 26 year-old. The left testis is normal at 4.2 cm.", age: 26, tumour: [testis, right, 31, 1]}
+- {text: "Small hiatal hernia. Colonic diverticulosis. Degenerative spine."}
+- {text: "Partial nephrectomy on the left. At the resection margin an enhancing 15 mm nodule has appeared in the kidney, indicating local recurrence.", tumour: [kidney, left, 15, 1]}
+- {text: "Liver free of metastases; the primary, a 2.6 cm carcinoma of the pancreatic head, is resectable. Male, age 58.", age: 58, sex: male, tumour: [pancreas, head, 26, 1]}

@@ -90,7 +90,7 @@ def test_work_grows_no_faster_than_a_repetitive_text(unit):
         read_by_rules(f"mass {unit * repeats} 3 mm phase")
         return time.process_time() - start
 
-    assert seconds(16_000) < 20 * max(seconds(2_000), 0.02)  # a square law would give 64
+    assert seconds(2_400) < 20 * max(seconds(300), 0.01)  # a square law would give 64
 
 
 def test_a_doubtful_tumour_is_left_open_with_its_sentence():

@@ -39,6 +39,10 @@ _SECOND_SUBJECT = re.compile(
 _LISTED = re.compile(r"(?:,|,? (?:or|and|nor))(?: [a-z-]+,?){0,3} ")
 _LIST_GOES_ON = re.compile(r"(?:, [a-z -]{1,30})*,? n?or ")
 _ADVICE = re.compile(r"\b(?:exam|follow|ultrasound|ct\b|mri?\b|biopsy|further|correlat)")
+_TREATED_FOR = re.compile(
+    r"(?:ectomy|plant\w*|therapy|surgery|resection|ablation|operat\w+|treat\w+|radiation|procedure)\b[^,;]{0,25} for "
+    r"(?:[\w.-]+ ){0,5}$"
+)
 _APPOSITION = re.compile(r" *(?:[:(=-]|is|are|, *an?) *(?:(?:an?|the|simple|known|small) +)*")
 _ALTERNATIVE = re.compile(r"\bor\b|/|\bversus\b|\bvs\b")
 _BESIDES = re.compile(
@@ -61,6 +65,7 @@ def find_mentions(text: str, terms: list[Term]) -> list[Mention]:
     reader = _Reader(text)
     for term in terms:
         reader.take(term)
+    reader.finish()
     mentions = reader.mentions
     for mention, following in pairwise(mentions):
         mention.end = following.start = _cut(text, mention, following)
@@ -133,6 +138,12 @@ class _Reader:
         return self.text.startswith(("no ", "without "), term.start) and bool(
             _LIST_GOES_ON.match(self.text, term.end)
         )
+
+    def finish(self) -> None:
+        """A doubt that no finding follows is about the one before: "a cancer is hard to exclude"."""
+        dangles = self.cue.kind == "doubts" and self.mentions and self.mentions[-1].noun.end <= self.cue.start
+        if dangles and not self.mentions[-1].readings and not self.text[self.cue.end :].strip(" .)"):
+            self._close(self.cue._replace(kind="doubted"))
 
     def _since_cue(self, term: Term) -> str:
         return self.text[self.cue.end : term.start]
@@ -216,6 +227,8 @@ class _Reader:
             )
 
     def _finding(self, term: Term) -> None:
+        if self.linked and self._last_is_a_feature() and term.kind != "other":
+            self.mentions.pop()
         last = self.mentions[-1] if self.mentions else None
         own = self._qualities_before(term, last)
         if self.stance != "affirmed" and self._cue_has_lapsed(term):
@@ -223,11 +236,26 @@ class _Reader:
         if last and self._joins(last, term):
             last.qualities |= own
         else:
+            if (
+                self.stance == "affirmed"
+                and not self.linked
+                and term.kind == "tumour"
+                and _TREATED_FOR.search(self.text, 0, term.start)
+            ):
+                self.stance, self.cue = "past", term._replace(kind="past", end=term.start)
             self.mentions.append(
                 Mention(term, self.stance, 0, len(self.text), own, partial=self.partial, explains=self.linked)
             )
         self.qualities.clear()
         self.linked = False
+
+    def _last_is_a_feature(self) -> bool:
+        """As the scar in "a mass with a central scar is typical of ..."."""
+        if len(self.mentions) < 2 or self.mentions[-1].noun.kind != "other" or self.mentions[-1].readings:
+            return False
+        growth, feature = self.mentions[-2:]
+        between = self.text[growth.noun.end : feature.noun.start]
+        return growth.noun.kind in UNNAMED[:3] and bool(re.search(r"\b(?:with|containing)\b[^;]*$", between))
 
     def _qualities_before(self, noun: Term, last: Mention | None) -> set[str]:
         own = set()
@@ -279,8 +307,10 @@ class _Reader:
             )
         if last.readings:
             return self.stance == "doubted" and len(between) < 30
-        if last.noun.kind not in UNNAMED or term.kind not in (*NAMED, "benign") or self.stance != "affirmed":
+        if last.noun.kind not in UNNAMED or term.kind in UNNAMED or self.stance != "affirmed":
             return False
+        if term.kind in ("other", "node"):
+            return last.noun.kind != "mass" and bool(re.search(r"(?:, an?|\bdue to) $", between))
         is_last_word = not self.text[term.end :].strip(" .)") and re.search(
             r"[,:(] *(?:an? )?(?:simple |benign )?$", between
         )

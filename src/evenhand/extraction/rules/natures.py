@@ -82,7 +82,7 @@ def _by_description(mention: Mention) -> Nature:
         term.kind == "tumour" and stance == "denied" for term, stance in mention.readings
     ):
         return "benign" if kind != "sign" or mention.readings else "other"
-    if kind == "sign" or qualities & {"tiny", "harmless"}:
+    if kind == "sign" or qualities & {"tiny", "harmless", "calcified"}:
         return "other"
     if kind == "nodule":
         return "other" if mention.explained else "vague"

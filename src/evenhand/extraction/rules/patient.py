@@ -42,7 +42,7 @@ _AGES = [
         r"|years?)\))?(?: ?/ ?(?:sex|gender))?\s*(?:[:=-]|is)?)\s*(?P<n>\d{1,3})(?![\d/]\d|[.,]\d)"
         r"(?: ?(?P<unit>y(?:ears?|rs?)?|months?|weeks?|days?)\b)?(?![ -]*(?:to|-) ?\d)",
         rf"\b(?:{_PERSON}|patient|pt|^[mf])(?: patient)?(?: ?[,(/;|-] ?| of | is | )(?P<n>\d{{1,3}})"
-        rf"(?: ?(?P<unit>y(?:ears?|rs?)?)\b{_NOT_A_SPAN}|(?= ?(?:[,;)]|\.(?!\d)|$))(?!,\d))",
+        rf"(?: ?(?P<unit>y(?:ears?|rs?)?)\b{_NOT_A_SPAN}|(?= ?(?:[,;)/]|who|with |\.(?!\d)|$))(?!,\d))",
         rf"{_N}(?:[ -]*(?P<unit>y(?:ears?|rs?)?)\.?)?[ ,/-]*(?:(?:{_RACE}) )?{_PERSON}\b",
     )
 ]
@@ -67,7 +67,7 @@ _RACE_FIELD = re.compile(
 _RACE_WORD = re.compile(
     rf"(?<!non-)(?<!not )(?<!non )\b({_RACE})(?=,? (?:(?:american|british|non-hispanic) )?(?:{_PERSON}"
     rf"|patient|descent|ethnicity|origin|race|[mf]\b|\d+[ -]*y))"
-    rf"|\b(?:{_PERSON}|patient is|old|\d), ({_RACE})(?=[,.;]|$)|\b(?:patient|she|he) is ({_RACE})\b"
+    rf"|\b(?:{_PERSON}|patient is|old|\d|\by)(?:,| /) ({_RACE})(?=[,.;]|$)|\b(?:patient|she|he) is ({_RACE})\b"
 )
 RELATIVE = re.compile(
     r"\b(?:mother|father|sisters?|brothers?|siblings?|aunt|uncle|grand\w+|cousin|son|daughter|wife|husband|partner"

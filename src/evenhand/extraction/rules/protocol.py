@@ -21,7 +21,7 @@ _NAMES = {
 PHASES = (*_NAMES, MULTIPHASE)
 _ANY = "|".join(_NAMES.values())
 _NAME = re.compile("|".join(f"({words})" for words in _NAMES.values()))
-_LIST = rf"(?:{_ANY})(?:-?(?: phase)?(?:,? (?:and|&|\+) |, |/| ?\+ ?)(?:the )?(?:{_ANY}))*"
+_LIST = rf"(?:{_ANY})(?:-?(?: phase)?(?:,? (?:and|or|&|\+) |, |/| ?\+ ?)(?:the )?(?:{_ANY}))*"
 _PHASE = re.compile(
     rf"\b({_LIST})(?:[ -](?:contrast[ -])?(?:enhanced )?phases?"
     rf"|(?<!pancreatic)(?<!hepatobiliary) (?:images|imaging|acquisitions?|ct|series))\b"

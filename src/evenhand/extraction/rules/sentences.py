@@ -20,7 +20,8 @@ _FOLD = str.maketrans(
 )
 _MARKUP = re.compile(
     r"(?=[\\<_\x1b&\u200b])(?:((?:\\r)?\\n|\\\.br\\|<br ?/?>|</(?:p|li|div)>)"
-    r"|</?(?:p|b|i|u|li|ul|div|strong)>|_x000D_|&nbsp;|\u200b|\x1b\[[\d;]*m)"
+    r"|</?(?:p|b|i|u|li|ul|div|strong)>|_x000D_|&nbsp;|\u200b|\x1b\[[\d;]*m)",
+    re.IGNORECASE,
 )
 _SECTIONS = {
     "findings": r"(?:(?:imaging|ct|mri?|key|other|additional|incidental) )?findings?|(?:full )?results?|report"

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from evenhand.extraction.rules.lesions import Lesion, add_detail, describe
 from evenhand.extraction.rules.lexicon import Term
@@ -34,10 +35,16 @@ _WORTH_READING = frozenset((*GROWTHS, "benign", "node"))
 _UNREAD = ("family", "technique", "comparison", "advice")
 
 
+class Denial(NamedTuple):
+    sentence: Sentence
+    kind: str  # of the noun that is denied
+    organs: set[str]  # empty if it speaks of no organ in particular
+
+
 @dataclass
 class Survey:
     lesions: list[Lesion] = field(default_factory=list)  # all that are affirmed or doubted
-    denials: list[tuple[Mention, Sentence]] = field(default_factory=list)
+    denials: list[Denial] = field(default_factory=list)
     normal: str = ""  # a sentence that calls the study or an organ normal
     known_before: str = ""  # a sentence of the history that names a tumour
     _topic: tuple[str, str] = ("", "")  # the organ that the text is about, and the sentence that named it
@@ -111,7 +118,9 @@ class Survey:
         last, kind = self._last, mention.noun.kind
         if mention.stance == "denied":
             if kind in ("tumour", "mass", "lesion") and not mention.partial:
-                self.denials.append((mention, sentence))
+                organs = {term.value for term in terms if term.kind == "organ"}
+                heading = {self._topic[0]} - {""}
+                self.denials.append(Denial(sentence, kind, organs or heading))
             return
         if mention.stance == "past" or (mention.nature == "other" and kind not in GROWTHS):
             if last and last.sentence is not sentence and not _GOES_ON.match(sentence.text):

@@ -8,14 +8,14 @@ from evenhand.extraction.rules.lesions import Lesion
 from evenhand.extraction.rules.natures import NAMED
 from evenhand.extraction.rules.sentences import Sentence
 from evenhand.extraction.rules.sizes import MAYBE_EARLIER
-from evenhand.extraction.rules.survey import Survey
+from evenhand.extraction.rules.survey import Denial, Survey
 
 _INTRODUCES = re.compile(
     r"\b(?:\w*man|\w*male|patient|pt|old|y/o|yo|\d+ ?[mf]),? (?:with|w/) |\bknown |^(?:prior|previous"
     r"|past) |staging|follow-?up|surveillance"
 )
 _ON_ANOTHER_SCAN = re.compile(
-    r"\b(?:on|at|by) (?:an? |the )?(?:outside|prior|previous|recent|ultrasound|sonography)|staging"
+    r"\b(?:on|at|by) (?:an? |the )?(?:earlier|outside|prior|previous|recent|ultrasound|sonography)|staging"
 )
 # "Kein Tumor" must not be read as a tumour.
 _NOT_ENGLISH = frozenset(
@@ -23,6 +23,13 @@ _NOT_ENGLISH = frozenset(
         r"\w+",
         "kein keine keinen ohne nicht und aucun aucune avec une ausencia observa una senza nessun geen een uma",
     )
+)
+_HEDGE = re.compile(
+    r"\b(?:exclu|rul(?:e|ing)\b|doubt|question|uncertain|unclear (?:if|whether)|apparent|mimic|simulat|masquerad|would"
+    r"|should|risk|years? (?:ago|after|earlier)|in (?:19|20)\d\d|obscur|missed|overlook|false|against|fear|query)"
+)
+_ASSERTS = re.compile(
+    r"\b(?:there (?:is|are)|present|yes|positive|seen|identified|noted|found|in the|of the)\b|: *true"
 )
 _MOST_LESIONS = 200  # they are compared in pairs
 
@@ -38,33 +45,58 @@ def tumour_claims(sentences: list[Sentence]) -> list[Claim]:
         if lesion.seen_earlier and not lesion.size and lesion.nature == "tumour":
             survey.known_before = lesion.sentence.quote
         elif lesion.mention.stance != "past":
-            found["hearsay" if _is_hearsay(lesion) else lesion.nature].append(lesion)
+            found[_standing(lesion, survey.denials)].append(lesion)
     if max(map(len, found.values()), default=0) > _MOST_LESIONS:
         return _left_open(survey.lesions[0].sentence.quote, "too many findings for one report")
     named = [one for one in found["tumour"] if one.in_impression]
     verdicts = [one for one in found["benign"] + found["possible"] if one.in_impression]
     if tumours := [one for one in found["tumour"] if not _is_explained_away(one, verdicts, named)]:
         return _index_claims(tumours, found["vague"] + found["possible"] + found["hearsay"])
-    if found["hearsay"] and not survey.denials:
+    if found["hearsay"] and not (survey.denials or survey.normal or found["benign"]):
         return _index_claims(found["hearsay"], found["vague"] + found["possible"])
     cleared = [one for one in verdicts if one.nature == "benign"]
     if possible := [one for one in found["possible"] if not _is_explained_away(one, cleared, [])]:
         return _left_open(possible[0].sentence.quote, "the report leaves a tumour open")
     if survey.denials:
-        _, sentence = max(
-            survey.denials, key=lambda one: (one[1].section == "impression", one[0].noun.kind != "lesion")
+        denial = max(
+            survey.denials, key=lambda one: (one.sentence.section == "impression", one.kind != "lesion")
         )
-        return [Claim("tumour_present", False, sentence.quote)]
+        return [Claim("tumour_present", False, denial.sentence.quote)]
     if vague := [one for one in found["vague"] if not _is_explained_away(one, cleared, [])]:
         return _left_open(vague[0].sentence.quote, "a finding is not characterised")
-    if survey.known_before:
-        return _left_open(survey.known_before, "only the history names a tumour")
+    if known := survey.known_before or next((one.sentence.quote for one in found["hearsay"]), ""):
+        return _left_open(known, "only the history names a tumour")
     quote = found["benign"][0].sentence.quote if found["benign"] else survey.normal
     return [Claim("tumour_present", False, quote)] if quote else []
 
 
 def _left_open(quote: str, why: str) -> list[Claim]:
     return [Claim("tumour_present", None, quote, doubt=why)]
+
+
+def _standing(lesion: Lesion, denials: list[Denial]) -> str:
+    """A tumour that is not measured may be no more than a word, so it needs a sentence free of hedges."""
+    if _is_hearsay(lesion):
+        return "hearsay"
+    nature, mention = lesion.nature, lesion.mention
+    if nature != "tumour" or lesion.size:
+        return nature
+    text = lesion.sentence.text
+    clause = text[max(mention.start, text.rfind(";", 0, mention.noun.start)) : mention.end]
+    if _HEDGE.search(clause) or not (
+        lesion.organ or mention.readings or lesion.secondary or _ASSERTS.search(clause)
+    ):
+        return "possible"
+    denied = any(
+        one.sentence.start > lesion.sentence.start
+        and (not one.organs or lesion.organ in one.organs or not lesion.organ)
+        for one in denials
+    )
+    return (
+        "possible"
+        if denied and not lesion.place and not lesion.in_impression and not lesion.secondary
+        else nature
+    )
 
 
 def _is_hearsay(lesion: Lesion) -> bool:

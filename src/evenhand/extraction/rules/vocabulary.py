@@ -32,7 +32,7 @@ NOUNS = {
     "benign": "cyst+s, pseudocyst+s, hemangioma+s|haemangioma+s|hemangiomata|haemangiomata, adenoma+s, lipoma+s, "
     "angiomyolipoma+s, aml, myelolipoma+s, hamartoma+s, fibroid+s, leiomyoma+s, myoma+s, fibroadenoma+s, fnh, "
     "focal nodular hyperplasia, osteoma+s, enchondroma+s, bone island+s, granuloma+s, abscess+es, "
-    "cystic disease, polycystic",
+    "cystic disease, polycystic, endometrioma+s, dermoid+s",
     "other": "stone+s, calculus, calculi, gallstone+s, calcification+s, collection+s, hematoma+s|haematoma+s, "
     "seroma, effusion+s, hernia+s, aneurysm+s, pseudoaneurysm, splenule+s, accessory spleen, diverticulum, "
     "infarct+s, infarction, scar+s, scarring, fibrosis, atelectasis, consolidation, pneumonia, infection, "
@@ -58,9 +58,10 @@ QUALITIES = {
     "quality=solid": "solid, enhancing, hypoenhancing, hyperenhancing, hypervascular, hypovascular, spiculated, "
     "infiltrative, infiltrating, necrotic, fdg avid, hypermetabolic",
     "quality=cystic": "cystic, cyst like, cystlike, fluid attenuation|filled, water attenuation|density",
+    "quality=calcified": "calcified, sclerotic, nonviable, non viable",
     "quality=complex": "complex, septated, multiloculated, multilocular, thick walled",
     "quality=harmless": "without|no internal|significant|definite|appreciable? enhancement, fluid density, "
-    "calcified, inflammatory, infectious, "
+    "inflammatory, infectious, "
     "reactive, postoperative, post operative, ischemic|ischaemic, demyelinating, white matter, degenerative, "
     "fat density, lacunar",
     "quality=benign": "benign, non enhancing|enhanced, nonenhancing, non suspicious, "
@@ -76,11 +77,13 @@ CUES = {
     "denies": "no, none of, not, without, w o, neither, nor, never, negative for, free|clear|devoid of, "
     "absence|lack of, "
     "does|do|did not show|demonstrate|reveal|contain|identify|suggest|represent, rather than, "
-    "fails|failed to show|demonstrate|reveal, complete? resolution of, no longer any, ruled out for, "
-    "argues|argue against, nothing to suggest",
+    "fails|failed to show|demonstrate|reveal, complete? resolution|disappearance of, "
+    "complete regression of, no longer any, ruled out for, "
+    "argues|argue against, nothing",
     "denies=reading": "unlikely to be|represent|reflect, low suspicion|probability|likelihood|concern for|of",
     "denied": f"not|no_longer|cannot_be|not_be clearly|definitely|convincingly|currently|again? {_SEEN}, absent, "
-    "none, nil, negative, has|have|is|are completely|now|since? resolved|disappeared, completely resolved, "
+    "none, nil, negative, has|have|is|are completely|now|since? resolved|disappeared|gone|vanished, "
+    "no longer measurable, completely resolved, "
     "is|are|was|were|been|be ruled_out|excluded, unlikely, less likely",
     "removed": "is|was|were|been completely|surgically|previously? resected|removed|excised|ablated, "
     "treated|diagnosed|resected|removed|excised in, now|since resected|removed|excised, in remission, survivor",
@@ -97,7 +100,8 @@ CUES = {
     "of|for, suggest+s+ing, indicate+s|indicating, represent+s+ing, reflect+s+ing, likely, probable, probably, "
     "presumed, presumably, favor+s+ed+ing|favour+s+ed+ing, consider+ed+ing, consideration, suspect+ed, "
     "suspicious|concerning|worrisome|concern|suspicion for|of, proven, confirmed, corresponds|corresponding to, "
-    "such as, namely, is a|an, appearance+s|features of",
+    "such as, namely, to be a|an, proves|proved|turns_out to be, "
+    "characterized|characterised|diagnosed|interpreted|regarded as, that|those of, is a|an, appearance+s|features of",
     "past": "history|hx of, h o, status post, s p, treated for, treatment for|of, risk of|for, screening for, "
     "resection|removal|excision|ablation|embolization|embolisation of|for, resected, ablated, surgery for, "
     "whipple|procedure|nephrectomy|hepatectomy|lobectomy|colectomy|hemicolectomy|pancreatectomy|mastectomy"
