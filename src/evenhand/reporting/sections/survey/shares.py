@@ -64,7 +64,8 @@ def share_text(row: Mapping[str, Any]) -> str:
     """Such as "12 of 30 tasks (40%)". A share is never rounded to none or all."""
     percent = row["percent"]
     digits = 1 if 0 < percent < 1 or 99 < percent < 100 else 0
-    return f"{row['count']:,} of {counted(row['total'], row['level'])} ({percent:.{digits}f}%)"
+    noun = f"settled {row['level']}" if row["unsettled"] else row["level"]
+    return f"{row['count']:,} of {counted(row['total'], noun)} ({percent:.{digits}f}%)"
 
 
 def denominator_text(rows: pl.DataFrame) -> str:
