@@ -182,14 +182,16 @@ def test_raking_meets_every_margin(cases):
     inside = {"f": cases["sex"] == "f", "small": cases["size_mm"] < 20}
     scores = long_scores({team: own.cast(pl.Float64) for team, own in inside.items()})
     population = {"sex": {"f": 0.7, "m": 0.3}, "size_mm": {"<20": 60, ">=20": 40}}
-    table = evenhand.subgroups(scores, cases, by=["sex", "size_mm:20"], population=population).reweighted
+    table = evenhand.subgroups(
+        scores, cases, by=["sex", "size_mm:10,20,40"], population=population
+    ).reweighted
     assert table.filter(metric="dice")["score"].to_list() == pytest.approx([0.7, 0.6])
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"population": {"centre": {"North": 0.5, "Mars": 0.5}}}, "no case does"),
+        ({"population": {"centre": {"North": 0.5, "Mars": 0.5}}}, "no such group"),
         ({"population": {"centre": {"North": 0.5, "South": 0.2}}}, "add up to 0.7"),
         ({"population": {"sex": {"f": 1}}}, "Add --by"),
         ({"margin": -1}, "above 0"),

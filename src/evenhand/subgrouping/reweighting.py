@@ -14,7 +14,7 @@ from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.leaderboards import overall_rows
 from evenhand.subgrouping.study import Study
 from evenhand.subgrouping.verdicts import frame
-from evenhand.tables.attributes import UNKNOWN, attribute_kind, band_limits, spelling_key
+from evenhand.tables.attributes import attribute_kind, band_limits, spelling_key
 from evenhand.words import counted, name_key, quoted
 
 Population: TypeAlias = Mapping[str, Mapping[str, float]]  # attribute -> group -> share, percentage or count
@@ -26,10 +26,10 @@ def reweighted(
     """Return the leaderboards, and the number of cases with Kish's effective number."""
     indices = [_named(study.attributes, name) for name in population]
     attributes = [study.attributes[index] for index in indices]
-    targets = [
-        _shares(one, shares, notes) for one, shares in zip(attributes, population.values(), strict=True)
+    margins = [
+        _margin(one, shares, notes) for one, shares in zip(attributes, population.values(), strict=True)
     ]
-    weights = rake([one.codes for one in attributes], targets)
+    weights = rake([codes for codes, _ in margins], [shares for _, shares in margins])
     rows = []
     for index, outcome in enumerate([*study.outcomes, *filter(None, [study.ranks])]):
         own = weights[outcome.cases]
@@ -88,35 +88,46 @@ def _named(attributes: Sequence[Attribute], name: str) -> int:
     )
 
 
-def _shares(attribute: Attribute, given: Mapping[str, float], notes: list[str]) -> Floats:
-    kind, counts = attribute_kind(attribute.name), attribute.counts()
-    labels = {label: label for label in attribute.labels} | dict(attribute.joined)
-    index = {
-        band_limits(own) or spelling_key(kind, own): attribute.labels.index(label)
-        for own, label in labels.items()
-    }
-    shares, place = np.zeros(len(counts)), f'The population\'s "{attribute.name}"'
+def _margin(attribute: Attribute, given: Mapping[str, float], notes: list[str]) -> tuple[Ints, Floats]:
+    """Return each case's group in the population, which may span several bands, and the groups' shares."""
+    counts, place = attribute.counts(), f'The population\'s "{attribute.name}"'
+    shares, host = np.zeros(len(counts)), np.arange(len(counts))
     for group, share in given.items():
         if isinstance(share, bool) or not isinstance(share, int | float) or not 0 <= share < math.inf:
             raise InputError(f'{place} gives "{group}" the share {share!r}. Give a number from 0 up.')
-        at = index.get(band_limits(str(group).replace("≥", ">=")) or spelling_key(kind, str(group)))
-        if share and (at is None or not counts[at]):
+        own = _matching(attribute, str(group))
+        if share and not counts[own].any():
             raise InputError(
-                f'{place} has the group "{group}", but no case does, so no weighting can stand for it.\n'
-                f"Remove it, or use the cases' groups: {quoted(np.array(attribute.labels)[counts > 0], most=12)}."
+                f'{place} has the group "{group}", but the cases have no such group, so no weighting can stand '
+                "for it.\nRemove it, or use the cases' groups: "
+                f"{quoted(np.array(attribute.labels)[counts > 0], most=12)}."
             )
-        shares[at or 0] += share
+        if share:
+            spanned = np.isin(host, host[own])
+            host[spanned] = host[own].min()
+            shares[own[0]] += share
+    shares, codes = np.bincount(host, shares, len(host)), host[attribute.codes]
     total = shares.sum()
     fractions = any(share % 1 for share in given.values()) and total < 2
     if not total or (fractions and abs(total - 1) > 0.02):
         raise InputError(
             f"{place} has shares that add up to {total:g}. Make them add up to 1, or give counts."
         )
-    if unweighted := [
-        label for label, own, n in zip(attribute.labels, shares, counts, strict=True) if n and not own
-    ]:
-        why = "it is unknown" if unweighted == [UNKNOWN] else f"it is {quoted(unweighted, last='or')}"
-        notes.append(
-            f"{place} gives no weight to the {counted(int(counts[shares == 0].sum()), 'case')} where {why}."
-        )
-    return shares / total  # type: ignore[no-any-return]
+    if (unweighted := (counts > 0) & (shares[host] == 0)).any():
+        cases, labels = counted(int(counts[unweighted].sum()), "case"), np.array(attribute.labels)[unweighted]
+        notes.append(f"{place} gives no weight to the {cases} where it is {quoted(labels, last='or')}.")
+    return codes, shares / total
+
+
+def _matching(attribute: Attribute, group: str) -> list[int]:
+    """The groups of that name in any spelling, or the bands that together make up that band."""
+    kind, labels = (
+        attribute_kind(attribute.name),
+        {label: label for label in attribute.labels} | dict(attribute.joined),
+    )
+    found = [own for own in labels if spelling_key(kind, own) == spelling_key(kind, group)]
+    if not found and (wanted := band_limits(group.replace("≥", ">="))):
+        bands = {own: limits for own in labels if (limits := band_limits(own))}
+        if set(wanted) <= {edge for limits in bands.values() for edge in limits}:
+            found = [own for own, (low, high) in bands.items() if wanted[0] <= low and high <= wanted[1]]
+    return [attribute.labels.index(labels[own]) for own in found]

@@ -3,7 +3,7 @@
 from evenhand.reporting.blocks import Block, Bullets, Callout, Details, Heading, Section, Text
 from evenhand.reporting.sections.subgroups.absence import absence_blocks
 from evenhand.reporting.sections.subgroups.cards import card_blocks
-from evenhand.reporting.sections.subgroups.findings import answers, findings
+from evenhand.reporting.sections.subgroups.findings import answers, findings, intersection_sentences
 from evenhand.reporting.sections.subgroups.groups import adjusted_blocks, group_blocks, intersection_blocks
 from evenhand.reporting.sections.subgroups.leaderboards import leaderboard_blocks
 from evenhand.reporting.sections.subgroups.methods import methods
@@ -32,6 +32,8 @@ def build(part: Part) -> Section:
     if found:
         blocks.append(Heading("The findings that matter"))
         blocks += [Callout(one.sentence, [one.evidence], "warning") for one in found[:_OPEN]]
+    if crossings := intersection_sentences(view, depth=2):
+        blocks.append(Callout("Weak spots where attributes meet", crossings, "warning"))
     if more := found[_OPEN:]:
         blocks.append(
             Details(

@@ -59,8 +59,8 @@ def absence_blocks(view: View, lead: Row | None) -> list[Block]:
         least = max(MIN_CASES, view.part.settings["hide_below"])
         none, few = (pairs.filter(cases=status).height for status in ("none", "few"))
         lines.append(
-            f"Of the {counted(pairs.height, 'pair')} of groups, {none:,} have no case at all and "
-            f"{few:,} have fewer than {least}."
+            f"Among {counted(pairs.height, 'pair')} of groups, the number with no case at all is {none:,}, "
+            f"and with fewer than {least} another {few:,}."
         )
     if lines:
         blocks.append(Text(" ".join(lines)))

@@ -29,7 +29,7 @@ def methods(view: View) -> tuple[list[str], list[str]]:
     kinds = {"score" if one["kind"] == "calibration" else one["kind"] for one in view.outcomes.values()}
     metrics = listed(dict.fromkeys(view.metric(metric) for _, metric, _ in view.outcomes), most=12)
     attributes = listed((_with_bands(view, name) for name in view.attributes), most=20)
-    sentences = [f"Each team's {metrics} was compared between groups of cases, by {attributes}."]
+    sentences = [f"Cases were grouped by {attributes}, and compared on each team's {metrics}."]
     if settings["per"]:
         sentences.append(f"Rows with the same {settings['per']} were first joined into one case.")
     if settings["threshold"] is not None and kinds != {"score"}:

@@ -56,7 +56,7 @@ HEAT_MAP = _layers(
                 legend={
                     "values": [-4, 0, 4],
                     "labelExpr": "datum.value < 0 ? 'much worse' : datum.value > 0 ? 'much better' : 'same'",
-                    "gradientLength": 220,
+                    "gradientLength": 180,
                 },
             )
         },

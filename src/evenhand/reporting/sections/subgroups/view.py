@@ -109,6 +109,8 @@ class View:
     def name(self, attribute: str) -> str:
         """Such as "tumour size": the unit goes with the bands."""
         unit = self.attributes.get(attribute, {}).get("unit")
+        if unit == "years" and sum(one["unit"] == unit for one in self.attributes.values()) == 1:
+            return "age"
         return re.sub(rf"[ (\[]+(in )?{unit}[)\]]?$", "", plain(attribute)) if unit else plain(attribute)
 
     def group(self, attribute: str, group: str) -> str:
