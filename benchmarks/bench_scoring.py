@@ -3,7 +3,8 @@
 Dice, HD95 and NSD on label maps of 512 x 512 x 300, on one core, in CPU seconds, from arrays in memory. The
 organs are the 13 largest structures of a real abdominal label map, enlarged; the tumour is synthetic. A good
 prediction is warped by about 1 voxel, a poor one by about 6 and has stray islands. Each peer is called as its
-documentation shows, once for each label. mikan-rs has no NSD, so it computes only Dice and HD95.
+documentation shows, once for each label. mikan-rs has no NSD, so it computes only Dice and HD95. A peer
+that falls behind surface-distance is stopped there. seg-metrics is left out: on the one tumour it took 30 s.
 
 The whole command scores 8 cases for 4 teams (2 good, 2 poor) from `.nii.gz` files to the report, with an empty
 cache and compiled kernels. Reading is `nibabel` loading the same 40 files as arrays, in a process of its own.
@@ -115,41 +116,55 @@ def other_peers(reference, prediction, folder):
     return {name: float(seconds) for _, name, seconds in lines}
 
 
+def by_label(peer, reference, prediction, patience=float("inf")):
+    """A peer's seconds and scores. One that has run out of `patience` is stopped, and its time is a lower bound."""
+    seconds, scores = 0.0, []
+    for label in range(1, int(reference.max()) + 1):
+        if seconds > patience:
+            break
+        spent, own = timed(peer, reference, prediction, [label])
+        seconds += spent
+        scores.append(own)
+    return seconds, scores
+
+
 def in_memory(what, reference, prediction, goal, folder):
-    labels = range(1, int(reference.max()) + 1)
     ours = min(timed(by_evenhand, reference, prediction)[0] for _ in range(3))
-    seconds, error = {}, 0.0
-    for name, peer in (("surface-distance", by_surface_distance), ("MONAI", by_monai)):
-        seconds[name], expected = timed(peer, reference, prediction, labels)
-        error = max(
-            error, np.abs(np.subtract(by_evenhand(reference, prediction, name.lower()), expected)).max()
-        )
-    others = {"mikan-rs": timed(by_mikan, reference, prediction, labels)[0]} | other_peers(
-        reference, prediction, folder
+    runs = {"surface-distance": by_label(by_surface_distance, reference, prediction)}
+    patience = runs["surface-distance"][0]
+    runs["MONAI"] = by_label(by_monai, reference, prediction, patience)
+    error = max(
+        np.abs(np.concatenate(scores) - by_evenhand(reference, prediction, name.lower())[: len(scores)]).max()
+        for name, (_, scores) in runs.items()
     )
-    for peers, least, wanted in ((seconds, goal, f"{goal}x"), (others, 1, "ahead")):
-        ratio, times = (
-            min(peers.values()) / ours,
-            ", ".join(f"{name} {one:.2f} s" for name, one in peers.items()),
+    others = {"mikan-rs": by_label(by_mikan, reference, prediction, patience)}
+    others |= {name: (seconds, None) for name, seconds in other_peers(reference, prediction, folder).items()}
+    for against, peers, least in (("surface-distance and MONAI", runs, goal), ("other peers", others, 1)):
+        ratio = min(seconds for seconds, _ in peers.values()) / ours
+        times = ", ".join(
+            f"{name} {'over ' * (scores is not None and len(scores) < reference.max())}{seconds:.1f} s"
+            for name, (seconds, scores) in peers.items()
         )
+        wanted = f"{least}x" if least > 1 else "ahead"
         yield Figure(
-            f"{what}: against {' and '.join(peers) if least > 1 else 'other peers'}",
-            f"{ratio:.1f}x: {ours:.2f} s; {times}",
-            wanted,
-            ratio >= least,
+            f"{what}: against {against}", f"{ratio:.1f}x: {ours:.2f} s; {times}", wanted, ratio >= least
         )
-    yield Figure(f"{what}: largest difference from those two", f"{error:.0e}", "1e-5", bool(error <= 1e-5))
+    yield Figure(
+        f"{what}: largest difference from the first two", f"{error:.0e}", "1e-5", bool(error <= 1e-5)
+    )
 
 
 def write_challenge(folder, reference, predictions):
-    """Each file differs in its header's description, so none is found in the cache under another's content."""
+    """The cases differ only in gzip's time stamp, which is enough to keep them apart in the cache."""
     arrays = {"references": reference} | {f"predictions/{name}": array for name, array in predictions.items()}
     for place, array in arrays.items():
         (folder / place).mkdir(parents=True)
         image = nibabel.Nifti1Image(array.T, np.diag([*SPACING[::-1], 1]))
+        nibabel.save(image, folder / "image.nii.gz")
+        data = bytearray((folder / "image.nii.gz").read_bytes())
         for case in range(CASES):
-            image.header["descrip"] = f"{place} {case}"
-            nibabel.save(image, folder / place / f"case_{case}.nii.gz")
+            data[4] = case
+            (folder / place / f"case_{case}.nii.gz").write_bytes(data)
 
 
 def whole_command(what, folder, cores):

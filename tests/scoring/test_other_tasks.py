@@ -62,6 +62,8 @@ def test_landmark_error_and_folding_match_itk(tmp_path):
     truth.with_columns(names).write_csv(tmp_path / "ref/a.csv")
     points = pl.DataFrame(moved, list("xyz")).with_columns(names)
     points.reverse().write_csv(tmp_path / "teams/points/a.csv")
+    with (tmp_path / "teams/points/a.csv").open("a") as file:
+        file.write("1,2,3,Mean\n")
     points.head(3).write_csv(tmp_path / "teams/short/a.csv")
     SimpleITK.WriteImage(field, tmp_path / "teams/nifti/a.nii.gz")
     SimpleITK.WriteImage(field, tmp_path / "teams/mha/a.mha")
@@ -94,7 +96,7 @@ def test_classification_and_regression_match_scikit_learn():
         sklearn.accuracy_score(truth, guess >= 0.5)
     )
     assert result.problems.select("team", "case", "problem").rows() == [("b", "c49", "missing")]
-    assert "AUC" in result.answers[1]
+    assert "AUC" in result.answers[0]
 
     ages = rng.uniform(20, 90, 50)
     answers = pl.DataFrame({"team": "a", "case": cases, "prediction": ages + guess})

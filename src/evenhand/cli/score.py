@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -73,21 +73,13 @@ def score(
     from evenhand.storage.folder import PRIVATE_FOLDER
     from evenhand.verbs.score import score as score_verb
 
-    regions = {
-        name: re.split("[,+]", members) for name, members in named_texts("--region", region or []).items()
-    }
-    if len(regions) < len(region or []):
-        raise InputError("--region gives one name twice. Join the labels instead: --region liver=1,2")
-    tolerances = named_numbers("--tolerance", [one if "=" in one else f"*={one}" for one in tolerance or []])
+    flags = mask_settings(metric, tolerance, region)
     output.deliver(
         lambda: score_verb(
             references,
             predictions,
             task=task,
-            metrics=[name for entry in metric or [] for name in entry.split(",")],
             convention=convention,
-            tolerance=tolerances["*"] if list(tolerances) == ["*"] else tolerances or None,
-            regions=regions or None,
             lesions=lesion or [],
             min_lesion_volume=min_lesion_volume,
             spacing=_spacing(spacing) if spacing else None,
@@ -97,8 +89,26 @@ def score(
             memory=memory,
             cache=cache or output.out / PRIVATE_FOLDER / "cache",
             scheduler=scheduler,
+            **flags,
         )
     )
+
+
+def mask_settings(
+    metric: list[str] | None, tolerance: list[str] | None, region: list[str] | None
+) -> dict[str, Any]:
+    """These three flags as the verb's arguments."""
+    regions = {
+        name: re.split("[,+]", members) for name, members in named_texts("--region", region or []).items()
+    }
+    if len(regions) < len(region or []):
+        raise InputError("--region gives one name twice. Join the labels instead: --region liver=1,2")
+    tolerances = named_numbers("--tolerance", [one if "=" in one else f"*={one}" for one in tolerance or []])
+    return {
+        "metrics": [name for entry in metric or [] for name in entry.split(",")],
+        "tolerance": tolerances["*"] if list(tolerances) == ["*"] else tolerances or None,
+        "regions": regions or None,
+    }
 
 
 def _spacing(text: str) -> list[float]:

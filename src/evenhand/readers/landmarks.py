@@ -8,6 +8,7 @@ import numpy as np
 
 from evenhand.arrays import Floats
 from evenhand.errors import InputError
+from evenhand.readers.columns import without_summary_rows
 from evenhand.readers.files import MIB, read_bytes
 from evenhand.readers.grid import Grid
 from evenhand.readers.tabular import parse_grids
@@ -24,6 +25,7 @@ class Landmarks:
     ids: list[str] | None
     moving: Floats  # landmark x axis: where each lies in the moving image
     fixed: Floats | None
+    notes: tuple[str, ...]
 
     def in_order_of(self, reference: "Landmarks") -> Floats:
         """By name where both tables have names, else row by row."""
@@ -41,10 +43,13 @@ class Landmarks:
 def read_landmarks(path: Path) -> Landmarks:
     try:
         grid, *others = parse_grids(read_bytes(path, limit=MAX_LANDMARK_BYTES), "The table", _EXPECTED)
+        if column := grid.find(_IDS):
+            grid = without_summary_rows(grid, column)
         moving = _points(grid, "moving_", "")
         if moving is None or others:
             raise InputError('It must be one table with the columns "x", "y" and, in 3D, "z".')
-        return Landmarks(_ids(grid), moving, _points(grid, "fixed_"))
+        notes = tuple(note.replace("The table:", "the reader").removesuffix(".") for note in grid.notes)
+        return Landmarks(_ids(grid), moving, _points(grid, "fixed_"), notes)
     except InputError as error:
         raise Problem("landmarks", re.sub(r"\s+", " ", str(error).replace(str(path), "It"))) from None
 

@@ -12,7 +12,7 @@ from evenhand.errors import InputError
 from evenhand.readers.case_names import match_names
 from evenhand.readers.files import visible_files
 from evenhand.scoring.problems import Problem
-from evenhand.words import counted, name_key, quoted
+from evenhand.words import counted, listed, name_key, quoted
 
 IMAGE_SUFFIXES = (".nii.gz", ".nii", ".png", ".tif", ".tiff", ".mha", ".nrrd")
 LANDMARK_SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -66,8 +66,11 @@ def find_submissions(
         teams[team], unmatched[team] = _submission(_folder(folders[team]), list(cases), suffixes)
     if not any(isinstance(entry, Entry) for own in teams.values() for entry in own.values()):
         seen = [name for names in unmatched.values() for name in names]
+        where = (
+            predictions if isinstance(predictions, Path) else listed(map(str, predictions.values()), most=3)
+        )
         raise InputError(
-            f"No prediction in {predictions} belongs to a reference: the references are {quoted(cases, most=3)}, "
+            f"No prediction in {where} belongs to a reference: the references are {quoted(cases, most=3)}, "
             f"and the predictions {quoted(seen, most=3) or 'are absent'}.\n"
             "Give each team a folder, and name each file after its case."
         )

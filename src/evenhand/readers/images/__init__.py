@@ -1,5 +1,6 @@
 """NIfTI, PNG, TIFF, MHA and NRRD files. The header is read and checked before any voxel is."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,8 @@ from evenhand.readers.images.formats import open_itk, open_png, open_tiff
 from evenhand.readers.images.image import Image
 from evenhand.readers.images.nifti import open_nifti
 from evenhand.scoring.problems import Problem
+
+_MACHINE_FAULTS = (errno.EIO, errno.ESTALE, errno.ENOMEM, errno.ENOENT, errno.EMFILE)
 
 
 @contextmanager
@@ -30,11 +33,15 @@ def open_image(path: Path) -> Iterator[Image]:
                 yield open_itk(path, head)
             else:
                 yield open_nifti(file, zipped=head.startswith(b"\x1f\x8b"))
-    except (Problem, InputError, MemoryError):
+    except (Problem, InputError, MemoryError, ImportError):
         raise
     except EOFError:
         raise Problem("truncated", "The file ends before its last voxel.") from None
     except PermissionError:
         raise Problem("unreadable", "Permission to read it was denied.") from None
     except Exception as error:  # decoders raise errors of every type
+        if getattr(error, "errno", None) in _MACHINE_FAULTS:
+            raise
+        if "allocate memory" in str(error):  # how ITK says it
+            raise MemoryError from None
         raise Problem("unreadable", f"The file is damaged or cut short ({type(error).__name__}).") from None

@@ -17,12 +17,14 @@ class RegistrationJudge:
     def __init__(self, plan: Plan, files: Mapping[str, Path]) -> None:
         self._metrics = plan.metrics
         self._landmarks = read_landmarks(only_file(files))
-        self.facts: Facts = {"dimensions": self._landmarks.moving.shape[1]}
+        self.facts: Facts = {"notes": list(self._landmarks.notes)}
 
     def score(self, files: Mapping[str, Path]) -> Outcome:
-        path, scores, notes = only_file(files), {}, []
+        path, scores, notes = only_file(files), {}, list[str]()
         if path.suffix.lower() in LANDMARK_SUFFIXES:
-            moved = read_landmarks(path).in_order_of(self._landmarks)
+            landmarks = read_landmarks(path)
+            moved = landmarks.in_order_of(self._landmarks)
+            notes += landmarks.notes
             if "folding" in self._metrics:
                 notes.append("it holds landmarks and no field, so its folding is missing")
         elif self._landmarks.fixed is None:

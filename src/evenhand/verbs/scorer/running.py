@@ -21,6 +21,7 @@ from evenhand.verbs.scorer.pools import Submit, WorkerLost, usable_cores
 
 # These may be the machine's fault, so the next run tries again.
 PASSING = ("out of memory", "crashed")
+_REMEDIES = {"out of memory": "Raise --memory", "crashed": "Check the installation and the free memory"}
 
 
 class _Print(NamedTuple):
@@ -72,8 +73,7 @@ def score_cases(
                 path = next(iter(reference.values()))
                 raise InputError(
                     f"{path if len(reference) == 1 else path.parent}: {problem[1]}\n"
-                    + ("Raise --memory" if problem[0] in PASSING else "Mend or remove this reference")
-                    + ", and run again."
+                    f"{_REMEDIES.get(problem[0], 'Mend or remove this reference')}, and run again."
                 )
             done[job.case].facts.update(result.facts)
             done[job.case].outcomes.update(result.outcomes)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
+from evenhand.errors import InputError
 from evenhand.scoring.problems import Problem
 from evenhand.verbs.scorer.jobs import Done, Facts, Job, Outcome, failed
 
@@ -17,6 +18,15 @@ class Judge(Protocol):
 
 
 def score_case(job: Job) -> Done:
+    try:
+        return _score_case(job)
+    except ModuleNotFoundError as error:  # no team is to blame
+        raise InputError(
+            f"A worker lacks {error.name}. Install evenhand again, with its dependencies."
+        ) from None
+
+
+def _score_case(job: Job) -> Done:
     try:
         judge = _judge(job)
     except (Problem, MemoryError) as error:
