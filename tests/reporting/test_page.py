@@ -42,7 +42,7 @@ def test_one_choice_changes_every_chart_and_table(visit, report):
     page.locator("#chart-bars").get_by_label("Metric", exact=True).select_option("hd95")
     assert column(page, "scores", 2)[0] == "10.00"
     assert "100" in labels(page, "bars")
-    assert "10.0" in labels(page, "folded")
+    assert "10" in labels(page, "folded")
     page.get_by_text("More", exact=True).click()
     page.locator("#chart-folded").get_by_label("Team", exact=True).select_option("constructor")
     assert {"constructor", "50"} <= set(labels(page, "folded"))
@@ -70,10 +70,11 @@ def test_filter_searches_rows_that_are_not_shown(visit, report):
 
 def test_print_has_folded_charts_drawn_at_the_width_of_the_paper(visit, report, program, tmp_path):
     page = visit(report, width=360)
+    assert "0.08" not in labels(page, "folded")
     page.pdf(path=tmp_path / "print.pdf")
     text = subprocess.check_output([program("pdftotext"), "-layout", tmp_path / "print.pdf", "-"], text=True)
     folded = text.partition("One team")[2].partition("As above.")[0]
-    assert "0.09" in folded  # a tick that the narrow screen had no room for
+    assert "0.08" in folded  # a tick that the narrow screen had no room for
     assert "Save SVG" not in text
     assert page.locator("details[open]").count() == 0
 

@@ -114,6 +114,8 @@ def sized_svg(view: View[Chart], width_mm: float) -> tuple[str, str, bool]:
         margins = _drawn(spec | {"width": column}, view.name)[1] - column
         least = spec.get("usermeta", {}).get("minWidth", 0) - margins
         spec["width"] = max(column - margins, column // 3, least)
+        if "projection" in spec:  # a world map is twice as wide as high
+            spec["height"] = spec["width"] // 2
     body, natural, down = _drawn(spec, view.name)
     across = max(natural, column)
     left = (natural - across) / 2

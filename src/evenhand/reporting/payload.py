@@ -70,9 +70,9 @@ def _column(column: pl.Series) -> dict[str, Any]:
         return {"values": [_short(value) for value in column]}
     if column.dtype.is_integer() or column.dtype == pl.Boolean:
         return {"values": column.to_list()}
-    levels: dict[str | None, int] = {}
-    codes = [levels.setdefault(text, len(levels)) for text in column.cast(pl.String)]
-    return {"values": codes, "levels": list(levels)}
+    texts = column.cast(pl.String)
+    levels = texts.drop_nulls().unique(maintain_order=True)
+    return {"values": texts.cast(pl.Enum(levels)).to_physical().to_list(), "levels": levels.to_list()}
 
 
 def _short(value: float | None) -> float | None:

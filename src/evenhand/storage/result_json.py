@@ -106,11 +106,6 @@ def read_stored(folder: Path) -> Stored:
         raise damaged(path) from None
 
 
-def read_result(folder: Path) -> tuple[tuple[Part, ...], Provenance, str]:
-    stored = read_stored(folder)
-    return stored.parts, stored.provenance, stored.title
-
-
 def damaged(path: Path) -> InputError:
     return InputError(f"{path} is not a whole evenhand result. Run the analysis again.")
 

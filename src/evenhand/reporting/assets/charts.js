@@ -27,6 +27,7 @@ function specFor(chart, rows, room) {
   const width = Math.max(room, chart.spec.usermeta?.minWidth ?? 0);
   const spec = drawable({ ...fitted(chart.spec, width), data: { values } });
   if (spec.width === "container") Object.assign(spec, { width, autosize: { type: "fit-x", contains: "padding" } });
+  if (spec.projection) spec.height = Math.min(spec.height, Math.round(width / 2));
   return spec;
 }
 

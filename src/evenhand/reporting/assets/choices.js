@@ -17,7 +17,7 @@ function labelled(name, control) {
 }
 
 function valueAt({ values, levels }, row) {
-  return levels ? levels[values[row]] : values[row];
+  return levels ? levels[values[row]] ?? null : values[row];
 }
 
 // Returns a function that gives the chosen rows of a frame. Each list offers only what those before it leave.
