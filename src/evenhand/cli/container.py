@@ -1,13 +1,9 @@
-import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import Parameter
-
-from evenhand.cli.options import named_numbers, named_texts
+from evenhand.cli.options import named_numbers
+from evenhand.cli.score import Repeated, mask_settings
 from evenhand.cli.terminal import say
-
-Repeated = Annotated[list[str] | None, Parameter(show_default=False)]
 
 
 def container(
@@ -52,16 +48,10 @@ def container(
 
     score = {
         "task": task,
-        "metrics": [name for entry in metric or [] for name in entry.split(",")],
         "convention": convention,
-        "tolerance": named_numbers(
-            "--tolerance", [one if "=" in one else f"*={one}" for one in tolerance or []]
-        ),
-        "regions": {
-            name: re.split("[,+]", labels) for name, labels in named_texts("--region", region or []).items()
-        },
+        **mask_settings(metric, tolerance, region),
     }
-    given = {name: value for name, value in score.items() if value}
+    given = {name: value for name, value in score.items() if value or value == 0}
     write_container(
         platform, out, given, named_numbers("--penalty", penalty or []), input_socket, output_socket
     )

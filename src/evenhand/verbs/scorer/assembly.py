@@ -106,9 +106,7 @@ def _fail_unknown_labels(plan: Plan, done: Mapping[str, Done]) -> None:
     for one in done.values() if EVERY_LABEL not in known else ():
         for team, outcome in one.outcomes.items():
             if unknown := [str(label) for label in outcome.get("labels", ()) if str(label) not in known]:
-                detail = (
-                    f"It holds {listed(unknown, most=4)}, which no reference holds and no --region names."
-                )
+                detail = f"No reference holds the label {listed(unknown, most=4, last='or')}, and no --region names it."
                 one.outcomes[team] = failed(Problem("unknown labels", detail))
 
 

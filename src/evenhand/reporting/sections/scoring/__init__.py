@@ -7,7 +7,7 @@ from evenhand.reporting.sections.scoring.wording import headings, methods, metri
 from evenhand.reporting.theme import PALETTE
 from evenhand.tables.metrics import known_metric
 from evenhand.tables.part import Part
-from evenhand.words import counted, listed, number_text
+from evenhand.words import counted, number_text
 
 _MOST_PROBLEMS = 2000
 
@@ -57,7 +57,7 @@ def _failures(problems: pl.DataFrame) -> str:
     return (
         f"{counted(problems.height, 'prediction')} from {counted(problems['team'].n_unique(), 'team')} could not be "
         f"scored and {'counts' if problems.height == 1 else 'count'} as missing "
-        f"({listed(f'{kind}: {count:,}' for kind, count in kinds.rows())})."
+        f"({'; '.join(f'{kind}: {count:,}' for kind, count in kinds.rows())})."
     )
 
 

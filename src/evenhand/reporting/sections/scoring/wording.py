@@ -78,4 +78,9 @@ def methods(part: Part) -> list[str]:
         sentences.append(
             f"With two classes, a probability of {settings['threshold']:g} or more counted as positive."
         )
+    if "convention" in settings:
+        sentences.append(
+            "Where a reference was empty, a team that marked nothing took the best value if another team marked "
+            "something there or failed; otherwise a score that was not defined was left out."
+        )
     return [*sentences, "A prediction that was absent or could not be scored counted as missing."]
