@@ -4,21 +4,16 @@ SmolLM2-135M-Instruct on llama.cpp with one thread, as `. .ci/language-model` in
 reads a seeded sample: 12 synthetic reports and 8 real ones, none of which the prompt was written from. The labels are
 model-labelled. The figures are the model's alone, after its quotations were checked; the check shares its
 vocabulary with the rules. Replies are cached beside the model's file. No larger model was measured.
+
+So few of its values pass the check that their precision says little. It is of no use for real work.
 """
 
 from pathlib import Path
 
-import polars as pl
-
 import evenhand
 from benchmarks.harness import Figure
-from benchmarks.labelled_reports import accuracy_figures, real, real_texts, synthetic, unseen_keys
+from benchmarks.labelled_reports import accuracy_figures, real, synthetic
 from benchmarks.llama_server import installed, llama_server
-
-
-def samples():
-    keys = pl.Series(unseen_keys()).sample(8, seed=0).to_list()
-    return synthetic("varied").head(80).sample(12, seed=0), keys
 
 
 def run():
@@ -26,14 +21,13 @@ def run():
         return [Figure("The model", "not installed")]
 
     model = Path(installed()[1])
-    made_up, keys = samples()
-    texts = [real_texts()[key] for key in keys]
+    samples = {
+        "Synthetic": synthetic("varied").head(80).sample(12, seed=0),
+        "Real": real("unseen").sample(8, seed=0),
+    }
     figures = []
     with llama_server() as endpoint:
-        for name, labelled in (
-            ("Synthetic", made_up),
-            ("Real", real("unseen").filter(pl.col("text").is_in(texts))),
-        ):
+        for name, labelled in samples.items():
             result = evenhand.extract(
                 labelled.select("case", "text"),
                 labels=labelled.drop("text"),
@@ -53,9 +47,6 @@ def run():
                 ),
                 Figure(
                     f"{name}: reports with no usable reply", f"{facts['unanswered']} of {labelled.height}"
-                ),
-                *accuracy_figures(
-                    f"{name}, the rules on the same sample", result.accuracy, "rules", goals=False
                 ),
             ]
     return figures

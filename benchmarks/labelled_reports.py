@@ -44,14 +44,7 @@ def _frame(entries):
     return pl.DataFrame(rows, dict.fromkeys(["case", "text", *(one.name for one in BUILT_IN)], pl.String))
 
 
-def unseen_keys():
-    texts = real_texts()
-    return sorted(
-        texts.keys() - yaml.safe_load((FOLDER / "real_labels.yaml").read_text("utf-8"))["seen"].keys()
-    )
-
-
-def accuracy_figures(name, accuracy, method="merged", *, goals=True):
+def accuracy_figures(name, accuracy, method="merged"):
     """Precision and recall over all attributes' values."""
     own = accuracy.filter(pl.col("method") == method)
     right = own["correct"].sum()
@@ -59,8 +52,8 @@ def accuracy_figures(name, accuracy, method="merged", *, goals=True):
         Figure(
             f"{name}: {measure}",
             share_text(right, total),
-            f"{goal:.0%}" if goals else "",
-            (total > 0 and right / total >= goal) if goals else None,
+            f"{goal:.0%}",
+            total > 0 and right / total >= goal,
         )
         for measure, total, goal in (
             ("precision", own["extracted"].sum(), 0.98),

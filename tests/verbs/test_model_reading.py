@@ -1,7 +1,10 @@
 """The model's path: faults against a mock on this machine, and the real thing against llama.cpp."""
 
 import json
+import signal
 import socket
+import subprocess
+import sys
 import threading
 import time
 from contextlib import contextmanager
@@ -255,3 +258,23 @@ def test_llama_cpp_s_refusal_of_a_long_report_is_understood(llama):
     request = server.request(prompt.messages(BUILT_IN, TEXT * 200), prompt.reply_schema(BUILT_IN), 10)
     with pytest.raises(model_server.TooLongError):
         server.answer(request, 10)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_does_not_wait_for_the_server(tmp_path):
+    reports().write_csv(tmp_path / "r.csv")
+    asked, released = threading.Event(), threading.Event()
+    with mock_server(lambda *_: (asked.set(), released.wait(120), None)[2]) as (url, _):
+        # A shell starts background jobs with Ctrl-C ignored, which a child would inherit.
+        start = (
+            "import signal, evenhand.cli.main as m; signal.signal(2, signal.default_int_handler); m.main()"
+        )
+        command = [sys.executable, "-c", start, "extract", "r.csv", "--endpoint", url, "--model", "m"]
+        with subprocess.Popen(command, cwd=tmp_path) as process:
+            try:
+                assert asked.wait(90)
+                process.send_signal(signal.SIGINT)
+                assert process.wait(30) == 130
+            finally:
+                process.kill()
+                released.set()

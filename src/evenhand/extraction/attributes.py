@@ -50,7 +50,7 @@ class Attribute(BaseModel):
     name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")
     type: Literal["boolean", "integer", "number", "choice", "text"]
     values: tuple[Annotated[str, BeforeValidator(_as_text), Field(min_length=1)], ...] = Field(
-        (), max_length=200
+        default=(), max_length=200
     )
     description: str = Field(default="", max_length=1000)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from evenhand.errors import InputError
@@ -11,6 +10,7 @@ from evenhand.extraction.attributes import Attribute
 from evenhand.progress import track
 from evenhand.readers.model_server import ModelServer, NoReplyError, TooLongError
 from evenhand.storage.reply_cache import ReplyCache
+from evenhand.verbs.threaded import as_finished
 
 _TOO_LONG = "too long"  # kept in the cache, so that a rerun goes straight to the halves
 _FAILURES_IN_A_ROW = 8
@@ -75,9 +75,8 @@ def ask_model(
 
     found: dict[str, Replies] = {}
     failures = 0
-    # Unlike an executor's, this pool's threads do not hold up the exit after Ctrl-C.
-    with ThreadPool(workers) as pool, track("Asking the model", len(reports)) as advance:
-        for replies in pool.imap_unordered(read, reports):
+    with track("Asking the model", len(reports)) as advance:
+        for replies in as_finished(read, reports, workers):
             found[replies.report] = replies
             failures = failures + 1 if replies.fault else 0
             if failures == min(_FAILURES_IN_A_ROW, len(reports)):

@@ -3,25 +3,27 @@
 The workers are plain subprocesses, which unlike those of `multiprocessing` never import the user's script.
 """
 
+import gc
 import os
 import pickle
 import subprocess
 import sys
 from collections.abc import Sequence
-from multiprocessing.pool import ThreadPool
 
 from evenhand.extraction.attributes import Attribute
 from evenhand.extraction.claims import Claim
 from evenhand.extraction.rules.report import read_by_rules
 from evenhand.progress import track
+from evenhand.verbs.threaded import as_finished
 
-BATCH_CHARACTERS = 5_000_000  # several seconds of work, against half a second to start a process
+BATCH_CHARACTERS = 8_000_000  # several seconds of work, against half a second to start a process
 _MOST_PROCESSES = 8
 
 
 def read_all_by_rules(reports: Sequence[str], custom: Sequence[Attribute]) -> dict[str, list[Claim]]:
     count = max(sum(map(len, reports)) // BATCH_CHARACTERS, 1)
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES, count)
+    count -= count % processes  # so that no core idles at the end
     batches = [reports[first::count] for first in range(count)]
 
     def read(batch: Sequence[str]) -> dict[str, list[Claim]]:
@@ -29,8 +31,8 @@ def read_all_by_rules(reports: Sequence[str], custom: Sequence[Attribute]) -> di
         return dict(zip(batch, claims or _read(batch, custom), strict=True))
 
     found: dict[str, list[Claim]] = {}
-    with ThreadPool(processes) as pool, track("Reading reports", len(reports)) as advance:
-        for done in pool.imap_unordered(read, batches):
+    with track("Reading reports", len(reports)) as advance:
+        for done in as_finished(read, batches, processes):
             found |= done
             advance(len(done))
     return found
@@ -57,4 +59,5 @@ def _read_elsewhere(reports: Sequence[str], custom: Sequence[Attribute]) -> list
 
 
 if __name__ == "__main__":
+    gc.disable()  # the rules make no cycles, and looking for them costs a fifth of the time
     pickle.dump(_read(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

@@ -1,6 +1,7 @@
 """Organs, and the places in them."""
 
 import re
+from functools import lru_cache
 
 ORGAN_WORDS = {
     "pancreas": "pancreas, pancreatic, uncinate, uncinate process",
@@ -153,6 +154,7 @@ def organ_of_place(text: str) -> str:
     return "liver" if _SEGMENTS.search(text) else "kidney" if _POLE.search(text) else ""
 
 
+@lru_cache(maxsize=16)  # asked again each time that two lesions are compared
 def location(organ: str, text: str) -> str:
     """The place that folded `text` names in `organ`, in a fixed spelling; empty if it names none."""
     if organ == "liver":

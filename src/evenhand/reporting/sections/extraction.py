@@ -96,16 +96,16 @@ def _answers(part: Part) -> list[str]:
         2 * pl.col("stated") >= possible, pl.col("attribute") != "tumour_present"
     )
     known = [
-        f"{listed(names, most=8)} for at least half of the {counted(count, noun)}"
+        f"{listed(names, most=8)} {'is' if len(names) == 1 else 'are'} known for at least half of the "
+        f"{counted(count, noun)}"
         for rows, count, noun in (
             (~is_detail, facts["cases"], "case"),
             (is_detail, facts["tumours"], "tumour"),
         )
         if (names := [name.removeprefix("tumour ") for name in _named(usable.filter(rows))["attribute"]])
     ]
-    answers.append(
-        f"Known: {'; '.join(known)}." if known else "No other attribute is known for even half of the cases."
-    )
+    sentence = "; ".join(known) or "no attribute of patient or scan is known for even half of the cases"
+    answers.append(f"{sentence[0].upper()}{sentence[1:]}.")
     if to_review := sum(facts["reasons"].values()):
         answers.append(
             f"{counted(to_review, 'value is', 'values are')} listed in {facts['sheet']} for a person to check."
