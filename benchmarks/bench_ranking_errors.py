@@ -5,7 +5,7 @@ case go together. "Ties" rounds them to one decimal. "Clusters" are 30 patients 
 better on some patients than on others. Rank intervals are judged on 8 teams, two of them equal; they cover if
 every team's true rank is inside at once. The predictions are 150 cases, 30% of them positive. `plan` is given a
 pilot of 20,000 cases, and its size is then tried on fresh test sets with the exact test. With 10,000 runs a rate
-near 5% has a standard error of 0.2 points.
+near 5% has a standard error of 0.2 points, and with 3,000 of 0.4.
 """
 
 import numpy as np
@@ -113,7 +113,7 @@ def run():
     predictions = (
         ("auc", False, 10_000),
         ("auc", True, 10_000),
-        ("f1", False, 3000),
+        ("f1", False, 10_000),
         ("kappa", True, 3000),
         ("c_index", False, 3000),
     )

@@ -6,7 +6,7 @@ import pytest
 
 import evenhand
 from evenhand.reporting.sections import build_section
-from evenhand.storage.result_json import read_result
+from evenhand.storage.result_json import read_stored
 
 ODD = {
     "one team": (lambda long: long[long["team"] == "T00"], "only team"),
@@ -61,7 +61,7 @@ def test_odd_input_gives_a_sensible_report(synthetic, tmp_path, odd):
         assert result.answers
     assert words in result.answers[0]
     result.save(tmp_path / "out")
-    (stored,), *_ = read_result(tmp_path / "out")
+    (stored,) = read_stored(tmp_path / "out").parts
     assert tuple(build_section(stored).answers) == result.answers
 
 
@@ -92,3 +92,12 @@ def test_bad_flags_name_the_fix(cli, synthetic, flags, message):
     synthetic().to_csv("scores.csv", index=False)
     outcome = cli("rank", "scores.csv", *flags.split())
     assert outcome.status == 2 and message in outcome.err
+
+
+def test_an_unbounded_metric_with_no_penalty_gets_a_warning(synthetic):
+    plain, penalised = (
+        evenhand.rank(synthetic(), scheme="mean", resamples=0, penalties=penalties)
+        for penalties in ({}, {"hd95": 374})
+    )
+    assert any("--penalty hd95" in note for note in plain.notes)
+    assert not any("--penalty" in note for note in penalised.notes)

@@ -43,9 +43,9 @@ class SetCriterion(Criterion):
     @property
     def cost(self) -> float:
         cases = len(self._weights)
-        passes = (
-            math.log2(2 * cases) if self._task.kind == "survival" else max(len(self._task.classes) - 1, 1)
-        )
+        passes = max(len(self._task.classes) - 1, 1) * (3 if self.metric.needs_certainty else 1)
+        if self._task.kind == "survival":
+            passes = 3 * cases.bit_length()
         return self.teams * cases * passes
 
     def test(self) -> PairTest:
