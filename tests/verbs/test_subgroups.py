@@ -331,7 +331,7 @@ def test_touchstone_matches_its_reference_values(cli, shared_data, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("p.csv", "Attribute;Group;Share\nsex;F;75,0%\nsex;M;25,0%\n"), ("p.yaml", "sex: {f: 0.75, m: 0.25}\n")],
+    [("p.csv", "Attribute;Group;Share\nsex;F;75,0%\nSex;M;25,0%\n"), ("p.yaml", "sex: {f: 0.75, m: 0.25}\n")],
 )
 def test_the_command_reads_a_population_file(cli, result, scores, cases, tmp_path, name, text):
     scores.write_csv(tmp_path / "scores.csv")

@@ -9,7 +9,7 @@ from evenhand.errors import InputError
 from evenhand.readers.cells import parse_numbers
 from evenhand.readers.documents import read_document
 from evenhand.readers.tabular import TableLike, read_grid
-from evenhand.words import quoted
+from evenhand.words import name_key, quoted
 
 PopulationLike: TypeAlias = "Mapping[str, Mapping[str, float]] | TableLike"
 
@@ -35,6 +35,7 @@ def read_population(source: PopulationLike) -> dict[str, dict[str, float]]:
         )
     numbers, _, ambiguous = parse_numbers(grid.text(share), comma_is_decimal=grid.comma_is_decimal)
     population: dict[str, dict[str, float]] = {}
+    spellings: dict[str, str] = {}
     for index, (name, label, number) in enumerate(
         zip(grid.text(attribute), grid.text(group), numbers, strict=True)
     ):
@@ -42,6 +43,7 @@ def read_population(source: PopulationLike) -> dict[str, dict[str, float]]:
             raise InputError(
                 f"{grid.place(index)}: give an attribute, a group and a plain number, such as sex, f, 0.5."
             )
+        name = spellings.setdefault(name_key(name), name)
         if label in population.setdefault(name, {}):
             raise InputError(f'{grid.place(index)}: "{label}" of "{name}" is listed twice. Keep one row.')
         population[name][label] = number

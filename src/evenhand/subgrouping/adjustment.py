@@ -120,7 +120,7 @@ def _terms(covariate: Attribute, cases: Ints) -> sparse.csr_array:
 
 
 def _inverse(gram: Floats) -> Floats:
-    return np.linalg.pinv(gram, 1e-11, hermitian=True)
+    return np.linalg.pinv(gram, 1e-11, hermitian=True).astype(np.float64)
 
 
 def _row_blocks(design: sparse.csr_array) -> Iterator[sparse.csr_array]:

@@ -105,7 +105,7 @@ def _folded(mean: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats, Fl
 
 def _combined(first: Floats, second: Floats, correlation: Floats) -> Floats:
     """Two arms of intervals to one arm of their difference's (Zou and Donner; Newcombe for proportions)."""
-    return np.sqrt(np.maximum(first**2 + second**2 - 2 * correlation * first * second, 0))  # type: ignore[no-any-return]
+    return np.sqrt(np.maximum(first**2 + second**2 - 2 * correlation * first * second, 0))
 
 
 def _skew_aware_p(parts: Breakdown, tested: Bools, paired: Bools) -> tuple[Floats, Floats]:

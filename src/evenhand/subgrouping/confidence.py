@@ -17,7 +17,7 @@ from evenhand.arrays import Bools, Floats
 _REACH = 0.87  # as a share of the typical distance of other cases that lie beyond the group's range
 _SPARE_SDS = 1.5  # one such case is always assumed, this far beyond the range
 _BOUND_WEIGHT = 0.6  # and this much of one at the metric's bound, if the scores are skewed towards it
-_POOL_SIZE = 4096
+_POOL_SIZE = 1024
 _FAR = 37.0  # a z beyond this has no tail left in floating point
 
 
@@ -95,7 +95,8 @@ class Confidence:
             value = excess(middle)
             low, under = np.where(value > 0, low, middle), np.where(value > 0, under, value)
             high, over = np.where(value > 0, middle, high), np.where(value > 0, value, over)
-        return low + (high - low) * under / (under - over)
+        limit: Floats = low + (high - low) * under / (under - over)
+        return limit
 
     def beside(self, other: "Confidence") -> "Confidence":
         """Pair each set with the same set of `other`, along a new last axis."""

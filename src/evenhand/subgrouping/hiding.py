@@ -78,7 +78,8 @@ def hidden_groups(
 
 def _covered(counts: Ints, least: int, start: Bools | None = None) -> Bools:
     """`counts` is rows x groups. In each row, what is hidden comes to 0, or to `least` in two groups or more."""
-    hidden: Bools = ((counts > 0) & (counts < least)).any(axis=0) | (False if start is None else start)
+    hidden = np.zeros(counts.shape[1], dtype=bool) if start is None else start.copy()
+    hidden |= ((counts > 0) & (counts < least)).any(axis=0)
     while True:
         before = hidden.sum()
         for row in counts:

@@ -61,7 +61,7 @@ def within_groups(
         better, worse = np.nonzero((rank[:, None] < rank) & (overall[:, None] > overall))
         p = _paired_p(own, score, better, worse, None if clusters is None else clusters[at])
         tested += len(teams) * (len(teams) - 1) // 2
-        better, worse, p = (values[p <= ALPHA] for values in (better, worse, p))
+        better, worse, p = better[p <= ALPHA], worse[p <= ALPHA], p[p <= ALPHA]
         pairs = {
             "better": teams[better],
             "worse": teams[worse],

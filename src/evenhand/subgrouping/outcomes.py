@@ -56,10 +56,13 @@ class Outcome:
         return 2 * means / (1 + means) if self.kind == "f1" else means
 
     def within(self, at: Ints) -> "Outcome":
-        positive, cells = (None if values is None else values[at] for values in (self.positive, self.cells))
         return replace(
-            self, cases=self.cases[at], values=self.values.take(at, axis=1), positive=positive, cells=cells
-        )  # type: ignore[arg-type]
+            self,
+            cases=self.cases[at],
+            values=self.values.take(at, axis=1),
+            positive=None if self.positive is None else self.positive[at],
+            cells=None if self.cells is None else self.cells[at],
+        )
 
     def weighted(self, weights: Floats) -> Floats:
         """Each team's estimate under each row of weights on this outcome's cases: team x row."""
@@ -71,7 +74,7 @@ class Outcome:
                     self.values
                     @ weights.T
                     / (weights.sum(axis=1) if self.cells is None else weights @ self.cells)
-                )  # type: ignore[no-any-return]
+                )
             return self.reported(
                 np.nan_to_num(self.values) @ weights.T / (~np.isnan(self.values) @ weights.T)
             )

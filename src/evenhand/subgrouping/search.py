@@ -9,7 +9,8 @@ from scipy.special import chdtri
 
 from evenhand import progress
 from evenhand.arrays import Bools, Floats, Ints
-from evenhand.subgrouping.candidates import Candidates
+from evenhand.subgrouping.candidates import Candidates, Terms
+from evenhand.subgrouping.terms import MIN_CASES
 
 _WORK = 1.2e9  # additions to spend on permutations, within the bounds below
 _FEWEST, _MOST = 199, 999
@@ -83,7 +84,10 @@ def findings(
     while len(found) < _MOST_FINDINGS:
         fit = _Fit(candidates, loss, strata, searched.clusters)
         z = np.minimum(fit.z, ceiling)
-        ceiling = z.copy() if not found else ceiling
+        if not found:
+            ceiling = z.copy()
+        elif z.max() <= critical:
+            break
         checked = np.zeros(len(z), dtype=bool)
         for _ in range(_MOST_TRIES):
             merit = np.where(z > critical, z**2 - _PER_TERM * candidates.depth + 1e3, z)
@@ -92,7 +96,10 @@ def findings(
                 break
             inside = candidates.members(candidates.terms[best])
             shows_few = any(0 < size < hide_below for size in np.bincount(2 * strata + inside))
-            z[best], checked[best] = -np.inf if shows_few else min(z[best], fit.cautious_z(inside)), True
+            z[best], checked[best] = (
+                -np.inf if shows_few else min(z[best], fit.cautious_z(inside, candidates.terms[best])),
+                True,
+            )
         else:
             best = int(np.where(checked, z, -np.inf).argmax())
         p = (1 + np.count_nonzero(maxima + 1e-4 >= z[best])) / (len(maxima) + 1)
@@ -135,14 +142,15 @@ def _corrected(t: Any, skew: Any) -> Floats:
     """The signed root of the deviance of a Poisson law with that skew, so that tiny groups do not top every list."""
     t = np.asarray(t, dtype=np.float64)
     x = np.maximum(skew * t, 1e-6)
-    return np.where(t > 0, t * np.sqrt(2 * ((1 + x) * np.log1p(x) - x)) / x, t)
+    z: Floats = np.where(t > 0, t * np.sqrt(2 * ((1 + x) * np.log1p(x) - x)) / x, t)
+    return z
 
 
 class _Fit:
     """Every candidate's shortfall from the means of its cases' strata."""
 
     def __init__(self, candidates: Candidates, loss: Floats, strata: Ints, clusters: Ints | None) -> None:
-        self._strata, self._clusters = strata, clusters
+        self._candidates, self._strata, self._clusters = candidates, strata, clusters
         self._totals = totals = np.bincount(strata)
         self._residual = residual = loss - (np.bincount(strata, loss) / totals)[strata]
         self._second = np.bincount(strata, residual * residual) / totals + 1e-18 * (1 + loss.max() ** 2)
@@ -150,8 +158,8 @@ class _Fit:
         sums = candidates.sums(np.column_stack([residual, strata[:, None] == np.arange(len(totals))]))
         self.z = _corrected(*self._t_and_skew(sums[:, 0], *self._cumulants(sums[:, 1:])))
 
-    def cautious_z(self, inside: Bools) -> float:
-        """Lowered where the group is more variable than its shortfall explains, or its cases share clusters."""
+    def cautious_z(self, inside: Bools, terms: Terms) -> float:
+        """Lowered for clusters, and where the group or the rest of a parent is more variable than others."""
         counts = np.bincount(self._strata[inside], minlength=len(self._totals))
         variance, third = self._cumulants(counts)
         own = self._residual[inside]
@@ -159,6 +167,12 @@ class _Fit:
             return 0.0
         expected = (counts @ self._second + max(third, 0) / variance * max(own.sum(), 0)) / len(own)
         widening = max(own.var() / expected, 1.0)
+        for term in terms if len(terms) > 1 else ():
+            siblings = self._candidates.members((term,)) & ~inside
+            if siblings.sum() >= MIN_CASES:
+                widening = max(
+                    widening, self._residual[siblings].var() / self._second[self._strata[siblings]].mean()
+                )
         variance, third = variance * widening, third * widening**1.5
         if self._clusters is not None:
             contrast = inside - (counts / self._totals)[self._strata]

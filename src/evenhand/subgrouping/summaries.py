@@ -101,7 +101,7 @@ def auc_summary(
     ]
     units = np.arange(len(codes)) if clusters is None else clusters
     class_units = [
-        [np.count_nonzero(np.bincount(units[own & side])) for side in (positive, ~positive, True)]
+        [int(np.count_nonzero(np.bincount(units[own & side]))) for side in (positive, ~positive, True)]
         for own in members
     ]
     auc, variance = np.full((2, len(certainty), len(members)), np.nan)
@@ -197,7 +197,8 @@ def _over_clusters(sums: Floats, sizes: Floats, runs: _Runs) -> tuple[Floats, Mo
 
 def _two_point_reach(second: Floats, third: Floats) -> Floats:
     lean = np.where(second > 0, third / (2 * second), 0)
-    return lean + np.sqrt(lean**2 + second)
+    reach: Floats = lean + np.sqrt(lean**2 + second)
+    return reach
 
 
 def indicator(codes: Ints, width: int) -> sparse.csr_array:

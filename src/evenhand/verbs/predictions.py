@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 from evenhand.errors import InputError
 from evenhand.readers.prediction_tables import PREDICTION_NAMES, prediction_roles
@@ -28,7 +29,7 @@ def given_predictions(
     if not isinstance(threshold, int | float) or not math.isfinite(threshold):
         raise InputError(f"--threshold is {threshold!r}. Give a number, such as 0.5.")
     if truth is None and cases is not None and not _holds_truth(sources, columns):
-        truth = cases[0] if isinstance(cases, list | tuple) and cases else cases
+        truth = cast("TableLike", cases[0] if isinstance(cases, list | tuple) and cases else cases)
     return read_predictions(sources, truth, threshold, positive, columns)
 
 
