@@ -106,7 +106,7 @@ def _margin(attribute: Attribute, given: Mapping[str, float], notes: list[str]) 
             spanned = np.isin(host, host[own])
             host[spanned] = host[own].min()
             shares[own[0]] += share
-    shares, codes = np.bincount(host, shares, len(host)), host[attribute.codes]
+    shares, codes = np.bincount(host, shares, len(host)).astype(float), host[attribute.codes]
     total = shares.sum()
     fractions = any(share % 1 for share in given.values()) and total < 2
     if not total or (fractions and abs(total - 1) > 0.02):
