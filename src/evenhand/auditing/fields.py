@@ -6,6 +6,7 @@ Every kind keeps three states apart: a value, `None` (not reported) and `NOT_APP
 import datetime
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Annotated, Any, Final, Literal
@@ -53,7 +54,9 @@ def is_silent(value: Any) -> bool:
     """Whether a value says no more than leaving the field out would."""
     if isinstance(value, float):
         return math.isnan(value)
-    return value is None or (isinstance(value, str) and name_key(value) in _SILENT)
+    if isinstance(value, str):
+        return name_key(value) in _SILENT and not any(unicodedata.category(sign) == "Sc" for sign in value)
+    return value is None
 
 
 def is_inapplicable(value: Any) -> bool:
