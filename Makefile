@@ -10,7 +10,7 @@ endif
 
 export EVENHAND_PEERS_PYTHON := $(abspath .venv/peers/bin/python)
 
-.PHONY: demo test lint docs benchmarks install-check
+.PHONY: demo test lint docs benchmarks install-check constraints
 
 demo: .venv/core-installed
 	$(BIN)/evenhand demo --out evenhand-demo
@@ -32,6 +32,11 @@ benchmarks: .venv/all-installed .venv/peers/installed
 
 install-check: $(BIN)/uv
 	UV=$(abspath $(BIN)/uv) bash .ci/install-check $(PYTHON)
+
+constraints: $(BIN)/uv
+	printf 'uv\ntorch==2.13.0\n' | $(BIN)/uv pip compile --quiet --no-header --no-annotate --python-version 3.11 \
+		--all-extras --group test --group lint --group docs pyproject.toml - > constraints.new
+	sed 's/+cpu$$//' constraints.new > constraints.txt && rm constraints.new
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
