@@ -35,7 +35,10 @@ def false_gaps(what, p_values):
     rates = [float(np.mean(p < 0.05)) for p in p_values]
     met = max(rates) <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / RUNS)
     return Figure(
-        f"False gaps at 5%: {what}", ", ".join(f"{rate:.1%}" for rate in rates), "5% at most", bool(met)
+        f"False gaps at 5%: {what}",
+        ", ".join(f"{rate:.1%}" for rate in rates),
+        "5%, give or take 1 point of simulation error",
+        bool(met),
     )
 
 

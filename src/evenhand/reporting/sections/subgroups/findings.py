@@ -35,9 +35,7 @@ def worse_rows(view: View) -> pl.DataFrame:
     ):
         size *= pl.when(discounted).then(0.3).otherwise(1)
     return (
-        view.groups.with_columns(
-            teams=pl.len().over(_CELL), apart=pl.col("shortfall") > 3 * pl.median("shortfall").over(_CELL)
-        )
+        view.groups.with_columns(teams=pl.len().over(_CELL))
         .filter(pl.col("verdict") == WORSE)
         .with_columns(worse=pl.len().over(_CELL), weight=size.round(9))
         .sort("weight", descending=True, maintain_order=True)
@@ -60,10 +58,12 @@ def findings(view: View) -> list[Finding]:
         .unique(["task", "attribute"], keep="first", maintain_order=True)
     )
     # In a group that all find hard, only a team that stands far apart is news.
-    told = typical.select(pl.struct("task", "attribute", "group")).to_series().implode()
+    size = pl.col("shortfall") / pl.col("margin")
+    told = typical.select("task", "attribute", "group", told=size)
     single = (
         worse.filter(alone | ~shared)
-        .filter(pl.col("apart") | ~pl.struct("task", "attribute", "group").is_in(told))
+        .join(told, on=["task", "attribute", "group"], how="left", maintain_order="left")
+        .filter(pl.col("told").is_null() | (size > 2 * pl.col("told")))
         .unique(["task", "attribute", "group"], keep="first", maintain_order=True)
         .unique("team" if len(view.teams) > 2 else ["team", "attribute"], keep="first", maintain_order=True)
     )
