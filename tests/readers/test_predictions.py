@@ -95,3 +95,24 @@ def test_bad_tables_are_refused_with_their_row(read, table, truth, message):
 def test_predictions_are_told_from_scores(tmp_path, header, expected):
     (tmp_path / "t.csv").write_text(f"{header}\nA,1,0.5\n")
     assert holds_predictions([tmp_path / "t.csv"]) is expected
+
+
+def test_a_team_with_labels_alone_is_not_given_an_auc_of_zero(read):
+    files = {
+        "A.csv": "case,probability\n01,.9\n02,.2\n03,.4\n",
+        "B.csv": "case,prediction\n01,Yes\n02,no\n03,yes\n",
+    }
+    predictions = read(files, TRUTH)
+    assert predictions.tasks[0].certainty is None
+    assert_array_equal(predictions.tasks[0].predicted, [[1, 0, 0], [1, 0, 1]])
+    assert '"B" gave labels and no probabilities' in predictions.notes[-1]
+
+
+def test_teams_may_head_their_numbers_differently(read):
+    files = {"A.csv": "case,probability\n01,.9\n02,.2\n", "B.csv": "case,score\n01,80%\n02,10%\n"}
+    assert_array_equal(read(files, TRUTH).tasks[0].certainty[:, :2, 1], [[0.9, 0.2], [0.8, 0.1]])
+
+
+def test_two_scales_under_one_threshold_are_refused(read):
+    with pytest.raises(InputError, match=r'B\.csv: "B" gave numbers outside 0 to 1'):
+        read({"A.csv": "case,prob\n01,.9\n02,.2\n", "B.csv": "case,prob\n01,80\n02,10\n"}, TRUTH)

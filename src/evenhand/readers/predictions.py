@@ -1,36 +1,25 @@
 """Per-case predictions and the truth to `Predictions`."""
 
 from collections.abc import Mapping
-from typing import Any
 
-import numpy as np
 import polars as pl
 
-from evenhand.arrays import Floats
-from evenhand.errors import InputError, check_choice, suggest
+from evenhand.errors import InputError, check_choice
 from evenhand.readers.columns import SYNONYMS
 from evenhand.readers.prediction_tables import (
-    CLASS_PREFIX,
     PREDICTION_NAMES,
     class_columns,
-    class_key,
     prediction_frames,
     prediction_roles,
     truth_frame,
 )
+from evenhand.readers.prediction_tasks import MAX_CLASSES, prediction_task, row_place
 from evenhand.readers.scores import ScoresLike
 from evenhand.readers.sources import condensed, labelled_grids
 from evenhand.readers.tabular import TableLike, peek, read_grid
 from evenhand.tables.ids import bare_ids, loose_ids
-from evenhand.tables.predictions import Kind, Predictions, PredictionTask
+from evenhand.tables.predictions import Kind, Predictions
 from evenhand.words import counted, quoted
-
-MAX_CLASSES = 1000
-_MOST_GRADES = 20  # whole numbers with more values than this are a measurement
-_NEGATIVE = frozenset(
-    {"0", "false", "no", "n", "negative", "neg", "absent", "benign", "normal", "healthy", "control"}
-)
-_POSITIVE = frozenset({"1", "true", "yes", "y", "positive", "pos", "present", "malignant", "abnormal"})
 
 
 def holds_predictions(sources: ScoresLike) -> bool:
@@ -91,12 +80,8 @@ def read_predictions(
     tasks = []
     for (name,), own in sorted(known.partition_by("task", as_dict=True).items()):
         if (answers := given.filter(pl.col("task") == name)).height:
-            tasks.append(_task(name, own.sort("case"), answers, threshold, positive, kind, notes))
+            tasks.append(prediction_task(name, own.sort("case"), answers, threshold, positive, kind, notes))
     return Predictions(tuple(tasks), condensed(notes))
-
-
-def _place(row: Mapping[str, Any]) -> str:
-    return f"{row['source']}, row {row['row']}"
 
 
 def _one_truth_each(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
@@ -114,7 +99,7 @@ def _one_truth_each(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     if repeats.height:
         first, second = repeats.head(2).iter_rows(named=True)
         raise InputError(
-            f'{_place(second)}: the truth of case "{second["case"]}" differs from that in {_place(first)}.\n'
+            f'{row_place(second)}: the truth of case "{second["case"]}" differs from that in {row_place(first)}.\n'
             "Give each case one truth. If this column holds predictions, name the truth's file with --truth."
         )
     if lacking := frame.select("task", "case").n_unique() - known.height:
@@ -144,7 +129,7 @@ def _matched(given: pl.DataFrame, known: pl.DataFrame, notes: list[str]) -> pl.D
         if apart.any():
             row = extra.filter(apart).row(0, named=True)
             raise InputError(
-                f'{_place(row)}: case "{row["case"]}" is not in the truth, which has {quoted(ids.sort().head(3))}.\n'
+                f'{row_place(row)}: case "{row["case"]}" is not in the truth, which has {quoted(ids.sort().head(3))}.\n'
                 "Ids are text (007 is not 7). Use the same case ids and task names in both."
             )
         names = extra["case"].unique().sort()
@@ -158,148 +143,7 @@ def _matched(given: pl.DataFrame, known: pl.DataFrame, notes: list[str]) -> pl.D
     if repeats.height:
         first, second = repeats.head(2).iter_rows(named=True)
         raise InputError(
-            f'{_place(second)}: team "{second["team"]}" has two predictions for case "{second["case"]}" '
-            f'(also in {_place(first)}).\nRemove one, or add a "task" column.'
+            f'{row_place(second)}: team "{second["team"]}" has two predictions for case "{second["case"]}" '
+            f'(also in {row_place(first)}).\nRemove one, or add a "task" column.'
         )
     return given
-
-
-def _task(
-    name: str, known: pl.DataFrame, given: pl.DataFrame, threshold: float, positive: str | None, kind: Kind | None, notes: list[str]
-) -> PredictionTask:  # fmt: skip
-    teams, cases = given["team"].unique().sort(), known["case"]
-    cell = tuple(
-        given[role].cast(pl.Enum(names)).to_physical().to_numpy()
-        for role, names in (("team", teams), ("case", cases))
-    )
-    given = given.select(column for column in given if column.null_count() < given.height)
-
-    def spread(values: pl.Series) -> Floats:
-        table = np.full((len(teams), len(cases)), np.nan)
-        table[cell] = values.cast(pl.Float64).fill_null(np.nan).to_numpy()
-        return table
-
-    kind = kind or _kind(known, given)
-    if kind != "classification":
-        if known["number"].null_count() or (kind == "survival" and "event" not in known.columns):
-            raise InputError(
-                f'{known["source"][0]}: for {kind} the truth must be numbers (survival: "time" and "event").'
-            )
-        column = next((column for column in ("number", "probability") if column in given.columns), None)
-        if column is None or (
-            "answer" in given.columns and given[column].null_count() > given["answer"].null_count()
-        ):
-            raise InputError(f"{given['source'][0]}: for {kind} every prediction must be a number.")
-        predicted = spread(given[column])
-        predicted[np.isinf(predicted)] = np.nan
-        event = known["event"].to_numpy() if kind == "survival" else None
-        return PredictionTask(
-            name, kind, tuple(teams), tuple(cases), known["number"].to_numpy(), predicted, event=event
-        )
-
-    by_class = {c.removeprefix(CLASS_PREFIX): c for c in given.columns if c.startswith(CLASS_PREFIX)}
-    classes, index = _classes(known, given, set(by_class), positive)
-    labels = (
-        given["answer"].replace_strict(index, default=None, return_dtype=pl.Int64)
-        if "answer" in given.columns
-        else None
-    )
-    score = given["probability"] if "probability" in given.columns else None
-    if labels is not None and labels.null_count() > given["answer"].null_count():
-        if (
-            len(classes) > 2
-            or score is not None
-            or "number" not in given.columns
-            or given["number"].null_count() > given["answer"].null_count()
-        ):
-            row = given.filter(labels.is_null() & given["answer"].is_not_null()).row(0, named=True)
-            raise InputError(
-                f'{_place(row)}: "{row["answer"]}" is not a class of the truth. {suggest(row["answer"], classes)}'
-            )
-        labels, score = None, given["number"]
-    certainty = None
-    if by_class:
-        certainty = np.full((len(teams), len(cases), len(classes)), np.nan)
-        if sorted(index.get(label, -1) for label in by_class) != list(range(len(classes))):
-            raise InputError(
-                f"{given['source'][0]}: give one column of probabilities for each of {quoted(classes)}."
-            )
-        for label, column in by_class.items():
-            certainty[:, :, index[label]] = spread(given[column])
-        certainty[np.isnan(certainty).any(axis=2)] = np.nan
-    elif score is not None and len(classes) == 2:
-        certainty = np.stack([1 - spread(score), spread(score)], axis=2)
-    if labels is not None:
-        predicted = spread(labels)
-    elif certainty is None:
-        raise InputError(
-            f"{given['source'][0]}: found no predictions for the {len(classes)} classes.\n"
-            f'Add a "prediction" column, or one for each class, such as "prob_{classes[0]}".'
-        )
-    else:
-        predicted = np.full((len(teams), len(cases)), np.nan)
-    if certainty is not None:
-        called = (
-            certainty[:, :, 1] >= threshold if len(classes) == 2 else np.nan_to_num(certainty).argmax(axis=2)
-        )
-        predicted = np.where(np.isnan(predicted) & ~np.isnan(certainty[:, :, 0]), called, predicted)
-        if labels is None and len(classes) == 2 and ((certainty < 0) | (certainty > 1)).any():
-            notes.append(
-                f"Some predictions are not probabilities from 0 to 1; check that the threshold, {threshold:g}, suits them."
-            )
-    truth = known["truth"].replace_strict(index, return_dtype=pl.Float64).to_numpy()
-    return PredictionTask(name, kind, tuple(teams), tuple(cases), truth, predicted, classes, certainty)
-
-
-def _kind(known: pl.DataFrame, given: pl.DataFrame) -> Kind:
-    if "event" in known.columns:
-        return "survival"
-    numbers = known["number"]
-    if numbers.null_count() or any(column.startswith(CLASS_PREFIX) for column in given.columns):
-        return "classification"
-    if (numbers % 1 != 0).any() or numbers.n_unique() > _MOST_GRADES:
-        return "regression"
-    if numbers.n_unique() <= 2 or "number" not in given.columns:
-        return "classification"
-    on_the_scale = (given["number"] % 1 == 0).all() and numbers.abs().max() <= _MOST_GRADES  # type: ignore[operator]
-    return "classification" if on_the_scale else "regression"
-
-
-def _classes(
-    known: pl.DataFrame, given: pl.DataFrame, with_columns: set[str], positive: str | None
-) -> tuple[tuple[str, ...], dict[str, int]]:
-    """Return the classes in order, and the index of each spelling."""
-    source, names = known["source"][0], set(known["truth"].unique())
-    answers = set(given["answer"].drop_nulls().unique()) if "answer" in given.columns else set()
-    if len(with_columns) > 2:
-        names |= with_columns
-    if len(names) > MAX_CLASSES:
-        raise InputError(
-            f"{source}: the truth has more than the limit of {MAX_CLASSES:,} classes. Is it the right column?"
-        )
-    plain = names <= _NEGATIVE | _POSITIVE and (
-        len(names) < 2 or bool(names & _NEGATIVE and names & _POSITIVE)
-    )
-    if positive is None and plain and not (len(names) > 2 and {"benign", "normal"} <= names):
-        pair = (min(names & _NEGATIVE, default="0"), min(names & _POSITIVE, default="1"))
-        return pair, dict.fromkeys(_NEGATIVE, 0) | dict.fromkeys(_POSITIVE, 1)
-    if positive is not None:
-        wanted = class_key(str(positive))
-        if wanted not in names:
-            raise InputError(
-                f'{source}: no case has the truth "{positive}". {suggest(wanted, sorted(names))}'
-            )
-        rest = sorted(names - {wanted})
-        return (rest[0] if len(rest) == 1 else f"not {wanted}", wanted), dict.fromkeys(rest, 0) | {wanted: 1}
-    if len(names) <= 2:
-        if len(names & _NEGATIVE) != 1 or len(names) < 2:
-            raise InputError(
-                f"{source}: which of {quoted(sorted(names), last='or')} is the positive class? Say so with --positive."
-            )
-        ordered = sorted(names, key=lambda name: name not in _NEGATIVE)
-    elif all(name.lstrip("-").isdecimal() for name in names):
-        # A grade that no case has can still be predicted.
-        ordered = sorted(names | {a for a in answers if a.isdecimal() and int(a) <= _MOST_GRADES}, key=int)
-    else:
-        ordered = sorted(names)
-    return tuple(ordered), {name: index for index, name in enumerate(ordered)}

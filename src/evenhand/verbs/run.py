@@ -62,7 +62,7 @@ def run(
             if "scores" in made:
                 scores.append(DerivedFrame(made["scores"], "scores.csv"))
             if "cases" in made and made["cases"].width > 1:
-                cases.append(DerivedFrame(made["cases"], f"the cases from {name}"))
+                cases.append(DerivedFrame(made["cases"], f"cases.csv (from {name})"))
     parts = [part for name in _REPORT_ORDER if name in results for part in results[name]._parts]
     return Result(parts, Provenance(seed=plan.seed), plan.title or DEFAULT_TITLE)
 
