@@ -142,7 +142,7 @@ def in_memory(what, reference, prediction, goal, folder):
     for against, peers, least in (("surface-distance and MONAI", runs, goal), ("other peers", others, 1)):
         ratio = min(seconds for seconds, _ in peers.values()) / ours
         times = ", ".join(
-            f"{name} {'over ' * (scores is not None and len(scores) < reference.max())}{seconds:.1f} s"
+            f"{name} {'over ' * (scores is not None and len(scores) < int(reference.max()))}{seconds:.1f} s"
             for name, (seconds, scores) in peers.items()
         )
         wanted = f"{least}x" if least > 1 else "ahead"
