@@ -1,4 +1,4 @@
-"""Names for the array types."""
+"""Names for the array types, and a division that may be undefined."""
 
 from typing import Any
 
@@ -8,3 +8,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
 Bools = NDArray[np.bool_]
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """NaN where `bottom` is not positive."""
+    quotient: Floats = np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+    return quotient

@@ -69,9 +69,7 @@ def test_c_index_matches_enumeration_of_pairs(seed):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize(
-    "name", [n for n, m in SET_METRICS.items() if m.kind == "classification" and n != "ece"]
-)
+@pytest.mark.parametrize("name", [n for n, m in SET_METRICS.items() if m.kind == "classification"])
 def test_a_missing_prediction_never_helps(name, classes):
     own, _ = sample(classes, size=30)
     metric, weights = SET_METRICS[name], np.ones((1, 30))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -21,7 +22,8 @@ _USUAL_ATTRIBUTES = ("age", "sex", "gender", "centre", "center", "site")
 def read_cases(tables: "TableLike | Sequence[TableLike]", *, ids: Sequence[str] = ()) -> Cases:
     """Read and join tables of cases. The scores' `ids`, if given, identify the id column by its content."""
     expanded: list[TableLike] = []
-    for table in tables if isinstance(tables, list | tuple) else [tables]:
+    given: Sequence[Any] = tables if isinstance(tables, list | tuple) else [tables]
+    for table in given:
         if isinstance(table, str | os.PathLike) and Path(table).is_dir():
             expanded += [p for p in visible_files(Path(table)) if p.name.lower().endswith(TABLE_SUFFIXES)]
         else:

@@ -68,8 +68,9 @@ def prediction_task(
     off_scale = ~has_labels & ((certainty < 0) | (certainty > 1)).any(axis=(1, 2))
     if len(classes) == 2 and off_scale.any():
         if (has_certainty & ~has_labels & ~off_scale).any():
+            source = own[str(names[off_scale][0])]["source"].drop_nulls()[0]
             raise InputError(
-                f"{own[str(names[off_scale][0])]['source'].drop_nulls()[0]}: {quoted(names[off_scale])} gave numbers outside 0 to 1, "
+                f"{source}: {quoted(names[off_scale])} gave numbers outside 0 to 1, "
                 "and other teams probabilities, so no one threshold fits.\n"
                 'Use one scale for all teams (write 85% or 0.85), or add a "prediction" column of labels.'
             )
@@ -79,7 +80,7 @@ def prediction_task(
     only_labels = has_labels & ~has_certainty
     if only_labels.any() and has_certainty.any():
         notes.append(
-            f"{quoted(names[only_labels])} gave labels and no probabilities, so all teams are compared by their labels. "
+            f"{quoted(names[only_labels])} gave labels and no probabilities, so all are compared by their labels. "
             "The AUC and calibration need probabilities from every team."
         )
     truth = known["truth"].replace_strict(index, return_dtype=pl.Float64).to_numpy()

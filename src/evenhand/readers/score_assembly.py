@@ -52,7 +52,7 @@ def assemble(strips: Sequence[Strip], wishes: Wishes, regions: Collection[str]) 
 
 
 def _unify(columns: list[Labels], role: str, notes: list[str]) -> tuple[list[str], dict[Labels, Ints]]:
-    """Sort the names of one role. Except for case ids, spellings that differ only in letter case or a full stop merge."""
+    """Sort a role's names. Except in case ids, letter case and a final full stop make no difference."""
     columns = list(dict.fromkeys(columns))
     spellings = pl.concat([labels.names for labels in columns]).unique().sort()
     names, merged = spellings.to_list(), np.arange(len(spellings), dtype=np.int32)
@@ -178,7 +178,7 @@ def _task(
         for role, codes in zip(("team", "case"), used, strict=False)
     )
     task = with_checked_ranges(Task(name, teams, cases, tuple(measures), values), locate, notes)
-    check_case_ids(task, taken.any(axis=2), locate)
+    check_case_ids(task, np.asarray(taken.any(axis=2)), locate)
     return _without_empty(task, coded[0].strip.source, notes)
 
 
@@ -197,8 +197,8 @@ def _index(codes: Ints, used: Ints) -> Ints:
 
 
 def _without_empty(task: Task, source: str, notes: list[str]) -> Task:
-    applies = ~np.isnan(task.values).all(axis=0)
-    cases, measures = applies.any(axis=1), applies.any(axis=0)
+    applies = np.asarray(~np.isnan(task.values).all(axis=0))
+    cases, measures = (np.asarray(applies.any(axis=axis)) for axis in (1, 0))
     where = f' in task "{task.name}"' if task.name else ""
     if not cases.any():
         raise InputError(f"{source}: every score{where} is missing. Check the column of values.")

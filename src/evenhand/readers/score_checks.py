@@ -44,7 +44,7 @@ def with_checked_ranges(task: Task, locate: Locate, notes: list[str]) -> Task:
         worst = -np.inf * metric.sign
         outside = ((values < metric.low - _ROUNDING) | (values > metric.high + _ROUNDING)) & (values != worst)
         if outside.any():
-            team, case, at = np.unravel_index(outside.argmax(), outside.shape)  # type: ignore[assignment]
+            team, case, at = np.unravel_index(outside.argmax(), outside.shape)
             raise InputError(
                 f"{locate((team, case, own[at]))}: {metric.name} runs from {metric.low:g} to {metric.high:g}, "
                 f"so {values[team, case, at]:g} is impossible.\nIf it marks a failure, leave the cell empty. "

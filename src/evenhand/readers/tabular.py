@@ -81,7 +81,7 @@ def peek(table: Any, expected: Collection[str] = ()) -> Grid | None:
         path = Path(table)
         if path.suffix.lower() == ".zip":
             inner = next((one for one in members(path) if one.source.lower().endswith(TABLE_SUFFIXES)), None)
-            return inner and parse_grids(inner.read(), inner.source, expected)[0]
+            return parse_grids(inner.read(), inner.source, expected)[0] if inner else None
         files = visible_files(path) if path.is_dir() else [path]
         path = next((one for one in files if one.name.lower().endswith(TABLE_SUFFIXES)), path)
         if not path.is_file():  # a pipe can be read only once

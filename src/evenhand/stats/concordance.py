@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.arrays import Bools, Floats, Ints, ratio
 
 
 def weighted_auc(positive: Bools, score: Floats, weights: Floats) -> Floats:
@@ -11,7 +11,7 @@ def weighted_auc(positive: Bools, score: Floats, weights: Floats) -> Floats:
     running = _running(weights[:, negatives])
     below = _weight_below(running, score[negatives], score[positive])
     own = weights[:, positive]
-    return _share(np.einsum("ij,ij->i", own, below), own.sum(axis=1) * running[:, -1])
+    return ratio(np.einsum("ij,ij->i", own, below), own.sum(axis=1) * running[:, -1])
 
 
 def weighted_c_index(time: Floats, event: Bools, risk: Floats, weights: Floats) -> Floats:
@@ -32,7 +32,7 @@ def weighted_c_index(time: Floats, event: Bools, risk: Floats, weights: Floats) 
         below = _weight_below(running, keys, (start + as_earlier)[earlier])
         right += np.einsum("ij,ij->i", weights[:, earlier], below - before)
         pairs += np.einsum("ij,ij->i", weights[:, earlier], through - before)
-    return _share(right, pairs)
+    return ratio(right, pairs)
 
 
 def _running(weights: Floats) -> Floats:
@@ -46,7 +46,3 @@ def _weight_below(running: Floats, ordered: Floats | Ints, values: Floats | Ints
     left, right = np.searchsorted(ordered, values, "left"), np.searchsorted(ordered, values, "right")
     below: Floats = running[:, left] if (left == right).all() else (running[:, left] + running[:, right]) / 2
     return below
-
-
-def _share(part: Floats, whole: Floats) -> Floats:
-    return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)

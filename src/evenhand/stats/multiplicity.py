@@ -9,11 +9,11 @@ def holm(p_values: Floats) -> Floats:
     order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
     adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1.0)
+    return adjusted.clip(max=1.0)
 
 
 def benjamini_hochberg(p_values: Floats) -> Floats:
     order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))][::-1]
     adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1.0)
+    return adjusted.clip(max=1.0)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats
+from evenhand.arrays import Bools, Floats, ratio
 from evenhand.errors import InputError, suggest
 from evenhand.stats.concordance import weighted_auc, weighted_c_index
 from evenhand.tables.metrics import Direction
@@ -65,7 +65,8 @@ class Sample:
 
     def called(self, index: int) -> Bools:
         """Which cases the team put in a class; a missing answer is wrong about every class."""
-        return np.where(np.isnan(self.predicted), self.truth != index, self.predicted == index)
+        called: Bools = np.where(np.isnan(self.predicted), self.truth != index, self.predicted == index)
+        return called
 
     def certainty_of(self, index: int, *, low: float = -np.inf, high: float = np.inf) -> Floats:
         """The team's certainty of a class; where missing, `low` for cases of the class and `high` for others."""
@@ -118,15 +119,11 @@ def default_set_metric(task: PredictionTask) -> SetMetric:
     return next(metric for metric in SET_METRICS.values() if metric.fits(task))
 
 
-def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
-
-
 def _over_classes(values: list[Floats], present: list[Floats] | None = None) -> Floats:
     stack = np.array(values)
     if present is not None and len(values) > 1:
         stack[np.array(present) <= 0] = np.nan
-    return _ratio(np.nansum(stack, axis=0), (~np.isnan(stack)).sum(axis=0))
+    return ratio(np.nansum(stack, axis=0), (~np.isnan(stack)).sum(axis=0))
 
 
 def _from_counts(
@@ -147,11 +144,15 @@ def _from_counts(
 
 def _precision(tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> Floats:
     # Calling nothing positive scores 0, or it would be a way to escape the metric.
-    return np.where((tp + fp == 0) & (fn > 0), 0.0, _ratio(tp, tp + fp))
+    return np.where((tp + fp == 0) & (fn > 0), 0.0, ratio(tp, tp + fp))
+
+
+def _f1(tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> Floats:
+    return ratio(2 * tp, 2 * tp + fp + fn)
 
 
 def _mean(values: Floats, weights: Floats) -> Floats:
-    return _ratio(weights @ values, weights.sum(axis=1))
+    return ratio(weights @ values, weights.sum(axis=1))
 
 
 def _accuracy(sample: Sample, weights: Floats) -> Floats:
@@ -160,7 +161,7 @@ def _accuracy(sample: Sample, weights: Floats) -> Floats:
 
 def _balanced_accuracy(sample: Sample, weights: Floats) -> Floats:
     real = sample.truth[:, None] == np.arange(sample.classes)
-    recalls = _ratio(weights @ (real & (sample.predicted == sample.truth)[:, None]), weights @ real)
+    recalls = ratio(weights @ (real & (sample.predicted == sample.truth)[:, None]), weights @ real)
     return recalls.mean(axis=1) if sample.classes == 2 else _over_classes(list(recalls.T))
 
 
@@ -173,8 +174,8 @@ def _kappa(sample: Sample, weights: Floats, *, quadratic: bool = False) -> Float
     worst = (cost - 1e-6 * (shares @ cost)).argmax(axis=1)
     predicted = np.where(np.isnan(sample.predicted), worst[truth], sample.predicted).astype(int)
     real, called = (weights @ (labels[:, None] == grades) for labels in (truth, predicted))
-    expected = _ratio(((real @ cost) * called).sum(axis=1), weights.sum(axis=1))
-    return 1 - _ratio(weights @ cost[truth, predicted], expected)
+    expected = ratio(((real @ cost) * called).sum(axis=1), weights.sum(axis=1))
+    return 1 - ratio(weights @ cost[truth, predicted], expected)
 
 
 def _auc(sample: Sample, weights: Floats) -> Floats:
@@ -195,10 +196,12 @@ def _calibration_error(sample: Sample, weights: Floats) -> Floats:
     for index in sample.judged_classes:
         probability = sample.certainty_of(index, low=0, high=1)
         bins = np.searchsorted(np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS, probability)
-        excess = (bins[:, None] == np.arange(CALIBRATION_BINS)) * (probability - (sample.truth == index))[
-            :, None
-        ]
-        values.append(_ratio(np.abs(weights @ excess).sum(axis=1), weights.sum(axis=1)))
+        # Missing answers get a bin of their own, where they cannot cancel another error.
+        absent = np.isinf(sample.certainty_of(index))
+        bins[absent] = CALIBRATION_BINS
+        error = np.where(absent, 1, probability - (sample.truth == index))
+        excess = (bins[:, None] == np.arange(CALIBRATION_BINS + 1)) * error[:, None]
+        values.append(ratio(np.abs(weights @ excess).sum(axis=1), weights.sum(axis=1)))
     return _over_classes(values)
 
 
@@ -214,10 +217,10 @@ SET_METRICS = {
         SetMetric("auc", "classification", "higher", _auc, needs_certainty=True),
         SetMetric("balanced_accuracy", "classification", "higher", _balanced_accuracy),
         SetMetric("accuracy", "classification", "higher", _accuracy),
-        SetMetric("sensitivity", "classification", "higher", _from_counts(lambda tp, fp, fn, tn: _ratio(tp, tp + fn))),
-        SetMetric("specificity", "classification", "higher", _from_counts(lambda tp, fp, fn, tn: _ratio(tn, tn + fp))),
+        SetMetric("sensitivity", "classification", "higher", _from_counts(lambda tp, fp, fn, tn: ratio(tp, tp + fn))),
+        SetMetric("specificity", "classification", "higher", _from_counts(lambda tp, fp, fn, tn: ratio(tn, tn + fp))),
         SetMetric("precision", "classification", "higher", _from_counts(_precision)),
-        SetMetric("f1", "classification", "higher", _from_counts(lambda tp, fp, fn, tn: _ratio(2 * tp, 2 * tp + fp + fn))),
+        SetMetric("f1", "classification", "higher", _from_counts(_f1)),
         SetMetric("kappa", "classification", "higher", _kappa),
         SetMetric("quadratic_kappa", "classification", "higher", lambda s, w: _kappa(s, w, quadratic=True)),
         SetMetric("brier", "classification", "lower", _brier, True, True),

@@ -31,10 +31,10 @@ def counted_cells(task: Task, policy: Missing) -> Bools:
     """Case x measure: the cells that enter the analysis."""
     check_choice("policy for missing scores", policy, get_args(Missing))
     absent = np.isnan(task.values)
-    applies: Bools = ~absent.all(axis=0)
+    applies = np.asarray(~absent.all(axis=0))
     if policy == "worst":
         return applies
-    complete: Bools = ~absent.any(axis=0)
+    complete = np.asarray(~absent.any(axis=0))
     if policy == "error" and (applies != complete).any():
         raise _first_missing(task)
     if not complete.any():

@@ -47,7 +47,7 @@ def located(value: Any, study: Path) -> Any:
 
 
 def _parameters(verb: Callable[..., Any]) -> dict[str, tuple[Any, bool]]:
-    found = {}
+    found: dict[str, tuple[Any, bool]] = {}
     for name, parameter in inspect.signature(verb).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             (options,) = get_args(parameter.annotation)
