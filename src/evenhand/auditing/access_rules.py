@@ -113,7 +113,7 @@ def _outcomes(card: Card) -> Iterator[Finding | _Undecided]:
             yield finding("licence-missing", f"The data is public and {lack}, so all rights are reserved.")
         else:
             yield _Undecided("licence-missing", "licences" if silent else "access.available")
-    if silent:
+    if silent or any(one.is_vague for one in stated):
         yield from (_Undecided(rule, "licences") for rule in _NEED_A_LICENCE)
     yield from _statement_findings(stated)
     if "derived_from" in card.unsettled:
@@ -169,7 +169,7 @@ def _upstream_outcomes(
             faults.append("it is not credited")
     if not known:
         yield _Undecided(rule, f'whether "{name}" may be passed on (derived_from.licence)')
-    if earlier and silent and earlier.terms - {licences.ATTRIBUTION}:
+    if earlier and (silent or any(one.is_vague for one in stated)) and earlier.terms - {licences.ATTRIBUTION}:
         yield _Undecided(rule, "licences")
     elif earlier:
         faults += _dropped_terms(earlier, stated)
@@ -199,11 +199,13 @@ def _dropped_terms(earlier: Statement, stated: Sequence[Statement]) -> Iterator[
 def _further_findings(card: Card) -> Iterator[Finding]:
     for one in statements(card):
         for name in one.unread:
-            outcome = "taken as custom terms" if one.is_custom else f"taken as {one.name}"
-            yield finding(
-                "licence-unrecognised",
-                f'"{shortened(name, 120)}" ({one.source}) was not fully understood, and is {outcome}.',
+            taken = "custom terms" if one.is_custom else one.name
+            outcome = (
+                "does not say which licence applies"
+                if one.is_vague
+                else f"was not fully understood, and is taken as {taken}"
             )
+            yield finding("licence-unrecognised", f'"{shortened(name, 120)}" ({one.source}) {outcome}.')
         if any(licence.kind == "reserved" for licence in one.binding):
             yield finding("rights-reserved", f"One source ({one.source}) reserves all rights.")
         if one.is_custom and not one.unread:

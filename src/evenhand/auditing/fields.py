@@ -32,6 +32,14 @@ _SILENT = {
     "nr",
     "tbd",
     "tba",
+    "tbc",
+    "pending",
+    "undecided",
+    *(
+        f"{lead}{verb}"
+        for lead in ("tobe", "notyet")
+        for verb in ("announced", "confirmed", "decided", "determined")
+    ),
     "todo",
     "null",
 }

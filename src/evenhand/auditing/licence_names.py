@@ -185,5 +185,6 @@ def _keys() -> dict[str, str]:
         if family != spdx_id and not family.startswith("CC-"):
             keys.setdefault(_key(family.casefold()), family)
             keys.setdefault(_key(re.sub(r"v?\d+(\.\d+)+.*", "", name)), family)
-    keys.pop("", None)
+    for key in ("", "permissive"):  # all that is left of the "Universal Permissive License"
+        keys.pop(key, None)
     return keys

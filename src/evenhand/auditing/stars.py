@@ -96,6 +96,9 @@ def _licence_failures(card: Card) -> Iterator[Failure]:
             "A.1.2", "The card names no licence." if silent else "No source states a licence.", not silent
         )
         return
+    if all(one.is_vague for one in stated):
+        yield Failure("A.1.2", f"{stated[0].name} does not say which licence applies.", False)
+        return
     if conflicts(stated) or any(one.incompatibility for one in stated):
         yield Failure("A.1.1", f"Several licences are in conflict: {licence_label(card)}.")
         return

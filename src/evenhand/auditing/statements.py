@@ -13,19 +13,25 @@ from evenhand.auditing.licences import LIMITS, SHARE_ALIKE, Licence, clash, cust
 from evenhand.auditing.terms import Restriction, read_terms
 from evenhand.words import listed, name_key, shortened
 
-_NO_LICENCE = {
-    "none",
-    "no",
-    "nolicence",
-    "nolicense",
-    "unlicensed",
-    "missing",
-    "notspecified",
-    "unspecified",
-    "noassertion",
-    "undefined",
-}
+# These match a whole name, as `name_key` gives it.
+_NO_LICENCE = re.compile(
+    r"unlicen[cs]ed|missing|unspecified|noassertion|undefined|"
+    r"(thereis)?(no|none|not(?=.)|without(?=.))(explicit|a)?(licen[cs]e[ds]?|terms)?(is|was)?"
+    r"(yet|specified|stated|given|found|provided|mentioned|listed|named|available)?"
+)
+_SOME_CC = re.compile(r"(a?creativecommons|cc)(licen[cs]e)?")
+_VAGUE = re.compile(
+    r"(see|asin|ason|sameas)(the|our)?(website|licen[cs]e(file|txt|md)?|readme|paper|proposal|terms|above|below)|"
+    r"unclear|an?(open|permissive)licen[cs]e|(open(access|source|data)?|permissive|public|free)(licen[cs]e)?|"
+    + _SOME_CC.pattern
+)
 _CUSTOM = re.compile(r"(custom|other|own|bespoke|proprietary)(licen[cs]e|terms)?")
+# Words beside a licence's name that neither add a term nor take one away.
+_FILLER = re.compile(
+    r"\b(the|this|an?|and|or|is|are|data(set)?|under|licen[cs]ed?|released|made|available|provided|shared|"
+    r"international|int|see|public|we|will|be|use|published|distributed|attribution|open (access|source)|permissive|"
+    r"no rights reserved|domain (dedication|waiver))\b"
+)
 
 
 @dataclass(frozen=True)
@@ -57,9 +63,21 @@ class Statement:
     def is_custom(self) -> bool:
         return any(licence.kind == "custom" for licence in self.binding)
 
+    @property
+    def is_vague(self) -> bool:
+        """Whether it says that there is a licence, but not which: "see website", "Creative Commons"."""
+        return (
+            len(self.licences) == len(self.unread) == 1
+            and bool(_VAGUE.fullmatch(name_key(self.unread[0])))
+            and self.is_custom
+            and not (self.restrictions or self.grants)
+        )
+
     @cached_property
     def understood(self) -> bool:
         """Whether `terms` can be taken as complete."""
+        if self.unread and not self.is_custom:
+            return False  # the words beside the name may take something back
         listed_in_card = any(not one.quote and one.term in LIMITS for one in self.restrictions)
         spelt_out = listed_in_card or {"share", "change"} <= self.grants
         return all(one.understood or (one.kind == "custom" and spelt_out) for one in self.binding)
@@ -67,6 +85,8 @@ class Statement:
     @cached_property
     def is_open(self) -> bool | None:
         """Custom terms count as restrictive unless they grant sharing and change for any purpose."""
+        if self.is_vague:
+            return None
         if self.terms & LIMITS or (self.is_custom and len(self.grants) < 3):
             return False
         known = all(one.understood or one.certified_open or one.kind == "custom" for one in self.binding)
@@ -137,7 +157,13 @@ def openness(stated: Sequence[Statement]) -> bool | None:
 
 
 def licence_label(card: Card) -> str:
-    labels = dict.fromkeys(statement.label for statement in statements(card))
+    stated = statements(card)
+    versioned = {
+        one.licences[0].family
+        for one in stated
+        if one.label == one.licences[0].name and one.licences[0].version
+    }
+    labels = dict.fromkeys(one.label for one in stated if one.label not in versioned)
     return "; ".join(labels) or ("not reported" if licence_unreported(card) else "none")
 
 
@@ -146,6 +172,8 @@ def licence_family(card: Card) -> str:
     stated = statements(card)
     if not stated:
         return licence_label(card)
+    if all(statement.is_vague for statement in stated):
+        return "not reported"
     families = {licence.family for statement in stated for licence in statement.licences}
     if len(families) > 1 or any(statement.contradictions for statement in stated):
         return "modified or combined"
@@ -170,9 +198,9 @@ def licence_group(card: Card) -> str:
 def promise_kept(card: Card) -> bool | None:
     """Whether every source states the licence promised at review, with no limit added."""
     promised = named_statement(card.promised_licence or "", "the promise")
-    if promised is None or licence_unreported(card):
-        return None
     stated = statements(card)
+    if promised is None or licence_unreported(card) or any(one.is_vague for one in (promised, *stated)):
+        return None
     return bool(stated) and all(
         one.agrees_with(promised) and {added.term for added in one.contradictions} <= promised.terms
         for one in stated
@@ -185,7 +213,14 @@ def meaning(entry: LicenceEntry) -> Hashable:
     if stated is None:
         return None
     names = frozenset(one.family if one.kind == "custom" else one.name for one in stated.licences)
-    return names, stated.terms, stated.choice, entry.covers_all is False
+    return (
+        names,
+        stated.terms,
+        stated.choice,
+        stated.is_vague,
+        stated.is_custom or stated.understood,
+        entry.covers_all is False,
+    )
 
 
 def named_statement(names: str | Sequence[str], source: str) -> Statement | None:
@@ -198,13 +233,24 @@ def _statements(entries: tuple[LicenceEntry, ...]) -> tuple[Statement, ...]:
         read_statement(entry, entry.source or (f"source {number}" if len(entries) > 1 else "the card"))
         for number, entry in enumerate(entries, 1)
     )
-    return tuple(statement for statement in read if statement)
+    stated = tuple(statement for statement in read if statement)
+    kinds = {licence.kind for one in stated if not one.is_vague for licence in one.licences}
+    if not kinds:
+        return stated[:1]
+    # A vague source yields to one that names a licence, unless it says "Creative Commons" and none is.
+    return tuple(
+        one
+        for one in stated
+        if not one.is_vague or ("creative commons" not in kinds and _SOME_CC.fullmatch(name_key(one.name)))
+    )
 
 
 @lru_cache(maxsize=4096)
 def read_statement(entry: LicenceEntry, source: str) -> Statement | None:
     names = [
-        name for name in entry.licence if name_key(name) not in _NO_LICENCE and not is_inapplicable(name)
+        name
+        for name in entry.licence
+        if not _NO_LICENCE.fullmatch(name_key(name)) and not is_inapplicable(name)
     ]
     found: list[Licence] = []
     texts, unread = [], []
@@ -213,7 +259,7 @@ def read_statement(entry: LicenceEntry, source: str) -> Statement | None:
         if not parts[0]:  # an SPDX expression, or a name with its abbreviation in brackets
             expression = re.sub(r"\sWITH\s+[\w.-]+", "", name)
             pieces = re.split(r"(?i)\s(?:and|or(?! later)|/|\+|&)\s|[;,()]", expression)
-            parts = [identify(piece) for piece in pieces if piece.strip()]
+            parts = [identify(piece) for piece in pieces if name_key(_FILLER.sub("", piece.lower()))]
         if parts and all(parts):
             found += filter(None, parts)
         elif _CUSTOM.fullmatch(name_key(name)):
@@ -246,9 +292,5 @@ def read_statement(entry: LicenceEntry, source: str) -> Statement | None:
 
 def _says_more(name: str) -> bool:
     """Whether a name holds more than licences and the words that join them."""
-    filler = (
-        r"\b(the|this|an?|and|or|is|are|data(set)?|under|licen[cs]ed?|released|made|available|provided|shared|"
-        r"international|see|public)\b"
-    )
     named, rest = mentions(name)
-    return not named or bool(name_key(re.sub(filler, "", rest)))
+    return not named or bool(name_key(_FILLER.sub("", rest)))

@@ -36,6 +36,7 @@ _PHRASES = {
     "single-device": "all cases come from one device",
     "narrow-geography": "all cases come from one continent",
 }
+_IN_DOUBT = pl.col("rule").is_in(["terms-unreported", "licence-unrecognised"])
 _ABOUT_TERMS = IN_REVIEW | pl.col("rule").is_in(["promise-broken", "rights-reserved"])
 
 
@@ -50,7 +51,7 @@ def _one_card(part: Part) -> list[str]:
     problems = _phrases(findings.filter(_ABOUT_TERMS))
     if problems:
         first = f"The data has {counted(len(problems), 'licence or access problem')}: {_clauses(problems)}."
-    elif findings["rule"].is_in(["terms-unreported", "licence-unrecognised"]).any():
+    elif findings.filter(_IN_DOUBT).height:
         first = "The card says too little to rule out licence or access problems."
     elif summary["licence"] in ("none", "not reported") and not waived:
         first = "The data is not available, and no licence is stated."
@@ -71,8 +72,8 @@ def _one_card(part: Part) -> list[str]:
 
 def _several_cards(part: Part) -> list[str]:
     summary, findings = part.tables["summary"], part.tables["findings"]
-    troubled = set(findings.filter(IN_REVIEW)["card"])
-    unsure = set(findings.filter(pl.col("rule") == "terms-unreported")["card"]) - troubled
+    troubled = set(findings.filter(IN_REVIEW | (pl.col("rule") == "rights-reserved"))["card"])
+    unsure = set(findings.filter(_IN_DOUBT)["card"]) - troubled
     free = summary.height - len(troubled) - len(unsure)
     first = (
         f"{free:,} of {summary.height:,} cards {'is' if free == 1 else 'are'} free of licence and access problems "
