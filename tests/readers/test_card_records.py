@@ -178,3 +178,16 @@ def test_data_use_codes_claim_no_more_than_the_card(tmp_path, licence, access, c
     report = audit({"licences": [licence], "access": unhindered | access}).save(tmp_path)
     written = json.loads(report.with_name("croissant.json").read_text("utf-8"))
     assert [term["termCode"] for term in written.get("usageInfo", [])] == [f"DUO_{code}" for code in codes]
+
+
+@pytest.mark.parametrize("status", ["Restricted", " restricted ", "restricted."])
+@pytest.mark.parametrize("title", ["Scans", None])
+def test_zenodo_access_is_read_however_it_is_typed(tmp_path, status, title):
+    record = {"metadata": {"title": title, "access_right": status}}
+    assert read_card(write(tmp_path / "zenodo.json", record)).access.approval is True
+
+
+def test_datacite_description_goes_on_after_a_line_break(tmp_path):
+    described = "<descriptions><description>One.<br/>Two.</description></descriptions><titles>"
+    path = write(tmp_path / "a.xml", DATACITE_XML.replace("<titles>", described))
+    assert read_card(path).description == "One. Two."

@@ -14,6 +14,7 @@ from evenhand.errors import InputError
 from evenhand.readers.croissant import as_list, best_name, croissant_fields, dataset_node, first_text, texts
 from evenhand.readers.documents import parse_json, parse_yaml, validated
 from evenhand.readers.files import MIB, read_text
+from evenhand.words import name_key
 
 MAX_RECORD_BYTES = 64 * MIB
 
@@ -26,9 +27,9 @@ _ACCESS: dict[str, Fields] = {
     "embargoed": {"context_limited": True},
     "restricted": {"approval": True},
     "closed": {"available": False},
-    "metadata-only": {},
+    "metadataonly": {},
 }
-_COAR_ACCESS = {"c_abf2": "open", "c_f1cf": "embargoed", "c_16ec": "restricted", "c_14cb": "metadata-only"}
+_COAR_ACCESS = {"c_abf2": "open", "c_f1cf": "embargoed", "c_16ec": "restricted", "c_14cb": "metadataonly"}
 _PROBLEMS = {
     "image-segmentation": "segmentation",
     "image-classification": "classification",
@@ -65,7 +66,8 @@ def json_record(document: Any, path: Path, *, as_card: bool) -> Record | None:
     attributes = _at(document, "data", "attributes") or document
     if isinstance(attributes, dict) and "titles" in attributes:
         return _record(_datacite(attributes), "DataCite record", path)
-    if _at(document, "metadata", "title") or {"upload_type", "access_right", "creators"} & document.keys():
+    marks = {"upload_type", "access_right", "creators"}
+    if marks & document.keys() or any(_at(document, "metadata", key) for key in ("title", *marks)):
         return _record(_zenodo(document), "Zenodo record", path)
     return None
 
@@ -99,7 +101,7 @@ def _parents(relations: Any) -> list[str] | None:
         first_text(one.get("identifier") or one.get("relatedIdentifier"))
         for one in as_list(relations)
         if isinstance(one, dict)
-        and str(one.get("relation") or one.get("relationType") or _at(one, "relation_type", "id")).lower()
+        and name_key(str(one.get("relation") or one.get("relationType") or _at(one, "relation_type", "id")))
         == "isderivedfrom"
     ]
     return list(filter(None, derived)) or None
@@ -161,7 +163,7 @@ def _zenodo(document: Fields) -> Fields:
         "challenge": {
             "organisers": texts([_at(one, "person_or_org") or one for one in as_list(meta.get("creators"))])
         },
-        "access": _ACCESS.get(str(status), {})
+        "access": _ACCESS.get(name_key(str(status)), {})
         | {
             "url": _doi_address(
                 document.get("doi") or meta.get("doi") or _at(document, "pids", "doi", "identifier")
@@ -215,7 +217,10 @@ def _datacite_xml(text: str, path: Path) -> Fields:
         raise InputError(f'{path} has no "resource" element. Export the record as DataCite XML.')
 
     def items(group: str, tag: str) -> list[Fields]:
-        return [one.attrib | {tag: one.text} for one in resource.iterfind(f"{{*}}{group}/{{*}}{tag}")]
+        return [
+            one.attrib | {tag: " ".join(one.itertext())}
+            for one in resource.iterfind(f"{{*}}{group}/{{*}}{tag}")
+        ]
 
     return {
         "doi": resource.findtext("{*}identifier"),
