@@ -247,3 +247,11 @@ def test_decisions_that_make_a_card_impossible_are_not_applied(tmp_path):
     write_cards(tmp_path, [card("t", "Ann", cohort=ann), card("t", "Bob", cohort=bob)])
     sheet = decisions(("t", "cohort.age_min", "Bob", "Cy"), ("t", "cohort.age_max", "Ann", "Cy"))
     assert evenhand.survey(tmp_path, decisions=sheet).disagreements["status"].to_list() == ["unsettled"] * 2
+
+
+def test_answers_say_when_the_first_place_is_shared(tmp_path):
+    (tmp_path / "a.yaml").write_text("data: {countries: Kenya}\nethics: {approval: reported}", "utf-8")
+    (tmp_path / "b.yaml").write_text("data: {countries: Peru}", "utf-8")
+    said = " ".join(evenhand.survey(tmp_path).answers)
+    assert "a tie of Kenya and Peru, each in 1 of 2 tasks" in said
+    assert "for 2 of 2 tasks (100%), with 14 other items at the same share" in said

@@ -71,9 +71,9 @@ def _answers(part: Part) -> Iterator[str]:
     if facts["without_challenge"] < facts["tasks"]:
         scope += f" from {counted(facts['challenges'], 'challenge')}"
     terms = _terms(summary)
-    yield f"In a survey of {scope}, {terms}." if terms else f"The survey covers {scope}."
+    yield f"The survey covers {scope}: {terms}." if terms else f"The survey covers {scope}."
     commonest = [
-        f"{noun} is {_commonest(rows)}, in {share_text(rows.row(0, named=True))}"
+        f"{noun} is {_commonest(rows)} {share_text(rows.row(0, named=True))}"
         for topic, noun in (("modality", "modality"), ("country", "origin of data"))
         if (rows := topic_rows(summary, topic)).height
     ]
@@ -82,8 +82,17 @@ def _answers(part: Part) -> Iterator[str]:
     gaps = topic_rows(summary, "undocumented").filter(pl.col("published").is_not_null())
     # Cards that hold only terms say nothing about what the challenges themselves report.
     if gaps.filter(pl.col("count") < pl.col("total")).height and gaps["count"].sum():
-        worst = gaps.sort("percent", descending=True, maintain_order=True).row(0, named=True)
-        yield f"The widest gap in documentation is {worst['label'].lower()}, lacking in {share_text(worst)}."
+        widest = gaps.filter(pl.col("percent") == pl.col("percent").max())
+        worst = widest.row(0, named=True)
+        tied = (
+            f", with {counted(widest.height - 1, 'other item')} at the same share"
+            if widest.height > 1
+            else ""
+        )
+        yield (
+            f'The item least often documented is "{worst["label"]}": it is not reported, or only in part, '
+            f"for {share_text(worst)}{tied}."
+        )
     open_ends = [
         f"{counted(facts[name], noun, plural)} {state}"
         for name, noun, plural, state in (
@@ -99,7 +108,7 @@ def _answers(part: Part) -> Iterator[str]:
 
 def _commonest(rows: pl.DataFrame) -> str:
     labels = rows.filter(pl.col("label") != "not reported", count=rows["count"][0])["label"].to_list()
-    return labels[0] if len(labels) == 1 else f"a tie of {listed(labels, most=2)}"
+    return f"{labels[0]}, in" if len(labels) == 1 else f"a tie of {listed(labels, most=2)}, each in"
 
 
 def _terms(summary: pl.DataFrame) -> str:
