@@ -365,3 +365,62 @@ def test_calibration_is_worse_on_either_side_of_zero():
 
 def test_every_chart_is_valid_vega_lite(result):
     assert all(chart.to_dict()["layer"] for chart in result.charts.values())
+
+
+def detector(*blocks):
+    """Each block is a size, a truth, a number of cases and how many of them are called right."""
+    rows = [
+        (size, truth, truth if at < right else 1 - truth)
+        for size, truth, count, right in blocks
+        for at in range(count)
+    ]
+    table = pl.DataFrame(rows, ["tumour_size_mm", "label", "prediction"], orient="row")
+    table = table.with_columns(case=pl.Series(IDS[: len(rows)]))
+    return table.select("case", "prediction"), table.drop("prediction")
+
+
+SMALL_ONES_MISSED = [(10, 1, 36, 6), (30, 1, 60, 58), (50, 1, 66, 64), (None, 1, 6, 5), (None, 0, 72, 70)]
+
+
+def test_a_few_tumours_of_unknown_size_do_not_hide_the_failure_on_small_ones():
+    result = evenhand.subgroups(*detector(*SMALL_ONES_MISSED), hide_below=11)
+    found = result.groups.filter(metric="sensitivity")
+    assert found["group", "n"].rows() == [("<20 or unknown", 42), ("20 to <40", 60), (">=40", 66)]
+    assert found["estimate"][0] == pytest.approx(11 / 42)
+    assert "tumours under 20 mm (pooled with cases of unknown tumour size)" in result.answers[0]
+    assert "sensitivity is 26%" in result.answers[0]
+
+
+@settings(max_examples=25)
+@given(st.lists(st.integers(0, 30), min_size=8, max_size=8))
+def test_pools_leave_no_few_cases_of_either_class(counts):
+    cells = [(size, truth) for size in (10, 30, 50, None) for truth in (0, 1)]
+    blocks = [(*cell, count, count // 2) for cell, count in zip(cells, counts, strict=True)]
+    tables = detector((30, 0, 11, 9), (50, 1, 11, 9), *blocks)
+    groups = evenhand.subgroups(*tables, by=["tumour_size_mm:20,40"], hide_below=11).groups
+    assert groups["n"].null_count() == 0
+    assert groups["n"].min() >= 11
+    assert groups.filter(metric="sensitivity")["n"].sum() == 11 + sum(counts[1::2])
+
+
+def test_a_finding_says_which_cases_it_counts():
+    answer = evenhand.subgroups(*detector(*SMALL_ONES_MISSED), only=["sensitivity"]).answers[0]
+    assert "17% in these 36 positive cases and 97% in the others of known tumour size" in answer
+
+
+def test_an_f1_that_falls_with_prevalence_alone_says_so():
+    alike = detector((10, 1, 20, 16), (10, 0, 180, 144), (30, 1, 180, 144), (30, 0, 20, 16))
+    answer = evenhand.subgroups(*alike, by=["tumour_size_mm:20"]).answers[0]
+    assert "F1 also depends on the share of positive cases" in answer
+
+
+def test_groups_that_were_not_compared_are_not_called_free_of_gaps(scores, cases):
+    women = cases.filter(sex="f")["case"][4:]
+    few = scores.filter(~pl.col("case").is_in(women.implode()))
+    both = pl.concat(own.with_columns(region=pl.lit(name)) for name, own in (("a", scores), ("b", few)))
+    assert (
+        evenhand.subgroups(both, cases, by=["sex"], hide_below=11)
+        .answers[0]
+        .startswith("Some groups by sex are hidden")
+    )
+    assert evenhand.subgroups(few, cases, by=["sex"]).answers[0].startswith("There are no two groups by sex")

@@ -11,25 +11,34 @@ from evenhand.subgrouping.outcomes import Outcome
 from evenhand.tables.attributes import band_labels, band_limits
 
 
-def pooled(attribute: Attribute, least: int) -> Attribute:
-    """Join the groups under `least` cases, and then the next smallest, until together they reach it."""
+def pooled(attribute: Attribute, least: int, classes: Ints | None = None) -> Attribute:
+    """Join the groups under `least` cases, and then the next smallest, until together they reach it.
+
+    With `classes`, each case's truth, that holds for each class. Blanking such groups would protect no more,
+    since the total gives their pool away, and a failure in one of them would go unseen.
+    """
     if attribute.numbers is not None:
-        attribute = _with_wider_bands(attribute, least)
-    counts = attribute.counts()
-    joined = (counts > 0) & (counts < least)
+        attribute = _with_wider_bands(attribute, least, classes)
+    joined = _covered(_class_counts(attribute, classes), least)
     if not joined.any():
         return attribute
-    for group in np.argsort(counts, kind="stable"):
-        joined[group] |= counts[group] > 0 and counts[joined].sum() < least
     names = [attribute.labels[group] for group in np.flatnonzero(joined)]
     return _joined(attribute, joined, " or ".join(names) if len(names) <= 3 else f"{len(names)} small groups")
 
 
-def _with_wider_bands(attribute: Attribute, least: int) -> Attribute:
+def _class_counts(attribute: Attribute, classes: Ints | None) -> Ints:
+    """Class x group."""
+    if classes is None:
+        return attribute.counts()[None]
+    return np.array([attribute.counts(np.flatnonzero(classes == one)) for one in np.unique(classes)])
+
+
+def _with_wider_bands(attribute: Attribute, least: int, classes: Ints | None) -> Attribute:
     """A small band joins its smaller neighbour, so that the result is a band too."""
     while True:
-        counts = attribute.counts()[attribute.known]
-        small = np.flatnonzero((counts > 0) & (counts < least))
+        by_class = _class_counts(attribute, classes)[:, attribute.known]
+        counts = by_class.sum(axis=0)
+        small = np.flatnonzero(((by_class > 0) & (by_class < least)).any(axis=0))
         if not len(small) or len(counts) <= 2:
             return attribute
         neighbours = [at for at in (small[0] - 1, small[0] + 1) if 0 <= at < len(counts)]
@@ -62,7 +71,7 @@ def hidden_groups(
     if not least:
         return [np.zeros(size, dtype=bool) for _ in outcomes]
     if classes is not None:
-        counts = [attribute.counts(np.flatnonzero(classes == one)) for one in np.unique(classes)]
+        counts = list(_class_counts(attribute, classes))
         for outcome in outcomes:
             if outcome.kind == "proportion" and not outcome.is_mean:
                 counts += [attribute.counts(outcome.cases[~np.isnan(row)]) for row in outcome.values]

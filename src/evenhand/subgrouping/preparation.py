@@ -77,6 +77,7 @@ def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes:
     # Cases to which no score applies must not weigh in bands, pools or the population's weights.
     cases = replace(cases, text=cases.text[scored], numbers=cases.numbers[scored])
     outcomes = [replace(one, cases=np.searchsorted(scored, one.cases)) for one in outcomes]
+    classes = None if classes is None else classes[scored]
     ranks = ranks and replace(ranks, cases=np.searchsorted(scored, ranks.cases))
 
     remarks: list[str] = []
@@ -89,8 +90,8 @@ def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes:
     covariates = _covariates(cases, attributes, settings.adjust, remarks)
     notes += [note for note in remarks if not (settings.hide_below and "such as" in note)]
     if settings.hide_below:
-        attributes = [pooled(one, settings.hide_below) for one in attributes]
-        covariates = [pooled(one, settings.hide_below) for one in covariates]
+        attributes = [pooled(one, settings.hide_below, classes) for one in attributes]
+        covariates = [pooled(one, settings.hide_below, classes) for one in covariates]
     return Study(
         task.name,
         task.teams,
@@ -100,7 +101,7 @@ def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes:
         ranks,
         _clusters(cases, settings.cluster, attributes, notes),
         settings.cluster and cases.column(settings.cluster),
-        None if classes is None else classes[scored],
+        classes,
         settings.hide_below,
     )
 

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from evenhand.reporting.sections.subgroups.view import MEASURE, Row, View
-from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, TOO_FEW, WITHIN_MARGIN, WORSE
+from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, TOO_FEW, WITHIN_MARGIN, WORSE
 from evenhand.tables.attributes import UNKNOWN
 from evenhand.words import counted, listed, p_text
 
 _MOST = 8
 _CELL = (*MEASURE, "attribute", "group")
+_COUNTED = {"sensitivity": "positive case", "specificity": "negative case"}
+_MIXED = ["f1", "precision"]  # of both classes
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,13 @@ def worse_rows(view: View) -> pl.DataFrame:
         pl.col("group") == UNKNOWN,
     ):
         size *= pl.when(discounted).then(0.3).otherwise(1)
+    # F1 and precision fall with the share of positive cases, even for a team that errs alike everywhere.
+    errs_more = pl.col("metric").is_in(list(_COUNTED)) & (pl.col("shortfall_low") > 0)
+    by_prevalence = pl.col("metric").is_in(_MIXED) & ~errs_more.any().over(
+        "task", "region", "team", "attribute", "group"
+    )
     return (
-        view.groups.with_columns(teams=pl.len().over(_CELL))
+        view.groups.with_columns(teams=pl.len().over(_CELL), by_prevalence=by_prevalence)
         .filter(pl.col("verdict") == WORSE)
         .with_columns(worse=pl.len().over(_CELL), weight=size.round(9))
         .sort("weight", descending=True, maintain_order=True)
@@ -45,6 +52,11 @@ def worse_rows(view: View) -> pl.DataFrame:
 def findings(view: View) -> list[Finding]:
     """One for each attribute on which teams fail alike, and one for each team that fails alone, in turn."""
     worse = worse_rows(view)
+    # Where a group's sensitivity or specificity is worse, that says more than its F1 can.
+    told_better = pl.col("metric").is_in(list(_COUNTED)).any().over("task", "region", "attribute", "group")
+    plain = worse.filter(~pl.col("by_prevalence"), ~(pl.col("metric").is_in(_MIXED) & told_better))
+    if plain.height:
+        worse = plain.with_columns(worse=pl.len().over(_CELL))
     alone = pl.col("hard_for").str.contains("this").fill_null(False)
     widely = (2 * pl.col("worse") > pl.col("teams")) | pl.col("hard_for").str.contains("teams").fill_null(
         False
@@ -84,7 +96,7 @@ def team_finding(view: View, row: Row) -> Finding:
         "all teams, this one more": "All teams find this group hard, but this one more so.",
         "most teams, this one more": "Most teams find this group hard, but this one more so.",
     }.get(row["hard_for"], "")
-    sentence += _lacking(view, row)
+    sentence += _prevalence(view, row) + _lacking(view, row)
     return Finding(row, sentence, " ".join(filter(None, [_evidence(view, row), scope, _adjusted(view, row)])))
 
 
@@ -94,18 +106,27 @@ def answers(view: View, found: list[Finding]) -> list[str]:
     counts = dict(view.groups["verdict"].value_counts().iter_rows())
     total, few = sum(counts.get(name, 0) for name in (WORSE, WITHIN_MARGIN, TOO_FEW)), counts.get(TOO_FEW, 0)
     flagged = set(view.groups.filter(verdict=WORSE)["attribute"])
-    quiet = listed((view.name(name) for name in view.attributes if name not in flagged), most=10, last="or")
+    hidden = set(view.groups.filter(verdict=HIDDEN)["attribute"])
+    compared = set(view.gaps.drop_nulls("p_value")["attribute"])
+    quiet, veiled, untested = (
+        listed((view.name(name) for name in view.attributes if name in names), most=10, last="or")
+        for names in (compared - flagged - hidden, hidden, set(view.attributes) - compared - hidden)
+    )
     closing = []
-    if not sentences:
+    if not sentences and quiet:
         who = "No team was" if len(view.teams) > 1 else f"{view.teams[0]} was not"
         sentences = [f"{who} shown to do worse in any group by {quiet}."]
     elif quiet and not crossing:
         closing.append(f"No group by {quiet} was shown to do worse.")
+    if veiled:
+        closing.append(f"Some groups by {veiled} are hidden, so a gap there would not show.")
+    if untested:
+        closing.append(f"There are no two groups by {untested} with enough cases to compare.")
     if few:
         closing.append(
             f"In {few:,} of {counted(total, 'comparison')} there are too few cases to rule a gap in or out."
         )
-    elif total and not found:
+    elif total and not (found or veiled or untested):
         closing.append("Every single group has enough cases to rule out a gap larger than the margin.")
     return [*sentences, *filter(None, [" ".join(closing)])]
 
@@ -138,20 +159,38 @@ def _lacking(view: View, row: Row) -> str:
     return f" Its {counted(count, 'missing result')} counted as the worst possible." if count else ""
 
 
+def _prevalence(view: View, row: Row) -> str:
+    if not row["by_prevalence"]:
+        return ""
+    metric = view.metric(row["metric"]).capitalize()
+    return f" {metric} also depends on the share of positive cases, which may differ there."
+
+
 def _shared(view: View, row: Row) -> Finding:
     who = f"{row['worse']} of {row['teams']} teams"
     if row["worse"] == row["teams"]:
         who = "Both teams" if row["teams"] == 2 else f"All {row['teams']} teams"
     cases = view.cases(row["attribute"], row["group"])
-    sentence = f"{who} do worse on {cases}: for a typical one, {_figures(view, row)}."
+    sentence = (
+        f"{who} do worse on {cases}: for a typical team, {_figures(view, row)}.{_prevalence(view, row)}"
+    )
     evidence = f"That team is {row['team']}. {_evidence(view, row)} {_adjusted(view, row)}"
     return Finding(row, sentence, evidence.strip())
 
 
 def _figures(view: View, row: Row) -> str:
+    beside = view.groups.filter(**{name: row[name] for name in (*MEASURE, "team", "attribute")})
+    others = "the others"
+    if HIDDEN in beside["verdict"]:
+        others = "the other known groups that are shown"
+    elif row["group"] != UNKNOWN and UNKNOWN in beside["group"]:
+        others = f"the others of known {view.name(row['attribute'])}"
+    # In a table of scores, a sensitivity is one case's own, and every case counts.
+    of_classifier = view.part.settings["threshold"] is not None
+    cases = counted(row["n"], _COUNTED.get(row["metric"], "case") if of_classifier else "case")
     return (
-        f"{view.measure(row)} is {view.value(row, row['estimate'])} in these {counted(row['n'], 'case')} "
-        f"and {view.value(row, row['rest'])} in the others"
+        f"{view.measure(row)} is {view.value(row, row['estimate'])} in these {cases} "
+        f"and {view.value(row, row['rest'])} in {others}"
     )
 
 

@@ -16,6 +16,7 @@ from evenhand.words import listed, name_key, number_text, shortened
 
 Row = Mapping[str, Any]
 MEASURE = ("task", "metric", "region")
+_OR_UNKNOWN = f" or {UNKNOWN}"
 _MOST_TEAMS, _MOST_ROWS = 30, 25_000
 _METRIC_NAMES = {
     "dice": "Dice",
@@ -116,6 +117,8 @@ class View:
     def group(self, attribute: str, group: str) -> str:
         """Such as "under 20 mm"."""
         own = self.attributes[attribute]
+        if group.endswith(_OR_UNKNOWN):
+            return self.group(attribute, group.removesuffix(_OR_UNKNOWN)) + _OR_UNKNOWN
         if not (own["bands"] and (limits := band_limits(group))):
             return group
         (low, high), unit = limits, f" {own['unit']}" if own["unit"] in ("mm", "cm") else ""
@@ -151,6 +154,9 @@ class View:
         )
         if group == UNKNOWN:
             return f"cases of unknown {name}"
+        if group.endswith(_OR_UNKNOWN):
+            known = self.cases(attribute, group.removesuffix(_OR_UNKNOWN))
+            return f"{known} (pooled with cases of unknown {name})"
         if span != group:
             if kind == "age":
                 return f"patients aged {span}"
