@@ -116,3 +116,40 @@ def test_teams_may_head_their_numbers_differently(read):
 def test_two_scales_under_one_threshold_are_refused(read):
     with pytest.raises(InputError, match=r'B\.csv: "B" gave numbers outside 0 to 1'):
         read({"A.csv": "case,prob\n01,.9\n02,.2\n", "B.csv": "case,prob\n01,80\n02,10\n"}, TRUTH)
+
+
+VENDORS = {
+    "A.csv": "PatientID,Tumour probability,Software version\n01,.9,2.1\n02,.2,2.1\n03,.57,2.1\n",
+    "B.csv": "Patient;Score (%)\n01;90,0\n02;20,0\n03;57,0\n",
+    "C.csv": "patient_id,AI result,Processed\n01,Positive,1 May\n02,Negative,2 May\n03,Positive,3 May\n",
+}
+
+
+@pytest.mark.parametrize("names", ["ABC", "A", "B"])
+def test_vendors_own_headings_give_the_same_calls(read, names):
+    predictions = read({f"{name}.csv": VENDORS[f"{name}.csv"] for name in names}, TRUTH, threshold=0.57)
+    assert_array_equal(predictions.tasks[0].predicted, [[1, 0, 1]] * len(names))
+    assert predictions.notes
+
+
+@pytest.mark.parametrize(
+    ("cells", "threshold"), [("90 20 57", 50), ("90% 20% 57%", 0.5), ("0.9 0.2 0.57", 0.5)]
+)
+def test_percentages_are_scaled_only_where_the_threshold_needs_it(read, cells, threshold):
+    table = "case,Probability (%)\n01,{}\n02,{}\n03,{}\n".format(*cells.split())
+    assert_array_equal(read(table, TRUTH, threshold=threshold).tasks[0].predicted, [[1, 0, 1]])
+
+
+def test_a_measurement_in_percent_is_not_scaled(read):
+    (task,) = read("case,truth,Prediction (%)\n1,61.5,60\n2,40,44\n3,50,51\n").tasks
+    assert_array_equal(task.predicted, [[60, 44, 51]])
+
+
+@pytest.mark.parametrize("headings", ["Benign probability,Version", "Left score,Right score"])
+def test_a_doubtful_heading_is_not_guessed(read, headings):
+    with pytest.raises(InputError, match="--column prediction"):
+        read(VENDORS | {"D.csv": f"case,{headings}\n01,.9,1\n02,.2,1\n"}, TRUTH)
+
+
+def test_a_telling_word_in_one_teams_name_drops_no_other_team(read):
+    assert read("case,Risk score A,B\n01,.9,.8\n02,.2,.1\n", TRUTH).tasks[0].teams == ("B", "Risk score A")

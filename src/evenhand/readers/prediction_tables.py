@@ -28,6 +28,12 @@ PREDICTION_NAMES = frozenset(name for names in PREDICTION_SYNONYMS.values() for 
 CLASS_PREFIX = "class:"
 
 _CLASS_COLUMN = re.compile(r"(?i)^(?:probability|proba|prob|p)[ _.:-]+(?:class[ _]?)?(.+)$")
+_TELLING_WORDS = {
+    "probability": {"probability", "prob", "likelihood", "score"},
+    "prediction": {"prediction", "predicted", "result"},
+}
+# With one of these, a heading may be about the other class, or about something else.
+_DOUBTFUL_WORDS = {"no", "non", "not", "normal", "benign", "negative", "healthy", "confidence", "quality"}
 
 
 def prediction_roles(grid: Grid, chosen: Mapping[str, str]) -> dict[str, str]:
@@ -91,10 +97,13 @@ def prediction_frames(
     truth_column: str | None,
     classes: set[str],
     notes: list[str],
+    *,
+    wants_shares: bool,
 ) -> list[pl.DataFrame]:
     """Return task, team, case and whichever of answer, number, probability and class columns there are.
 
     `team` is the file's name where it has no company; `truth_column` is set where the truth is elsewhere.
+    `wants_shares` says that numbers will be cut at a threshold from 0 to 1.
     """
     grid, roles = _prepared(grid, chosen, notes)
     frame = _keys(grid, roles)
@@ -106,18 +115,27 @@ def prediction_frames(
         # A submission usually repeats the heading of the truth's column.
         same = truth_column and (grid.find([truth_column]) or roles.get("truth"))
         column = grid.find(SYNONYMS["value"]) or same
-        if not column and team is None and "team" not in roles and free:
+        may_be_teams = team is None and "team" not in roles
+        told = {} if column or len(free) < 2 else _told_by_a_word(free)
+        others = [name for name in free if name not in told.values()]
+        if told and not (may_be_teams and (len(told) > 1 or any(_may_be_answers(grid, n) for n in others))):
+            roles |= told
+            notes.append(f"{grid.source}: took the predictions from {quoted(told.values())}.")
+        elif not column and may_be_teams and free:
             notes.append(f"{grid.source}: read the columns {quoted(free)} as teams.")
             return [
-                frame.with_columns(*_answers(grid, name, "answer", "number"), team=pl.lit(name))
+                frame.with_columns(*_answers(grid, name, "answer", "number"), team=pl.lit(name)).pipe(
+                    _as_shares, grid, {"number": name} if wants_shares else {}, notes
+                )
                 for name in free
             ]
-        if not column and len(free) != 1:
+        elif not column and len(free) != 1:
             raise InputError(
                 f"{grid.source}: none of the columns {quoted(grid.columns)} is known to hold predictions.\n"
                 'Name it "prediction" or "probability", or use --column prediction=NAME.'
             )
-        roles["prediction"] = column or free[0]
+        else:
+            roles["prediction"] = column or free[0]
     if "prediction" in roles:
         frame = frame.with_columns(*_answers(grid, roles["prediction"], "answer", "number"))
     numeric = {CLASS_PREFIX + name: column for name, column in by_class.items()}
@@ -133,9 +151,43 @@ def prediction_frames(
     frame = frame.with_columns(
         pl.Series(name, grid.numbers(c), nan_to_null=True) for name, c in numeric.items()
     )
+    if wants_shares:
+        headings = numeric | ({"number": roles["prediction"]} if "prediction" in roles else {})
+        frame = _as_shares(frame, grid, headings, notes)
     if "team" in roles:
         return [frame.with_columns(team=_required(grid, roles["team"], "team"))]
     return [frame.with_columns(team=pl.lit(team or "model"))]
+
+
+def _told_by_a_word(columns: list[str]) -> dict[str, str]:
+    """Roles for headings such as "Tumour probability" and "AI result". None if two columns fit one role."""
+    words = {column: set(re.findall(r"[a-z]+", column.lower())) for column in columns}
+    told: dict[str, str] = {}
+    for role, telling in _TELLING_WORDS.items():
+        fitting = [column for column in columns if words[column] & telling and column not in told.values()]
+        if len(fitting) > 1 or any(words[column] & _DOUBTFUL_WORDS for column in fitting):
+            return {}
+        if fitting:
+            told[role] = fitting[0]
+    return told
+
+
+def _may_be_answers(grid: Grid, column: str) -> bool:
+    """Whether this could be another team's column, unlike a software version that is the same in every row."""
+    return grid.text(column).drop_nulls().n_unique() > 1
+
+
+def _as_shares(
+    frame: pl.DataFrame, grid: Grid, headings: Mapping[str, str], notes: list[str]
+) -> pl.DataFrame:
+    """Read 85 under "Score (%)" as 0.85. A spreadsheet's own percentages arrive as shares already."""
+    for name, heading in headings.items():
+        values = frame[name]
+        if re.search(r"(?i)%|percent", heading) and (values > 1).any() and values.is_between(0, 100).all():
+            # Rounded, so that 57 meets a threshold of 0.57 exactly.
+            frame = frame.with_columns((values / 100).round(14))
+            notes.append(f'{grid.source}: read "{heading}" as percentages.')
+    return frame
 
 
 def _prepared(grid: Grid, chosen: Mapping[str, str], notes: list[str]) -> tuple[Grid, dict[str, str]]:

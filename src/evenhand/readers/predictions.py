@@ -54,6 +54,7 @@ def read_predictions(
     known = _one_truth_each(pl.concat([frame for frame, _ in truths], how="diagonal"), notes)
     labels = set(known["truth"].unique().head(MAX_CLASSES + 1))
     truth_column = truths[0][1] if truth is not None else None
+    two_classes = kind in (None, "classification") and (len(labels) == 2 or positive is not None)
     frames = []
     for grid, path, alone in grids:
         team = (
@@ -63,7 +64,9 @@ def read_predictions(
             if len({p[-1] for _, p, _ in grids}) == 1
             else "/".join(path)
         )
-        frames += prediction_frames(grid, team, chosen, truth_column, labels, notes)
+        frames += prediction_frames(
+            grid, team, chosen, truth_column, labels, notes, wants_shares=two_classes and threshold <= 1
+        )
     given = pl.concat(frames, how="diagonal")
     if set(known["task"]) == {""}:
         known = known.drop("task").join(given.select("task").unique(), how="cross")
