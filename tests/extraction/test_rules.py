@@ -119,3 +119,22 @@ def test_own_attributes_are_found_by_their_names():
     ]
     text = "The current study shows a stent but no ascites. Smoking: former. BMI of 31,5."
     assert values(text, custom) == {"ascites": False, "stent": True, "smoking": "former", "bmi": 31.5}
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("Tumour of the mid rectum over 4.5 cm, lower edge 7 cm from the anal verge.", "middle"),
+        ("Low rectal tumour with high signal, 3 cm.", "lower"),
+        ("Distal oesophageal carcinoma, its upper margin at the carina.", "lower"),
+    ],
+)
+def test_a_tumours_edge_or_signal_is_not_its_place(text, place):
+    assert values(text)["tumour_location"] == place
+
+
+@pytest.mark.parametrize(
+    "text", ["Solid thyroid nodule, 16 mm, TI-RADS 5.", "Right upper lobe nodule, 16 mm, Lung-RADS 4B."]
+)
+def test_a_suspicious_category_makes_a_nodule_a_tumour(text):
+    assert values(text)["tumour_size_mm"] == 16

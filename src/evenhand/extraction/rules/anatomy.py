@@ -99,14 +99,7 @@ _PARTS: dict[str, tuple[bool, dict[str, str]]] = {
         },
     ),
     "oesophagus": (False, {"upper": "upper|proximal", "middle": "mid|middle", "lower": "lower|distal"}),
-    "rectum": (
-        False,
-        {
-            "upper": "upper|high",
-            "middle": "mid|middle",
-            "lower": "lower|low(?![ -](?:dens|atten|signal))|distal",
-        },
-    ),
+    "rectum": (False, {"upper": "upper|high", "middle": "mid|middle", "lower": "lower|low|distal"}),
     "small bowel": (
         False,
         {"duodenum": "duoden(?:um|al)", "jejunum": "jejun(?:um|al)", "ileum": "ile(?:um|al)"},
@@ -142,6 +135,10 @@ _PATTERNS = {
     organ: {part: re.compile(rf"\b(?:{pattern})\b") for part, pattern in parts.items()}
     for organ, (_, parts) in _PARTS.items()
 }
+# These describe the tumour itself, not where it lies.
+_NO_PLACE = re.compile(
+    r"\b(?:upper|lower|proximal|distal|high|low)[ -](?:edge|margin|border|extent|dens|atten|signal|grade|risk|t[12])"
+)
 _LOBE = re.compile(
     r"\b(left|right) (?:(?:hepatic|liver|thyroid|lateral|medial|anterior|posterior) )?(?:lobe|liver|hemiliver)"
 )
@@ -175,6 +172,7 @@ def location(organ: str, text: str) -> str:
     if organ == "lung":
         names = {"r": "right", "l": "left"}, {"u": "upper", "m": "middle", "l": "lower"}
         text = _LUNG_LOBE.sub(lambda short: f"{names[0][short[1]]} {names[1][short[2]]} lobe", text)
+    text = _NO_PLACE.sub("", text)
     parts = [part for part, pattern in _PATTERNS[organ].items() if pattern.search(text)]
     if "uncinate" in parts and "head" in parts and re.search(r"uncinate (?:process )?of", text):
         parts.remove("head")

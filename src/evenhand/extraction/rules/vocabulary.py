@@ -53,7 +53,7 @@ NOUNS = {
 QUALITIES = {
     "quality=malignant": "malignant, neoplastic, suspicious, concerning, worrisome, cancerous, "
     "lr|li_rads|lirads|pi_rads|pirads|bi_rads|birads category? 4|5|6|m, bosniak category|class|type? iv|4, "
-    "washout, wash out",
+    "ti_rads|tirads|o_rads|orads category? 5, lung_rads category? 4, washout, wash out",
     "quality=metastatic": "metastatic",
     "quality=solid": "solid, enhancing, hypoenhancing, hyperenhancing, hypervascular, hypovascular, spiculated, "
     "infiltrative, infiltrating, necrotic, fdg avid, hypermetabolic",
