@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -73,3 +75,14 @@ def test_no_gap_needs_no_number(tmp_path):
 def test_what_cannot_be_planned_says_why(pilot, options, message):
     with pytest.raises(evenhand.InputError, match=message):
         evenhand.plan(pilot, **options)
+
+
+def test_a_plan_says_when_missing_scores_make_the_gap(cli):
+    pilot = duel(20, 20)
+    pilot.loc[75:, "dice"] = np.nan
+    assert "includes 5 missing scores" in " ".join(evenhand.plan(pilot).notes)
+    assert "includes" not in " ".join(evenhand.plan(pilot, missing="drop").notes)
+    evenhand.plan(pilot, missing="drop", weights={"dice": 2}).save("out")
+    assert cli("report", "out", "--methods").status == 0
+    methods = Path("out/methods.md").read_text("utf-8")
+    assert "left out for all teams" in methods and "Weights were 2 for dice" in methods

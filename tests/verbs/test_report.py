@@ -137,6 +137,23 @@ def test_the_copy_is_never_written_beside_real_names(cli, ranked, out):
     assert not Path("used/report.html").exists()
 
 
+def test_each_feedback_file_shows_whose_it_is(cli):
+    write_scores(Path("teams"), ("Müller", "北京", "上海", "Aster"))
+    evenhand.rank("teams", resamples=0).save("out")
+    assert cli("report", "out", "--feedback").status == 0
+    pages = contents("out/feedback")
+    assert set(pages) == {"Müller.html", "北京.html", "上海.html", "Aster.html"}
+    assert "feedback for 北京" in pages["北京.html"].decode()
+
+
+def test_a_figure_names_the_metric_on_its_axis(cli):
+    scores = pl.DataFrame(
+        {"team": [*"AABB"], "case": [*"xyxy"], "dice": [0.1, 0.2, 0.3, 0.4], "hd95": [4, 3, 2, 1]}
+    )
+    spec = evenhand.rank(scores, resamples=0).chart("boxes", metric="hd95").to_dict()
+    assert {layer["encoding"]["x"]["title"] for layer in spec["layer"]} == {"hd95"}
+
+
 def test_feedback_names_its_own_team_alone(cli, ranked):
     assert cli("report", "out", "--feedback", "--pseudonyms").status == 0
     pages = contents(ranked / "feedback").values()

@@ -47,9 +47,23 @@ def rank_task(contest: Contest, tasks: int = 1) -> TaskResult:
         "cells": int(contest.counted.sum()),
         "metrics": {measure.metric.name: measure.metric.direction for measure in measures},
         "regions": sorted({measure.region for measure in measures} - {""}),
+        **_stand_ins(contest),
     }
     result.notes += _caveats(contest)
     return result
+
+
+def _stand_ins(contest: Contest) -> dict[str, object]:
+    """What takes the place of a score that is not a finite number; None is the worst seen."""
+    worst, infinite, perfect = {}, False, False
+    for index in contest.measures:
+        metric = contest.task.measures[index].metric
+        merit = metric.sign * contest.task.values[:, contest.counted[:, index], index]
+        if not (merit > -np.inf).all():
+            worst[metric.name] = metric.worst
+        infinite |= bool(np.isneginf(merit).any())
+        perfect |= bool(np.isposinf(merit).any())
+    return {"stand_ins": worst, "infinitely_bad": infinite, "infinitely_good": perfect}
 
 
 def _caveats(contest: Contest) -> Iterator[str]:

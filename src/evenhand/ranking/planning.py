@@ -19,6 +19,7 @@ from evenhand.ranking.schemes import mean_of, rank_totals
 from evenhand.ranking.settings import Settings
 from evenhand.ranking.standings import TaskResult
 from evenhand.tables.cases import Cases
+from evenhand.tables.missing import missing_counts
 from evenhand.tables.part import Part
 from evenhand.tables.scores import Scores
 from evenhand.words import counted, quoted
@@ -51,6 +52,8 @@ def plan_cases(
         "alpha": settings.alpha,
         "missing": settings.missing,
         "cluster": settings.cluster,
+        "equal_clusters": settings.equal_clusters,
+        "weights": dict(settings.weights),
     }
     facts = {"draws": DRAWS, "tasks": [result.facts for result in results]}
     tables, plotted = stacked(results, "tables"), stacked(results, "plotted")
@@ -98,7 +101,13 @@ def _plan_task(contest: Contest, teams: Sequence[str], power: float) -> TaskResu
         *((units, needed) if settings.cluster else (None, None)),
         *(gap and gap / cells for gap in smallest),
     )  # fmt: skip
-    result = TaskResult(task.name, {"task": task.name, "pairs": pairs})
+    lacking = missing_counts(task)
+    result = TaskResult(task.name, {"task": task.name, "pairs": pairs, "missing": int(lacking.sum())})
+    if settings.missing == "worst" and (own := int(lacking[[better, worse]].sum())):
+        result.notes.append(
+            f"The gap between {task.teams[better]} and {task.teams[worse]} includes "
+            f"{counted(own, 'missing score')}, counted as the worst. Compare the plan with --missing drop."
+        )
     result.tables["plan"] = pl.DataFrame([row], _PLAN, orient="row")
     result.tables["detectable"] = _detectable(contest, better, worse, power)
     if needed:

@@ -70,6 +70,7 @@ def rank_prediction_task(
         "metrics": {metric.name: metric.direction for metric in metrics},
         "tested_metric": metrics[0].name,
         "regions": [],
+        "regression": task.kind == "regression",
         "positive": task.classes[1] if len(task.classes) == 2 else None,
         "probabilities": task.certainty is not None,
     }

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 import polars as pl
 
 Format = Literal["text", "integer", "number", "percent", "p"]  # "percent" shows a fraction
+CHOSEN_METRIC = "Value of the chosen metric"  # an axis title; a figure on paper names the metric instead
 
 
 @dataclass(frozen=True)

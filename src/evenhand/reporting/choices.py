@@ -87,9 +87,12 @@ class Choices:
         ]
 
 
-def file_stem(text: str) -> str:
-    """A name that is safe on any file system and in LaTeX, and differs wherever the texts differ."""
-    stem = re.sub(r"[^A-Za-z0-9_]+", "-", text).strip("-")[:30]
+def file_stem(text: str, *, any_script: bool = False) -> str:
+    """A name that is safe on any file system, and differs wherever the texts differ.
+
+    It is safe in LaTeX too, unless `any_script` keeps the letters beyond ASCII.
+    """
+    stem = re.sub(r"\W+", "-", text, flags=re.UNICODE if any_script else re.ASCII).strip("-")[:30]
     reserved = re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", stem, re.IGNORECASE)  # by Windows
     if stem == text and stem and not reserved:
         return stem

@@ -21,8 +21,10 @@ def feedback_files(
     title: str, parts: Sequence[Part], provenance: Provenance, key: Mapping[str, str]
 ) -> dict[str, bytes]:
     files = {}
+    # The organiser must see from its name whose page a file is.
+    stems = distinct(file_stem(team, any_script=True) for team in key)
     with progress.track("Writing feedback", len(key)) as advance:
-        for team, stem in zip(key, distinct(map(file_stem, key)), strict=True):
+        for team, stem in zip(key, stems, strict=True):
             renaming = Renaming(parts, {**key, team: team})
             own = renaming.parts()
             sections = [build_section(part) for part in own]

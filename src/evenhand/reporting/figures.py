@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape
 
 from evenhand import progress
 from evenhand.errors import InputError
-from evenhand.reporting.blocks import Chart
+from evenhand.reporting.blocks import CHOSEN_METRIC, Chart
 from evenhand.reporting.choices import View
 from evenhand.reporting.markdown import markdown_text
 from evenhand.reporting.theme import FONT, FONT_PX, INK, themed
@@ -78,7 +78,8 @@ def altair_chart(view: View[Chart]) -> Any:
 def standalone(view: View[Chart]) -> dict[str, Any]:
     """A whole Vega-Lite specification, with its data. `assets/charts.js` does the same in the page."""
     spec = _with_whole_labels(themed(view.block)) | {"data": {"values": json.loads(view.rows.write_json())}}
-    drawable: dict[str, Any] = _with_texts(spec, _drawable)
+    titles = {CHOSEN_METRIC: view.picked.get("metric", CHOSEN_METRIC)}
+    drawable: dict[str, Any] = _with_texts(spec, lambda text: _drawable(titles.get(text, text)))
     return drawable
 
 

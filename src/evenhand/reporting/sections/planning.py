@@ -1,12 +1,13 @@
 """How many cases are needed?"""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import polars as pl
 
 from evenhand.reporting.blocks import Block, Chart, Format, Section, Table
 from evenhand.reporting.sections.ranking.answers import percent
+from evenhand.reporting.sections.ranking.methods import weighting
 from evenhand.reporting.sections.ranking.specs import category, layer, number
 from evenhand.reporting.theme import GREY
 from evenhand.tables.part import Part
@@ -35,8 +36,18 @@ def build(part: Part) -> Section:
         f"Power was estimated by drawing {part.facts['draws']:,} test sets of each size from the pilot's {unit}, "
         f"for a two-sided paired permutation test of cumulative case-wise ranks at {part.settings['alpha']:g}.",
         "The size for a whole leaderboard used Bonferroni's level, an upper bound on what Holm's adjustment needs.",
+        *_settings(part),
     ]
     return Section("How many cases are needed?", answers, blocks, methods, summary=table if choices else None)
+
+
+def _settings(part: Part) -> Iterator[str]:
+    yield from weighting(part.settings["weights"])
+    if part.settings["equal_clusters"]:
+        yield "Each cluster counted equally."
+    if any(task["missing"] for task in part.facts["tasks"]):
+        handling = "left out for all teams" if part.settings["missing"] == "drop" else "ranked last"
+        yield f"A score that only some teams lacked was {handling}."
 
 
 def _needed(row: Row, power: str) -> str:
@@ -62,7 +73,10 @@ def _doubt(row: Row) -> str:
 def _adjusted(row: Row, pairs: int) -> str:
     if pairs == 1 or row["cases_needed_adjusted"] is None:
         return ""
-    return f"On a leaderboard that tests all {pairs:,} pairs, plan for up to {row['cases_needed_adjusted']:,} cases."
+    return (
+        f"If the pilot's gap is the true one, a leaderboard that tests all {pairs:,} pairs needs up to "
+        f"{row['cases_needed_adjusted']:,} cases."
+    )
 
 
 def _smallest(row: Row, power: str) -> str:
@@ -115,7 +129,7 @@ def _detectable(part: Part, power: str, choices: list[str]) -> Table:
         "metric": "Metric",
         "n": "Cases",
         "gap": "Gap in the pilot",
-        "smallest_gap": "Smallest gap in sight",
+        "smallest_gap": "Smallest detectable gap",
     }
     reading = (
         f"The smallest difference of the two teams' means that a paired t-test on these cases finds with {power} "

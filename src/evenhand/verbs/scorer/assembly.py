@@ -204,7 +204,7 @@ def _matching_notes(submissions: Submissions) -> list[str]:
         )
     if unused := sum(map(len, submissions.unmatched.values())):
         notes.append(
-            f"Did not use {counted(unused, 'file')} of the teams, which fit no case. See matches.csv."
+            f"Did not use {counted(unused, 'submitted file')} that matched no case. See matches.csv."
         )
     return notes
 

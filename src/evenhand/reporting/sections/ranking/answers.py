@@ -134,7 +134,8 @@ def schemes(task: TaskView) -> str:
             others.setdefault(listed(firsts(own), most=3), []).append(scheme_name(scheme))
     rest = [f"{teams} under {listed(names)}" for teams, names in others.items()]
     return (
-        f"The {noun} matters: {leader} is first or tied first under {len(wins[leader])} of {len(groups)}. "
+        f"The {noun} matters: {leader} is first or tied first under {len(wins[leader])} of "
+        f"{counted(len(groups), 'metric' if task.whole.predictions else 'scheme')}. "
         f"Otherwise first place goes to {'; '.join(rest[:3])}{'; and so on' if len(rest) > 3 else ''}."
     )
 

@@ -1,5 +1,7 @@
 """What was run, in sentences for a paper."""
 
+from collections.abc import Mapping
+
 from evenhand.reporting.sections.ranking.view import View, scheme_name
 from evenhand.words import listed, quoted
 
@@ -17,15 +19,12 @@ _TESTS = {"delong": "DeLong's test (DeLong et al. 1988)", "jackknife": "a jackkn
 
 def methods(view: View) -> list[str]:
     settings = view.settings
-    sentences = [_set_scheme(view) if view.predictions else _scheme(view)]
-    if settings["weights"]:
-        given = listed((f"{weight:g} for {name}" for name, weight in settings["weights"].items()), most=50)
-        sentences.append(f"Weights were {given}, and 1 otherwise.")
+    sentences = [_set_scheme(view)] if view.predictions else [_scheme(view), _measures(view)]
+    sentences += weighting(settings["weights"])
     if view.frame("missing").height:
-        handling = (
-            "left out for all teams" if settings["missing"] == "drop" else "counted as the worst possible"
-        )
-        sentences.append(f"A result that only some teams lacked was {handling}.")
+        sentences.append(f"A result that only some teams lacked was {_handling(view)}.")
+    if not view.predictions:
+        sentences += stand_ins(view)
     if settings["cluster"]:
         equal = ", and each such cluster counted equally" if settings["equal_clusters"] else ""
         sentences.append(
@@ -48,6 +47,55 @@ def methods(view: View) -> list[str]:
 
 def references(sentences: list[str]) -> list[str]:
     return [entry for key, entry in _CITED.items() if any(key in sentence for sentence in sentences)]
+
+
+def weighting(weights: Mapping[str, float]) -> list[str]:
+    given = listed((f"{weight:g} for {name}" for name, weight in weights.items()), most=50)
+    return [f"Weights were {given}, and 1 otherwise."] if weights else []
+
+
+def stand_ins(view: View) -> list[str]:
+    """The values that means, quantiles and charts use for scores that are missing or infinite."""
+    by_value: dict[float | None, dict[str, None]] = {}
+    for task in view.tasks:
+        for metric, value in task.facts["stand_ins"].items():
+            by_value.setdefault(value, {})[metric] = None
+    sentences = []
+    if by_value:
+        kinds = ["missing"] if view.frame("missing").height and view.settings["missing"] != "drop" else []
+        kinds += ["infinitely bad"] if any(task.facts["infinitely_bad"] for task in view.tasks) else []
+        values = "; ".join(
+            f"{'the worst value seen' if value is None else f'{value:.12g}'} for {listed(metrics, most=20)}"
+            for value, metrics in by_value.items()
+        )
+        sentences.append(f"Where a value was needed, {' or '.join(kinds)} scores counted as {values}.")
+    if any(task.facts["infinitely_good"] for task in view.tasks):
+        sentences.append("Where a value was needed, infinitely good scores counted as the best value seen.")
+    return sentences
+
+
+def _handling(view: View) -> str:
+    if view.settings["missing"] == "drop":
+        return "left out for all teams"
+    if not view.predictions:
+        return "placed last wherever teams were ranked within a case"
+    regression = {task.facts["regression"] for task in view.tasks}
+    largest, worst = "the largest error that any team made", "the worst possible"
+    if len(regression) > 1:
+        return f"counted as {worst}, or in regression as {largest}"
+    return f"counted as {largest if regression.pop() else worst}"
+
+
+def _measures(view: View) -> str:
+    metrics = {name: way for task in view.tasks for name, way in task.facts["metrics"].items()}
+    ways = " and ".join(
+        f"{listed((name for name in metrics if metrics[name] == way), most=20)} ({way} is better)"
+        for way in dict.fromkeys(metrics.values())
+    )
+    text = f"The {'metrics were' if len(metrics) > 1 else 'metric was'} {ways}"
+    if regions := sorted({region for task in view.tasks for region in task.facts["regions"]}):
+        text += f"; the {'regions were' if len(regions) > 1 else 'region was'} {listed(regions, most=20)}"
+    return f"{text}."
 
 
 def _scheme(view: View) -> str:

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from evenhand.reporting.blocks import Block, Chart, Details, Heading, Table
+from evenhand.reporting.blocks import CHOSEN_METRIC, Block, Chart, Details, Heading, Table
+from evenhand.reporting.sections.ranking.methods import stand_ins
 from evenhand.reporting.sections.ranking.specs import (
     category,
     layer,
@@ -34,16 +35,15 @@ def score_blocks(view: View) -> list[Block]:
 
 
 def _filled(view: View) -> str:
-    if view.frame("missing").is_empty():
-        return ""
-    if view.settings["missing"] == "drop":
-        return "Only cases that every team has are included."
-    return "A missing score is included as the worst value."
+    dropped = view.frame("missing").height and view.settings["missing"] == "drop"
+    return " ".join(
+        [*(["Only cases that every team has are included."] if dropped else []), *stand_ins(view)]
+    )
 
 
 def _value_title(view: View) -> str:
     metrics = {metric for task in view.tasks for metric in task.facts["metrics"]}
-    return str(metrics.pop()) if len(metrics) == 1 else "Value of the chosen metric"
+    return str(metrics.pop()) if len(metrics) == 1 else CHOSEN_METRIC
 
 
 def _set_metrics(view: View) -> Table:
