@@ -30,7 +30,8 @@ def arguments(function):
 
 
 def flags(command):
-    collection = build_app()[command].assemble_argument_collection()
+    app = build_app()
+    collection = app[command].assemble_argument_collection(default_parameter=app.default_parameter)
     return sorted(
         {name for one in collection if not one.children for name in one.names if name.startswith("--")}
     )

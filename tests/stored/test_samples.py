@@ -22,14 +22,21 @@ def test_a_stored_result_keeps_every_value_and_is_drawn_again(version, tmp_path)
         for name, columns in part["tables"].items():
             table = tables.get(f"{part['kind']}_{name}", tables.get(name))
             for column in columns:
-                values = [float(v) if v in ("inf", "-inf") and column["type"] == "number" else v for v in column["values"]]
+                values = [
+                    float(v) if v in ("inf", "-inf") and column["type"] == "number" else v
+                    for v in column["values"]
+                ]
                 assert table[column["name"]].to_list() == values
     assert "Aster and Birch" in result.save(tmp_path / "again").read_text("utf-8")
 
 
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda folder: folder.name)
 def test_a_stored_study_and_card_still_run(version, demo_folder, tmp_path):
-    for source in (demo_folder / "inputs" / "scores.csv", demo_folder / "inputs" / "cases.csv", *version.glob("*.yaml")):
+    for source in (
+        demo_folder / "inputs" / "scores.csv",
+        demo_folder / "inputs" / "cases.csv",
+        *version.glob("*.yaml"),
+    ):
         shutil.copy(source, tmp_path)
     result = evenhand.run(tmp_path / "study.yaml")
     assert result.leaderboard["team"][-1] == "Fir"
