@@ -91,7 +91,10 @@ def test_bad_tables_are_refused_with_their_row(read, table, truth, message):
         read(table, truth)
 
 
-@pytest.mark.parametrize(("header", "expected"), [("team,case,probability", True), ("team,case,dice", False)])
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [("team,case,probability", True), ("team,case,dice", False), ("team,hd95,confidence", False)],
+)
 def test_predictions_are_told_from_scores(tmp_path, header, expected):
     (tmp_path / "t.csv").write_text(f"{header}\nA,1,0.5\n")
     assert holds_predictions([tmp_path / "t.csv"]) is expected

@@ -205,3 +205,23 @@ def test_touchstone_reads_as_it_lies(shared_data):
     (task,) = read_scores(shared_data / "touchstone" / "results").tasks
     assert task.values.shape == (19, 616, 18)
     assert (~np.isnan(task.values).all(axis=0)).sum() == 6676
+
+
+@pytest.mark.parametrize("rescale", [np.log, np.exp, lambda x: 2 * x, lambda x: 1000 * x, lambda x: x + 0.12])
+def test_a_rescaled_metric_is_used_as_it_is_with_a_note(rescale):
+    values = rescale(np.array([0.9, 0.8, 0.7, 0.3]))
+    scores = read_scores(pl.DataFrame({"team": list("AABB"), "case": list("1212"), "dice": values}))
+    metric = scores.tasks[0].measures[0].metric
+    assert_array_equal(scores.tasks[0].values.ravel(), values)
+    assert metric.low <= values.min() <= values.max() <= metric.high
+    assert "rescaled" in scores.notes[-1]
+
+
+@pytest.mark.parametrize("slip", ["9.1", "-1", "inf", "999"])
+def test_a_slip_or_a_failure_code_is_refused(read, slip):
+    with pytest.raises(InputError, match=f"row 3: dice runs from 0 to 1, so {slip} is impossible"):
+        read(LONG.replace("0.8", slip))
+
+
+def test_a_team_named_like_a_metric_stays_a_team(read):
+    assert read({"dice.csv": "case,HD-BET,unet\n1,0.9,0.8\n"}).tasks[0].teams == ("HD-BET", "unet")

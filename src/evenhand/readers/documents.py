@@ -59,7 +59,8 @@ def parse_json(text: str, source: str) -> Any:
         return json.loads(_unfenced(text), object_pairs_hook=unique, strict=False)
     except json.JSONDecodeError as error:
         raise InputError(
-            f"{source}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})."
+            f"{source}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}).\n"
+            "Check that the file is whole, and has no comments and no comma before a closing bracket."
         ) from None
     except RecursionError:
         raise InputError(f"{source} is nested too deeply to be read.") from None

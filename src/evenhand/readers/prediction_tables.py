@@ -73,7 +73,8 @@ def truth_frame(grid: Grid, chosen: Mapping[str, str], notes: list[str]) -> tupl
     if column is None and len(free) != 1:
         raise InputError(
             f"{grid.source}: none of the columns {quoted(grid.columns)} is known to hold the truth.\n"
-            'Name it "truth" (or "time" and "event"), give it with --truth FILE, or use --column truth=NAME.'
+            'Name it "truth" (or "time" and "event"), or use --column truth=NAME. '
+            "If the truth is in another file, give that with --truth."
         )
     column = column or free[0]
     frame = _keys(grid, roles).with_columns(*_answers(grid, column, "truth", "number"))

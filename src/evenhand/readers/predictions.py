@@ -18,6 +18,7 @@ from evenhand.readers.scores import ScoresLike
 from evenhand.readers.sources import condensed, labelled_grids
 from evenhand.readers.tabular import TableLike, peek, read_grid
 from evenhand.tables.ids import bare_ids, loose_ids
+from evenhand.tables.metrics import MetricBook
 from evenhand.tables.predictions import Kind, Predictions
 from evenhand.words import counted, quoted
 
@@ -30,7 +31,8 @@ def holds_predictions(sources: ScoresLike) -> bool:
     roles = prediction_roles(grid, {})
     plain_truth = "truth" in roles and not grid.find(["label", "class", "reference", "target"])
     named = "prediction" in roles or "probability" in roles or bool(class_columns(grid))
-    return (named or plain_truth) and not grid.find(["dice", "dsc"])
+    scored = any(map(MetricBook().split, set(grid.columns) - set(roles.values())))
+    return (named and plain_truth) or ((named or plain_truth) and not scored)
 
 
 def read_predictions(

@@ -6,51 +6,72 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Bools
+from evenhand.arrays import Bools, Floats
 from evenhand.errors import InputError
 from evenhand.tables.ids import loose_ids
+from evenhand.tables.metrics import Metric
 from evenhand.tables.scores import Measure, Task
 from evenhand.words import quoted
 
 Locate = Callable[[tuple[int, ...]], str]  # the file and row of a (team, case, measure)
 
 _ROUNDING = 1e-3
+_PERCENT_FROM = 3  # a team whose scores are mostly above this is not giving fractions
 
 
 def with_checked_ranges(task: Task, locate: Locate, notes: list[str]) -> Task:
-    """Refuse impossible values and mixed scales, and widen the range of a metric given in percent."""
+    """Refuse failure codes, typing errors and mixed scales; widen the range of a rescaled metric."""
     measures = list(task.measures)
     for metric in dict.fromkeys(measure.metric for measure in task.measures):
         own = [index for index, measure in enumerate(task.measures) if measure.metric == metric]
         values = task.values[:, :, own]
-        if metric.high == 1:
-            above = (np.isfinite(values) & (values > 1 + _ROUNDING)).sum(axis=(1, 2))
-            positive = (values > 0).sum(axis=(1, 2))
-            in_percent = 2 * above > positive
-            fractions = (above == 0) & ((values > 0) & (values <= 1)).any(axis=(1, 2))
-            if in_percent.any() and fractions.any():
-                team = int(in_percent.argmax())
-                case, at = np.argwhere(values[team] > 1 + _ROUNDING)[0]
-                raise InputError(
-                    f'{locate((team, case, own[at]))}: "{task.teams[team]}" gives {metric.name} above 1 '
-                    f'({values[team, case, at]:g}), but "{task.teams[int(fractions.argmax())]}" from 0 to 1.\n'
-                    "Use one scale for all teams."
-                )
-            if in_percent.any():
-                metric = replace(metric, low=100 * metric.low, high=100)
-                notes.append(f"Read {metric.name} as percentages, up to 100.")
-                for index in own:
-                    measures[index] = Measure(measures[index].region, metric)
-        worst = -np.inf * metric.sign
-        outside = ((values < metric.low - _ROUNDING) | (values > metric.high + _ROUNDING)) & (values != worst)
-        if outside.any():
-            team, case, at = np.unravel_index(outside.argmax(), outside.shape)
-            raise InputError(
-                f"{locate((team, case, own[at]))}: {metric.name} runs from {metric.low:g} to {metric.high:g}, "
-                f"so {values[team, case, at]:g} is impossible.\nIf it marks a failure, leave the cell empty. "
-                "If this is another metric, give it another name and declare it with --metric."
-            )
+
+        def place(flags: Bools, own: list[int] = own) -> str:
+            team, case, at = np.unravel_index(flags.argmax(), flags.shape)
+            return locate((int(team), int(case), own[at]))
+
+        if metric.high == 1 and _in_percent(values, metric, task.teams, place):
+            metric = replace(metric, low=100 * metric.low, high=100)
+            notes.append(f"Read {metric.name} as percentages, up to 100.")
+        metric = _with_range_of(values, metric, place, notes)
+        for index in own:
+            measures[index] = Measure(measures[index].region, metric)
     return replace(task, measures=tuple(measures))
+
+
+def _in_percent(
+    values: Floats, metric: Metric, teams: tuple[str, ...], place: Callable[[Bools], str]
+) -> bool:
+    large = np.isfinite(values) & (values > _PERCENT_FROM)
+    positive = (values > 0).sum(axis=(1, 2))
+    percents = 2 * large.sum(axis=(1, 2)) > positive
+    fractions = (positive > 0) & ~(values > 1 + _ROUNDING).any(axis=(1, 2))
+    if percents.any() and fractions.any():
+        large &= percents[:, None, None]
+        raise InputError(
+            f'{place(large)}: "{teams[int(percents.argmax())]}" gives {metric.name} above 1 ({values[large][0]:g}), '
+            f'but "{teams[int(fractions.argmax())]}" from 0 to 1.\nUse one scale for all teams.'
+        )
+    return bool(percents.any())
+
+
+def _with_range_of(values: Floats, metric: Metric, place: Callable[[Bools], str], notes: list[str]) -> Metric:
+    counted = values != -np.inf * metric.sign
+    below, above = (values < metric.low - _ROUNDING) & counted, (values > metric.high + _ROUNDING) & counted
+    outside = below | above
+    if not outside.any():
+        return metric
+    odd, usual = values[outside], values[np.isfinite(values) & ~outside]
+    excess = np.maximum(metric.low - odd, odd - metric.high) if np.isfinite(odd).all() else np.inf
+    is_code = np.isinf(odd).any() or (len(usual) and (odd == np.round(odd[0])).all())
+    is_slip = len(odd) <= len(usual) / 2 and np.min(excess) > max(np.ptp(usual), 0.5)
+    claim = f"{place(outside)}: {metric.name} runs from {metric.low:g} to {metric.high:g}, so {odd[0]:g} is impossible"
+    if is_code or is_slip:
+        raise InputError(f"{claim}.\nCorrect it or, if it marks a failure, leave the cell empty.")
+    notes.append(f"{claim}, unless the metric was rescaled. Used the {len(odd):,} such values as they are.")
+    return replace(
+        metric, low=-np.inf if below.any() else metric.low, high=np.inf if above.any() else metric.high
+    )
 
 
 def check_case_ids(task: Task, listed: Bools, locate: Locate) -> None:

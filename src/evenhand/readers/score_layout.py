@@ -83,7 +83,7 @@ def read_strips(
     shared = {role: Labels.of(grid.frame[column]) for role, column in roles.items() if role != "value"}
 
     heads: dict[str, dict[str, str]] = {column: {} for column in scored}
-    by_metric = "metric" not in roles and "value" not in roles and any(map(wishes.book.split, scored))
+    by_metric = "metric" not in roles and "value" not in roles and _are_metrics(scored, path, wishes.book)
     if by_metric:
         heads = _metric_columns(grid, scored, "region" in roles, wishes)
         if means := _means_of_regions(heads, wishes):
@@ -147,6 +147,14 @@ def _check_columns_are_cases(
         'Name it "case", or say which it is with --column case=NAME. '
         "A table of averages alone cannot be analysed case by case."
     )
+
+
+def _are_metrics(columns: list[str], path: tuple[str, ...], book: MetricBook) -> bool:
+    splits = [book.split(column) for column in columns]
+    if path and book.find(path[-1]) and not all(splits):
+        # In dice.csv, a team called HD-BET is not a Hausdorff distance.
+        return any(map(book.find, columns))
+    return any(splits)
 
 
 def _metric_columns(

@@ -65,7 +65,7 @@ def expanded(sources: Sources, suffixes: tuple[str, ...], notes: list[str]) -> l
             derived = name != "scores.csv" and not results.isdisjoint(file.place.parents)
             if file.named or (name.endswith(suffixes) and not derived):
                 own.append(file)
-            else:
+            elif not derived:
                 others.append(file.source.removeprefix(str(Path(source))).lstrip("/\\") or file.source)
         if not own:
             raise InputError(f"{source} holds no table. Put CSV, TSV, xlsx or Parquet files in it.")

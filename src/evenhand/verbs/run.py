@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,18 @@ def run(
         name: step_arguments(_verb(name), section, supplied[name], path) for name, section in sections.items()
     }
 
+    hides = bool(calls.get("subgroups", {}).get("hide_below"))
+    notes = []
+    if hides and "cases" not in sections.get("audit", {"cases": None}) and calls["audit"].pop("cases", None):
+        notes.append(
+            "Small cells are hidden, so the audit did not count the cases table, which would show them."
+        )
+    if hides and {"score", "extract"} & calls.keys():
+        notes.append(
+            "Small cells are hidden, but scoring and extraction describe single cases. "
+            "To publish, run a study that names their scores.csv and cases.csv as inputs."
+        )
+
     results = {}
     for name, arguments in calls.items():
         if name == "subgroups" and not arguments["cases"]:
@@ -64,6 +77,7 @@ def run(
             if "cases" in made and made["cases"].width > 1:
                 cases.append(DerivedFrame(made["cases"], f"cases.csv (from {name})"))
     parts = [part for name in _REPORT_ORDER if name in results for part in results[name]._parts]
+    parts[0] = replace(parts[0], notes=(*notes, *parts[0].notes))
     return Result(parts, Provenance(seed=plan.seed), plan.title or DEFAULT_TITLE)
 
 

@@ -156,7 +156,7 @@ def intersection_sentences(view: View, *, depth: int, team: str | None = None) -
 
 def _lacking(view: View, row: Row) -> str:
     count = view.lacking.get(row["team"])
-    return f" Its {counted(count, 'missing result')} counted as the worst possible." if count else ""
+    return f" Its {counted(count, 'missing result')} counted as the worst." if count else ""
 
 
 def _prevalence(view: View, row: Row) -> str:

@@ -37,11 +37,11 @@ def methods(view: View) -> tuple[list[str], list[str]]:
             f"Probabilities from {settings['threshold']:g} up counted as positive, in every group."
         )
     if view.part.plotted["missing"]["missing"].sum():
-        fate = (
-            "counted as the worst possible"
-            if settings["missing"] == "worst"
-            else "were left out for every team"
-        )
+        fate = "counted as the worst possible"
+        if settings["missing"] != "worst":
+            fate = "were left out for every team"
+        elif "score" in kinds:
+            fate = "counted as the worst: the metric's penalty if one was set, else its bound, else the worst value seen"
         sentences.append(f"Missing results {fate}.")
     sentences.append(
         f"The 95% intervals used, for {'; for '.join(text for kind, text in _INTERVALS.items() if kind in kinds)}."
