@@ -1,6 +1,8 @@
 """Files, folders, zips and frames of per-case scores to `Scores`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeAlias, TypedDict, Unpack
 
 from evenhand.errors import InputError, suggest
@@ -29,7 +31,35 @@ class ReadOptions(TypedDict, total=False):
     columns: Mapping[str, str]  # role (team, case, ...) -> column
 
 
+_already_read: ContextVar[list[tuple[ScoresLike, ReadOptions, Scores]] | None] = ContextVar(
+    "read", default=None
+)
+
+
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """Inside the block, the same object with the same options is read only once."""
+    token = _already_read.set([])
+    try:
+        yield
+    finally:
+        _already_read.reset(token)
+
+
 def read_scores(scores: ScoresLike, **options: Unpack[ReadOptions]) -> Scores:
+    earlier = _already_read.get()
+    for source, settings, read in earlier or ():
+        if source is scores and settings == options:
+            return read
+    read = _read(scores, options)
+    for task in read.tasks:
+        task.values.setflags(write=False)
+    if earlier is not None:
+        earlier.append((scores, options, read))
+    return read
+
+
+def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
     if unknown := options.keys() - ReadOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     only, regions, ignore = (

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.errors import InputError
+from evenhand.readers.scores import reading_once
 from evenhand.readers.study import SHARED_FIELDS, Study, read_study
 from evenhand.readers.tabular import DerivedFrame
 from evenhand.result import DEFAULT_TITLE, Result
@@ -64,18 +65,19 @@ def run(
         )
 
     results = {}
-    for name, arguments in calls.items():
-        if name == "subgroups" and not arguments["cases"]:
-            if plan.subgroups is None:
-                continue
-            raise InputError(f'{path}: "subgroups" needs attributes. Name their table under "cases".')
-        results[name] = _verb(name)(**arguments)
-        if name in ("score", "extract"):
-            made = results[name].tables
-            if "scores" in made:
-                scores.append(DerivedFrame(made["scores"], "scores.csv"))
-            if "cases" in made and made["cases"].width > 1:
-                cases.append(DerivedFrame(made["cases"], f"cases.csv (from {name})"))
+    with reading_once():
+        for name, arguments in calls.items():
+            if name == "subgroups" and not arguments["cases"]:
+                if plan.subgroups is None:
+                    continue
+                raise InputError(f'{path}: "subgroups" needs attributes. Name their table under "cases".')
+            results[name] = _verb(name)(**arguments)
+            if name in ("score", "extract"):
+                made = results[name].tables
+                if "scores" in made:
+                    scores.append(DerivedFrame(made["scores"], "scores.csv"))
+                if "cases" in made and made["cases"].width > 1:
+                    cases.append(DerivedFrame(made["cases"], f"cases.csv (from {name})"))
     parts = [part for name in _REPORT_ORDER if name in results for part in results[name]._parts]
     parts[0] = replace(parts[0], notes=(*notes, *parts[0].notes))
     return Result(parts, Provenance(seed=plan.seed), plan.title or DEFAULT_TITLE)

@@ -41,7 +41,9 @@ def methods(view: View) -> tuple[list[str], list[str]]:
         if settings["missing"] != "worst":
             fate = "were left out for every team"
         elif "score" in kinds:
-            fate = "counted as the worst: the metric's penalty if one was set, else its bound, else the worst value seen"
+            fate = (
+                "counted as the worst: the penalty if set, else the metric's bound, else the worst value seen"
+            )
         sentences.append(f"Missing results {fate}.")
     sentences.append(
         f"The 95% intervals used, for {'; for '.join(text for kind, text in _INTERVALS.items() if kind in kinds)}."
