@@ -80,11 +80,3 @@ def test_a_missing_prediction_never_helps(name, classes):
             own, weights
         )
         assert change[0] * (1 if metric.direction == "higher" else -1) <= 1e-12
-
-
-def test_stacking_swaps_two_teams_predictions():
-    (first, _), (second, _) = sample(2, 1), sample(2, 2)
-    keep = np.arange(90) % 3 == 0
-    mixed = np.where(keep, first.certainty[:, 1], second.certainty[:, 1])
-    value = SET_METRICS["auc"].compute(first.stacked(second), np.concatenate([keep, ~keep])[None] * 1.0)
-    assert value == pytest.approx([metrics.roc_auc_score(first.truth, mixed)])

@@ -97,7 +97,7 @@ class _Field:
                 f"{self._where}No case has a prediction from every team. "
                 f'"{task.teams[int(lacking.sum(axis=1).argmax())]}" lacks the most: remove it, or use --missing worst.'
             )
-        self.task, self.settings = _only_cases(task, kept), settings
+        self.task, self.settings = task.only_cases(kept), settings
         own = None if clusters is None else list(compress(clusters, kept))
         self.units = Units.of(self.task.cases, own, np.ones(len(self.task.cases), bool))
         self._criteria: dict[SetMetric, SetCriterion] = {}
@@ -154,17 +154,6 @@ def _meaningful(task: PredictionTask) -> list[SetMetric]:
         for metric in SET_METRICS.values()
         if metric.fits(task) and metric.name != "quadratic_kappa" and (metric.needs_certainty or not raw)
     ]
-
-
-def _only_cases(task: PredictionTask, kept: Bools) -> PredictionTask:
-    return replace(
-        task,
-        cases=tuple(compress(task.cases, kept)),
-        truth=task.truth[kept],
-        predicted=task.predicted[:, kept],
-        certainty=None if task.certainty is None else task.certainty[:, kept],
-        event=None if task.event is None else task.event[kept],
-    )
 
 
 def _without_team(task: PredictionTask, team: int) -> PredictionTask:

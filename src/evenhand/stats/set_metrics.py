@@ -1,12 +1,12 @@
 """Metrics of a whole test set, for many weightings of its cases at once.
 
-A row of weights is a bootstrap resample, a subgroup, or one side of a permutation (see `Sample.stacked`).
+A row of weights is a bootstrap resample, or the test set with some of its cases left out.
 With more than two classes, a metric of one class against the rest is averaged over the classes that occur.
 A missing prediction counts as the worst that could have been given. An undefined value is NaN.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -38,26 +38,6 @@ class Sample:
             predicted = np.where(np.isnan(predicted), task.truth + worst, predicted)
         certainty = None if task.certainty is None else task.certainty[team]
         return cls(task.truth, predicted, len(task.classes), certainty, task.event)
-
-    def stacked(self, other: "Sample") -> "Sample":
-        """Both teams' cases end to end: weights `[keep, 1 - keep]` then swap their predictions."""
-        pairs = {
-            name: (getattr(self, name), getattr(other, name))
-            for name in ("truth", "predicted", "certainty", "event")
-        }
-        return Sample(
-            classes=self.classes,
-            **{name: np.concatenate(pair) for name, pair in pairs.items() if pair[0] is not None},
-        )
-
-    def subset(self, cases: Bools) -> "Sample":
-        return replace(
-            self,
-            truth=self.truth[cases],
-            predicted=self.predicted[cases],
-            certainty=None if self.certainty is None else self.certainty[cases],
-            event=None if self.event is None else self.event[cases],
-        )
 
     @property
     def judged_classes(self) -> range:

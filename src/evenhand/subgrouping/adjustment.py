@@ -7,7 +7,8 @@ from scipy import sparse
 from scipy.special import fdtrc, stdtrit
 
 from evenhand.arrays import Bools, Floats, Ints
-from evenhand.subgrouping.comparisons import SMALLEST_P, hotelling_tail, wald_statistic, welch_tail
+from evenhand.stats.subset_sums import SMALLEST
+from evenhand.subgrouping.comparisons import hotelling_tail, wald_statistic, welch_tail
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.summaries import indicator
 
@@ -80,7 +81,7 @@ class Adjustment:
             welch_tail(wald, self._units / self._units.sum(), self._units),
             hotelling_tail(wald, count, self._all_units),
         )
-        return np.array([gap, gap - half, gap + half, np.maximum(np.max(tails, axis=0), SMALLEST_P)])
+        return np.array([gap, gap - half, gap + half, np.maximum(np.max(tails, axis=0), SMALLEST)])
 
     def _fit(self, values: Floats) -> tuple[Floats, Floats, Floats]:
         """Each team's effects, with their robust and their classical covariance."""

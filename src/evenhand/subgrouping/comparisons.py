@@ -6,12 +6,12 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr
 
 from evenhand.arrays import Bools, Floats, Ints
+from evenhand.stats.subset_sums import SMALLEST
 from evenhand.subgrouping.confidence import heterogeneity
 from evenhand.subgrouping.estimates import Breakdown, Estimates, break_down
 from evenhand.subgrouping.outcomes import Outcome
 from evenhand.subgrouping.terms import MIN_CASES
 
-SMALLEST_P = 1e-300
 _MIN_OF_CLASS = 5  # for the AUC, in each class; for F1, cases that are not true negatives
 _BLOCK = 1_000_000  # values at a time, which bounds the memory at any number of teams
 
@@ -88,8 +88,8 @@ def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None)
         rest_high - rest_low,
         own[0] - other[0] - _combined(own[0] - own[1], other[2] - other[0], correlation),
         own[0] - other[0] + _combined(own[2] - own[0], other[0] - other[1], correlation),
-        np.where(paired, np.maximum(p_rest, SMALLEST_P), np.nan),
-        np.where(tested.sum(axis=1) > 1, np.maximum(p_gap, SMALLEST_P), np.nan),
+        np.where(paired, np.maximum(p_rest, SMALLEST), np.nan),
+        np.where(tested.sum(axis=1) > 1, np.maximum(p_gap, SMALLEST), np.nan),
     )
 
 

@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from evenhand.arrays import Bools, Floats, Ints
+from evenhand.stats.wilson import Z95, wilson
 from evenhand.subgrouping.confidence import Confidence, Moments
 from evenhand.subgrouping.outcomes import Outcome
 from evenhand.subgrouping.summaries import Summary, auc_summary, case_summary, cluster_summary
 from evenhand.subgrouping.terms import MIN_CASES
-
-Z95 = float(ndtri(0.975))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +47,6 @@ def break_down(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | Non
         for moments, count in ((summary.groups, summary.counts), (summary.rests, summary.rest_counts))
     )
     return Breakdown(groups, rests, summary.covariance, summary.rest_covariance)
-
-
-def wilson(share: Floats, count: Floats) -> tuple[Floats, Floats]:
-    centre = (share * count + Z95**2 / 2) / (count + Z95**2)
-    half = Z95 * np.sqrt(count * share * (1 - share) + Z95**2 / 4) / (count + Z95**2)
-    return np.where(share == 0, 0.0, centre - half), np.where(share == 1, 1.0, centre + half)
 
 
 def _estimates(

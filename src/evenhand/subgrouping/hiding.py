@@ -86,7 +86,7 @@ def hidden_groups(
 
 
 def _covered(counts: Ints, least: int, start: Bools | None = None) -> Bools:
-    """`counts` is rows x groups. In each row, what is hidden comes to 0, or to `least` in two groups or more."""
+    """`counts` is rows x groups. In each row, what is hidden comes to 0 or to `least` or more, if it can."""
     hidden = np.zeros(counts.shape[1], dtype=bool) if start is None else start.copy()
     hidden |= ((counts > 0) & (counts < least)).any(axis=0)
     while True:

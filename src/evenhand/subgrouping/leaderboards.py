@@ -9,7 +9,7 @@ from evenhand.ranking.ranks import places
 from evenhand.stats.delong import auc_influence
 from evenhand.stats.multiplicity import benjamini_hochberg
 from evenhand.stats.sign_flip import sign_flip_test
-from evenhand.subgrouping.comparisons import SMALLEST_P
+from evenhand.stats.subset_sums import SMALLEST
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.outcomes import Outcome
 from evenhand.subgrouping.study import Study
@@ -121,7 +121,7 @@ def _paired_p(outcome: Outcome, score: Floats, better: Ints, worse: Ints, cluste
     if outcome.positive is not None:
         # The variance as a sign-flip test has it, about 0 and not about the observed gap.
         variance += gap**2 / min(count, outcome.positive.sum(), (~outcome.positive).sum())
-    p: Floats = np.maximum(2 * ndtr(-gap / np.sqrt(np.maximum(variance, 1e-300))), SMALLEST_P)
+    p: Floats = np.maximum(2 * ndtr(-gap / np.sqrt(np.maximum(variance, 1e-300))), SMALLEST)
     if outcome.positive is None and count <= _EXACT_UP_TO:
         for at in np.flatnonzero(p <= ALPHA):
             p[at] = sign_flip_test(values[better[at]] - values[worse[at]])[1]

@@ -179,8 +179,4 @@ def _with_missing_handled(
     kept = ~np.isnan(task.predicted).any(axis=0)
     if missing == "error" or not kept.any():
         raise InputError(f"{where}.\nAdd them, or choose --missing worst, where they count as wrong.")
-    certainty = None if task.certainty is None else task.certainty[:, kept]
-    cases = tuple(np.array(task.cases)[kept].tolist())
-    return replace(
-        task, cases=cases, truth=task.truth[kept], predicted=task.predicted[:, kept], certainty=certainty
-    )
+    return task.only_cases(kept)

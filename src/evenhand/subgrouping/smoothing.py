@@ -5,7 +5,7 @@ import polars as pl
 from scipy.special import stdtrit
 
 from evenhand.arrays import Floats, Ints
-from evenhand.subgrouping.estimates import Z95, wilson
+from evenhand.stats.wilson import Z95, wilson
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.outcomes import Outcome
 from evenhand.subgrouping.study import Study

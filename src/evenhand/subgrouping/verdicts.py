@@ -8,8 +8,8 @@ import polars as pl
 
 from evenhand.arrays import Bools, Floats
 from evenhand.stats.multiplicity import benjamini_hochberg
+from evenhand.stats.wilson import Z95
 from evenhand.subgrouping.comparisons import Comparison
-from evenhand.subgrouping.estimates import Z95
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.outcomes import Outcome
 from evenhand.subgrouping.terms import ALPHA, HIDDEN, MIN_CASES, TOO_FEW, WITHIN_MARGIN, WORSE
@@ -107,11 +107,10 @@ def extremes(outcome: Outcome, found: Comparison, allowed: Bools) -> tuple[Any, 
     return worst, best, eligible.sum(axis=1) > 1
 
 
-def with_adjusted_p(table: pl.DataFrame, source: str = "p_value", name: str = "p_adjusted") -> pl.DataFrame:
-    adjusted = pl.Series(
-        name, benjamini_hochberg(table[source].fill_null(np.nan).to_numpy()), nan_to_null=True
-    )
-    return table.clone().insert_column(table.columns.index(source) + 1, adjusted)
+def with_adjusted_p(table: pl.DataFrame) -> pl.DataFrame:
+    adjusted = benjamini_hochberg(table["p_value"].fill_null(np.nan).to_numpy())
+    column = pl.Series("p_adjusted", adjusted, nan_to_null=True)
+    return table.clone().insert_column(table.columns.index("p_value") + 1, column)
 
 
 def judged(groups: Sequence[pl.DataFrame], gaps: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Predictions: what each team said about each case, beside the truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Literal
 
 from evenhand.arrays import Bools, Floats
@@ -31,6 +32,16 @@ class PredictionTask:
     classes: tuple[str, ...] = ()
     certainty: Floats | None = None  # team x case x class; probabilities if all lie in [0, 1]
     event: Bools | None = None  # case; False where censored
+
+    def only_cases(self, kept: Bools) -> "PredictionTask":
+        return replace(
+            self,
+            cases=tuple(compress(self.cases, kept)),
+            truth=self.truth[kept],
+            predicted=self.predicted[:, kept],
+            certainty=None if self.certainty is None else self.certainty[:, kept],
+            event=None if self.event is None else self.event[kept],
+        )
 
 
 @dataclass(frozen=True, eq=False)
