@@ -9,11 +9,10 @@ from scipy import stats
 
 from evenhand.auditing.cohort import CaseGroups, tally
 from evenhand.auditing.consistency import checks
+from evenhand.auditing.proportions import binomial_p, fisher_p
 from evenhand.auditing.representation import (
     Population,
     against_population,
-    binomial_p,
-    fisher_p,
     training_against_test,
 )
 from evenhand.errors import InputError

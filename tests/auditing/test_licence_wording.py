@@ -1,4 +1,4 @@
-"""What people type where a licence's name belongs. The stars are worked by hand from the rubric."""
+"""What people type where a licence's name belongs. The stars are worked out from the rubric."""
 
 import pytest
 

@@ -56,7 +56,7 @@ def role_of(column: str) -> str | None:
 
 
 def split_name(text: str) -> str:
-    """ "training", "validation" or "test" for their usual spellings; any other split keeps its name."""
+    """The usual spellings become "training", "validation" or "test"; any other split keeps its name."""
     return next(
         (name for name, pattern in _SPLITS.items() if re.fullmatch(pattern, name_key(text))), text.casefold()
     )

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from evenhand.auditing import fields, vocabulary
+from evenhand.auditing.fields import STRING, STRINGS
 from evenhand.words import name_key
 
 
@@ -68,24 +69,23 @@ def entries(shorthand: str) -> BeforeValidator:
     return BeforeValidator(read)
 
 
-_STRING, _STRINGS = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
 _AMOUNTS = {"type": "object", "additionalProperties": {"type": ["number", "string"]}}
 
 # Counts by group, or shares if they add up to at most 1; or else a `Described` text.
 Distribution = Annotated[
     dict[str, float] | str | None,
     fields.optional(_read_distribution),
-    fields.schema(_AMOUNTS, {"enum": ["reported", "partial", "missing"]}, _STRING, {"type": "boolean"}),
+    fields.schema(_AMOUNTS, {"enum": ["reported", "partial", "missing"]}, STRING, {"type": "boolean"}),
 ]
 LicenceNames = Annotated[
     tuple[str, ...],
     BeforeValidator(_read_licence_names),
-    fields.schema(_STRING, _STRINGS, inapplicable=False),
+    fields.schema(STRING, STRINGS, inapplicable=False),
 ]
 ExtraTerms = Annotated[
     tuple[str, ...],
     BeforeValidator(_read_extra_terms),
-    fields.schema({"type": "array", "items": {"enum": list(vocabulary.EXTRA_TERMS)}}, _STRING),
+    fields.schema({"type": "array", "items": {"enum": list(vocabulary.EXTRA_TERMS)}}, STRING),
 ]
 Required = Annotated[str, BeforeValidator(fields.read_text), Field(min_length=1)]
 Paths = Annotated[tuple[str, ...], BeforeValidator(lambda value: fields.read_items(value, ";"))]

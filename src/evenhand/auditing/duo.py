@@ -26,7 +26,7 @@ TERMS = (
 
 
 def duo_codes(card: Card) -> list[str]:
-    """ "No restriction" is claimed only where the card rules out every one."""
+    """Claims "no restriction" only where the card rules out every one."""
     stated, access = statements(card), card.access
     terms = all_terms([one for one in stated if all(licence.kind != "reserved" for licence in one.binding)])
     codes = [code for term, code in _CODES.items() if term in terms]

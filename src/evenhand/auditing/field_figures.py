@@ -2,7 +2,7 @@
 
 REVIEW = 'the review "Medical Imaging AI Competitions Lack Fairness" (challenges of 2018 to 2023)'
 REVIEW_CITATION = "Medical Imaging AI Competitions Lack Fairness: a review of 241 challenges, 2018 to 2023."
-CHALLENGES, TASKS, TASKS_WITH_TERMS = 241, 458, 398
+TASKS, TASKS_WITH_TERMS = 458, 398
 FREE_OF_PROBLEMS = 0.20  # of TASKS_WITH_TERMS
 
 # A task can have several of each.

@@ -192,25 +192,25 @@ def terms_schema(terms: Mapping[str, Sequence[str]]) -> WithJsonSchema:
     return schema({"type": "array", "items": term}, term)
 
 
-_STRING, _STRINGS = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
+STRING, STRINGS = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
 _WHOLE = {"type": "integer", "minimum": 0}
 
 Version = Annotated[Literal[1], BeforeValidator(_read_version)]
 Flag = Annotated[bool | None, BeforeValidator(read_flag), schema({"type": "boolean"}, inapplicable=False)]
 Answer = Annotated[bool | NotApplicable | None, optional(read_flag), schema({"type": "boolean"})]
-Text = Annotated[str | None, optional(read_text), schema(_STRING)]
+Text = Annotated[str | None, optional(read_text), schema(STRING)]
 Count = Annotated[int | NotApplicable | None, optional(read_count), schema(_WHOLE)]
 Year = Annotated[int | NotApplicable | None, optional(_read_year), schema(_WHOLE)]
 Number = Annotated[
     float | NotApplicable | None, optional(read_number), schema({"type": "number", "minimum": 0})
 ]
-Date = Annotated[str | None, optional(_read_date), schema(_STRING, {"type": "integer"})]
+Date = Annotated[str | None, optional(_read_date), schema(STRING, {"type": "integer"})]
 # The description itself, or one word for how fully it is given elsewhere.
 Described = Annotated[
     str | None,
     optional(read_described),
-    schema({"enum": ["reported", "partial", "missing"]}, _STRING, _STRINGS, {"type": "boolean"}),
+    schema({"enum": ["reported", "partial", "missing"]}, STRING, STRINGS, {"type": "boolean"}),
 ]
 Items = tuple[str, ...] | NotApplicable | None
 # Split at semicolons alone, since "Korea, Republic of" is one name.
-Names = Annotated[Items, optional(lambda value: read_items(value, ";") or None), schema(_STRINGS, _STRING)]
+Names = Annotated[Items, optional(lambda value: read_items(value, ";") or None), schema(STRINGS, STRING)]

@@ -176,9 +176,8 @@ def _ids() -> dict[str, str]:
 @cache
 def _keys() -> dict[str, str]:
     keys = {_key(alias): name for alias, name in _ALIASES.items()}
-    for spdx_id in sorted(
-        LICENSES, key=len
-    ):  # "GPL-3.0" before "GPL-3.0-only", which says more than was written
+    # "GPL-3.0" before "GPL-3.0-only", which says more than was written.
+    for spdx_id in sorted(LICENSES, key=len):
         name, family = folded(LICENSES[spdx_id].name), split_id(spdx_id)[0]
         keys.setdefault(_key(spdx_id.casefold()), spdx_id)
         keys.setdefault(_key(name), spdx_id)

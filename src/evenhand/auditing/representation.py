@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, Self
 
-import numpy as np
 import polars as pl
 from pydantic import Field, model_validator
 
@@ -13,6 +12,7 @@ from evenhand.auditing.cohort import OTHERS, CaseGroups, tally
 from evenhand.auditing.compound_fields import Distribution
 from evenhand.auditing.consistency import is_shares
 from evenhand.auditing.countries import POPULATION_SOURCE, card_countries, world_population
+from evenhand.auditing.proportions import binomial_p, fisher_p
 from evenhand.auditing.rules import Finding, finding
 from evenhand.errors import InputError, suggest
 from evenhand.stats.multiplicity import holm
@@ -171,36 +171,6 @@ def shift_findings(table: pl.DataFrame) -> Iterator[Finding]:
         yield finding(
             "split-shift", f"By {attribute}, the test cases differ from the training cases: {gaps}."
         )
-
-
-def binomial_p(count: int, total: int, share: float) -> float:
-    """The exact two-sided test: the chance of a count no likelier than this one."""
-    from scipy.special import xlog1py, xlogy
-
-    counts = np.arange(total + 1)
-    return _no_likelier(
-        _log_choose(total, counts) + xlogy(counts, share) + xlog1py(total - counts, -share), count
-    )
-
-
-def fisher_p(first: int, first_total: int, second: int, second_total: int) -> float:
-    both = first + second
-    counts = np.arange(max(0, both - second_total), min(both, first_total) + 1)
-    return _no_likelier(
-        _log_choose(first_total, counts) + _log_choose(second_total, both - counts), first - int(counts[0])
-    )
-
-
-def _log_choose(total: int, counts: Any) -> Any:
-    from scipy.special import gammaln
-
-    return -gammaln(counts + 1) - gammaln(total - counts + 1)
-
-
-def _no_likelier(log_weights: Any, observed: int) -> float:
-    weights = np.exp(log_weights - log_weights.max())
-    p_value = weights[log_weights <= log_weights[observed] + 1e-7].sum() / weights.sum()
-    return float(np.clip(p_value, np.finfo(float).tiny, 1))
 
 
 def _far(first: pl.Expr, second: pl.Expr) -> pl.Expr:

@@ -7,7 +7,7 @@ import polars as pl
 
 from evenhand.auditing.card import Card
 from evenhand.auditing.rules import REVIEW_RULES
-from evenhand.auditing.stars import grade
+from evenhand.auditing.stars import grade, stars_text
 from evenhand.surveying.audit_questions import TERMS
 from evenhand.surveying.form import cell_of
 from evenhand.surveying.merging import UNSETTLED, Task
@@ -41,7 +41,7 @@ def _text(outcome: Any) -> str:
 
 def _star_range(card: Card) -> list[str]:
     stars = grade(card)
-    return [f"{stars.low:g}" if stars.low == stars.high else f"{stars.low:g} to {stars.high:g}"]
+    return [stars_text(stars.low, stars.high)]
 
 
 def _cases(outcomes: Sequence[Any]) -> str:

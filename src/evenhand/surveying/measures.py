@@ -23,7 +23,7 @@ class Choice:
     published: Mapping[str, float] = field(default_factory=dict)
     order: Sequence[str] = ()  # values that are listed first, even with a count of 0
     numeric: bool = False  # listed by value, not by count
-    usual: Sequence[str] | None = None  # if users can type labels of their own: those that they did not
+    usual: Sequence[str] | None = None  # the vocabulary's labels, if users can also type their own
 
 
 @dataclass(frozen=True)
