@@ -1,6 +1,8 @@
 import gzip
 import hashlib
 import io
+import os
+import threading
 import zipfile
 
 import pytest
@@ -35,3 +37,13 @@ def test_a_link_to_a_parent_folder_is_not_followed(tmp_path):
     (tmp_path / "team" / "a.csv").touch()
     (tmp_path / "team" / "up").symlink_to(tmp_path)
     assert files.visible_files(tmp_path) == [tmp_path / "team" / "a.csv"]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_long_pipe_is_refused_with_the_limit_that_applies_to_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_UNZIPPED_BYTES", files.MIB)
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    threading.Thread(target=pipe.write_bytes, args=[bytes(files.MIB + 1)], daemon=True).start()
+    with pytest.raises(InputError, match="limit of 1 MiB"):
+        files.read_bytes(pipe)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from evenhand.errors import InputError
 from evenhand.readers.files import (
+    HIDDEN_PREFIXES,
     MAX_UNZIPPED_BYTES,
     MAX_ZIP_MEMBERS,
     MIB,
@@ -73,7 +74,7 @@ def _unzipped(member: Member, allowance: _Allowance, depth: int) -> Iterator[Mem
     for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
         name = _entry_name(entry)
         parts = [part for part in name.split("/") if part not in ("", ".", "..")]
-        if not parts or name.endswith("/") or any(part.startswith((".", "~$", "__MACOSX")) for part in parts):
+        if not parts or name.endswith("/") or any(part.startswith(HIDDEN_PREFIXES) for part in parts):
             continue
         source = f"{member.source}/{'/'.join(parts)}"
         # Zipping a folder puts its name inside as well.

@@ -21,12 +21,17 @@ CardLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 _OWN_FILES = ("study.yaml", "study.yml", "policy.yaml", "policy.yml", "population.yaml", "population.yml")
 
 
+def output_folders(files: Sequence[Path]) -> set[Path]:
+    """The folders, among those of `files`, that evenhand wrote."""
+    return {
+        path.parent for path in files if path.name == "result.json" and path.with_name("report.html").exists()
+    }
+
+
 def card_files(folder: Path) -> list[Path]:
     """The YAML and JSON files below a folder, in sorted order, less schemas and evenhand's own output."""
     files = visible_files(folder)
-    outputs = {
-        path.parent for path in files if path.name == "result.json" and path.with_name("report.html").exists()
-    }
+    outputs = output_folders(files)
     return [
         path
         for path in files

@@ -37,10 +37,7 @@ def read_cases(tables: "TableLike | Sequence[TableLike]", *, ids: Sequence[str] 
 def _cases(grid: Grid, ids: Sequence[str]) -> Cases:
     column = _id_column(grid, ids)
     grid = without_summary_rows(grid, column)
-    case = grid.text(column).alias("case")
-    if case.null_count():
-        index = int(case.is_null().arg_true()[0])
-        raise InputError(f"{grid.place(index, column)}: the case id is empty. Fill it in, or remove the row.")
+    case = grid.required(column, "case id").alias("case")
     if case.is_duplicated().any():
         second = int((~case.is_first_distinct()).arg_true()[0])
         first = int((case == case[second]).arg_true()[0])

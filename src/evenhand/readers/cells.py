@@ -42,7 +42,8 @@ def clean_text(cells: pl.Series) -> pl.Series:
 def parse_numbers(cells: pl.Series, *, comma_is_decimal: bool) -> tuple[pl.Series, pl.Series, pl.Series]:
     """Return the numbers (null where missing), which cells are not numbers, and which are ambiguous.
 
-    `1,234` and `1.234` are read by the column's other cells, else by `comma_is_decimal`.
+    The mark in `1,234` and `1.234` is a decimal mark, ambiguous where other cells use the other one.
+    With no cell to tell, a point is decimal, and a comma is ambiguous unless `comma_is_decimal`.
     """
     no_cell = pl.repeat(False, len(cells), eager=True)
     if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):

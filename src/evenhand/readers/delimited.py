@@ -37,13 +37,13 @@ def _rows(text: str, separator: str, *, strict: bool = False) -> "csv._reader.Re
 
 
 def _separator(sample: str) -> str:
-    def fit(separator: str) -> tuple[float, int]:
+    def fit(separator: str) -> float:
         widths = [len(row) for row in islice(_rows(sample, separator), 200) if any(map(str.strip, row))]
         usual = Counter(width for width in widths if width > 1).most_common(1)
-        return (usual[0][1] / len(widths), usual[0][0]) if usual else (0.0, 0)
+        return round(usual[0][1] / len(widths), 3) if usual else 0.0
 
     # Of equals the first wins: commas inside a semicolon file are decimal commas.
-    return max("\t;,|", key=lambda separator: round(fit(separator)[0], 3)) if sample.strip() else ","
+    return max("\t;,|", key=fit) if sample.strip() else ","
 
 
 def _parse_fast(data: bytes, separator: str, width: int) -> pl.DataFrame | None:

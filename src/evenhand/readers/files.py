@@ -1,4 +1,4 @@
-"""Every input's bytes pass through here, to be limited, hashed and decoded."""
+"""The bytes of tables and documents, limited, hashed and decoded, and the files of a folder."""
 
 import codecs
 import hashlib
@@ -17,6 +17,7 @@ MIB = 2**20
 MAX_TABLE_BYTES = 4096 * MIB
 MAX_UNZIPPED_BYTES = 1024 * MIB
 MAX_ZIP_MEMBERS = 100_000
+HIDDEN_PREFIXES = (".", "~$", "__MACOSX")
 
 _ledger: ContextVar[dict[str, str] | None] = ContextVar("ledger", default=None)
 
@@ -40,15 +41,15 @@ def record_input(name: str, sha256: str) -> None:
 
 
 def read_bytes(path: Path, *, limit: int = MAX_TABLE_BYTES) -> bytes:
-    too_large = InputError(f"{path} is larger than the limit of {limit // MIB:,} MiB for such a file.")
     try:
         if path.stat().st_size > limit:
-            raise too_large
+            raise too_large(str(path), limit)
         with path.open("rb") as file:
             # A pipe or a device has no size to check beforehand.
-            data = file.read() if path.is_file() else file.read(min(limit, MAX_UNZIPPED_BYTES) + 1)
-        if not path.is_file() and len(data) > min(limit, MAX_UNZIPPED_BYTES):
-            raise too_large
+            stream_limit = min(limit, MAX_UNZIPPED_BYTES)
+            data = file.read() if path.is_file() else file.read(stream_limit + 1)
+        if not path.is_file() and len(data) > stream_limit:
+            raise too_large(str(path), stream_limit)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
     except IsADirectoryError:
@@ -114,13 +115,17 @@ def visible_files(folder: Path) -> list[Path]:
     """The files below a folder, less the hidden ones and those that macOS and Office leave behind."""
     found = []
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$", "__MACOSX")) or path.name in ("Thumbs.db", "desktop.ini"):
+        if path.name.startswith(HIDDEN_PREFIXES) or path.name in ("Thumbs.db", "desktop.ini"):
             continue
         if not path.is_dir():
             found.append(path)
         elif not folder.resolve().is_relative_to(path.resolve()):  # a link back up would never end
             found += visible_files(path)
     return found
+
+
+def too_large(source: str, limit: int) -> InputError:
+    return InputError(f"{source} is larger than the limit of {limit // MIB:,} MiB for such a file.")
 
 
 def _expands_too_far(source: str) -> InputError:

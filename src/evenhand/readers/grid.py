@@ -39,6 +39,14 @@ class Grid:
     def text(self, column: str) -> pl.Series:
         return clean_text(self.frame[column])
 
+    def required(self, column: str, what: str) -> pl.Series:
+        """Return a column's text. An empty cell is an error, which calls it `what`."""
+        text = self.text(column)
+        if text.null_count():
+            place = self.place(int(text.is_null().arg_true()[0]), column)
+            raise InputError(f"{place}: the {what} is empty. Fill it in, or remove the row.")
+        return text
+
     def numbers(self, column: str) -> Floats:
         """Return a column's numbers, NaN where missing. Any other cell is an error."""
         numbers, unreadable, ambiguous = parse_numbers(

@@ -103,7 +103,7 @@ def prediction_frames(
 ) -> list[pl.DataFrame]:
     """Return task, team, case and whichever of answer, number, probability and class columns there are.
 
-    `team` is the file's name where it has no company; `truth_column` is set where the truth is elsewhere.
+    `team` is the file's name, or None for a lone table; `truth_column` is set where the truth is elsewhere.
     `wants_shares` says that numbers will be cut at a threshold from 0 to 1.
     """
     grid, roles = _prepared(grid, chosen, notes)
@@ -156,12 +156,12 @@ def prediction_frames(
         headings = numeric | ({"number": roles["prediction"]} if "prediction" in roles else {})
         frame = _as_shares(frame, grid, headings, notes)
     if "team" in roles:
-        return [frame.with_columns(team=_required(grid, roles["team"], "team"))]
+        return [frame.with_columns(team=grid.required(roles["team"], "team"))]
     return [frame.with_columns(team=pl.lit(team or "model"))]
 
 
 def _told_by_a_word(columns: list[str]) -> dict[str, str]:
-    """Roles for headings such as "Tumour probability" and "AI result". None if two columns fit one role."""
+    """Roles for headings such as "Tumour probability" and "AI result". Empty if there is any doubt."""
     words = {column: set(re.findall(r"[a-z]+", column.lower())) for column in columns}
     told: dict[str, str] = {}
     for role, telling in _TELLING_WORDS.items():
@@ -204,17 +204,9 @@ def _prepared(grid: Grid, chosen: Mapping[str, str], notes: list[str]) -> tuple[
 
 
 def _keys(grid: Grid, roles: Mapping[str, str]) -> pl.DataFrame:
-    task = _required(grid, roles["task"], "task") if "task" in roles else pl.lit("")
-    keys = pl.DataFrame({"case": _required(grid, roles["case"], "case id"), "row": grid.rows})
+    task = grid.required(roles["task"], "task") if "task" in roles else pl.lit("")
+    keys = pl.DataFrame({"case": grid.required(roles["case"], "case id"), "row": grid.rows})
     return keys.with_columns(task=task, source=pl.lit(grid.source))
-
-
-def _required(grid: Grid, column: str, what: str) -> pl.Series:
-    text = grid.text(column)
-    if text.null_count():
-        place = grid.place(int(text.is_null().arg_true()[0]), column)
-        raise InputError(f"{place}: the {what} is empty. Fill it in, or remove the row.")
-    return text
 
 
 def _answers(grid: Grid, column: str, text_name: str, number_name: str) -> tuple[pl.Series, pl.Series]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evenhand import progress
 from evenhand.errors import InputError
-from evenhand.readers.cards import CARD_SUFFIXES, card_files, read_dossier
+from evenhand.readers.cards import CARD_SUFFIXES, card_files, output_folders, read_dossier
 from evenhand.readers.files import visible_files
 from evenhand.readers.screening_sheet import HEADINGS, is_screening_sheet, sheet_screenings
 from evenhand.readers.tabular import TABLE_SUFFIXES, TableLike, read_grids
@@ -50,9 +50,7 @@ def _check_size(count: int, source: str) -> None:
 def _search_folder(folder: Path, remarks: Remarks) -> tuple[list[Path], list[Screening]]:
     """Return its card files and its sheets' rows, less an earlier run's, which would count every task again."""
     files = visible_files(folder)
-    outputs = {
-        path.parent for path in files if path.name == "result.json" and path.with_name("report.html").exists()
-    }
+    outputs = output_folders(files)
     cards = card_files(folder)
     screenings, unused = [], []
     for path in sorted(set(files) - set(cards)):

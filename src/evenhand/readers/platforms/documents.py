@@ -5,7 +5,7 @@ from typing import Any
 from evenhand.errors import InputError
 from evenhand.readers.archives import Member
 from evenhand.readers.documents import MAX_JSON_BYTES, MAX_YAML_BYTES, parse_json, parse_yaml
-from evenhand.readers.files import MIB, to_utf8
+from evenhand.readers.files import to_utf8, too_large
 from evenhand.readers.platforms.brats import read_brats_json
 from evenhand.readers.platforms.grand_challenge import lists_jobs, read_grand_challenge
 from evenhand.readers.platforms.medperf import read_medperf
@@ -60,5 +60,5 @@ def _parsed(member: Member) -> Any:
     is_json = member.place.suffix.lower() == ".json" or data.lstrip().startswith(b'{"')
     limit = MAX_JSON_BYTES if is_json else MAX_YAML_BYTES
     if len(data) > limit:
-        raise InputError(f"{member.source} is larger than the limit of {limit // MIB:,} MiB for such a file.")
+        raise too_large(member.source, limit)
     return (parse_json if is_json else parse_yaml)(data.decode(), member.source)

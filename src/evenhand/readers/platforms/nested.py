@@ -120,14 +120,14 @@ def listed_scores(
 def keyed_scores(tree: Any, tool: str, source: str, wishes: Wishes, *, top: str = "") -> ToolScores | None:
     """Read mappings that have case ids for keys, at any level. `top` is the key that holds `tree`."""
     records: dict[str, Record] = {}
-    for case, keys, node in _case_nodes(tree, (top,) if top else (), source, wishes.book):
+    for case, keys, node in _case_nodes(tree, (top,) if top else (), wishes.book):
         records.setdefault(case, {}).update(leaves(node, source, keys))
     if not records:
         return None
     return _scores(list(zip(case_ids(list(records)), records.values(), strict=True)), tool, source, wishes)
 
 
-def _case_nodes(node: Any, keys: Keys, source: str, book: MetricBook) -> Iterator[tuple[str, Keys, Any]]:
+def _case_nodes(node: Any, keys: Keys, book: MetricBook) -> Iterator[tuple[str, Keys, Any]]:
     if not isinstance(node, dict) or len(keys) > MAX_DEPTH:
         return
     names = [str(name) for name in node]
@@ -152,7 +152,7 @@ def _case_nodes(node: Any, keys: Keys, source: str, book: MetricBook) -> Iterato
                 yield name, keys, children[name]
     else:
         for name, child in children.items():
-            yield from _case_nodes(child, (*keys, name), source, book)
+            yield from _case_nodes(child, (*keys, name), book)
 
 
 def _shape(node: Any) -> frozenset[Any] | None:
@@ -169,9 +169,8 @@ def _is_case(name: str, book: MetricBook) -> bool:
 def _field(
     fields: Sequence[Keys], role: str, usual: Sequence[str], source: str, wishes: Wishes
 ) -> Keys | None:
-    by_key = {
-        name_key(keys[-1]): keys for keys in sorted(fields, key=len)[::-1]
-    }  # the outermost, then the first
+    # Of fields with one name the outermost wins, then the first.
+    by_key = {name_key(keys[-1]): keys for keys in sorted(fields, key=len)[::-1]}
     if chosen := wishes.columns.get(role):
         if name_key(chosen) not in by_key:
             raise InputError(f'{source} has no field "{chosen}". {suggest(chosen, (k[-1] for k in fields))}')

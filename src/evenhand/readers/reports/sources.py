@@ -13,6 +13,7 @@ from typing import Any
 from evenhand.errors import InputError
 from evenhand.extraction.attributes import Attribute
 from evenhand.progress import track
+from evenhand.readers.documents import MAX_JSON_BYTES
 from evenhand.readers.files import gunzip, read_bytes, record_input, to_utf8, visible_files
 from evenhand.readers.reports.fhir import add_fhir
 from evenhand.readers.reports.headers import dicom_fields, is_dicom, nifti_fields, sidecar_fields
@@ -26,7 +27,6 @@ from evenhand.words import counted, listed, name_key
 _TEXT = (".txt", ".text", ".md", ".rpt")
 _JSON = (".json", ".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
 _NIFTI = (".nii", ".nii.gz")
-_MAX_JSON_BYTES = 2**30
 _NOT_DATA = re.compile(r"(?:readme|licen[cs]e|changes|dicomdir)\b")
 _BIDS_DATA = re.compile(r"participants\.tsv|sub-.*\.(?:json|nii|nii\.gz)")
 
@@ -148,7 +148,7 @@ class _Reader:
         return fields is not None
 
     def _json(self, path: Path, named: Record) -> bool:
-        data = read_bytes(path, limit=_MAX_JSON_BYTES)
+        data = read_bytes(path, limit=MAX_JSON_BYTES)
         data = gunzip(data, str(path)) if data.startswith(b"\x1f\x8b") else data
         entries = json_entries(to_utf8(data, str(path)).decode(), str(path))
         self.resources += [(place, entry) for place, entry in entries if "resourceType" in entry]
