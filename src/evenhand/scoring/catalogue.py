@@ -1,5 +1,7 @@
 """The metrics that can be computed from images, by task."""
 
+from collections.abc import Sequence
+
 from evenhand.words import name_key
 
 OVERLAPS = ("dice", "iou", "precision", "recall", "volume_error")
@@ -40,3 +42,8 @@ _SPELLINGS = {name_key(name): name for names in METRICS.values() for name in nam
 
 def usual_name(metric: str) -> str:
     return _SPELLINGS.get(name_key(metric).replace("lesionwise", "lesion"), metric)
+
+
+def task_of(metrics: Sequence[str]) -> str | None:
+    """The first task that has the first of these metrics."""
+    return next((task for task, own in METRICS.items() if metrics and usual_name(metrics[0]) in own), None)

@@ -1,4 +1,4 @@
-"""One region's scores: overlap and distances for the whole, and lesion by lesion."""
+"""A region of a reference, and the overlap and distances of a prediction to the whole of it."""
 
 import math
 from collections.abc import Collection

@@ -11,7 +11,7 @@ from evenhand.readers.files import visible_files
 from evenhand.readers.submissions import IMAGE_SUFFIXES, LANDMARK_SUFFIXES, find_submissions
 from evenhand.readers.tabular import TableLike
 from evenhand.result import Result
-from evenhand.scoring.catalogue import METRICS, usual_name
+from evenhand.scoring.catalogue import task_of
 from evenhand.scoring.conventions import ConventionName
 from evenhand.verbs.recording import verb
 from evenhand.verbs.scorer.assembly import assemble
@@ -72,7 +72,7 @@ def score(
         raise InputError(f"--workers is {workers!r}. Give a whole number from 1 up.")
     if checked_number("--memory", memory) < 0.5:
         raise InputError(f"--memory is {memory:g}. A worker needs at least 0.5 GiB.")
-    chosen = task or _likely_task(folder, metrics)
+    chosen = task or task_of(metrics) or _likely_task(folder)
     suffixes = (*LANDMARK_SUFFIXES, *IMAGE_SUFFIXES) if chosen == "registration" else IMAGE_SUFFIXES
     submissions = find_submissions(folder, _team_folders(predictions), suffixes)
     plan = make_plan(
@@ -100,10 +100,7 @@ def _is_table(path: Path) -> bool:
     return path.is_file() and not path.name.lower().endswith((*IMAGE_SUFFIXES, ".zip"))
 
 
-def _likely_task(references: Path, metrics: Sequence[str]) -> str:
-    for task, names in METRICS.items():
-        if any(usual_name(metric) in names for metric in metrics[:1]):
-            return task
+def _likely_task(references: Path) -> str:
     files = visible_files(references) if references.is_dir() else []
     images = any(path.name.lower().endswith(IMAGE_SUFFIXES) for path in files)
     return (

@@ -12,7 +12,7 @@ from evenhand.readers.documents import validated
 from evenhand.readers.study import as_list, without_blanks
 
 PATH_ARGUMENTS = frozenset(
-    {"scores", "cases", "truth", "references", "predictions", "reports", "headers", "attributes", "review"}
+    {"scores", "cases", "truth", "references", "predictions", "reports", "attributes", "review"}
     | {"labels", "cards", "policy", "population", "merge_with", "decisions", "cache"}
 )
 # A study has one seed. It may be someone else's file, so it cannot allow reports to leave the machine.
@@ -62,7 +62,7 @@ def _checkable(name: str, annotation: Any) -> Any:
         return Annotated[Any, BeforeValidator(_path_or_mapping)]
     try:
         TypeAdapter(annotation).json_schema()
-    except PydanticUserError:  # a type that only Python can give, such as an executor
+    except PydanticUserError:  # a type that only Python can give
         return None
     kinds = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
     if {get_origin(kind) for kind in kinds if kind is not type(None)} == {Sequence}:

@@ -1,6 +1,5 @@
 """`evenhand.survey`."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from evenhand.readers.screening import read_screenings
 from evenhand.readers.tabular import TableLike
 from evenhand.reporting.catalogue import catalogue_page
 from evenhand.result import Result
+from evenhand.storage.folder import sha256
 from evenhand.storage.merged_cards import merged_card_files
 from evenhand.storage.result_json import WITHHELD
 from evenhand.storage.screening_sheets import decisions_bytes
@@ -94,6 +94,6 @@ def _withholding_names() -> Iterator[None]:
                 "run without --aggregate-only to see it."
             ) from None
         finally:
-            digest = hashlib.sha256("".join(sorted(inputs.values())).encode()).hexdigest()
+            digest = sha256("".join(sorted(inputs.values())).encode())
             inputs.clear()
     record_input(WITHHELD, digest)

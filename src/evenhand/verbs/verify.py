@@ -15,8 +15,7 @@ import polars as pl
 from evenhand.errors import InputError
 from evenhand.result import Result
 from evenhand.storage.comparison import csv_difference, table_difference, value_difference
-from evenhand.storage.folder import file_sha256 as file_sha256
-from evenhand.storage.folder import sha256
+from evenhand.storage.folder import file_sha256, sha256
 from evenhand.storage.result_json import Stored, is_export, is_withheld, plain, read_stored
 from evenhand.tables.part import Part, Provenance
 from evenhand.verbs.recording import replay_check
@@ -27,7 +26,7 @@ Check: TypeAlias = tuple[str, str, str]  # its kind, what was checked, and the d
 
 _REPLAYABLE = ("audit", "extract", "plan", "rank", "run", "score", "subgroups", "survey")
 # Where and how the work ran does not change its numbers, and is not for a stored file to decide.
-_LOCAL = ("scheduler", "executor", "workers", "cache")
+_LOCAL = ("scheduler", "workers", "cache")
 _UNSTORED = re.compile(r"<\w+>")
 
 

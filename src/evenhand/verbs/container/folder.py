@@ -15,7 +15,7 @@ import yaml
 from evenhand.errors import InputError, check_choice
 from evenhand.readers.files import visible_files
 from evenhand.readers.submissions import Submissions
-from evenhand.scoring.catalogue import METRICS, usual_name
+from evenhand.scoring.catalogue import METRICS, task_of, usual_name
 from evenhand.scoring.conventions import LESION_PENALTY
 from evenhand.stats.set_metrics import SET_METRICS, find_set_metric
 from evenhand.storage.folder import write_files
@@ -77,16 +77,14 @@ def write_container(
 
 def _task_and_metrics(score: Mapping[str, Any]) -> tuple[str, list[str]]:
     names = list(score.get("metrics", ()))
-    fitting = (task for task, known in METRICS.items() if names and usual_name(names[0]) in known)
-    task = score.get("task") or next(fitting, "segmentation")
+    task = score.get("task") or task_of(names) or "segmentation"
     check_choice("task", task, (*METRICS, *TABLE_TASKS))
     if task in TABLE_TASKS:
         for name in names:
             if not find_set_metric(name):
                 check_choice("metric", name, SET_METRICS)
-        return task, [metric.name for name in names if (metric := find_set_metric(name))] or _TABLE_DEFAULTS[
-            task
-        ]
+        chosen = [metric.name for name in names if (metric := find_set_metric(name))]
+        return task, chosen or _TABLE_DEFAULTS[task]
     if (
         names
         and not score.get("task")

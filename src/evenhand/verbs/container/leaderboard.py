@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.errors import InputError
-from evenhand.tables.metrics import known_metric
+from evenhand.scoring.summary import metric_of
 from evenhand.words import counted
 
 DISTANCES = ("hd", "hd95", "assd", "lesion_hd95", "matched_hd95", "tre")
@@ -46,8 +46,7 @@ def leaderboard_means(
 
 
 def _mean(name: str, values: pl.Series, due: int, penalty: float | None) -> float:
-    metric = known_metric(name)
-    assert metric, name
+    metric = metric_of(name)
     merits = values.drop_nulls().to_numpy() * metric.sign
     merits = np.append(merits, np.full(due - len(merits), -np.inf))
     worst = metric.worst if penalty is None else penalty

@@ -1,6 +1,5 @@
 """The user's settings, checked and turned into a `Plan`."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -71,12 +70,7 @@ def check_regions(plan: Plan, known: Sequence[str]) -> None:
 
 
 def checked_number(flag: str, value: Any) -> float:
-    if (
-        isinstance(value, bool | str)
-        or not hasattr(value, "__float__")
-        or not 0 <= value < 1e9
-        or math.isnan(value)
-    ):
+    if isinstance(value, bool | str) or not hasattr(value, "__float__") or not 0 <= value < 1e9:
         raise InputError(f"{flag} is {value!r}. Give a finite number that is not negative.")
     return float(value)
 
