@@ -74,7 +74,10 @@ def analyse(
         tables["reversals"] = adjusted_reversals(reversals, facts["pairs_tested"])
     plotted = {name: pl.concat(rows.pop(name)) for name in ("overall", "curves") if name in rows}
     plotted["missing"] = pl.concat(
-        [frame({"task": task.name, "team": task.teams, "missing": lacking_counts(task)}) for task in tasks]
+        [
+            frame({"task": task.name, "team": task.teams, "missing": lacking_counts(task, settings.metrics)})
+            for task in tasks
+        ]
     )
     tables |= {name: pl.concat(own) for name, own in rows.items() if own}
     return Part("subgroups", asdict(settings), facts, tables, plotted, tuple(dict.fromkeys(notes)))

@@ -6,8 +6,9 @@ from itertools import compress
 
 import numpy as np
 
-from evenhand.arrays import Ints
+from evenhand.arrays import Bools, Ints
 from evenhand.errors import InputError
+from evenhand.stats.set_metrics import find_set_metric
 from evenhand.subgrouping.groups import Attribute, chosen_attributes, named_attributes
 from evenhand.subgrouping.hiding import pooled
 from evenhand.subgrouping.outcomes import prediction_outcomes, rank_outcome, score_outcomes
@@ -42,13 +43,22 @@ def prepare(
     return [_study(task, table, settings, notes) for task in tasks]
 
 
-def lacking_counts(task: Task | PredictionTask) -> Ints:
+def lacking_counts(task: Task | PredictionTask, metrics: Sequence[str]) -> Ints:
     """For each team, how many scores or predictions are missing."""
-    return missing_counts(task) if isinstance(task, Task) else np.isnan(task.predicted).sum(axis=1)
+    return missing_counts(task) if isinstance(task, Task) else _lacking(task, metrics).sum(axis=1)
+
+
+def _lacking(task: PredictionTask, metrics: Sequence[str]) -> Bools:
+    """Team x case. A label without its probability is missing if a metric needs that, as the usual ones do."""
+    lacking: Bools = np.isnan(task.predicted)
+    needed = not metrics or any(one and one.needs_certainty for one in map(find_set_metric, metrics))
+    if task.certainty is not None and needed:
+        lacking |= np.isnan(task.certainty[:, :, 0])
+    return lacking
 
 
 def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes: list[str]) -> Study:
-    task = _with_missing_handled(task, settings.missing, notes)
+    task = _with_missing_handled(task, settings, notes)
     cases = table.aligned(task.cases)
     # Those notes name cases and count the few that lack a row.
     notes += table.notes if settings.hide_below else cases.notes
@@ -161,9 +171,9 @@ def _clusters(cases: Cases, name: str | None, attributes: list[Attribute], notes
 
 
 def _with_missing_handled(
-    task: Task | PredictionTask, missing: Missing, notes: list[str]
+    task: Task | PredictionTask, settings: Settings, notes: list[str]
 ) -> Task | PredictionTask:
-    lacking = lacking_counts(task)
+    missing, lacking = settings.missing, lacking_counts(task, settings.metrics)
     if not lacking.any():
         return task
     what = counted(int(lacking.sum()), "missing score" if isinstance(task, Task) else "missing prediction")
@@ -176,7 +186,7 @@ def _with_missing_handled(
     notes.append(f"{where}: left those out for every team.")
     if isinstance(task, Task):
         return task
-    kept = ~np.isnan(task.predicted).any(axis=0)
+    kept = ~_lacking(task, settings.metrics).any(axis=0)
     if missing == "error" or not kept.any():
         raise InputError(f"{where}.\nAdd them, or choose --missing worst, where they count as wrong.")
     return task.only_cases(kept)
