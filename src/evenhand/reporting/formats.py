@@ -1,4 +1,4 @@
-"""A table's cells as the text that people read."""
+"""A table's cells and headings as the text that people read."""
 
 import math
 from collections.abc import Callable
@@ -8,6 +8,10 @@ import polars as pl
 
 from evenhand.reporting.blocks import Format, Table
 from evenhand.words import number_text, p_number
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def column_format(table: Table, column: str) -> Format:

@@ -4,6 +4,8 @@ import polars as pl
 
 from evenhand.extraction.attributes import TUMOUR_DETAILS
 from evenhand.reporting.blocks import Block, Callout, Chart, Details, Section, Table, Text
+from evenhand.reporting.formats import capitalised
+from evenhand.reporting.sections.citations import cited
 from evenhand.reporting.theme import PALE, PALETTE
 from evenhand.tables.part import Part
 from evenhand.words import counted, listed
@@ -56,17 +58,9 @@ def build(part: Part) -> Section:
     blocks.append(Details("The numbers", numbers))
     if advice := _checking(part):
         blocks.append(Details("Checking the values", advice))
-    references = [
-        "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
-        "Journal of the American Statistical Association 22, 209–212."
-    ]
+    methods = _methods(part)
     return Section(
-        "What do the reports and headers say?",
-        _answers(part),
-        blocks,
-        _methods(part),
-        references if "accuracy" in part.tables else (),
-        table,
+        "What do the reports and headers say?", _answers(part), blocks, methods, cited(methods), table
     )
 
 
@@ -105,7 +99,7 @@ def _answers(part: Part) -> list[str]:
         if (names := [name.removeprefix("tumour ") for name in _named(usable.filter(rows))["attribute"]])
     ]
     sentence = "; ".join(known) or "no attribute of patient or scan is known for even half of the cases"
-    answers.append(f"{sentence[0].upper()}{sentence[1:]}.")
+    answers.append(f"{capitalised(sentence)}.")
     if to_review := sum(facts["reasons"].values()):
         answers.append(
             f"{counted(to_review, 'value is', 'values are')} listed in {facts['sheet']} for a person to check."

@@ -4,15 +4,10 @@ from evenhand.auditing.countries import POPULATION_SOURCE
 from evenhand.auditing.field_figures import REVIEW, REVIEW_CITATION
 from evenhand.reporting.blocks import Section
 from evenhand.reporting.sections.audit import answers, cohort, coverage, terms
+from evenhand.reporting.sections.citations import cited
 from evenhand.tables.part import Part
 
-_REFERENCES = {
-    "Carbon et al. 2019": "Carbon S, et al. (2019). An analysis and metric of reusable data licensing practices "
-    "for biomedical resources. PLoS ONE 14.",
-    "Holm 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal "
-    "of Statistics 6, 65–70.",
-    POPULATION_SOURCE: "World Bank (2020). Population, total (SP.POP.TOTL), figures for 2019.",
-}
+_POPULATIONS = "World Bank (2020). Population, total (SP.POP.TOTL), figures for 2019."
 
 
 def build(part: Part) -> Section:
@@ -40,6 +35,10 @@ def build(part: Part) -> Section:
         answers.sentences(part),
         [*terms.blocks(part), *coverage.blocks(part), *cohort.blocks(part)],
         methods,
-        [REVIEW_CITATION, *(text for key, text in _REFERENCES.items() if key in " ".join(methods))],
+        [
+            REVIEW_CITATION,
+            *cited(methods),
+            *([_POPULATIONS] if POPULATION_SOURCE in " ".join(methods) else []),
+        ],
         terms.terminal_table(part),
     )

@@ -4,6 +4,7 @@ import polars as pl
 
 from evenhand.auditing.field_figures import FREE_OF_PROBLEMS, MEDIAN_STARS
 from evenhand.auditing.stars import stars_text
+from evenhand.reporting.formats import capitalised
 from evenhand.reporting.sections.audit.cards import IN_REVIEW, standing_findings
 from evenhand.tables.part import Part
 from evenhand.words import counted, listed
@@ -125,4 +126,4 @@ def _clauses(phrases: list[str]) -> str:
 
 def _sentence(phrases: list[str]) -> str:
     text = _clauses(phrases)
-    return f"{text[0].upper()}{text[1:]}." if text else ""
+    return f"{capitalised(text)}." if text else ""

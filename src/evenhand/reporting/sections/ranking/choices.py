@@ -3,6 +3,7 @@
 import polars as pl
 
 from evenhand.reporting.blocks import Block, Callout, Chart, Details, Format, Heading, Table, Text
+from evenhand.reporting.formats import capitalised
 from evenhand.reporting.sections.ranking import answers
 from evenhand.reporting.sections.ranking.specs import (
     COLOURED,
@@ -13,7 +14,7 @@ from evenhand.reporting.sections.ranking.specs import (
     place_axis,
     row_height,
 )
-from evenhand.reporting.sections.ranking.view import View, capitalised, scheme_name
+from evenhand.reporting.sections.ranking.view import View, scheme_name
 from evenhand.reporting.theme import INK
 
 

@@ -3,8 +3,9 @@
 import polars as pl
 
 from evenhand.reporting.blocks import Block, Callout, Chart, Details, Format, Heading, Table
+from evenhand.reporting.formats import capitalised
 from evenhand.reporting.sections.ranking.specs import TEAM_AXIS, Spec, category, layer, number, team_rows
-from evenhand.reporting.sections.ranking.view import View, capitalised
+from evenhand.reporting.sections.ranking.view import View
 from evenhand.reporting.theme import BLUE, GREY, ORANGE, PALE
 from evenhand.words import counted, p_number
 

@@ -5,14 +5,6 @@ from collections.abc import Mapping
 from evenhand.reporting.sections.ranking.view import View, scheme_name
 from evenhand.words import listed, quoted
 
-_CITED = {
-    "Holm 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal "
-    "of Statistics 6, 65–70.",
-    "Wiesenfarth et al. 2021": "Wiesenfarth M, Reinke A, Landman BA, et al. (2021). Methods and open-source "
-    "toolkit for analyzing and visualizing challenge results. Scientific Reports 11, 2369.",
-    "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more "
-    "correlated receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837–845.",
-}
 _SHARED = {"min": "lowest", "average": "mean", "max": "highest"}
 _TESTS = {"delong": "DeLong's test (DeLong et al. 1988)", "jackknife": "a jackknife t-test"}
 
@@ -43,10 +35,6 @@ def methods(view: View) -> list[str]:
             "The consensus was the mean rank over tasks, with a skipped task counted as last place."
         )
     return sentences
-
-
-def references(sentences: list[str]) -> list[str]:
-    return [entry for key, entry in _CITED.items() if any(key in sentence for sentence in sentences)]
 
 
 def weighting(weights: Mapping[str, float]) -> list[str]:

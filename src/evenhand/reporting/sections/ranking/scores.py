@@ -3,6 +3,7 @@
 import polars as pl
 
 from evenhand.reporting.blocks import CHOSEN_METRIC, Block, Chart, Details, Heading, Table
+from evenhand.reporting.formats import capitalised
 from evenhand.reporting.sections.ranking.methods import stand_ins
 from evenhand.reporting.sections.ranking.specs import (
     category,
@@ -12,7 +13,7 @@ from evenhand.reporting.sections.ranking.specs import (
     place_axis,
     team_rows,
 )
-from evenhand.reporting.sections.ranking.view import View, capitalised, scheme_name
+from evenhand.reporting.sections.ranking.view import View, scheme_name
 from evenhand.reporting.theme import BLUE, GREY, INK
 from evenhand.words import number_text
 

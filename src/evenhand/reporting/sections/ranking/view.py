@@ -31,10 +31,6 @@ def scheme_name(scheme: str) -> str:
     return _SCHEME_NAMES.get(scheme) or scheme.replace("-then-", " then ").replace("_", " ").replace(":", " ")
 
 
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 @dataclass(frozen=True, eq=False)
 class View:
     part: Part
@@ -137,5 +133,5 @@ class TaskView:
         return self.whole.frame(name).filter(pl.col("task") == self.name)
 
 
-def firsts(frame: pl.DataFrame, rank: str = "rank") -> list[str]:
-    return frame.filter(pl.col(rank) == pl.col(rank).min())["team"].to_list()
+def firsts(frame: pl.DataFrame) -> list[str]:
+    return frame.filter(pl.col("rank") == pl.col("rank").min())["team"].to_list()

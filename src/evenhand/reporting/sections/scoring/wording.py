@@ -1,5 +1,6 @@
 """The names of the metrics, and the sentences for a paper's methods."""
 
+from evenhand.reporting.formats import capitalised
 from evenhand.tables.part import Part
 from evenhand.words import listed
 
@@ -38,7 +39,7 @@ def headings(part: Part) -> dict[str, str]:
     if part.settings.get("convention") == "brats":
         units |= dict.fromkeys(("hd", "hd95", "assd"), " (voxels)")
     names = {metric: metric_name(metric) for metric in part.settings["metrics"]}
-    return {metric: name[0].upper() + name[1:] + units.get(metric, "") for metric, name in names.items()}
+    return {metric: capitalised(name) + units.get(metric, "") for metric, name in names.items()}
 
 
 def references(part: Part) -> list[str]:

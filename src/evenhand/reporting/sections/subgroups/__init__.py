@@ -1,6 +1,7 @@
 """For whom does it fail?"""
 
 from evenhand.reporting.blocks import Block, Bullets, Callout, Details, Heading, Section, Text
+from evenhand.reporting.sections.citations import cited
 from evenhand.reporting.sections.subgroups.absence import absence_blocks
 from evenhand.reporting.sections.subgroups.cards import card_blocks
 from evenhand.reporting.sections.subgroups.findings import answers, findings, intersection_sentences
@@ -49,4 +50,5 @@ def build(part: Part) -> Section:
         *leaderboard_blocks(view, lead),
         *card_blocks(view),
     ]
-    return Section("For whom does it fail?", answers(view, found), blocks, *methods(view))
+    sentences = methods(view)
+    return Section("For whom does it fail?", answers(view, found), blocks, sentences, cited(sentences))

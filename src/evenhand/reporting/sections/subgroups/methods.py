@@ -6,16 +6,6 @@ from evenhand.subgrouping.terms import MIN_CASES
 from evenhand.tables.attributes import UNKNOWN
 from evenhand.words import listed
 
-_REFERENCES = {
-    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a "
-    "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, 289–300.",
-    "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more "
-    "correlated receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837–845.",
-    "Rubin 1981": "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9, 130–134.",
-    "Westfall and Young 1993": "Westfall PH, Young SS (1993). Resampling-Based Multiple Testing. Wiley.",
-    "Wilson 1927": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
-    "Journal of the American Statistical Association 22, 209–212.",
-}
 _INTERVALS = {
     "score": "means, a moment-matched Bayesian bootstrap (Rubin 1981) with one unseen case beyond each group's range",
     "proportion": "proportions, Wilson's method (Wilson 1927)",
@@ -24,7 +14,7 @@ _INTERVALS = {
 }
 
 
-def methods(view: View) -> tuple[list[str], list[str]]:
+def methods(view: View) -> list[str]:
     settings, tables = view.part.settings, view.part.tables
     kinds = {"score" if one["kind"] == "calibration" else one["kind"] for one in view.outcomes.values()}
     metrics = listed(dict.fromkeys(view.metric(metric) for _, metric, _ in view.outcomes), most=12)
@@ -83,8 +73,7 @@ def methods(view: View) -> tuple[list[str], list[str]]:
             f"Groups under {settings['hide_below']} cases were pooled or hidden, with enough others to "
             "prevent subtraction."
         )
-    text = " ".join(sentences)
-    return sentences, [reference for citation, reference in _REFERENCES.items() if citation in text]
+    return sentences
 
 
 def _with_bands(view: View, attribute: str) -> str:

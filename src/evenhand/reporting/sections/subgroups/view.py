@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from evenhand.reporting.formats import capitalised
 from evenhand.subgrouping.terms import ALL_REGIONS
 from evenhand.tables.attributes import UNKNOWN, attribute_kind, band_limits, standard_value
 from evenhand.tables.part import Part
@@ -189,9 +190,7 @@ class View:
 
     def glossary(self) -> str:
         names = dict.fromkeys(self.metric(metric) for _, metric, _ in self.outcomes)
-        return " ".join(
-            f"{name[0].upper()}{name[1:]} is {_MEANINGS[name]}." for name in names if name in _MEANINGS
-        )
+        return " ".join(f"{capitalised(name)} is {_MEANINGS[name]}." for name in names if name in _MEANINGS)
 
     def value(self, row: Row, number: float) -> str:
         kind = self.outcomes[row["task"], row["metric"], row["region"]]["kind"]

@@ -6,21 +6,13 @@ import polars as pl
 
 from evenhand.auditing.field_figures import REVIEW, REVIEW_CITATION
 from evenhand.reporting.blocks import Section, Table, Text
+from evenhand.reporting.sections.citations import cited
 from evenhand.reporting.sections.survey.comparisons import coverage_blocks, trend_blocks, venue_blocks
 from evenhand.reporting.sections.survey.field import every_figure, field_blocks
 from evenhand.reporting.sections.survey.screening import screening_blocks, warnings
 from evenhand.reporting.sections.survey.shares import share_text, topic_rows
 from evenhand.tables.part import Part
 from evenhand.words import counted, listed
-
-_REFERENCES = {
-    "Cohen 1960": "Cohen J (1960). A coefficient of agreement for nominal scales. Educational and Psychological "
-    "Measurement 20, 37–46.",
-    "Wilson 1927": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. Journal "
-    "of the American Statistical Association 22, 209–212.",
-    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a "
-    "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, 289–300.",
-}
 
 
 def build(part: Part) -> Section:
@@ -41,7 +33,6 @@ def build(part: Part) -> Section:
         *screening_blocks(part),
     ]
     methods = list(_methods(part))
-    references = [entry for name, entry in _REFERENCES.items() if name in " ".join(methods)]
     short = Table(
         "survey-categories",
         "Licence and access",
@@ -60,7 +51,7 @@ def build(part: Part) -> Section:
         list(_answers(part)),
         blocks,
         methods,
-        [REVIEW_CITATION, *references],
+        [REVIEW_CITATION, *cited(methods)],
         short,
     )
 

@@ -61,7 +61,7 @@ def span_text(pattern: str, low: str = "low", high: str = "high") -> pl.Expr:
 
 
 def share_text(row: Mapping[str, Any]) -> str:
-    """Such as "12 of 30 tasks (40%)". A share is never rounded to none or all."""
+    """Such as "12 of 30 tasks (40%)". A share within a point of none or all gets a decimal."""
     percent = row["percent"]
     digits = 1 if 0 < percent < 1 or 99 < percent < 100 else 0
     noun = f"settled {row['level']}" if row["unsettled"] else row["level"]
