@@ -213,7 +213,9 @@ def test_labels_and_earlier_results_in_the_folder_are_no_source(tmp_path):
     assert cases(tmp_path, labels=write(tmp_path / "labels.csv", "case,age\n007,5\n")) == {"007": EXPECTED}
 
 
-@pytest.mark.parametrize(("column", "cases"), [("fluid", 3), ("Thyroid", 3), ("PhotoID", 2), ("docid", 2)])
+@pytest.mark.parametrize(
+    ("column", "cases"), [("fluid", 3), ("hybrid", 3), ("Thyroid", 3), ("PhotoID", 2), ("docid", 2)]
+)
 def test_a_finding_that_ends_in_id_does_not_stand_in_for_an_empty_id(column, cases):
     table = pl.DataFrame({"accession": ["a", None, None], column: ["x", "y", "y"], "text": ["p", "q", "r"]})
     assert len({record.case for record in read_sources([table], {}, []).records}) == cases

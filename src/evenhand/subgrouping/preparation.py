@@ -189,4 +189,4 @@ def _with_missing_handled(
     kept = ~_lacking(task, settings.metrics).any(axis=0)
     if missing == "error" or not kept.any():
         raise InputError(f"{where}.\nAdd them, or choose --missing worst, where they count as wrong.")
-    return task.only_cases(kept)
+    return task.only_cases(np.asarray(kept))

@@ -32,9 +32,11 @@ _SECTIONS = ("history", "clinical_history", "indication", "technique", "findings
 _IDS = (*SYNONYMS["case"][:-1], "report_id", "note_id")  # less "name", which would be a patient's
 TEXT_COLUMNS = (*_WHOLE, *_SECTIONS)
 EXPECTED = (*TEXT_COLUMNS, *_IDS, "age", "sex")
-_LOOKS_LIKE_ID = re.compile(r"(?:[\W_]|^)(?:id|uid|accession)(?:[\W_]|$)|[a-z]I[Dd]$", re.IGNORECASE)
-# Findings that merely end like an id.
-_CLINICAL_WORD = re.compile(r"(?i)(?:oid|fluid|solid|valid|covid|lipid|acid|avid|carotid|parotid|morbid)$")
+# "id" as a word of its own, in camel case, or after a thing that has ids: never the end of "fluid" or "thyroid".
+_LOOKS_LIKE_ID = re.compile(
+    r"(?i:(?:[\W_]|^)(?:id|uid|accession)(?:[\W_]|$))|[a-z]U?I[Dd]$"
+    r"|(?i:(?:case|patient|pat|subject|study|series|instance|exam|scan|image|report|note|doc|record|visit)u?id$)"
+)
 _PROSE_WORDS = 5
 
 
@@ -117,7 +119,7 @@ def _id_columns(grid: Grid, chosen: Mapping[str, str], text_columns: Sequence[st
     alike = [
         name
         for name in grid.columns
-        if _is_a_name(name) and _looks_like_id(name) and name not in text_columns
+        if _is_a_name(name) and _LOOKS_LIKE_ID.search(name) and name not in text_columns
     ]
     alike.sort(key=lambda name: grid.text(name).null_count())
     first = grid.find(_IDS) or next(iter(alike), None) or grid.find([UNNAMED])
@@ -163,11 +165,6 @@ def _ids(grid: Grid, columns: Sequence[str], texts: pl.Series, found: Collection
         case or (f"no-id-{hashlib.sha256(text.encode()).hexdigest()[:8]}" if text else None)
         for case, text in zip(ids, texts, strict=True)
     ]
-
-
-def _looks_like_id(column: str) -> bool:
-    camel_case = re.search(r"[a-z]I[Dd]$", column)  # PhotoID
-    return bool(camel_case or (_LOOKS_LIKE_ID.search(column) and not _CLINICAL_WORD.search(column)))
 
 
 def _is_prose(grid: Grid, column: str) -> bool:
