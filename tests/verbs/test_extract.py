@@ -51,7 +51,7 @@ def test_row_order_and_worker_processes_change_no_byte(tmp_path, monkeypatch):
     extract(reports).save(tmp_path / "a")
     monkeypatch.setattr(rule_reading, "BATCH_CHARACTERS", reports["text"].str.len_chars().sum() // 2)
     monkeypatch.setattr(rule_reading, "_read", None)  # so that only a worker can do it
-    monkeypatch.setattr(rule_reading.os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(rule_reading, "usable_cores", lambda: 2)
     extract(reports.sample(fraction=1, shuffle=True, seed=1).to_pandas()).save(tmp_path / "b")
     for path in (tmp_path / "a").glob("*.csv"):
         assert path.read_bytes() == (tmp_path / "b" / path.name).read_bytes()

@@ -1,10 +1,6 @@
-"""Runs the rules over many reports, on every core if that pays.
-
-The workers are plain subprocesses, which unlike those of `multiprocessing` never import the user's script.
-"""
+"""Runs the rules over many reports, on every core if that pays."""
 
 import gc
-import os
 import pickle
 import subprocess
 import sys
@@ -14,6 +10,7 @@ from evenhand.extraction.attributes import Attribute
 from evenhand.extraction.claims import Claim
 from evenhand.extraction.rules.report import read_by_rules
 from evenhand.progress import track
+from evenhand.verbs.processes import module_command, usable_cores, worker_environment
 from evenhand.verbs.threaded import as_finished
 
 BATCH_CHARACTERS = 8_000_000  # several seconds of work, against half a second to start a process
@@ -22,7 +19,7 @@ _MOST_PROCESSES = 8
 
 def read_all_by_rules(reports: Sequence[str], custom: Sequence[Attribute]) -> dict[str, list[Claim]]:
     count = max(sum(map(len, reports)) // BATCH_CHARACTERS, 1)
-    processes = min(os.cpu_count() or 1, _MOST_PROCESSES, count)
+    processes = min(usable_cores(), _MOST_PROCESSES, count)
     count -= count % processes  # so that no core idles at the end
     batches = [reports[first::count] for first in range(count)]
 
@@ -46,11 +43,11 @@ def _read_elsewhere(reports: Sequence[str], custom: Sequence[Attribute]) -> list
     """None if no process could do it; the caller then does."""
     try:
         done = subprocess.run(
-            [sys.executable, "-P", "-m", __name__],
+            module_command(__name__),
             input=pickle.dumps((reports, custom)),
             capture_output=True,
             check=True,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=worker_environment(),
         )
         claims: list[list[Claim]] = pickle.loads(done.stdout)
     except (OSError, subprocess.CalledProcessError, pickle.UnpicklingError, EOFError):

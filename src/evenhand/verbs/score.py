@@ -13,11 +13,12 @@ from evenhand.readers.tabular import TableLike
 from evenhand.result import Result
 from evenhand.scoring.catalogue import task_of
 from evenhand.scoring.conventions import ConventionName
+from evenhand.verbs.processes import usable_cores
 from evenhand.verbs.recording import verb
 from evenhand.verbs.scorer.assembly import assemble
 from evenhand.verbs.scorer.jobs import Plan
 from evenhand.verbs.scorer.planning import checked_number, make_plan
-from evenhand.verbs.scorer.pools import dask_pool, local_pool, usable_cores
+from evenhand.verbs.scorer.pools import dask_pool, local_pool
 from evenhand.verbs.scorer.running import score_cases
 
 TaskName = Literal["segmentation", "detection", "classification", "regression", "registration", "synthesis"]

@@ -4,10 +4,8 @@ The local workers are plain subprocesses. Unlike those of `multiprocessing` they
 and the death of one fails only its own job.
 """
 
-import os
 import pickle
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,6 +14,7 @@ from typing import TypeAlias
 
 from evenhand.errors import InputError
 from evenhand.optional import require
+from evenhand.verbs.processes import module_command, worker_environment
 from evenhand.verbs.scorer.jobs import Done, Job
 from evenhand.verbs.scorer.work import score_case
 
@@ -37,21 +36,12 @@ class WorkerLost(Exception):
     """The worker died or failed during this job."""
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextmanager
 def local_pool(workers: int, memory: int) -> Iterator[Submit]:
     own, lock, closed = threading.local(), threading.Lock(), threading.Event()
     started: list[subprocess.Popen[bytes]] = []
-    command = [sys.executable, "-P", "-m", "evenhand.verbs.scorer.worker", str(memory)]
-    environment = (
-        os.environ
-        | _ONE_THREAD
-        | _KEEP_MEMORY
-        | {"PYTHONPATH": os.pathsep.join(path for path in sys.path if path)}
-    )
+    command = module_command("evenhand.verbs.scorer.worker", str(memory))
+    environment = worker_environment() | _ONE_THREAD | _KEEP_MEMORY
 
     def run(job: Job) -> Done:
         with lock:

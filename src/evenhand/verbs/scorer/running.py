@@ -16,8 +16,9 @@ from evenhand.readers.submissions import Entry, Files, Submissions
 from evenhand.scoring.problems import Problem
 from evenhand.storage.cache import Cache, content_key
 from evenhand.storage.folder import file_sha256
+from evenhand.verbs.processes import usable_cores
 from evenhand.verbs.scorer.jobs import Done, Facts, Job, Outcome, Plan, failed
-from evenhand.verbs.scorer.pools import Submit, WorkerLost, usable_cores
+from evenhand.verbs.scorer.pools import Submit, WorkerLost
 
 # These may be the machine's fault, so the next run tries again.
 PASSING = ("out of memory", "crashed")
