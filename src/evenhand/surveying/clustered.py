@@ -7,11 +7,11 @@ import numpy as np
 from scipy import special
 
 from evenhand.arrays import Bools, Floats, Ints
+from evenhand.stats.wilson import Z95, wilson
 
 MIN_CLUSTERS = 10  # for a trend, and for each venue in a test
 MIN_YEARS = 3
 _MIN_EXPECTED = 2  # effective count of the rarer outcome in each venue
-_Z = float(special.ndtri(0.975))
 
 
 @dataclass(frozen=True)
@@ -24,18 +24,15 @@ class Trend:
 
 def share_interval(hits: Bools, clusters: Ints) -> tuple[float, float]:
     """Wilson's 95% interval, at the number of independent tasks that would be as informative."""
-    share, size = float(hits.mean()), _effective_size(hits, clusters)
-    spread = _Z**2 / size
-    centre = (share + spread / 2) / (1 + spread)
-    half = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
-    return (centre - half if hits.any() else 0.0), (1.0 if hits.all() else centre + half)
+    low, high = wilson(np.array(hits.mean()), np.array(_effective_size(hits, clusters)))
+    return float(low), float(high)
 
 
 def median_interval(values: Floats, clusters: Ints) -> tuple[float | None, float | None]:
     """Woodruff's interval: the quantiles that lie within the error of the share below the median."""
     median = np.median(values)
     size = min(_effective_size(values <= median, clusters), _effective_size(values < median, clusters))
-    reach = _Z / (2 * math.sqrt(size))
+    reach = Z95 / (2 * math.sqrt(size))
     beyond = math.floor(len(values) * (0.5 - reach) + 0.5)
     if beyond < 1:
         return None, None
@@ -86,7 +83,7 @@ def _effective_size(hits: Bools, clusters: Ints) -> float:
     count, least = len(np.unique(clusters)), _size_at(1.0, clusters)
     if count < 2 or hits.all() or not hits.any():
         return least
-    doubt = (_Z / float(special.stdtrit(count - 1, 0.975))) ** 2
+    doubt = (Z95 / float(special.stdtrit(count - 1, 0.975))) ** 2
     return max(least, doubt * _size_at(_correlation(hits, clusters), clusters))
 
 
