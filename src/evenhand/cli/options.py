@@ -76,7 +76,18 @@ class Reading:
         }
 
 
-DEFAULT_OUTPUT, DEFAULT_READING = Output(), Reading()
+@Parameter(name="*", group="Predictions")
+@dataclass(frozen=True)
+class Judging:
+    truth: Path | None = None
+    """The table of true labels. Choose what to compute with --metric, such as auc or f1."""
+    threshold: float = 0.5
+    """The probability from which a prediction counts as positive, for every case."""
+    positive: str | None = None
+    """The positive class, where its name does not make that plain."""
+
+
+DEFAULT_OUTPUT, DEFAULT_READING, DEFAULT_JUDGING = Output(), Reading(), Judging()
 
 
 def named_texts(flag: str, entries: Sequence[str]) -> dict[str, str]:

@@ -1,11 +1,17 @@
 """`evenhand rank`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import Parameter
-
-from evenhand.cli.options import DEFAULT_OUTPUT, DEFAULT_READING, Output, Reading, named_numbers
+from evenhand.cli.options import (
+    DEFAULT_JUDGING,
+    DEFAULT_OUTPUT,
+    DEFAULT_READING,
+    Judging,
+    Output,
+    Reading,
+    named_numbers,
+)
 
 
 def rank(
@@ -17,9 +23,7 @@ def rank(
     cases: list[Path] | None = None,
     cluster: str | None = None,
     equal_clusters: bool = False,
-    truth: Annotated[Path | None, Parameter(group="Predictions")] = None,
-    threshold: Annotated[float, Parameter(group="Predictions")] = 0.5,
-    positive: Annotated[str | None, Parameter(group="Predictions")] = None,
+    judging: Judging = DEFAULT_JUDGING,
     alpha: float = 0.05,
     resamples: int | None = None,
     seed: int = 0,
@@ -39,9 +43,6 @@ def rank(
         cases: The table of cases that holds the cluster column, or the truth.
         cluster: Resample and permute together the cases that share this column's value, such as a patient.
         equal_clusters: Let each cluster count equally, however many cases it has.
-        truth: The table of true labels. Choose what to compute with --metric, such as auc or f1.
-        threshold: The probability from which a prediction counts as positive.
-        positive: The positive class, where its name does not make that plain.
         alpha: The level of the tests.
         resamples: Bootstrap resamples: by default 1,000, or fewer where they would take long. 0 for none.
         seed: The seed of the resamples.
@@ -58,9 +59,9 @@ def rank(
             cases=cases,
             cluster=cluster,
             equal_clusters=equal_clusters,
-            truth=truth,
-            threshold=threshold,
-            positive=positive,
+            truth=judging.truth,
+            threshold=judging.threshold,
+            positive=judging.positive,
             alpha=alpha,
             resamples=resamples,
             rng=seed,

@@ -1,11 +1,17 @@
 """`evenhand subgroups`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import Parameter
-
-from evenhand.cli.options import DEFAULT_OUTPUT, DEFAULT_READING, Output, Reading, named_numbers
+from evenhand.cli.options import (
+    DEFAULT_JUDGING,
+    DEFAULT_OUTPUT,
+    DEFAULT_READING,
+    Judging,
+    Output,
+    Reading,
+    named_numbers,
+)
 
 
 def subgroups(
@@ -20,9 +26,7 @@ def subgroups(
     population: Path | None = None,
     hide_below: int = 0,
     missing: Literal["worst", "drop", "error"] = "worst",
-    truth: Annotated[Path | None, Parameter(group="Predictions")] = None,
-    threshold: Annotated[float, Parameter(group="Predictions")] = 0.5,
-    positive: Annotated[str | None, Parameter(group="Predictions")] = None,
+    judging: Judging = DEFAULT_JUDGING,
     seed: int = 0,
     reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
@@ -42,9 +46,6 @@ def subgroups(
         population: Also rank in the population of this file, with the columns attribute, group and share.
         hide_below: Show nothing of any group with fewer cases than this, for publication.
         missing: A missing score counts as the worst, is left out for every team, or stops the run.
-        truth: The table of true labels. Choose what to compute with --metric, such as auc or f1.
-        threshold: The probability from which a prediction counts as positive, in every group.
-        positive: The positive class, where its name does not make that plain.
         seed: The seed of the search's permutations.
     """
     from evenhand.verbs.subgroups import subgroups as run
@@ -62,9 +63,9 @@ def subgroups(
             population=population,
             hide_below=hide_below,
             missing=missing,
-            truth=truth,
-            threshold=threshold,
-            positive=positive,
+            truth=judging.truth,
+            threshold=judging.threshold,
+            positive=judging.positive,
             rng=seed,
             **reading.options(),
         )

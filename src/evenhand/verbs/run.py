@@ -46,7 +46,7 @@ def run(
         "subgroups": shared | {"cases": cases},
         "audit": ({"cards": located(plan.card, path)} if plan.card else {})
         | ({"cases": own_cases} if own_cases else {}),
-        "survey": {"rng": plan.seed},
+        "survey": {},
     }
     calls = {
         name: step_arguments(_verb(name), section, supplied[name], path) for name, section in sections.items()
