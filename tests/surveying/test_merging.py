@@ -2,9 +2,10 @@ import pytest
 
 import evenhand
 from evenhand.auditing.access_rules import review_cases
+from evenhand.auditing.card import value_at
 from evenhand.readers.cards import parse_card
 from evenhand.surveying import audit_questions, questions
-from evenhand.surveying.form import BLANK, FIELDS, value_of, with_values
+from evenhand.surveying.form import BLANK, FIELDS, with_values
 from evenhand.synthetic.field import true_cards
 from tests.surveying.corpus import card, figure, write_cards
 
@@ -51,7 +52,7 @@ def test_every_question_names_all_the_fields_that_it_reads():
         whole = parse_card(document | (extra if index % 3 == 0 else {}), "")
         for measure in measures:
             assert set(measure.fields) <= set(FIELDS)
-            only = with_values(BLANK, {name: value_of(whole, name) for name in measure.fields})
+            only = with_values(BLANK, {name: value_at(whole, name) for name in measure.fields})
             assert measure.read(only) == measure.read(whole)
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from evenhand.auditing import checklist, consistency, field_figures, representation, reuse
 from evenhand.auditing.access_rules import licence_findings
-from evenhand.auditing.card import Card
+from evenhand.auditing.card import Card, value_at
 from evenhand.auditing.cohort import CaseGroups, tally
 from evenhand.auditing.countries import card_countries, world_population
 from evenhand.auditing.policy import Policy, blocking, policy_findings, with_waivers
@@ -147,7 +147,7 @@ def _rows(assessment: Assessment, fail_on: str | None) -> dict[str, list[tuple[A
     levels = Counter(one.severity.level for one in findings if one.waiver is None)
     statuses = checklist.statuses(card)
     by_status = Counter(statuses.values())
-    counts = {field: checklist.value_at(card, field) for field in field_figures.MEDIANS}
+    counts = {field: value_at(card, field) for field in field_figures.MEDIANS}
     return {
         "findings": [
             (one.rule.id, one.rule.category, one.message, one.fix, one.severity.level, one.waiver)

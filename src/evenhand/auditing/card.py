@@ -1,5 +1,7 @@
 """The card: what a challenge task says about its data. A field left out is `None`: not reported."""
 
+from functools import cache
+from operator import attrgetter
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -278,3 +280,13 @@ class Card(Section):
             if ages != sorted(ages):
                 raise ValueError("cohort: the mean and median age must lie from age_min to age_max")
         return self
+
+
+def value_at(card: Card, field: str) -> Any:
+    """The value of a field with a dotted name, such as `access.approval`."""
+    return _getter(field)(card)
+
+
+@cache
+def _getter(field: str) -> "attrgetter[Any]":
+    return attrgetter(field)

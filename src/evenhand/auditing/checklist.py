@@ -2,9 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from evenhand.auditing.card import Card
+from evenhand.auditing.card import Card, value_at
 from evenhand.auditing.fields import NOT_APPLICABLE
 from evenhand.auditing.rules import Finding, finding
 
@@ -89,13 +89,6 @@ _PARTS = {
     "age": ("cohort.age_mean", "cohort.age_sd", "cohort.age_median", "cohort.age_min", "cohort.age_max"),
 }
 _CONTEXT = {"website": ("challenge.website_works",), "prize": ("challenge.awards",)}
-
-
-def value_at(card: Card, field: str) -> Any:
-    value: Any = card
-    for step in field.split("."):
-        value = getattr(value, step)
-    return value
 
 
 def field_status(card: Card, field: str) -> Status:

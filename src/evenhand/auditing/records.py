@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evenhand.auditing.card import Access, Card, Section
-from evenhand.auditing.checklist import value_at
+from evenhand.auditing.card import Access, Card, Section, value_at
 from evenhand.auditing.rules import Finding, finding
 
 _COMPARED = (

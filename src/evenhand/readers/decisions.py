@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from evenhand.auditing.card import value_at
 from evenhand.auditing.fields import is_silent
 from evenhand.errors import InputError, suggest
 from evenhand.readers.cards import parse_card, with_files
 from evenhand.readers.grid import Grid
 from evenhand.readers.screening_cells import cell_value
 from evenhand.readers.tabular import TableLike, read_grids
-from evenhand.surveying.form import FIELDS, cell_of, nested, value_of
+from evenhand.surveying.form import FIELDS, cell_of, nested
 from evenhand.surveying.merging import Decision, Task
 from evenhand.surveying.sameness import meaning
 from evenhand.surveying.screenings import Remarks, folded
@@ -104,7 +105,7 @@ def _has_changed(name: str, shown: str | None, answer: Any, grid: Grid) -> bool:
 def _parsed(name: str, text: str, grid: Grid) -> Any:
     value = cell_value(FIELDS[name], text, "The decision", comma_is_decimal=grid.comma_is_decimal)
     card = parse_card(nested({"name": "decision", name: value}), "The decision")
-    return value_of(with_files(card, Path(), "The decision").card, name)
+    return value_at(with_files(card, Path(), "The decision").card, name)
 
 
 def _without_contradictions(

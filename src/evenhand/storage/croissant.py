@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from evenhand.auditing import duo
-from evenhand.auditing.card import Card
-from evenhand.auditing.checklist import field_status, value_at
+from evenhand.auditing.card import Card, value_at
+from evenhand.auditing.checklist import field_status
 from evenhand.auditing.countries import card_countries
 from evenhand.auditing.fields import NOT_APPLICABLE
 from evenhand.auditing.licence_names import distinct

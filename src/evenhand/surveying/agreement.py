@@ -6,7 +6,8 @@ from itertools import combinations
 
 import polars as pl
 
-from evenhand.surveying.form import FIELDS, cell_of, value_of
+from evenhand.auditing.card import value_at
+from evenhand.surveying.form import FIELDS, cell_of
 from evenhand.surveying.merging import Task
 from evenhand.surveying.sameness import meaning
 
@@ -38,7 +39,7 @@ def agreement_table(tasks: Sequence[Task]) -> pl.DataFrame:
     rows = []
     for name, field in FIELDS.items():
         pairs = [
-            (meaning(field, value_of(a, name)), meaning(field, value_of(b, name)))
+            (meaning(field, value_at(a, name)), meaning(field, value_at(b, name)))
             for a, b in cards
             if name not in a.unsettled and name not in b.unsettled
         ]

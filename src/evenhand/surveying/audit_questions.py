@@ -5,11 +5,11 @@ from typing import Any
 
 from evenhand.auditing import checklist, field_figures, statements
 from evenhand.auditing.access_rules import review_cases
-from evenhand.auditing.card import Card
+from evenhand.auditing.card import Card, value_at
 from evenhand.auditing.fields import NOT_APPLICABLE
 from evenhand.auditing.rules import CATEGORY_SHARES, REVIEW_RULES, category_title
 from evenhand.auditing.stars import grade
-from evenhand.surveying.form import FIELDS, value_of
+from evenhand.surveying.form import FIELDS
 from evenhand.surveying.measures import Amount, Check, Checks, Choice
 from evenhand.surveying.tallies import NOT_REPORTED
 
@@ -116,7 +116,7 @@ def _any(outcomes: Iterable[bool | None]) -> bool | None:
 def _access(name: str) -> Checks:
     field = f"access.{name}"
     check = Check(f"access:{name.replace('_', '-')}", _ACCESS[name], "access", field_figures.ACCESS.get(name))
-    return Checks([check], (field,), lambda card: [value_of(card, field)])
+    return Checks([check], (field,), lambda card: [value_at(card, field)])
 
 
 def _documentation(item: checklist.Item) -> Checks:

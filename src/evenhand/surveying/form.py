@@ -3,8 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from operator import attrgetter
 from typing import Any, Literal
 
 import yaml
@@ -26,15 +24,6 @@ class Field:
     description: str
     choices: tuple[str, ...]
     parts: Mapping[str, "Field"] = field(default_factory=dict)  # the fields of each of its entries
-
-
-def value_of(card: Card, name: str) -> Any:
-    return _getter(name)(card)
-
-
-@cache
-def _getter(name: str) -> "attrgetter[Any]":
-    return attrgetter(name)
 
 
 def with_values(card: Card, values: Mapping[str, Any]) -> Card:

@@ -9,8 +9,8 @@ from typing import Any, Final
 
 from pydantic import ValidationError
 
-from evenhand.auditing.card import Card
-from evenhand.surveying.form import BLANK, FIELDS, nested, plain_value, value_of, with_values
+from evenhand.auditing.card import Card, value_at
+from evenhand.surveying.form import BLANK, FIELDS, nested, plain_value, with_values
 from evenhand.surveying.sameness import joined, meaning
 from evenhand.surveying.screenings import Remarks, Screening, folded, given, screenings_by_task
 
@@ -47,7 +47,7 @@ class Task:
         """The one settled value, or each that a screener gave."""
         if name in self.disputes and name not in self.decisions:
             return list({meaning(FIELDS[name], one): one for one in self.disputes[name].values()}.values())
-        return [value_of(self.card, name)]
+        return [value_at(self.card, name)]
 
     def outcomes(self, read: Callable[[Card], Sequence[Any]], fields: Sequence[str]) -> Sequence[Any]:
         """Apply `read`, which looks only at `fields`, to every combination of the screeners' answers.
@@ -115,7 +115,7 @@ def _decided(task: Task, decisions: Mapping[str, Decision], remarks: Remarks) ->
 def _carried(card: Card, name: str) -> dict[str, Any]:
     """The answers that an earlier merge left open."""
     return {
-        screener: value_of(Card.model_validate(nested({"name": card.name, name: answer})), name)
+        screener: value_at(Card.model_validate(nested({"name": card.name, name: answer})), name)
         for screener, answer in card.unsettled[name].items()
     }
 
@@ -146,13 +146,13 @@ def _merged(screenings: Sequence[Screening]) -> Task:
         for screening in screenings:
             card = screening.card
             answers |= (
-                _carried(card, name) if name in card.unsettled else {screening.screener: value_of(card, name)}
+                _carried(card, name) if name in card.unsettled else {screening.screener: value_at(card, name)}
             )
         given_answers = list(answers.values())
         if name not in first.unsettled and given_answers.count(given_answers[0]) == len(given_answers):
             continue
         if len({meaning(one, answer) for answer in given_answers}) > 1:
-            disputes[name], values[name] = answers, value_of(BLANK, name)
+            disputes[name], values[name] = answers, value_at(BLANK, name)
         else:
             values[name] = joined(one, given_answers)
     values |= {

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evenhand.auditing import field_figures, vocabulary
-from evenhand.auditing.card import Card
+from evenhand.auditing.card import Card, value_at
 from evenhand.auditing.countries import all_countries, card_countries, continent_shares
 from evenhand.auditing.fields import NOT_APPLICABLE
-from evenhand.surveying.form import value_of
 from evenhand.surveying.measures import Amount, Choice, Level
 from evenhand.surveying.screenings import given
 
@@ -71,7 +70,7 @@ def currency_of(text: str | None) -> str:
 
 def _stated(name: str, field: str, level: Level = "task", **options: Any) -> Choice:
     def read(card: Card) -> Any:
-        value = value_of(card, field)
+        value = value_at(card, field)
         if value is None or value == NOT_APPLICABLE:
             return value
         return tuple(sorted(value)) if isinstance(value, tuple) else (str(value),)
@@ -85,7 +84,7 @@ def _term(name: str, field: str, terms: vocabulary.Vocabulary, published: Mappin
 
 def _number(name: str, label: str, field: str) -> Amount:
     published = field_figures.MEDIANS.get(field)
-    return Amount(name, label, (field,), lambda card: value_of(card, field), published=published)
+    return Amount(name, label, (field,), lambda card: value_at(card, field), published=published)
 
 
 def _prize(currency: str) -> Amount:
