@@ -149,12 +149,13 @@ def test_verdicts_tell_a_shared_weakness_from_a_teams_own(result):
     )
 
 
-def test_the_number_of_cases_needed_settles_it_in_simulation():
+@pytest.mark.parametrize("shapes", [(4, 2), (40, 4)])
+def test_the_number_of_cases_needed_settles_it_in_simulation(shapes):
     rng = np.random.default_rng(0)
 
     def verdicts(size):
         ids = [f"c{index}" for index in range(2 * size)]
-        scores = long_scores({f"t{team}": rng.beta(4, 2, 2 * size) for team in range(100)}, ids=ids)
+        scores = long_scores({f"t{team}": rng.beta(*shapes, 2 * size) for team in range(100)}, ids=ids)
         return evenhand.subgroups(scores, pl.DataFrame({"case": ids, "sex": ["f", "m"] * size})).groups
 
     needed = int(verdicts(8)["cases_needed"].median())

@@ -7,12 +7,13 @@ from scipy.special import chdtrc, fdtrc, stdtr
 
 from evenhand.arrays import Bools, Floats, Ints
 from evenhand.stats.subset_sums import SMALLEST
+from evenhand.stats.wilson import Z95
 from evenhand.subgrouping.confidence import heterogeneity
 from evenhand.subgrouping.estimates import Breakdown, Estimates, break_down
 from evenhand.subgrouping.outcomes import Outcome
-from evenhand.subgrouping.terms import MIN_CASES
+from evenhand.subgrouping.terms import MIN_CASES, MIN_OF_CLASS
 
-_MIN_OF_CLASS = 5  # for the AUC, in each class; for F1, cases that are not true negatives
+_RULE_OF_THREE = 3.0  # n cases without a failure allow a failure rate of up to 3 / n
 _BLOCK = 1_000_000  # values at a time, which bounds the memory at any number of teams
 
 
@@ -27,25 +28,37 @@ class Comparison:
     large: Bools  # enough cases to enter a gap
     rest_n: Floats
     rest: Floats
-    rest_width: Floats  # of its interval
+    rest_error: Floats  # NaN where no number of such cases could be compared
     difference_low: Floats
     difference_high: Floats
+    error: Floats  # the difference's standard error
+    unseen: Floats  # over a number of cases, how far failures that they do not show could lower the group
     p_rest: Floats
     p_gap: Floats  # team
 
 
-def compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None = None) -> Comparison:
-    """`codes` and `clusters` run over the outcome's cases."""
+def compare(
+    outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None = None, *, only_known: bool = False
+) -> Comparison:
+    """`codes` and `clusters` run over the outcome's cases. With `only_known`, other groups just get an estimate."""
+    void = ~known & only_known
+    if outcome.positive is not None:
+        # Without a positive case, F1 and precision are 0 whatever a team does.
+        void |= np.bincount(codes[outcome.positive], minlength=len(known)) == 0
     step = max(_BLOCK // len(codes), 1)
     with np.errstate(all="ignore"):  # an empty group is NaN throughout
         blocks = [
-            vars(_compare(replace(outcome, values=outcome.values[at : at + step]), codes, known, clusters))
+            vars(
+                _compare(
+                    replace(outcome, values=outcome.values[at : at + step]), codes, known, clusters, void
+                )
+            )
             for at in range(0, len(outcome.values), step)
         ]
     return Comparison(**{name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]})
 
 
-def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None) -> Comparison:
+def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None, void: Bools) -> Comparison:
     parts = break_down(outcome, codes, known, clusters)
     groups, rests = parts.groups, parts.rests
     sizes = np.bincount(codes, minlength=len(known))
@@ -53,6 +66,8 @@ def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None)
     if outcome.kind == "f1":
         n, rest_n = np.ones_like(n) * sizes, np.ones_like(n) * (sizes @ known - sizes * known)
     large, rest_large = _large(outcome, n, groups), _large(outcome, rest_n, rests)
+    usable = known & ~void
+    large, rest_large = large & ~void, rest_large & (usable.sum() > usable)
     tested = large & known & ~np.isnan(groups.low)
     paired = large & rest_large & ~np.isnan(groups.low + rests.low)
 
@@ -77,6 +92,12 @@ def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None)
     own, other = (mean, low, high), (rest, rest_low, rest_high)
     if outcome.kind == "calibration":
         own, other, correlation = _folded(*own), _folded(*other), correlation * np.sign(mean * rest)
+    down = _combined(own[0] - own[1], other[2] - other[0], correlation)
+    up = _combined(own[2] - own[0], other[0] - other[1], correlation)
+    error, rest_error = (down + up) / (2 * Z95), (rest_high - rest_low) / (2 * Z95)
+    if outcome.kind == "score":
+        rest_error = np.sqrt(rests.variance)
+        error = _combined(np.sqrt(groups.variance), rest_error, correlation)
     return Comparison(
         n,
         mean,
@@ -85,9 +106,11 @@ def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None)
         large,
         rest_n,
         rest,
-        rest_high - rest_low,
-        own[0] - other[0] - _combined(own[0] - own[1], other[2] - other[0], correlation),
-        own[0] - other[0] + _combined(own[2] - own[0], other[0] - other[1], correlation),
+        np.where(void, np.nan, rest_error),
+        own[0] - other[0] - down,
+        own[0] - other[0] + up,
+        error,
+        _RULE_OF_THREE * groups.failure * groups.count / groups.units,
         np.where(paired, np.maximum(p_rest, SMALLEST), np.nan),
         np.where(tested.sum(axis=1) > 1, np.maximum(p_gap, SMALLEST), np.nan),
     )
@@ -95,7 +118,7 @@ def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None)
 
 def _large(outcome: Outcome, n: Floats, estimates: Estimates) -> Bools:
     support = estimates.units if outcome.kind == "auc" else estimates.count
-    return (n >= MIN_CASES) & (support >= _MIN_OF_CLASS)
+    return (n >= MIN_CASES) & (support >= MIN_OF_CLASS)
 
 
 def _folded(mean: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:

@@ -13,8 +13,7 @@ from scipy.special import log_ndtr, ndtr, ndtri_exp
 
 from evenhand.arrays import Bools, Floats
 
-# Where the unseen case lies. Set by simulation; benchmarks/bench_subgroup_intervals.py checks the coverage.
-_REACH = 0.87  # as a share of the typical distance of other cases that lie beyond the group's range
+# For tests, the unseen case is typical of other groups' cases beyond this one's range. Set by simulation.
 _SPARE_SDS = 1.5  # one such case is always assumed, this far beyond the range
 _BOUND_WEIGHT = 0.6  # and this much of one at the metric's bound, if the scores are skewed towards it
 _POOL_SIZE = 1024
@@ -31,6 +30,14 @@ class Moments:
     third: Floats
     least: Floats
     most: Floats
+
+    @property
+    def variance(self) -> Floats:
+        """Of the mean."""
+        return np.where(self.count > 1, self.second / (self.count - 1), np.nan)
+
+    def mirrored(self) -> "Moments":
+        return Moments(self.count, -self.mean, self.second, -self.third, -self.most, -self.least)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,24 +58,23 @@ class Confidence:
         return cls(np.zeros_like(a), np.ones_like(a), a, b, np.full_like(a, 1e12))
 
     @classmethod
-    def of_mean(
-        cls,
-        moments: Moments,
-        pool: Floats,
-        bounds: tuple[float, float],
-        cases_per_unit: Floats,
-        *,
-        centred: bool,
-    ) -> "Confidence":
-        """`pool` is team x values that show the tails: residuals if `centred`, else the scores themselves."""
-        pool = pool[:, :: -(-pool.shape[1] // _POOL_SIZE)]
-        m = moments
-        mirrored = Moments(m.count, -m.mean, m.second, -m.third, -m.most, -m.least)
-        start, width, a, b = _with_low_case(m, _low_distance(m, pool, bounds[0], cases_per_unit, centred))
-        end, span, c, d = _with_low_case(
-            mirrored, _low_distance(mirrored, -pool, -bounds[1], cases_per_unit, centred)
-        )
+    def with_unseen(cls, m: Moments, below: Floats, above: Floats) -> "Confidence":
+        """The unseen cases lie at these distances from the mean."""
+        start, width, a, b = _with_low_case(m, below)
+        end, span, c, d = _with_low_case(m.mirrored(), above)
         return cls(*map(np.stack, ((start, -end - span), (width, span), (a, d), (b, c), (m.count, m.count))))
+
+    @classmethod
+    def if_alike(
+        cls, m: Moments, pool: Floats, bounds: tuple[float, float], cases_per_unit: Floats
+    ) -> "Confidence":
+        """With tails borrowed from `pool`, team x the scores of all groups, as if the groups did not differ."""
+        pool = pool[:, :: -(-pool.shape[1] // _POOL_SIZE)]
+        return cls.with_unseen(
+            m,
+            _low_distance(m, pool, bounds[0], cases_per_unit),
+            _low_distance(m.mirrored(), -pool, -bounds[1], cases_per_unit),
+        )
 
     def z(self, mean: Floats) -> Floats:
         """The normal score of the confidence that the true mean lies below `mean`. It rises with `mean`."""
@@ -81,7 +87,7 @@ class Confidence:
         z: Floats = sign * np.sqrt(np.minimum(squared, 4) + far)
         return z
 
-    def quantile(self, level: float) -> Floats:
+    def quantile(self, level: float | Floats) -> Floats:
         def excess(mean: Floats) -> Floats:
             return ndtr(_beta_z((mean - self.start) / self.width, self.a, self.b)).mean(axis=0) - level  # type: ignore[no-any-return]
 
@@ -89,7 +95,7 @@ class Confidence:
         reach = 6 * self.width * np.sqrt(self.a * self.b / (self.a + self.b + 1)) / (self.a + self.b)
         low = np.maximum(centre - reach, self.start).min(axis=0)
         high = np.minimum(centre + reach, self.start + self.width).max(axis=0)
-        under, over = np.full_like(low, -level), np.full_like(low, 1 - level)
+        under, over = np.zeros_like(low) - level, np.ones_like(low) - level
         for _ in range(11):
             middle = (low + high) / 2
             value = excess(middle)
@@ -126,13 +132,12 @@ def heterogeneity(confidence: Confidence, means: Floats, included: Bools) -> Flo
     return np.where(equal, 0.0, least)
 
 
-def _low_distance(m: Moments, pool: Floats, bound: float, cases_per_unit: Floats, centred: bool) -> Floats:
+def _low_distance(m: Moments, pool: Floats, bound: float, cases_per_unit: Floats) -> Floats:
     """How far below each set's mean its unseen low case lies."""
     middle = pool.mean(axis=1, keepdims=True)
     ordered = np.sort(pool - middle, axis=1)
-    origin = (0.0 * m.mean if centred else m.mean) - middle
-    tiny = 1e-9 * (1 + np.abs(m.mean))
-    thresholds = origin + m.least - tiny
+    origin = m.mean - middle
+    thresholds = origin + m.least - _tiny(m)
     beyond = np.array([np.searchsorted(row, own) for row, own in zip(ordered, thresholds, strict=True)])
     squared = ordered * ordered
     sums, squares = (
@@ -147,14 +152,16 @@ def _low_distance(m: Moments, pool: Floats, bound: float, cases_per_unit: Floats
         at_bound = _BOUND_WEIGHT * np.clip(-skew, 0, 1)[:, None] / cases_per_unit**2
         total, weight = total + at_bound * room**2, weight + at_bound
     # A test reads the far tail, so it must reach the other groups' values, and its own spread, in full.
-    typical = np.sqrt(total / weight)
-    distance = _REACH * typical if centred else np.maximum(typical, spare)
-    return np.maximum(np.clip(distance, -m.least, room), tiny)  # type: ignore[no-any-return]
+    return np.clip(np.maximum(np.sqrt(total / weight), spare), -m.least, room)  # type: ignore[no-any-return]
+
+
+def _tiny(m: Moments) -> Floats:
+    return 1e-9 * (1 + np.abs(m.mean))  # type: ignore[no-any-return]
 
 
 def _with_low_case(m: Moments, distance: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """The beta distribution that starts at the unseen case and has the weighted mean's first three moments."""
-    count = m.count + 1
+    count, distance = m.count + 1, np.maximum(distance, _tiny(m))
     shift = distance / count
     second = (m.count * m.second + distance**2) / count
     third = (m.count * m.third - distance**3) / count + 3 * shift * second - 2 * shift**3

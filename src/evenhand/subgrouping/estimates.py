@@ -9,8 +9,14 @@ from evenhand.arrays import Bools, Floats, Ints
 from evenhand.stats.wilson import Z95, wilson
 from evenhand.subgrouping.confidence import Confidence, Moments
 from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.score_limits import TAIL, calibration_limits, central_limits, score_limits
 from evenhand.subgrouping.summaries import Summary, auc_summary, case_summary, cluster_summary
-from evenhand.subgrouping.terms import MIN_CASES
+
+# Set by simulation.
+_FREEDOM_GAIN = 1.7
+_FEW_EVENTS = (
+    0.25  # in clusters' worth of the rarer outcome: fewer say nothing of the correlation within clusters
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +29,7 @@ class Estimates:
     variance: Floats  # of the mean
     low: Floats
     high: Floats
+    failure: Floats  # how far from the mean lies the unseen failure that the limits allow for, or 0
     if_alike: Confidence  # with tails borrowed as if groups did not differ, for tests
 
 
@@ -36,49 +43,64 @@ class Breakdown:
 
 def break_down(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None) -> Breakdown:
     """`codes` and `clusters` run over the outcome's cases."""
-    if outcome.positive is not None:
+    if outcome.kind == "auc" and outcome.positive is not None:
         summary = auc_summary(outcome.values, outcome.positive, codes, known, clusters)
     elif clusters is None:
         summary = case_summary(outcome.values, codes, known)
     else:
         summary = cluster_summary(outcome.values, codes, known, clusters)
-    groups, rests = (
-        _estimates(outcome, summary, moments, count, clustered=clusters is not None)
-        for moments, count in ((summary.groups, summary.counts), (summary.rests, summary.rest_counts))
-    )
+    if outcome.kind in ("score", "calibration"):
+        groups = _of_means(outcome, summary, summary.groups, summary.counts, own=True)
+        rests = _of_means(outcome, summary, summary.rests, summary.rest_counts, own=False)
+    else:
+        groups = _of_shares(outcome, summary.groups, summary.counts, clustered=clusters is not None)
+        rests = _of_shares(outcome, summary.rests, summary.rest_counts, clustered=clusters is not None)
     return Breakdown(groups, rests, summary.covariance, summary.rest_covariance)
 
 
-def _estimates(
-    outcome: Outcome, summary: Summary, m: Moments, count: Floats, *, clustered: bool
-) -> Estimates:
-    variance = np.where(m.count > 1, m.second / (m.count - 1), np.nan)
-    t = stdtrit(np.maximum(m.count - 1, 1), 0.975)
-    if outcome.kind in ("score", "calibration"):
-        bounds = _bounds(outcome)
-        confidence = Confidence.of_mean(m, summary.residuals, bounds, count / m.count, centred=True)
-        low, high = (
-            np.minimum(confidence.quantile(0.025), m.mean),
-            np.maximum(confidence.quantile(0.975), m.mean),
-        )
-        # A few cases or clusters say little even about their own spread, so never go under Student's t.
-        half = np.where(clustered | (m.count < MIN_CASES), t, 0.0) * np.sqrt(variance)
-        low, high = np.clip([np.minimum(low, m.mean - half), np.maximum(high, m.mean + half)], *bounds)
-        if_alike = Confidence.of_mean(m, summary.values, bounds, count / m.count, centred=False)
-        return Estimates(count, m.count, m.mean, variance, low, high, if_alike)
-    worth = count
-    if outcome.kind == "auc" or clustered:
-        # The number of independent trials that would give this variance (Korn and Graubard).
-        spread = m.mean * (1 - m.mean)
-        worth = np.where(spread > 0, np.minimum(spread / variance, 1e12), m.count)
-        worth = np.minimum(worth * (Z95 / t) ** 2, 2 * count if outcome.kind != "auc" else 4 * m.count**2)
-        worth = np.where(m.count > 1, worth, np.nan)
-    confidence = Confidence.of_proportion(m.mean, worth)
-    if outcome.kind == "auc":
-        low, high = _logit_interval(m.mean, variance, worth)
+def _of_means(outcome: Outcome, summary: Summary, m: Moments, count: Floats, *, own: bool) -> Estimates:
+    """A group's `own` limits allow for a failure that no case shows. Those of the rest, its yardstick, do not."""
+    bounds, failure = _bounds(outcome), np.zeros_like(count)
+    if_alike = Confidence.if_alike(m, summary.values, bounds, count / m.count)
+    if outcome.kind == "calibration":
+        low, high = calibration_limits(m, summary.values, count / m.count)
+    elif own:
+        low, high, failure = score_limits(m, summary.values, outcome.metric, count / m.count)
     else:
-        low, high = np.where(np.isnan(worth), np.nan, wilson(m.mean, worth))
-    return Estimates(count, m.count, m.mean, variance, low, high, confidence)
+        low, high = central_limits(if_alike, m, count / m.count)
+    low, high = np.clip([low, high], *bounds)
+    return Estimates(count, m.count, m.mean, m.variance, low, high, failure, if_alike)
+
+
+def _of_shares(outcome: Outcome, m: Moments, count: Floats, *, clustered: bool) -> Estimates:
+    variance, worth = m.variance, count
+    # The number of independent trials that would give this variance (Korn and Graubard).
+    spread = m.mean * (1 - m.mean)
+    trials = np.where(m.count > 1, np.where(spread > 0, np.minimum(spread / variance, 1e12), m.count), np.nan)
+    if outcome.kind == "auc":
+        worth = np.minimum(trials * (Z95 / _t(m.count - 1)) ** 2, 4 * m.count**2)
+        low, high = _logit_interval(m.mean, variance, worth)
+    elif clustered:
+        worth = np.minimum(trials * (Z95 / _t(m.count - 1)) ** 2, 2 * count)
+        low, high = np.where(np.isnan(worth), np.nan, wilson(m.mean, _interval_trials(m, count, trials)))
+    else:
+        low, high = wilson(m.mean, count)
+    confidence = Confidence.of_proportion(m.mean, worth)
+    return Estimates(count, m.count, m.mean, variance, low, high, np.zeros_like(count), confidence)
+
+
+def _interval_trials(m: Moments, count: Floats, trials: Floats) -> Floats:
+    """Wilson's interval already allows for the binomial part of the variance, so only the rest costs freedom."""
+    events = np.minimum(m.mean, 1 - m.mean) * m.count
+    doubt = np.exp(-((events / _FEW_EVENTS) ** 2))
+    trials = 1 / (1 / trials + doubt * np.maximum(1 / m.count - 1 / trials, 0))
+    freedom = _FREEDOM_GAIN * (m.count - 1) / np.maximum(1 - m.count / count, 1e-3) ** 2
+    return np.minimum(trials * (Z95 / _t(freedom)) ** 2, 2 * count)  # type: ignore[no-any-return]
+
+
+def _t(freedom: Floats) -> Floats:
+    quantile: Floats = stdtrit(np.maximum(freedom, 1), 1 - TAIL)
+    return quantile
 
 
 def _logit_interval(auc: Floats, variance: Floats, worth: Floats) -> tuple[Floats, Floats]:

@@ -20,7 +20,6 @@ class Summary:
     groups: Moments
     rests: Moments
     values: Floats  # team x unit
-    residuals: Floats  # the same, less the mean of the unit's group
     covariance: Floats | None = None  # team x group x group, where clusters span groups
     rest_covariance: Floats | None = None  # team x group
 
@@ -47,7 +46,7 @@ def case_summary(values: Floats, codes: Ints, known: Bools) -> Summary:
         runs.reduce(np.maximum, residuals),
     )
     rests = _side_by_side([_joined(groups, others) for others in _others(known)])
-    return Summary(counts, rests.count, groups, rests, ordered, residuals)
+    return Summary(counts, rests.count, groups, rests, ordered)
 
 
 def cluster_summary(values: Floats, codes: Ints, known: Bools, clusters: Ints) -> Summary:
@@ -85,7 +84,6 @@ def cluster_summary(values: Floats, codes: Ints, known: Bools, clusters: Ints) -
         groups,
         _side_by_side(rests),
         residuals + runs.spread(groups.mean),
-        residuals,
         covariance,
         None if covariance is None else np.stack(rest_covariance, axis=1),
     )
@@ -120,7 +118,7 @@ def auc_summary(
         Moments(fewer[:, half], auc[:, half], (variance * (fewer - 1))[:, half], *[0 * auc[:, half]] * 3)
         for half in (slice(len(known)), slice(len(known), None))
     )
-    return Summary(count[:, : len(known)], count[:, len(known) :], groups, rests, certainty, certainty)
+    return Summary(count[:, : len(known)], count[:, len(known) :], groups, rests, certainty)
 
 
 def spans_groups(codes: Ints, clusters: Ints) -> bool:

@@ -2,7 +2,9 @@
 
 ALPHA = 0.05
 MIN_CASES = 10  # a smaller group is shown, but enters no gap
+MIN_OF_CLASS = 5  # for the AUC, in each class; for F1, cases that are not true negatives
 
+PREVALENCE = "the share of positive cases"
 ALL_REGIONS, MEAN_RANK = "all regions", "mean rank"
 WORSE = "worse"
 WITHIN_MARGIN = "no gap larger than the margin"

@@ -145,17 +145,26 @@ def judged(groups: Sequence[pl.DataFrame], gaps: pl.DataFrame) -> pl.DataFrame:
 def _cases_needed(found: Comparison, shortfall: Floats, most: Floats, margin: float) -> Floats:
     """The group's size, in a test set of the same mix, that gives an 80% chance of a verdict."""
     with np.errstate(all="ignore"):
-        error = (found.difference_high - found.difference_low) / (2 * Z95)
-        borrowed = found.rest_width / (2 * Z95) * np.sqrt(found.rest_n / found.n + 1)
+        borrowed = found.rest_error * np.sqrt(found.rest_n / found.n + 1)
         error, shortfall = np.where(
-            found.large & np.isfinite(most), [error, shortfall], [borrowed, 0 * borrowed]
+            found.large & np.isfinite(most), [found.error, shortfall], [borrowed, 0 * borrowed]
         )
-        to_clear = (Z95 + _Z_POWER) / np.clip(margin - shortfall, 0, margin)
-        to_show = (_Z_STRICT + _Z_POWER) / np.maximum(shortfall, 0)
-        needed = np.maximum(found.n * (error * np.minimum(to_clear, to_show)) ** 2, 1.2 * found.n)
+        spread = error * np.sqrt(found.n)
+        to_clear = _cases_to_clear(spread, found.unseen, np.clip(margin - shortfall, 0, margin))
+        to_show = (spread * (_Z_STRICT + _Z_POWER) / np.maximum(shortfall, 0)) ** 2
+        needed = np.maximum(np.fmin(to_clear, to_show), 1.2 * found.n)
         step = 10 ** np.maximum(np.floor(np.log10(needed)) - 1, 0)
         needed = np.maximum(np.ceil(np.round(needed / step, 6)) * step, MIN_CASES)
     return np.where(needed < 1e15, needed, np.nan)
+
+
+def _cases_to_clear(spread: Floats, unseen: Floats, room: Floats) -> Floats:
+    """Chance shrinks with the root of the cases, and the reach of unseen failures with their number."""
+    cases = ((Z95 + _Z_POWER) * spread / room) ** 2 + unseen / room
+    for _ in range(8):
+        arm = np.sqrt((Z95 * spread) ** 2 + unseen**2 / cases) + _Z_POWER * spread
+        cases = np.sqrt(cases) * arm / room
+    return cases
 
 
 def _hard_for(shortfall: Floats, least: Floats) -> Any:
