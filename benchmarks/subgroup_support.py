@@ -5,9 +5,10 @@ import numpy as np
 from evenhand.subgrouping.comparisons import compare
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.intersections import search_intersections
-from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.outcomes import Outcome, prediction_outcomes
 from evenhand.subgrouping.study import Study
 from evenhand.tables.metrics import Metric
+from evenhand.tables.predictions import PredictionTask
 
 DICE = Metric("dice", "higher", 0, 1)
 
@@ -52,11 +53,30 @@ def attribute_of(name, codes, numbers=None):
     return Attribute(name, tuple(map(str, range(codes.max() + 1))), codes, numbers)
 
 
-def searched(values, columns, clusters=None, seed=0):
-    """The significant rows of intersections.csv, for attributes named a, b, c and so on."""
-    attributes = [attribute_of(name, codes) for name, codes in zip("abcdefgh", columns, strict=False)]
-    teams = tuple(f"team {index}" for index in range(len(values)))
-    table, _ = search_intersections(
-        [Study("", teams, [outcome_of(values)], attributes, clusters=clusters)], seed
+def classifier(positive, chance, *metrics):
+    """The outcomes of teams that give each case these probabilities, at a threshold of 0.5."""
+    teams, cases = (tuple(map(str, range(size))) for size in chance.shape)
+    certainty = np.stack([1 - chance, chance], axis=-1)
+    task = PredictionTask(
+        name="",
+        kind="classification",
+        teams=teams,
+        cases=cases,
+        truth=1.0 * positive,
+        predicted=1.0 * (chance >= 0.5),
+        classes=("0", "1"),
+        certainty=certainty,
     )
+    return prediction_outcomes(task, metrics, [])
+
+
+def searched(values, columns, clusters=None, seed=0):
+    """The significant rows of intersections.csv, for attributes named a, b, c and so on.
+
+    `values` is team x case, or a list of outcomes.
+    """
+    outcomes = values if isinstance(values, list) else [outcome_of(values)]
+    attributes = [attribute_of(name, codes) for name, codes in zip("abcdefgh", columns, strict=False)]
+    teams = tuple(f"team {index}" for index in range(len(outcomes[0].values)))
+    table, _ = search_intersections([Study("", teams, outcomes, attributes, clusters=clusters)], seed)
     return table.filter(table["p_adjusted"] <= 0.05)

@@ -56,12 +56,21 @@ def test_simulated_searches_rarely_find_what_is_not_there(rng, kind):
     assert sum(null_run(rng, kind, seed).height > 0 for seed in range(25)) <= 3
 
 
-def test_the_null_maxima_match_a_plain_loop_over_the_same_shuffles(rng):
+@pytest.mark.parametrize("classes", [1, 2])
+def test_the_null_maxima_match_a_plain_loop_over_the_same_shuffles(rng, classes):
     codes, scores = rng.integers(3, size=(3, 200)), rng.beta(8, 1, (2, 200))
     candidates = list_candidates(codes, [np.ones(3, bool)] * 3, 10)
-    found = null_maxima([Searched(candidates, list(scores), [1, 1])], 30, np.random.default_rng(1))
+    strata = rng.integers(classes, size=200)
+    scores *= 1 + 3 * strata
+    found = null_maxima(
+        [Searched(candidates, list(scores), [1, 1], None, strata)], 30, np.random.default_rng(1)
+    )
     shuffles = np.random.default_rng(np.random.default_rng(1).integers(2**63))
-    orders, strata = [shuffles.permutation(200) for _ in range(30)], np.zeros(200, int)
+    orders = [shuffles.permutation(200) for _ in range(30)]
+    for order in orders:
+        drawn = order.copy()
+        for one in range(classes):
+            order[strata == one] = drawn[strata[drawn] == one]
     expected = [
         max(1.5, *(_Fit(candidates, -row[order], strata, None).z.max() for row in scores)) for order in orders
     ]

@@ -14,6 +14,12 @@ def weighted_auc(positive: Bools, score: Floats, weights: Floats) -> Floats:
     return ratio(np.einsum("ij,ij->i", own, below), own.sum(axis=1) * running[:, -1])
 
 
+def weights_under(score: Floats, weights: Floats, values: Floats) -> Floats:
+    """Rows x values: the weight of the cases that score under each value, with ties counting half."""
+    order = np.argsort(score, kind="stable")
+    return _weight_below(_running(weights[:, order]), score[order], values)
+
+
 def weighted_c_index(time: Floats, event: Bools, risk: Floats, weights: Floats) -> Floats:
     """Harrell's C. A case censored at the time of an event outlived it; a missing risk loses all its pairs."""
     moment = 2 * np.unique(time, return_inverse=True)[1] + ~event

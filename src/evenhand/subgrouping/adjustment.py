@@ -1,6 +1,7 @@
 """Gaps with other attributes held equal, by standardisation over a linear model."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +17,14 @@ MOST_GROUPS = 40  # the covariance of more would be slow and unreliable
 _CASES_PER_TERM = 3
 _CASES_PER_KNOT, _MOST_KNOTS = 50, 4
 _BLOCK, _VALUES = 20_000, 1_000_000  # rows of the design, and scores, at a time
+
+
+class Sizes(NamedTuple):
+    """In independent units."""
+
+    groups: Floats
+    total: float
+    freedom: int  # of the residuals, in cases
 
 
 class Adjustment:
@@ -45,56 +54,47 @@ class Adjustment:
                 self.held_equal.append(one.name)
         self._design = design = design[:, used]
         self._inverse = _inverse(gram[np.ix_(used, used)])
-        # Each row gives a tested group's effect, less the first one's, as a weighted sum of the cases.
-        self._weights = (design @ (self._contrasts(len(used)) @ self._inverse).T).T.copy()
+        mix = tested[codes] @ design / tested[codes].sum()
+        mix[: len(tested)] = 0
+        # Each row gives a tested group's mean at the tested groups' joint mix, as a weighted sum of the cases.
+        self.weights: Floats = (design @ ((np.eye(len(used))[self._tested] + mix) @ self._inverse).T).T.copy()
         leverage = np.concatenate(
             [(part * (part @ self._inverse)).sum(axis=1) for part in _row_blocks(design)]
         )
         self._inflation = np.where(leverage < 1 - 1e-8, 1 / np.maximum(1 - leverage, 1e-8), 0.0)
-        self._freedom = len(cases) - round(leverage.sum())
-        self._classical = self._weights @ self._weights.T
+        self._classical = self.weights @ self.weights.T
         self._clusters = None if clusters is None else indicator(clusters, int(clusters.max()) + 1)
         units = np.arange(len(cases)) if clusters is None else clusters
-        self._units = np.array([_effective(units[codes == group]) for group in self._tested])
-        self._all_units = _effective(units)
+        self.sizes = Sizes(
+            np.array([effective_units(units[codes == group]) for group in self._tested]),
+            effective_units(units),
+            len(cases) - round(leverage.sum()),
+        )
 
     def gaps(self, values: Floats, lower: Ints, upper: Ints) -> Floats:
-        """For each team: the adjusted mean of group `upper` less that of `lower`, its limits, and the p-value.
+        """For each team, the figures of `gap_figures`."""
+        step, fits = max(_VALUES // values.shape[1], 1), []
+        for at in range(0, len(values), step):
+            centred = values[at : at + step] - values[at : at + step].mean(axis=1, keepdims=True)
+            for means, residuals in zip(centred @ self.weights.T, self.residuals(centred), strict=True):
+                errors, classical = self.errors(residuals[None])
+                fits.append((means, errors @ errors.T, classical))
+        return gap_figures(fits, self._tested, lower, upper, self.sizes)
 
-        The robust variance (HC3) allows for unequal spreads, and the classical one for a small group that
-        happens to hold no failure. Each figure uses the more cautious of the two.
+    def residuals(self, values: Floats) -> Floats:
+        residuals: Floats = values - (self._design @ (self._inverse @ (self._design.T @ values.T))).T
+        return residuals
+
+    def errors(self, residuals: Floats) -> tuple[Floats, Floats]:
+        """Each case's or cluster's share of each group's error (HC3), and the groups' classical covariance.
+
+        `residuals` has one row for all groups, or one for each.
         """
-        step = max(_VALUES // values.shape[1], 1)
-        fits = [self._fit(values[at : at + step]) for at in range(0, len(values), step)]
-        effects, robust, classical = map(np.concatenate, zip(*fits, strict=True))
-        pair = 1.0 * (self._tested == upper[:, None]) - (self._tested == lower[:, None])
-        contrast, count = pair[:, 1:], effects.shape[1]
-        gap = (contrast * effects).sum(axis=1)
-        if self._units.min() <= 1 or self._all_units < count + 2:
-            return np.array([gap, *[gap + np.nan] * 3])
-        variance = np.einsum("ti,ktij,tj->kt", contrast, np.stack([robust, classical]), contrast).max(axis=0)
-        units = np.where(pair != 0, self._units, np.inf).min(axis=1)
-        half = stdtrit(units - 1, 0.975) * np.sqrt(np.maximum(variance, 0))
-        wald = wald_statistic(effects, robust)
-        tails = (
-            fdtrc(count, self._freedom, wald_statistic(effects, classical) / count),
-            welch_tail(wald, self._units / self._units.sum(), self._units),
-            hotelling_tail(wald, count, self._all_units),
-        )
-        return np.array([gap, gap - half, gap + half, np.maximum(np.max(tails, axis=0), SMALLEST)])
-
-    def _fit(self, values: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each team's effects, with their robust and their classical covariance."""
-        values = values - values.mean(axis=1, keepdims=True)
-        residuals = values - (self._design @ (self._inverse @ (self._design.T @ values.T))).T
-        robust = []
-        for residual in residuals:
-            errors = self._weights * (residual * self._inflation)
-            if self._clusters is not None:
-                errors = errors @ self._clusters * np.sqrt(self._units.min() / max(self._units.min() - 1, 1))
-            robust.append(errors @ errors.T)
-        spread = (residuals * residuals).sum(axis=1) / self._freedom
-        return values @ self._weights.T, np.array(robust), spread[:, None, None] * self._classical
+        errors = self.weights * (residuals * self._inflation)
+        if self._clusters is not None:
+            fewest = self.sizes.groups.min()
+            errors = errors @ self._clusters * np.sqrt(fewest / max(fewest - 1, 1))
+        return errors, residuals @ residuals.T / self.sizes.freedom * self._classical
 
     def _contrasts(self, width: int) -> Floats:
         rows = np.eye(width)[self._tested]
@@ -105,6 +105,34 @@ class Adjustment:
         projection, contrasts = _inverse(gram) @ gram, self._contrasts(len(gram))
         fits = projection.trace() * _CASES_PER_TERM <= cases
         return bool(fits and np.allclose(contrasts @ projection, contrasts, atol=1e-6))
+
+
+def gap_figures(
+    fits: Sequence[tuple[Floats, Floats, Floats]], groups: Ints, lower: Ints, upper: Ints, sizes: Sizes
+) -> Floats:
+    """For each team: the adjusted estimate of group `upper` less that of `lower`, its limits, and the p-value.
+
+    A team's fit is its estimates for `groups`, with their robust and their classical covariance. The robust one
+    allows for unequal spreads, and the classical one for a small group that happens to hold no failure. Each
+    figure uses the more cautious of the two.
+    """
+    estimates, robust, classical = map(np.array, zip(*fits, strict=True))
+    pair = 1.0 * (groups == upper[:, None]) - (groups == lower[:, None])
+    gap, count = (pair * estimates).sum(axis=1), len(groups) - 1
+    if sizes.groups.min() <= 1 or sizes.total < count + 2:
+        return np.array([gap, *[gap + np.nan] * 3])
+    variance = np.einsum("ti,ktij,tj->kt", pair, np.stack([robust, classical]), pair).max(axis=0)
+    units = np.where(pair != 0, sizes.groups, np.inf).min(axis=1)
+    half = stdtrit(units - 1, 0.975) * np.sqrt(np.maximum(variance, 0))
+    steps = np.diff(np.eye(len(groups)), axis=0)
+    differences = np.round(estimates @ steps.T, 12)
+    wald, plain = (wald_statistic(differences, steps @ own @ steps.T) for own in (robust, classical))
+    tails = (
+        fdtrc(count, sizes.freedom, plain / count),
+        welch_tail(wald, sizes.groups / sizes.groups.sum(), sizes.groups),
+        hotelling_tail(wald, count, sizes.total),
+    )
+    return np.array([gap, gap - half, gap + half, np.maximum(np.max(tails, axis=0), SMALLEST)])
 
 
 def _terms(covariate: Attribute, cases: Ints) -> sparse.csr_array:
@@ -128,7 +156,7 @@ def _row_blocks(design: sparse.csr_array) -> Iterator[sparse.csr_array]:
     return (design[start : start + _BLOCK] for start in range(0, design.shape[0], _BLOCK))
 
 
-def _effective(units: Ints) -> float:
+def effective_units(units: Ints) -> float:
     sizes = np.bincount(units).astype(float)
     worth = float(sizes.sum() ** 2 / (sizes @ sizes))
     return worth if worth == 1 else max(worth, 2)

@@ -5,26 +5,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from evenhand import progress
-from evenhand.arrays import Bools
 from evenhand.errors import InputError, suggest
-from evenhand.subgrouping.adjustment import MOST_GROUPS, Adjustment
-from evenhand.subgrouping.comparisons import Comparison, compare
+from evenhand.subgrouping.adjusted_gaps import AdjustedGaps
+from evenhand.subgrouping.comparisons import compare
 from evenhand.subgrouping.coverage import coverage_rows
-from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.intersections import search_intersections
 from evenhand.subgrouping.leaderboards import adjusted_reversals, by_worst_group, overall_rows, within_groups
-from evenhand.subgrouping.outcomes import Outcome
 from evenhand.subgrouping.preparation import Settings, lacking_counts, prepare
 from evenhand.subgrouping.reweighting import reweighted
 from evenhand.subgrouping.smoothing import curve_rows
 from evenhand.subgrouping.study import Study
 from evenhand.subgrouping.verdicts import (
     default_margin,
-    extremes,
     frame,
     gap_rows,
     group_rows,
@@ -46,8 +41,20 @@ def analyse(
     studies = prepare(tasks, cases, settings, notes)
     _check_margins(studies, settings.margins)
     rows: Rows = defaultdict(list)
-    facts: dict[str, Any] = {"tasks": [_described(study) for study in studies], "pairs_tested": 0}
+    facts: dict[str, Any] = {
+        "tasks": [_described(study) for study in studies],
+        "pairs_tested": 0,
+        "unseen_failure": True,
+    }
     for study, described in zip(studies, facts["tasks"], strict=True):
+        names = [
+            one.name for one in study.attributes if not all(study.suits(own, one) for own in study.outcomes)
+        ]
+        if names:
+            notes.append(
+                f"Only cases of one class have a {quoted(names, last='or')}, so read those groups by sensitivity or "
+                "specificity. The AUC, F1, precision and calibration need both classes."
+            )
         if settings.population:
             table, described["population"] = reweighted(study, settings.population, notes)
             rows["reweighted"].append(table)
@@ -62,12 +69,6 @@ def analyse(
     tables = {"groups": judged(rows.pop("groups"), gaps), "gaps": gaps}
     if settings.search:
         tables["intersections"], facts["search"] = search_intersections(studies, settings.seed)
-        if skipped := dict.fromkeys(
-            o.metric.name for study in studies for o in study.outcomes if not o.is_mean
-        ):
-            notes.append(
-                f"The search leaves out {quoted(skipped)}: it covers means of cases, such as sensitivity."
-            )
     if adjusted := rows.pop("adjusted_gaps", None):
         tables["adjusted_gaps"] = with_adjusted_p(pl.concat(adjusted))
     if reversals := rows.pop("reversals", None):
@@ -92,17 +93,21 @@ def _compare_groups(
         given.get(name_key(o.metric.name)) or given.get("") or default_margin(o) for o in study.outcomes
     ]
     for attribute, hidden_by_outcome in zip(study.attributes, study.hidden, strict=True):
-        models: dict[bytes, Adjustment] = {}
+        adjusted_gaps = AdjustedGaps(study, attribute)
         for index, outcome in enumerate(study.outcomes):
             hidden, keys = hidden_by_outcome[index], study.keys(outcome)
             # A hidden group is in no other group's "rest" and in no test, just like the unknown one.
             known = attribute.known & ~hidden
             found = compare(
-                outcome, attribute.codes[outcome.cases], known, study.clusters_of(outcome, attribute)
+                outcome,
+                attribute.codes[outcome.cases],
+                known,
+                study.clusters_of(outcome, attribute),
+                only_known=not study.suits(outcome, attribute),
             )
             own_groups[index].append(group_rows(keys, outcome, attribute, found, own_margins[index], hidden))
             rows["gaps"].append(gap_rows(keys, outcome, attribute, found, hidden))
-            if (adjusted := _adjusted_rows(study, outcome, attribute, found, known, models)) is not None:
+            if (adjusted := adjusted_gaps.rows(outcome, found, known)) is not None:
                 rows["adjusted_gaps"].append(adjusted)
             if (curve := curve_rows(study, outcome, attribute, bool(hidden.any()))) is not None:
                 rows["curves"].append(curve)
@@ -111,39 +116,6 @@ def _compare_groups(
         rows["groups"].append(pl.concat(own))
         rows["worst_groups"].append(by_worst_group(study, outcome, rows["groups"][-1]))
         rows["overall"].append(overall_rows(study, outcome))
-
-
-def _adjusted_rows(
-    study: Study,
-    outcome: Outcome,
-    attribute: Attribute,
-    found: Comparison,
-    known: Bools,
-    models: dict[bytes, Adjustment],
-) -> pl.DataFrame | None:
-    tested = found.large[0] & known
-    others = [one for one in study.covariates if one.name != attribute.name]
-    if not (
-        others and 2 <= tested.sum() <= MOST_GROUPS and (outcome.is_mean or outcome.kind == "calibration")
-    ):
-        return None
-    key = outcome.cases.tobytes() + tested.tobytes()
-    if key not in models:
-        models[key] = Adjustment(
-            attribute, tested, others, outcome.cases, study.clusters_of(outcome, attribute)
-        )
-    model = models[key]
-    if not model.held_equal:
-        return None
-    worst, best, _ = extremes(outcome, found, known)
-    teams, labels = np.arange(len(worst)), np.array(attribute.labels, dtype=object)
-    raw = found.estimate[teams, best] - found.estimate[teams, worst]
-    lower, upper = np.where(raw >= 0, [worst, best], [best, worst])
-    figures = model.gaps(outcome.values, lower, upper)
-    columns = {"worst_group": labels[worst], "best_group": labels[best], "raw_gap": np.abs(raw)}
-    columns |= dict(zip(("adjusted_gap", "low", "high", "p_value"), figures, strict=True))
-    keys = study.keys(outcome) | {"attribute": attribute.name, "held_equal": ", ".join(model.held_equal)}
-    return frame(keys | {name: values[:, None] for name, values in columns.items()})
 
 
 def _rank_within_groups(study: Study, rows: Rows) -> int:

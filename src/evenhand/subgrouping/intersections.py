@@ -1,13 +1,26 @@
 """Runs the search over every team and measure of a study, into one table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, count
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from evenhand.subgrouping.candidates import list_candidates
-from evenhand.subgrouping.search import Searched, findings, null_maxima, permutations_for
+from evenhand.arrays import Bools, Floats, Ints
+from evenhand.subgrouping.candidates import Candidates, Terms, list_candidates
+from evenhand.subgrouping.groups import Attribute
+from evenhand.subgrouping.leads import Lead
+from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.search import (
+    MOST_FINDINGS,
+    Finding,
+    Searched,
+    findings,
+    null_maxima,
+    permutations_for,
+)
 from evenhand.subgrouping.shrinkage import Shrinker
 from evenhand.subgrouping.study import Study
 from evenhand.subgrouping.terms import ALPHA, MIN_CASES
@@ -20,56 +33,115 @@ _SCHEMA = {
 }
 
 
+@dataclass(frozen=True, eq=False)
+class _Job:
+    """Outcomes on the same cases, which share their candidates and their shuffles."""
+
+    study: Study
+    attributes: Sequence[Attribute]
+    leads: Sequence[
+        tuple[str, Lead]
+    ]  # with the team's name; each of a lead's signs is a column of `searched`
+    searched: Searched
+
+
 def search_intersections(studies: Sequence[Study], seed: int) -> tuple[pl.DataFrame, dict[str, Any]]:
     """One family of tests holds all tasks, teams and measures, so any false finding has a chance of 5% at most."""
     jobs = [job for study in studies for job in _jobs(study)]
-    searches = [searched for *_, searched in jobs]
+    searches = [job.searched for job in jobs]
     permutations = permutations_for(searches)
     maxima = null_maxima(searches, permutations, np.random.default_rng(seed))
-    rows = []
-    for study, attributes, columns, searched in jobs:
-        candidates, shrinker = searched.candidates, Shrinker(searched.candidates)
-        for column, (outcome, team) in enumerate(columns):
-            found = findings(searched, column, maxima, ALPHA, study.hide_below)
-            values, metric = outcome.values[team], outcome.metric
-            shrunken = shrinker.estimates(
-                values, [one.candidate for one in found], (values.min(), values.max())
-            )
-            for one, estimate in zip(found, shrunken, strict=True):
-                terms = candidates.terms[one.candidate]
-                group = " & ".join(f"{attributes[a].name}: {attributes[a].labels[g]}" for a, g in terms)
-                own = values[candidates.members(terms)]
-                keys = (study.name, study.teams[team], outcome.region, metric.name, group)
-                rows.append(
-                    (*keys, len(own), own.mean(), estimate, values.mean(), one.p_adjusted, len(terms))
-                )
+    rows = [row for job in jobs for row in _rows(job, maxima)]
     table = pl.DataFrame(rows, _SCHEMA, orient="row").sort("p_adjusted", maintain_order=True)
-    searched_count = sum(len(one.candidates.terms) * len(one.scores) for one in searches)
+    searched_count = sum(len(job.searched.candidates.terms) * len(job.leads) for job in jobs)
     return table, {"permutations": permutations, "comparisons": searched_count}
 
 
-def _jobs(study: Study) -> list[tuple[Study, Any, Any, Searched]]:
-    """Outcomes on the same cases share their candidates and their shuffles."""
+def _rows(job: _Job, maxima: Floats) -> Iterator[tuple[Any, ...]]:
+    candidates, columns = job.searched.candidates, count()
+    shrinker = Shrinker(candidates)
+    for team, lead in job.leads:
+        found = _found(job, lead, [next(columns) for _ in lead.signs], maxima)
+        scores = lead.scores
+        shrunken = shrinker.estimates(scores, [one.candidate for one in found], (scores.min(), scores.max()))
+        for one, score in zip(found, shrunken, strict=True):
+            terms = candidates.terms[one.candidate]
+            group = " & ".join(f"{job.attributes[a].name}: {job.attributes[a].labels[g]}" for a, g in terms)
+            inside = candidates.members(terms)
+            keys = (job.study.name, team, lead.outcome.region, lead.outcome.metric.name, group)
+            figures = (lead.estimate(inside), lead.shrunken(inside, score), lead.overall, one.p_adjusted)
+            yield (*keys, int(lead.counted[inside].sum()), *figures, len(terms))
+
+
+def _found(job: _Job, lead: Lead, columns: Sequence[int], maxima: Floats) -> list[Finding]:
+    candidates, least = job.searched.candidates, job.study.hide_below
+    kinds = 1 * lead.counted
+    if least and job.study.classes is not None:
+        kinds = kinds + 2 * job.study.classes[lead.outcome.cases]
+
+    def confirmed(terms: Terms, inside: Bools, z: float) -> float:
+        return -np.inf if least and _shows_few(candidates, terms, kinds, least) else lead.confirmed(inside, z)
+
+    found = [
+        one
+        for column in columns
+        for one in findings(
+            job.searched,
+            column,
+            maxima,
+            ALPHA,
+            eligible=lead.eligible(candidates),
+            confirmed=confirmed,
+            hide_below=least,
+        )
+    ]
+    found.sort(key=lambda one: one.p_adjusted)
+    return [one for one in found if one.p_adjusted <= ALPHA][:MOST_FINDINGS] or found[:1]
+
+
+def _shows_few(candidates: Candidates, terms: Terms, kinds: Ints, least: int) -> bool:
+    """Whether the group, or what it leaves of a parent, has a few cases of one kind, such as one class."""
+    inside = candidates.members(terms)
+    parents = [
+        candidates.members(parent) if parent else True for parent in combinations(terms, len(terms) - 1)
+    ]
+    return any(
+        0 < size < least
+        for cases in (inside, *(parent & ~inside for parent in parents))
+        for size in np.bincount(kinds[cases])
+    )
+
+
+def _jobs(study: Study) -> Iterator[_Job]:
     chosen = [at for at, one in enumerate(study.attributes) if one.name != study.cluster_name]
     attributes = [study.attributes[at] for at in chosen]
-    alike: dict[bytes, list[int]] = {}
-    for index, outcome in enumerate(study.outcomes):
-        if outcome.is_mean and attributes:
-            hidden = np.concatenate([study.hidden[at][index] for at in chosen])
-            alike.setdefault(outcome.cases.tobytes() + hidden.tobytes(), []).append(index)
-    jobs = []
-    for indices in alike.values():
-        cases = study.outcomes[indices[0]].cases
+    alike: dict[bytes, tuple[list[Bools], list[Outcome]]] = {}
+    for index, outcome in enumerate(study.outcomes if attributes else ()):
+        if outcome.positive is None or 0 < outcome.positive.sum() < len(outcome.cases):
+            allowed = [
+                one.known & ~study.hidden[at][index] & study.suits(outcome, one)
+                for at, one in zip(chosen, attributes, strict=True)
+            ]
+            key = b"".join(
+                one.tobytes() for one in (outcome.cases, outcome.positive, *allowed) if one is not None
+            )
+            alike.setdefault(key, (allowed, []))[1].append(outcome)
+    for allowed, outcomes in alike.values():
+        first = outcomes[0]
         candidates = list_candidates(
-            np.array([one.codes[cases] for one in attributes]),
-            [study.attributes[at].known & ~study.hidden[at][indices[0]] for at in chosen],
+            np.array([one.codes[first.cases] for one in attributes]),
+            allowed,
             max(MIN_CASES, study.hide_below),
             study.hide_below,
         )
-        columns = [(study.outcomes[index], team) for index in indices for team in range(len(study.teams))]
-        clusters = None if study.clusters is None else study.clusters[cases]
-        if candidates.terms:
-            scores = [outcome.values[team] for outcome, team in columns]
-            signs = [outcome.metric.sign for outcome, _ in columns]
-            jobs.append((study, attributes, columns, Searched(candidates, scores, signs, clusters)))
-    return jobs
+        if not candidates.terms:
+            continue
+        clusters = None if study.clusters is None else study.clusters[first.cases]
+        leads = [
+            (name, Lead.of(outcome, team, clusters))
+            for outcome in outcomes
+            for team, name in enumerate(study.teams)
+        ]
+        scores, signs = zip(*((lead.scores, sign) for _, lead in leads for sign in lead.signs), strict=True)
+        classes = None if first.positive is None else first.positive.astype(np.int64)
+        yield _Job(study, attributes, leads, Searched(candidates, scores, signs, clusters, classes))

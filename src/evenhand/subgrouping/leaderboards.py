@@ -2,23 +2,17 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtr
 
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.arrays import Bools
 from evenhand.ranking.ranks import places
-from evenhand.stats.delong import auc_influence
 from evenhand.stats.multiplicity import benjamini_hochberg
-from evenhand.stats.sign_flip import sign_flip_test
-from evenhand.stats.subset_sums import SMALLEST
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.pair_tests import paired_p, testable
 from evenhand.subgrouping.study import Study
-from evenhand.subgrouping.summaries import indicator
-from evenhand.subgrouping.terms import ALPHA, MIN_CASES
+from evenhand.subgrouping.terms import ALPHA
 from evenhand.subgrouping.verdicts import frame
 from evenhand.tables.attributes import UNKNOWN
-
-_EXACT_UP_TO = 200  # cases or clusters; past this the normal approximation is as good
 
 
 def overall_rows(study: Study, outcome: Outcome) -> pl.DataFrame:
@@ -56,11 +50,14 @@ def within_groups(
             "overall_rank": overall.astype(int),
         }
         rankings.append(frame(keys | columns).sort("rank", maintain_order=True))
-        if len(at) < MIN_CASES or not (outcome.is_mean or _enough_of_each_class(own)):
+        enough = testable(own)
+        if (count := int(enough.sum())) < 2:
             continue
-        better, worse = np.nonzero((rank[:, None] < rank) & (overall[:, None] > overall))
-        p = _paired_p(own, score, better, worse, None if clusters is None else clusters[at])
-        tested += len(teams) * (len(teams) - 1) // 2
+        better, worse = np.nonzero(
+            (rank[:, None] < rank) & (overall[:, None] > overall) & enough & enough[:, None]
+        )
+        p = paired_p(own, better, worse, None if clusters is None else clusters[at])
+        tested += count * (count - 1) // 2
         better, worse, p = better[p <= ALPHA], worse[p <= ALPHA], p[p <= ALPHA]
         pairs = {
             "better": teams[better],
@@ -95,34 +92,3 @@ def by_worst_group(study: Study, outcome: Outcome, groups: pl.DataFrame) -> pl.D
         .join(overall_rows(study, outcome).select("team", "overall", "overall_rank"), on="team")
         .sort("rank", "team")
     )
-
-
-def _enough_of_each_class(outcome: Outcome) -> bool:
-    return (
-        outcome.positive is not None and min(outcome.positive.sum(), (~outcome.positive).sum()) >= MIN_CASES
-    )
-
-
-def _paired_p(outcome: Outcome, score: Floats, better: Ints, worse: Ints, clusters: Ints | None) -> Floats:
-    """Two-sided: the sign-flip test of a mean or of case-wise ranks, and DeLong's test of an AUC."""
-    if not len(better):
-        return np.zeros(0)
-    if outcome.positive is None:
-        values = outcome.values - outcome.values[0]
-        totals = values.sum(axis=1)
-    else:
-        values, totals = np.array([auc_influence(outcome.positive, row)[1] for row in outcome.values]), score
-    if clusters is not None:
-        names, units = np.unique(clusters, return_inverse=True)
-        values = values @ indicator(units, len(names))
-    gram, count = values @ values.T, values.shape[1]
-    gap = np.abs(totals[better] - totals[worse])
-    variance = gram[better, better] + gram[worse, worse] - 2 * gram[better, worse]
-    if outcome.positive is not None:
-        # The variance as a sign-flip test has it, about 0 and not about the observed gap.
-        variance += gap**2 / min(count, outcome.positive.sum(), (~outcome.positive).sum())
-    p: Floats = np.maximum(2 * ndtr(-gap / np.sqrt(np.maximum(variance, 1e-300))), SMALLEST)
-    if outcome.positive is None and count <= _EXACT_UP_TO:
-        for at in np.flatnonzero(p <= ALPHA):
-            p[at] = sign_flip_test(values[better[at]] - values[worse[at]])[1]
-    return p

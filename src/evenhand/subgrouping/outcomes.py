@@ -39,14 +39,18 @@ class Outcome:
     kind: Kind
     cases: Ints  # which of the task's cases it applies to
     values: Floats  # team x those cases
-    positive: Bools | None = None  # for the AUC
+    positive: Bools | None = None  # the truth, for a metric of both classes: the AUC, F1 and precision
     derived: bool = False  # made from cases that other outcomes count apart
     cells: Floats | None = None  # where a case's value is a sum over several cells, their number
 
     @cached_property
     def is_mean(self) -> bool:
         """Whether this is a plain mean over the same cases for every team, with a better direction."""
-        return self.kind in ("score", "proportion") and not np.isnan(self.values).any()
+        return self.kind in ("score", "proportion") and self.positive is None
+
+    @property
+    def needs_both_classes(self) -> bool:
+        return self.positive is not None or self.kind == "calibration"
 
     def merit(self, estimates: Floats) -> Floats:
         """Higher is better."""
@@ -54,6 +58,19 @@ class Outcome:
 
     def reported(self, means: Floats) -> Floats:
         return 2 * means / (1 + means) if self.kind == "f1" else means
+
+    def called(self, team: int) -> Bools:
+        """For F1 and precision, the cases that a team called positive."""
+        called: Bools = self.values[team] == self.positive
+        return called
+
+    def from_rates(self, found: Floats, false: Floats, prevalence: float) -> tuple[Floats, Floats, Floats]:
+        """F1 or precision from the true and the false positive rate, and its slope in each."""
+        hits, alarms = prevalence * found, (1 - prevalence) * false
+        scale, total = (2, hits + alarms + prevalence) if self.kind == "f1" else (1, hits + alarms)
+        total = np.maximum(total, 1e-9)
+        slopes = prevalence * (total - hits), -(1 - prevalence) * hits
+        return scale * hits / total, scale * slopes[0] / total**2, scale * slopes[1] / total**2
 
     def within(self, at: Ints) -> "Outcome":
         return replace(
@@ -66,7 +83,7 @@ class Outcome:
 
     def weighted(self, weights: Floats) -> Floats:
         """Each team's estimate under each row of weights on this outcome's cases: team x row."""
-        if self.positive is not None:
+        if self.kind == "auc" and self.positive is not None:
             return np.array([weighted_auc(self.positive, row, weights) for row in self.values])
         with np.errstate(invalid="ignore"):
             if self.kind in ("score", "calibration"):
@@ -178,9 +195,13 @@ def _class_outcome(name: str, region: str, samples: Sequence[Sample], index: int
     called = np.array([sample.called(index) for sample in samples])
     right = (called == real).astype(float)
     if name == "f1":
-        return Outcome(region, share, "f1", everyone, np.where(called | real, right, np.nan), derived=True)
+        return Outcome(
+            region, share, "f1", everyone, np.where(called | real, right, np.nan), real, derived=True
+        )
     if name == "precision":
-        return Outcome(region, share, "proportion", everyone, np.where(called, right, np.nan), derived=True)
+        return Outcome(
+            region, share, "proportion", everyone, np.where(called, right, np.nan), real, derived=True
+        )
     cases = np.flatnonzero(real == (name == "sensitivity"))
     return Outcome(region, share, "proportion", cases, right.take(cases, axis=1))
 

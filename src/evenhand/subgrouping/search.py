@@ -1,6 +1,6 @@
 """The worst intersections, tested against the worst that shuffled scores give (max-T)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,9 +15,10 @@ from evenhand.subgrouping.terms import MIN_CASES
 _WORK = 1.2e9  # additions to spend on permutations, within the bounds below
 _FEWEST, _MOST = 199, 999
 _FLOOR = 1.5  # a shortfall under this many standard errors is never the worst of a search
+_NO_VARIANCE = 1e-6
 _COLUMNS, _BATCH = 96, 200_000  # summed at a time: columns, and values of a small input's permutations
 _PER_TERM = 6.0  # in squared z: how much better a narrower finding must fit to be preferred
-_MOST_FINDINGS, _MOST_TRIES = 5, 60
+MOST_FINDINGS, _MOST_TRIES = 5, 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,11 @@ class Searched:
     scores: Sequence[Floats]  # for each column, over the cases
     signs: Sequence[int]  # 1 where higher is better
     clusters: Ints | None = None
+    classes: Ints | None = None  # if given, cases are shuffled and compared within each class
+
+    @property
+    def strata(self) -> Ints:
+        return np.zeros(len(self.scores[0]), dtype=np.int64) if self.classes is None else self.classes
 
     def loss(self, column: int) -> Floats:
         return -self.signs[column] * self.scores[column]
@@ -69,19 +75,26 @@ def null_maxima(searches: Sequence[Searched], permutations: int, rng: np.random.
 
 
 def findings(
-    searched: Searched, column: int, maxima: Floats, alpha: float, hide_below: int = 0
+    searched: Searched,
+    column: int,
+    maxima: Floats,
+    alpha: float,
+    *,
+    eligible: Bools,
+    confirmed: Callable[[Terms, Bools, float], float],
+    hide_below: int = 0,
 ) -> list[Finding]:
     """The significant intersections of one column, or else just its worst.
 
     Each one found becomes a stratum with a mean of its own, so that the next must fall short beyond what
-    the earlier ones explain.
+    the earlier ones explain. `confirmed` may lower the z of a candidate, given by its terms and its cases.
     """
     candidates, loss = searched.candidates, searched.loss(column)
     critical = maxima[-int(alpha * (len(maxima) + 1))] + 1e-4
-    strata = np.zeros(len(loss), dtype=np.int64)
+    strata = searched.strata
     found: list[Finding] = []
-    ceiling = np.full(len(candidates.terms), np.inf)
-    while len(found) < _MOST_FINDINGS:
+    ceiling = np.where(eligible, np.inf, -np.inf)
+    while len(found) < MOST_FINDINGS:
         fit = _Fit(candidates, loss, strata, searched.clusters)
         z = np.minimum(fit.z, ceiling)
         if not found:
@@ -92,14 +105,14 @@ def findings(
         for _ in range(_MOST_TRIES):
             merit = np.where(z > critical, z**2 - _PER_TERM * candidates.depth + 1e3, z)
             best = int(np.round(merit, 6).argmax())
-            if checked[best]:
+            if checked[best] or z[best] == -np.inf:
                 break
-            inside = candidates.members(candidates.terms[best])
-            shows_few = any(0 < size < hide_below for size in np.bincount(2 * strata + inside))
-            z[best], checked[best] = (
-                -np.inf if shows_few else min(z[best], fit.cautious_z(inside, candidates.terms[best])),
-                True,
-            )
+            terms, checked[best] = candidates.terms[best], True
+            inside = candidates.members(terms)
+            if any(0 < size < hide_below for size in np.bincount(2 * strata + inside)):
+                z[best] = -np.inf
+            else:
+                z[best] = confirmed(terms, inside, min(z[best], fit.cautious_z(inside, terms)))
         else:
             best = int(np.where(checked, z, -np.inf).argmax())
         p = (1 + np.count_nonzero(maxima + 1e-4 >= z[best])) / (len(maxima) + 1)
@@ -111,31 +124,54 @@ def findings(
 
 
 def _shuffled(searched: Searched, chosen: range, count: int, rng: np.random.Generator) -> Iterator[Floats]:
-    candidates, cases = searched.candidates, len(searched.scores[0])
-    standard, skews = np.empty((cases, len(chosen)), np.float32), np.empty(len(chosen))
+    candidates, strata = searched.candidates, searched.strata
+    cases, totals = len(strata), np.bincount(strata)
+    standard = np.empty((cases, len(chosen)), np.float32)
+    second, third = np.empty((2, len(totals), len(chosen)))
     for index, loss in enumerate(map(searched.loss, chosen)):
-        own = (loss - loss.mean()) / (loss.std() if np.ptp(loss) else np.inf)
-        standard[:, index], skews[index] = own, (own * own * own).mean()
-    share = candidates.sizes / cases
-    spread = np.sqrt(candidates.sizes * (1 - share))
-    lean = (1 - 2 * share) / spread
-    scale = (1 / spread).astype(np.float32)[:, None]
+        own, second[:, index], third[:, index] = _residuals(
+            loss / (loss.std() if np.ptp(loss) else np.inf), strata
+        )
+        standard[:, index] = own
+    counts = candidates.sums(1.0 * (strata[:, None] == np.arange(len(totals))))
+    variance, lean = _cumulants(counts, totals, second, third)
+    # A sum that no shuffle can change would otherwise be its rounding error, magnified.
+    scale, skews = _t_and_skew(1.0, np.where(variance > _NO_VARIANCE, variance, 0), lean)
+    scale, most_skew = scale.astype(np.float32)[:, None], np.abs(skews).max(axis=0)
+    by_class = np.argsort(strata, kind="stable")
     step = max(_BATCH // (len(chosen) * max(cases, len(scale))), 1)
     for start in range(0, count, step):
-        orders = np.transpose([rng.permutation(cases) for _ in range(min(step, count - start))])
-        t = candidates.sums(standard.take(orders, axis=0).reshape(cases, -1))
+        orders = [rng.permutation(cases) for _ in range(min(step, count - start))]
+        for order in orders if len(totals) > 1 else ():
+            order[by_class] = np.concatenate([order[strata[order] == one] for one in range(len(totals))])
+        t = candidates.sums(standard.take(np.transpose(orders), axis=0).reshape(cases, -1))
+        t = t.reshape(len(scale), len(orders), len(chosen))
         t *= scale
         # The correction only lowers t, so no entry under a corrected one can be its permutation's maximum.
-        column_skews = np.tile(skews, orders.shape[1])
-        tops = _corrected(t.max(axis=0), np.abs(lean).max() * np.abs(column_skews))
-        worst = np.maximum(tops.reshape(-1, len(chosen)).max(axis=1), _FLOOR)
-        rows, columns = np.divmod(
-            np.flatnonzero(t > np.repeat(worst, len(chosen)).astype(np.float32)), t.shape[1]
-        )
-        np.maximum.at(
-            worst, columns // len(chosen), _corrected(t[rows, columns], lean[rows] * column_skews[columns])
-        )
+        worst = np.maximum(_corrected(t.max(axis=0), most_skew).max(axis=1), _FLOOR)
+        at = np.unravel_index(np.flatnonzero(t > worst.astype(np.float32)[:, None]), t.shape)
+        np.maximum.at(worst, at[1], _corrected(t[at], skews[at[0], at[2]]))
         yield worst
+
+
+def _residuals(loss: Floats, strata: Ints) -> tuple[Floats, Floats, Floats]:
+    """Each case's distance from its stratum's mean, and each stratum's second and third moment."""
+    totals = np.bincount(strata)
+    residual = loss - (np.bincount(strata, loss) / totals)[strata]
+    squares = residual * residual
+    second = np.bincount(strata, squares) / totals + 1e-18 * (1 + loss.max() ** 2)
+    return residual, second, np.bincount(strata, squares * residual) / totals
+
+
+def _cumulants(counts: Any, totals: Ints, second: Floats, third: Floats) -> tuple[Any, Any]:
+    """Of a sum over `counts` cases, drawn from each stratum without replacement."""
+    share = counts / totals
+    return (counts * (1 - share)) @ second, (counts * (1 - share) * (1 - 2 * share)) @ third
+
+
+def _t_and_skew(total: Any, variance: Any, third: Any) -> tuple[Any, Any]:
+    spread = np.sqrt(np.where(variance > 0, variance, np.inf))
+    return total / spread, third / spread**3
 
 
 def _corrected(t: Any, skew: Any) -> Floats:
@@ -152,11 +188,10 @@ class _Fit:
     def __init__(self, candidates: Candidates, loss: Floats, strata: Ints, clusters: Ints | None) -> None:
         self._candidates, self._strata, self._clusters = candidates, strata, clusters
         self._totals = totals = np.bincount(strata)
-        self._residual = residual = loss - (np.bincount(strata, loss) / totals)[strata]
-        self._second = np.bincount(strata, residual * residual) / totals + 1e-18 * (1 + loss.max() ** 2)
-        self._third = np.bincount(strata, residual * residual * residual) / totals
+        residual, self._second, self._third = _residuals(loss, strata)
+        self._residual = residual
         sums = candidates.sums(np.column_stack([residual, strata[:, None] == np.arange(len(totals))]))
-        self.z = _corrected(*self._t_and_skew(sums[:, 0], *self._cumulants(sums[:, 1:])))
+        self.z = _corrected(*_t_and_skew(sums[:, 0], *self._cumulants(sums[:, 1:])))
 
     def cautious_z(self, inside: Bools, terms: Terms) -> float:
         """Lowered for clusters, and where the group or the rest of a parent is more variable than others."""
@@ -166,7 +201,8 @@ class _Fit:
         if variance <= 0:
             return 0.0
         expected = (counts @ self._second + max(third, 0) / variance * max(own.sum(), 0)) / len(own)
-        widening = max(own.var() / expected, 1.0)
+        shifts = np.bincount(self._strata[inside], own, len(counts)) ** 2 / np.maximum(counts, 1)
+        widening = max((own @ own - shifts.sum()) / len(own) / expected, 1.0)
         for term in terms if len(terms) > 1 else ():
             siblings = self._candidates.members((term,)) & ~inside
             if siblings.sum() >= MIN_CASES:
@@ -178,16 +214,10 @@ class _Fit:
             contrast = inside - (counts / self._totals)[self._strata]
             widening = max(_design_effect(self._residual, contrast, self._clusters), 1.0)
             variance, third = variance * widening, third * widening**2
-        return float(_corrected(*self._t_and_skew(own.sum(), variance, third)))
+        return float(_corrected(*_t_and_skew(own.sum(), variance, third)))
 
     def _cumulants(self, counts: Any) -> tuple[Any, Any]:
-        share = counts / self._totals
-        return (counts * (1 - share)) @ self._second, (counts * (1 - share) * (1 - 2 * share)) @ self._third
-
-    @staticmethod
-    def _t_and_skew(total: Any, variance: Any, third: Any) -> tuple[Any, Any]:
-        spread = np.sqrt(np.where(variance > 0, variance, np.inf))
-        return total / spread, third / spread**3
+        return _cumulants(counts, self._totals, self._second, self._third)
 
 
 def _design_effect(residual: Floats, contrast: Floats, clusters: Ints) -> float:

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from evenhand.reporting.sections.subgroups.view import MEASURE, Row, View
-from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, TOO_FEW, WITHIN_MARGIN, WORSE
+from evenhand.reporting.sections.subgroups.view import MEASURE, OF_BOTH_CLASSES, Row, View
+from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, PREVALENCE, TOO_FEW, WITHIN_MARGIN, WORSE
 from evenhand.tables.attributes import UNKNOWN
 from evenhand.words import counted, listed, p_text
 
 _MOST = 8
 _CELL = (*MEASURE, "attribute", "group")
-_COUNTED = {"sensitivity": "positive case", "specificity": "negative case"}
+_OF_ONE_CLASS = ["sensitivity", "specificity"]
+_COUNTED = {"sensitivity": "positive case", "specificity": "negative case", "precision": "flagged case"}
 _MIXED = ["f1", "precision"]  # of both classes
 
 
@@ -37,7 +38,7 @@ def worse_rows(view: View) -> pl.DataFrame:
     ):
         size *= pl.when(discounted).then(0.3).otherwise(1)
     # F1 and precision fall with the share of positive cases, even for a team that errs alike everywhere.
-    errs_more = pl.col("metric").is_in(list(_COUNTED)) & (pl.col("shortfall_low") > 0)
+    errs_more = pl.col("metric").is_in(_OF_ONE_CLASS) & (pl.col("shortfall_low") > 0)
     by_prevalence = pl.col("metric").is_in(_MIXED) & ~errs_more.any().over(
         "task", "region", "team", "attribute", "group"
     )
@@ -53,7 +54,7 @@ def findings(view: View) -> list[Finding]:
     """One for each attribute on which teams fail alike, and one for each team that fails alone, in turn."""
     worse = worse_rows(view)
     # Where a group's sensitivity or specificity is worse, that says more than its F1 can.
-    told_better = pl.col("metric").is_in(list(_COUNTED)).any().over("task", "region", "attribute", "group")
+    told_better = pl.col("metric").is_in(_OF_ONE_CLASS).any().over("task", "region", "attribute", "group")
     plain = worse.filter(~pl.col("by_prevalence"), ~(pl.col("metric").is_in(_MIXED) & told_better))
     if plain.height:
         worse = plain.with_columns(worse=pl.len().over(_CELL))
@@ -141,13 +142,14 @@ def intersection_sentences(view: View, *, depth: int, team: str | None = None) -
     size = ((pl.col("shrunken") - pl.col("overall")).abs() / pl.col("margin")).round(9)
     later = (
         pl.col("team").is_in(list(view.lacking)),
+        pl.col("metric").is_in([*OF_BOTH_CLASSES, "calibration"]) & _of_classifier(view),
         pl.col("estimate") > pl.col("overall"),
         "p_adjusted",
         -size,
     )
     rows = rows.join(margins, on=MEASURE, maintain_order="left").sort(*later, maintain_order=True)
     return [
-        f"{row['team']} has a weak spot in the {counted(row['n'], 'case')} with {view.crossing(row['group'])}: "
+        f"{row['team']} has a weak spot in the {_counted(view, row)} with {view.crossing(row['group'])}: "
         f"{view.measure(row)} is {view.value(row, row['estimate'])} there and {view.value(row, row['overall'])} "
         f"overall.{_lacking(view, row) if team is None else ''}"
         for row in rows.unique("group", keep="first", maintain_order=True).head(3).iter_rows(named=True)
@@ -185,13 +187,19 @@ def _figures(view: View, row: Row) -> str:
         others = "the other known groups that are shown"
     elif row["group"] != UNKNOWN and UNKNOWN in beside["group"]:
         others = f"the others of known {view.name(row['attribute'])}"
-    # In a table of scores, a sensitivity is one case's own, and every case counts.
-    of_classifier = view.part.settings["threshold"] is not None
-    cases = counted(row["n"], _COUNTED.get(row["metric"], "case") if of_classifier else "case")
     return (
-        f"{view.measure(row)} is {view.value(row, row['estimate'])} in these {cases} "
+        f"{view.measure(row)} is {view.value(row, row['estimate'])} in these {_counted(view, row)} "
         f"and {view.value(row, row['rest'])} in {others}"
     )
+
+
+def _of_classifier(view: View) -> bool:
+    return view.part.settings["threshold"] is not None
+
+
+def _counted(view: View, row: Row) -> str:
+    """In a table of scores, a sensitivity is one case's own, and every case counts."""
+    return counted(row["n"], _COUNTED.get(row["metric"], "case") if _of_classifier(view) else "case")
 
 
 def _evidence(view: View, row: Row) -> str:
@@ -210,7 +218,9 @@ def _adjusted(view: View, row: Row) -> str:
     if gap is None:
         return ""
     names = gap["held_equal"].split(", ")
-    held = listed(map(view.name, names)) if len(names) <= 3 else "the other attributes"
+    held = listed(
+        map(view.name, names if len(names) <= 3 else ["the other attributes", *{PREVALENCE} & {*names}])
+    )
     raw, adjusted = (
         view.value(row, gap[name]).replace("%", " points") for name in ("raw_gap", "adjusted_gap")
     )

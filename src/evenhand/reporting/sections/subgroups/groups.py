@@ -50,7 +50,9 @@ def group_blocks(view: View, lead: Row | None) -> list[Block]:
             "One team, group by group",
             specs.FOREST,
             data,
-            "Each line is a 95% interval, and the number of cases stands in brackets.",
+            "Each line is a 95% interval, and the number of cases stands in brackets."
+            + " A small group's line is longer on the worse side: a few good cases cannot rule out rare failures."
+            * view.allows_for_failure,
             "A forest plot of one team's estimate and interval in each group.",
             view.choices("team", "metric", "region"),
         )

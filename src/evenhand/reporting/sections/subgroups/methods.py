@@ -1,8 +1,8 @@
 """What was run, in sentences for a paper."""
 
 from evenhand.reporting.sections.subgroups.groups import margins_text
-from evenhand.reporting.sections.subgroups.view import View
-from evenhand.subgrouping.terms import MIN_CASES
+from evenhand.reporting.sections.subgroups.view import OF_BOTH_CLASSES, View
+from evenhand.subgrouping.terms import MIN_CASES, PREVALENCE
 from evenhand.tables.attributes import UNKNOWN
 from evenhand.words import listed
 
@@ -38,6 +38,11 @@ def methods(view: View) -> list[str]:
     sentences.append(
         f"The 95% intervals used, for {'; for '.join(text for kind, text in _INTERVALS.items() if kind in kinds)}."
     )
+    if view.allows_for_failure:
+        sentences.append(
+            "For scores, the unseen case on the worse side was an outright failure, and the 5% was divided "
+            "unequally between the two limits."
+        )
     if settings["cluster"]:
         sentences.append(f"Intervals and tests allowed for clustering by {settings['cluster']}.")
     sentences.append(
@@ -47,11 +52,7 @@ def methods(view: View) -> list[str]:
         f"The margin was {margins_text(view)}."
     )
     if "adjusted_gaps" in tables:
-        covariates = listed(map(view.name, settings["adjust"]), most=20) or "the other attributes"
-        sentences.append(
-            f"Adjusted gaps came from standardisation over a linear model with {covariates}, with "
-            "robust standard errors."
-        )
+        sentences += _adjustment(view)
     if search := view.part.facts.get("search"):
         sentences.append(
             "Intersections of up to three attributes were tested against the largest standardised shortfall, over "
@@ -72,6 +73,25 @@ def methods(view: View) -> list[str]:
         sentences.append(
             f"Groups under {settings['hide_below']} cases were pooled or hidden, with enough others to "
             "prevent subtraction."
+        )
+    return sentences
+
+
+def _adjustment(view: View) -> list[str]:
+    table = view.part.tables["adjusted_gaps"]
+    covariates = listed(map(view.name, view.part.settings["adjust"]), most=20) or "the other attributes"
+    sentences = []
+    if (table["held_equal"] != PREVALENCE).any():
+        sentences.append(
+            f"Adjusted gaps came from standardisation over a linear model with {covariates}, with "
+            "robust standard errors."
+        )
+    if view.part.settings["threshold"] is not None and (
+        metrics := [view.metric(name) for name in OF_BOTH_CLASSES if name in table["metric"]]
+    ):
+        sentences.append(
+            f"For adjusted gaps in {listed(metrics)}, positive and negative cases were standardised apart, and "
+            f"every group was given the same share of positive cases."
         )
     return sentences
 

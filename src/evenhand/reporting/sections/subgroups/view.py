@@ -17,6 +17,7 @@ from evenhand.words import listed, name_key, number_text, shortened
 
 Row = Mapping[str, Any]
 MEASURE = ("task", "metric", "region")
+OF_BOTH_CLASSES = ("auc", "f1", "precision")
 _OR_UNKNOWN = f" or {UNKNOWN}"
 _MOST_TEAMS, _MOST_ROWS = 30, 25_000
 _METRIC_NAMES = {
@@ -73,6 +74,12 @@ class View:
         return {
             tuple(row[name] for name in (*MEASURE, "team", "attribute", "worst_group")): row for row in rows
         }
+
+    @property
+    def allows_for_failure(self) -> bool:
+        """Whether there are scores whose intervals reach to an unseen failure. Some stored results' do not."""
+        has_scores = any(one["kind"] == "score" for one in self.outcomes.values())
+        return has_scores and bool(self.part.facts.get("unseen_failure"))
 
     def choices(self, *names: str) -> list[str]:
         """The reader's choices, without a task or region where there is none."""
