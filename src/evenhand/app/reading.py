@@ -19,7 +19,7 @@ from evenhand.readers.score_layout import Wishes
 from evenhand.readers.scores import read_scores
 from evenhand.readers.sources import expanded, placed_grids
 from evenhand.readers.tabular import TABLE_SUFFIXES
-from evenhand.tables.metrics import MetricBook, NoDirection, known_metric
+from evenhand.tables.metrics import MetricBook, NoDirection, NoMetric, known_metric
 from evenhand.tables.scores import Scores
 from evenhand.words import counted, listed, name_key
 
@@ -129,8 +129,8 @@ def _find_metrics(workspace: Workspace, named: str, reading: Reading) -> Scores:
             if error.metric in unknown or len(unknown) == _MOST_UNKNOWN_METRICS:
                 raise
             unknown.append(error.metric)
-        except InputError as error:
-            reading.needs_metric |= "--metric" in str(error)
+        except NoMetric:
+            reading.needs_metric = True
             raise
     names = {name_key(m.metric.name): m.metric.name for task in scores.tasks for m in task.measures}
     # A metric with no score at all is gone from the table, but still needs an answer.

@@ -11,7 +11,7 @@ from evenhand.errors import InputError
 from evenhand.readers.cells import clean_cell, clean_text
 from evenhand.readers.columns import find_roles, is_summary, without_summary_rows
 from evenhand.readers.grid import UNNAMED, Grid
-from evenhand.tables.metrics import MetricBook, no_direction
+from evenhand.tables.metrics import MetricBook, NoMetric, no_direction
 from evenhand.words import counted, name_key, quoted
 
 ROLES = ("task", "team", "case", "region", "metric")
@@ -197,9 +197,9 @@ def _named_by_path(path: tuple[str, ...], book: MetricBook, *, needs_metric: boo
     return named
 
 
-def _no_metric(grid: Grid, roles: Mapping[str, str], scored: list[str]) -> InputError:
+def _no_metric(grid: Grid, roles: Mapping[str, str], scored: list[str]) -> NoMetric:
     example = "NAME" if "value" in roles or len(scored) > 1 else scored[0]
-    return InputError(
+    return NoMetric(
         f"{grid.source}: neither the file's name nor {quoted(scored, most=3)} is a metric with a known "
         f"direction.\nName the metric and say which way is better: --metric {example}:higher or "
         f"--metric {example}:lower."

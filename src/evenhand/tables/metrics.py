@@ -126,6 +126,10 @@ class MetricBook:
         return None
 
 
+class NoMetric(InputError):
+    """No metric of a file is known to rank by, so the local page asks for one."""
+
+
 class NoDirection(InputError):
     """Carries the metric's name, so that the local page can ask about it."""
 

@@ -12,7 +12,7 @@ from evenhand.readers.platforms.blanks import settle_blanks, with_presence
 from evenhand.readers.platforms.teams import tasks_and_teams, team_path
 from evenhand.readers.platforms.tool_scores import ToolScores
 from evenhand.readers.score_layout import ROLES, Labels, Strip, Wishes
-from evenhand.tables.metrics import no_direction
+from evenhand.tables.metrics import NoMetric, no_direction
 from evenhand.words import counted, listed, name_key, quoted
 
 _DESCRIPTIVE = re.compile(
@@ -93,7 +93,7 @@ def _ranked(file: ToolScores, wishes: Wishes, notes: list[str]) -> list[str]:
         else:
             raise no_direction(file.source, metric)
     if left_out and not ranked:
-        raise InputError(
+        raise NoMetric(
             f"{file.source} holds only counts and sizes ({quoted(left_out)}).\nName those to rank by, and "
             f'which way is better: --metric "{left_out[0]}:higher" or --metric "{left_out[0]}:lower".'
         )
