@@ -41,6 +41,14 @@ def number_text(value: float) -> str:
     return f"{value + 0.0:,.{3 if size < 10 else 2 if size < 100 else 1 if size < 10_000 else 0}f}"
 
 
+def percent_text(share: float, decimals: int = 0) -> str:
+    """A share within a point of none or all gets the decimals it takes not to read as 0% or 100%."""
+    distance = min(abs(share), abs(1 - share))
+    if 1e-9 < distance < 0.01:
+        decimals = max(decimals, 1, math.ceil(-math.log10(distance * 200 * (1 - 1e-6))))
+    return f"{share:.{decimals}%}"
+
+
 def p_number(p: float) -> str:
     if p < 0.0001:
         return "< 0.0001"

@@ -12,7 +12,7 @@ from evenhand.auditing.cohort import CaseGroups, tally
 from evenhand.auditing.countries import card_countries, find_country
 from evenhand.auditing.rules import Finding, finding
 from evenhand.tables.attributes import UNKNOWN, standard_value
-from evenhand.words import counted, listed, shortened
+from evenhand.words import counted, listed, percent_text, shortened
 
 Outcome = Literal["agrees", "differs", "not checked"]
 _PART_ONLY = "the table holds only some of the cases"
@@ -139,7 +139,9 @@ def _distribution_checks(card: Card, cohort: CaseGroups, whole: bool) -> Iterato
         found |= {group: labels.null_count() for group in amounts if standard_value(None, group) == UNKNOWN}
         known, shown = sum(found.values()), dict.fromkeys([*amounts, *found])
         found_text = ", ".join(
-            f"{group}: {found.get(group, 0) / known:.1%}" if shares else f"{group}: {found.get(group, 0):,}"
+            f"{group}: {percent_text(found.get(group, 0) / known, 1)}"
+            if shares
+            else f"{group}: {found.get(group, 0):,}"
             for group in shown
         )
         agrees = any(

@@ -16,7 +16,7 @@ from evenhand.auditing.proportions import binomial_p, fisher_p
 from evenhand.auditing.rules import Finding, finding
 from evenhand.errors import InputError, suggest
 from evenhand.stats.multiplicity import holm
-from evenhand.words import counted, listed, p_text, quoted
+from evenhand.words import counted, listed, p_text, percent_text, quoted
 
 ALPHA = 0.05
 LARGE_GAP = 0.10  # between two shares
@@ -188,7 +188,8 @@ def _gaps(table: pl.DataFrame, own: str, other: str) -> Iterator[tuple[str, str]
     for (attribute,), rows in table.filter("differs").group_by("attribute", maintain_order=True):
         largest = rows.sort((pl.col(own) - pl.col(other)).abs(), descending=True, maintain_order=True)
         gaps = [
-            f"{row['group']} is {row[own]:.0%} against {row[other]:.0%} ({p_text(row['p_adjusted'])})"
+            f"{row['group']} is {percent_text(row[own])} against {percent_text(row[other])} "
+            f"({p_text(row['p_adjusted'])})"
             for row in largest.head(3).iter_rows(named=True)
         ]
         yield (

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from evenhand.reporting.blocks import Format, Table
-from evenhand.words import number_text, p_number
+from evenhand.words import number_text, p_number, percent_text
 
 
 def capitalised(text: str) -> str:
@@ -38,18 +38,11 @@ def cell_text(value: Any, style: Format) -> str:
         case "number":
             return number_text(value)
         case "percent":
-            return _percent_text(value)
+            return percent_text(value, int(abs(value) < 0.1)).replace(".0%", "%")
         case "p":
             return p_number(value)
         case "text":
             return str(value)
-
-
-def _percent_text(value: float) -> str:
-    """Never a false 0% or 100%."""
-    if 0 < value < 0.0005 or 0.9995 <= value < 1:
-        return "< 0.1%" if value < 0.5 else "> 99.9%"
-    return f"{value:.1%}".replace(".0%", "%") if abs(value) < 0.1 or 0.99 < value < 1 else f"{value:.0%}"
 
 
 def column_text(table: Table, column: str) -> Callable[[Any], str]:

@@ -8,7 +8,7 @@ from evenhand.reporting.formats import capitalised
 from evenhand.reporting.sections.citations import cited
 from evenhand.reporting.theme import PALE, PALETTE
 from evenhand.tables.part import Part
-from evenhand.words import counted, listed
+from evenhand.words import counted, listed, percent_text
 
 _SOURCES = {
     "review": "corrections",
@@ -210,14 +210,17 @@ def _checking(part: Part) -> list[Block]:
     return blocks
 
 
+def _percent_number(share: float) -> str:
+    return percent_text(share, 1).removesuffix("%").removesuffix(".0")
+
+
 def _accuracy(part: Part) -> list[Block]:
     if "accuracy" not in part.tables:
         return []
 
     def interval(measure: str) -> pl.Expr:
         value, low, high = (
-            (100 * pl.col(measure + end)).round(1).cast(pl.String).str.replace(r"\.0$", "")
-            for end in ("", "_low", "_high")
+            pl.col(measure + end).map_elements(_percent_number, pl.String) for end in ("", "_low", "_high")
         )
         return pl.format("{}% ({} to {})", value, low, high).fill_null("–").alias(measure)
 

@@ -10,7 +10,7 @@ from evenhand.reporting.blocks import Block, Details, Heading, Table, Text
 from evenhand.reporting.sections.audit.cards import card_choice
 from evenhand.reporting.world_map import world_map
 from evenhand.tables.part import Part
-from evenhand.words import listed
+from evenhand.words import listed, percent_text
 
 _COUNTS = {
     "splits.training": "Training cases",
@@ -68,7 +68,7 @@ def _geography(part: Part) -> Iterator[Block]:
         name: people for name, people in continent_shares().items() if name not in countries["continent"]
     }
     without = (
-        f" None comes from {listed(absent, last='or')}, where {sum(absent.values()):.0%} live."
+        f" None comes from {listed(absent, last='or')}, where {percent_text(sum(absent.values()))} live."
         if absent
         else ""
     )
@@ -80,7 +80,7 @@ def _geography(part: Part) -> Iterator[Block]:
         "Where the data comes from",
         countries.select("code", "value"),
         legend="Cards with data from the country" if several else None,
-        reading=f"The data comes from {named}, home to {share:.1%} of the world's people "
+        reading=f"The data comes from {named}, home to {percent_text(float(share), 1)} of the world's people "
         f"({POPULATION_SOURCE}{caveat}).{without}",
         alternative=f"A map of the world that marks {named}.",
     )

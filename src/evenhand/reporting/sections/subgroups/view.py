@@ -13,7 +13,7 @@ from evenhand.reporting.formats import capitalised
 from evenhand.subgrouping.terms import ALL_REGIONS
 from evenhand.tables.attributes import UNKNOWN, attribute_kind, band_limits, standard_value
 from evenhand.tables.part import Part
-from evenhand.words import listed, name_key, number_text, shortened
+from evenhand.words import listed, name_key, number_text, percent_text, shortened
 
 Row = Mapping[str, Any]
 MEASURE = ("task", "metric", "region")
@@ -202,7 +202,7 @@ class View:
     def value(self, row: Row, number: float) -> str:
         kind = self.outcomes[row["task"], row["metric"], row["region"]]["kind"]
         if kind == "proportion":
-            return f"{number:.1%}" if 0.99 < number < 1 or 0 < number < 0.01 else f"{number:.0%}"
+            return percent_text(number)
         if 1 < abs(number) < 999:
             return f"{number:#.3g}".rstrip(".")
         return (

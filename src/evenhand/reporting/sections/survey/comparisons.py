@@ -9,7 +9,7 @@ from evenhand.reporting.blocks import Block, Bullets, Chart, Details, Heading, T
 from evenhand.reporting.sections.survey.shares import named
 from evenhand.reporting.theme import BLUE, INK, PALE
 from evenhand.surveying.clustered import MIN_CLUSTERS, MIN_YEARS
-from evenhand.words import counted, listed, p_text
+from evenhand.words import counted, listed, p_text, percent_text
 
 ALPHA = 0.05
 _MOST_PAIRS = 40
@@ -66,8 +66,8 @@ def venue_blocks(tables: Mapping[str, pl.DataFrame]) -> Iterator[Block]:
     ):
         low, high = (rows.sort("percent", "venue").row(index, named=True) for index in (0, -1))
         clear.append(
-            f"{figure} (from {low['percent']:.0f}% at {low['venue']} to {high['percent']:.0f}% at {high['venue']}, "
-            f"adjusted {p_text(low['p_adjusted'])})"
+            f"{figure} (from {percent_text(low['percent'] / 100)} at {low['venue']} to "
+            f"{percent_text(high['percent'] / 100)} at {high['venue']}, adjusted {p_text(low['p_adjusted'])})"
         )
     needs = f"No test could be made: it needs two venues with {MIN_CLUSTERS} series each, and an outcome not too rare."
     yield from _verdict(clear, tested["item"].n_unique(), "differ between venues", needs)

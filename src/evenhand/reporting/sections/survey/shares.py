@@ -8,7 +8,7 @@ import polars as pl
 
 from evenhand.reporting.blocks import Chart
 from evenhand.reporting.theme import BLUE, GREY, INK, ORANGE
-from evenhand.words import counted, listed
+from evenhand.words import counted, listed, percent_text
 
 PUBLISHED = "Review, 2018–2023"
 TOPICS = {
@@ -61,11 +61,9 @@ def span_text(pattern: str, low: str = "low", high: str = "high") -> pl.Expr:
 
 
 def share_text(row: Mapping[str, Any]) -> str:
-    """Such as "12 of 30 tasks (40%)". A share within a point of none or all gets a decimal."""
-    percent = row["percent"]
-    digits = 1 if 0 < percent < 1 or 99 < percent < 100 else 0
+    """Such as "12 of 30 tasks (40%)"."""
     noun = f"settled {row['level']}" if row["unsettled"] else row["level"]
-    return f"{row['count']:,} of {counted(row['total'], noun)} ({percent:.{digits}f}%)"
+    return f"{row['count']:,} of {counted(row['total'], noun)} ({percent_text(row['percent'] / 100)})"
 
 
 def denominator_text(rows: pl.DataFrame) -> str:
