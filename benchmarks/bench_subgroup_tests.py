@@ -9,7 +9,7 @@ from scipy import stats
 
 from benchmarks.bench_subgroup_intervals import CLUSTERS, SCORES, SIZES, auc_runs, cluster_runs
 from benchmarks.harness import Figure
-from benchmarks.subgroup_support import compared, in_groups
+from benchmarks.subgroup_support import compared, dice_like, in_groups
 
 RUNS = 4000
 
@@ -56,6 +56,26 @@ def scores(rng):
     yield false_gaps("10, then 30, beside 200, with 12 times and a twelfth of the variance", unequal)
 
 
+def unseen_failures(rng):
+    """Equal means of 0.855: a large group of tight scores, and a small one that is better but for 5% of failures."""
+    found = [
+        compared(
+            np.hstack([rng.beta(171, 29, (RUNS, 100)), dice_like(180, 20, 0.05)[0](rng, (RUNS, count))]),
+            in_groups(100, count),
+        )
+        for count in (20, 40, 100)
+    ]
+    setting = "100 cases beside 20, 40 and 100 that score higher but for 5% of failures"
+    worse = [np.mean((one.difference_high[:, 0] < 0) & (one.p_gap < 0.05)) for one in found]
+    yield Figure(
+        f"Falsely called worse: {setting}",
+        ", ".join(f"{rate:.1%}" for rate in worse),
+        "5% at most",
+        max(worse) <= 0.05,
+    )
+    yield false_gaps("the same", [one.p_gap for one in found])
+
+
 def others(rng):
     rare = [
         compared(1.0 * (rng.random((RUNS, 540)) < share), in_groups(10, 30, 500), "proportion").p_gap
@@ -71,4 +91,4 @@ def others(rng):
 
 
 def run():
-    return [figure for part in (scores, others) for figure in part(np.random.default_rng(0))]
+    return [figure for part in (scores, unseen_failures, others) for figure in part(np.random.default_rng(0))]

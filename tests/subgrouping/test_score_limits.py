@@ -77,10 +77,17 @@ def test_a_correlation_fails_at_zero(rng):
     assert limits(values, Metric("ssim", "higher", -1, 1)) == pytest.approx(limits(values))
 
 
-def test_a_clear_gap_between_small_tight_groups_is_not_lost_to_unseen_failures(rng):
-    codes = in_groups(15, 15)
-    found = compared(rng.normal(0.8 + 0.1 * codes, 0.03, (50, 30)), codes)
-    assert (found.difference_high[:, 0] < 0).all()
+def test_a_shortfall_allows_for_the_unseen_failures_of_a_small_rest(rng):
+    values = np.hstack([rng.beta(171, 29, (500, 100)), dice_like(180, 20, 0.05)[0](rng, (500, 20))])
+    found = compared(values, in_groups(100, 20))
+    assert np.mean(found.difference_high[:, 0] < 0) < 0.025
+    assert found.difference_low[:, 0] == pytest.approx(-found.difference_high[:, 1])
+
+
+def test_a_group_at_the_worst_distance_seen_may_still_do_better():
+    low, high = limits([15] * 12, DISTANCE, others=[2, 3, 15])
+    assert low < 14
+    assert high == pytest.approx(15)
 
 
 @settings(max_examples=60, derandomize=True)

@@ -425,3 +425,25 @@ def test_groups_that_were_not_compared_are_not_called_free_of_gaps(scores, cases
         .startswith("Some groups by sex are hidden")
     )
     assert evenhand.subgroups(few, cases, by=["sex"]).answers[0].startswith("There are no two groups by sex")
+
+
+def test_pooling_does_not_change_the_population_in_silence(scores, cases):
+    def reweighted(shares):
+        return evenhand.subgroups(scores, cases, by=["centre"], population={"centre": shares}, hide_below=11)
+
+    apart = reweighted({"North": 1, "South": 1, "East": 1, "West": 1})
+    assert apart.reweighted["score"].count() == 0
+    assert any('separate shares within "East or West"' in note for note in apart.notes)
+    assert reweighted({"North": 1, "South": 1, "East or West": 2}).reweighted["score"].null_count() == 0
+
+
+def test_a_distance_of_zeros_and_ones_is_no_proportion(cases):
+    far = 1.0 * ((cases["sex"] == "f").to_numpy() & (np.arange(COUNT) % 4 > 0))
+    assert "%" not in evenhand.subgroups(long_scores({"A": far}, "hd95"), cases, by=["sex"]).answers[0]
+
+
+def test_one_margin_for_metrics_of_different_scales_gets_a_note(scores, cases):
+    both = pl.concat([scores, scores.with_columns(metric=pl.lit("hd95"))])
+    for margin, noted in ((0.03, True), ({"": 0.03, "hd95": 2}, False)):
+        notes = evenhand.subgroups(both, cases, by=["sex"], margin=margin).notes
+        assert any("scales differ" in note for note in notes) == noted

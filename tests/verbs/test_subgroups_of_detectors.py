@@ -61,7 +61,7 @@ def test_cases_without_a_tumour_are_not_a_weak_group_by_tumour_size(result):
     unknown = result.groups.filter(attribute="tumour_size_mm", group="unknown")
     assert unknown["p_value"].null_count() == unknown["cases_needed"].null_count() == unknown.height > 0
     assert not result.intersections.filter(metric="calibration")["group"].str.contains("size").any()
-    assert any('Only cases of one class have a "tumour_size_mm"' in note for note in result.notes)
+    assert any('rarely have a "tumour_size_mm"' in note for note in result.notes)
 
 
 def test_tumour_size_does_not_explain_miscalibration_by_giving_the_truth_away(result):
@@ -93,3 +93,93 @@ def test_no_intersection_rests_on_a_few_cases_of_one_class_when_hiding(metric):
 
     assert "sex: m & site: 0" in groups(0)
     assert "sex: m & site: 0" not in groups(11)
+
+
+@pytest.mark.parametrize("classes", [["normal", "tumour"], ["normal", "benign", "tumour"]])
+def test_a_size_that_few_normal_cases_have_gives_no_finding_in_metrics_that_span_the_classes(classes):
+    rng = np.random.default_rng(0)
+    chances = rng.dirichlet([3, 1, 1][: len(classes)], COUNT)
+    truth = (rng.random((COUNT, 1)) > chances.cumsum(axis=1)).sum(axis=1)
+    sized = rng.random(COUNT) < np.where(truth > 0, 0.7, 0.03)
+    cases = pl.DataFrame(
+        {
+            "case": np.arange(COUNT).astype(str),
+            "size_mm": np.where(sized, rng.choice([10, 30], COUNT), np.nan),
+            "label": np.array(classes)[truth],
+        }
+    ).fill_nan(None)
+    given = pl.concat(
+        cases.select(
+            "case", team=pl.lit(team), **{f"prob_{name}": own[:, at] for at, name in enumerate(classes)}
+        )
+        for team, own in (
+            ("calibrated", chances),
+            ("inflated", 0.6 * chances + 0.4 * np.eye(len(classes))[-1]),
+        )
+    )
+    found = evenhand.subgroups(
+        given,
+        cases,
+        by=["size_mm"],
+        only=["calibration", "accuracy", "brier"],
+        search=True,
+        positive=None if len(classes) > 2 else "tumour",
+    )
+    assert "worse" not in found.groups["verdict"]
+    assert found.intersections.is_empty()
+    assert found.worst_groups.is_empty()
+    assert "reversals" not in found.tables
+
+
+def off_by_site(*offsets):
+    index = np.arange(4000 * len(offsets))
+    cases = pl.DataFrame({"case": index.astype(str), "site": index // 4000, "label": index % 2})
+    given = cases.select("case", probability=0.5 + np.repeat(offsets, 4000))
+    return evenhand.subgroups(given, cases, by=["site"], only=["calibration"])
+
+
+def test_errors_of_the_rest_do_not_cancel_and_make_the_best_calibrated_group_worse():
+    groups = off_by_site(0.1, 0.25, -0.25).groups
+    assert groups["shortfall"].to_list() == pytest.approx([-0.15, 0.075, 0.075])
+    assert groups["verdict"].to_list() == ["no gap larger than the margin", "worse", "worse"]
+
+
+def test_groups_that_are_off_in_opposite_ways_are_not_cleared():
+    summary = " ".join(off_by_site(0.16, -0.16).answers)
+    assert "Some results differ by site" in summary
+    assert "rule out" not in summary
+
+
+def test_the_command_picks_calibration_with_the_metric_flag(cli, tables, tmp_path):
+    for name, table in zip(("given", "cases"), tables, strict=True):
+        table.write_csv(tmp_path / f"{name}.csv")
+    done = cli(
+        "subgroups",
+        "given.csv",
+        "--cases",
+        "cases.csv",
+        "--metric",
+        "calibration",
+        "--metric",
+        "auc",
+        "--out",
+        "out",
+    )
+    assert done.status == 0
+    assert set(pl.read_csv(tmp_path / "out" / "groups.csv")["metric"]) == {"calibration", "auc"}
+
+
+def test_a_team_that_rarely_calls_positive_loses_its_precision_and_hides_nothing_else(tables):
+    given, cases = tables
+    timid = cases.select("case", team=pl.lit("timid"), probability=1.0 * (pl.int_range(pl.len()) < 3))
+    found = evenhand.subgroups(
+        pl.concat([given, timid]),
+        cases,
+        by=["site"],
+        only=["sensitivity", "precision"],
+        hide_below=11,
+        search=True,
+    )
+    assert "hidden" not in found.groups["verdict"]
+    assert found.groups.filter(team="timid", metric="precision")["estimate"].count() == 0
+    assert found._parts[0].plotted["overall"].filter(team="timid", metric="precision")["overall"].count() == 0

@@ -1,5 +1,6 @@
 """`evenhand subgroups`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -67,9 +68,18 @@ def subgroups(
             threshold=judging.threshold,
             positive=judging.positive,
             rng=seed,
-            **reading.options(),
+            **_with_calibration(reading).options(),
         )
     )
+
+
+def _with_calibration(reading: Reading) -> Reading:
+    """Calibration is best at 0, so it has no direction to name: it can only be picked."""
+    others = [entry for entry in reading.metric if entry.casefold() != "calibration"]
+    if others == reading.metric:
+        return reading
+    picked = reading.only or [entry.rpartition(":")[0] or entry for entry in reading.metric]
+    return replace(reading, metric=others, only=picked)
 
 
 def _margins(entries: list[str]) -> dict[str, float] | None:

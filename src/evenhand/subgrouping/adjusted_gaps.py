@@ -38,6 +38,8 @@ class AdjustedGaps:
             figures = model.gaps(outcome, lower, upper)
         else:
             figures = model.gaps(outcome.values, lower, upper)
+        span = outcome.metric.high - outcome.metric.low
+        figures[1:3] = np.clip(figures[1:3], np.minimum(-span, figures[0]), np.maximum(span, figures[0]))
         columns = {"worst_group": labels[worst], "best_group": labels[best], "raw_gap": np.abs(raw)}
         columns |= dict(zip(("adjusted_gap", "low", "high", "p_value"), figures, strict=True))
         keys = self._study.keys(outcome) | {

@@ -39,7 +39,7 @@ def analyse(
     tasks: Sequence[Task | PredictionTask], cases: Cases, settings: Settings, notes: list[str]
 ) -> Part:
     studies = prepare(tasks, cases, settings, notes)
-    _check_margins(studies, settings.margins)
+    _check_margins(studies, settings.margins, notes)
     rows: Rows = defaultdict(list)
     facts: dict[str, Any] = {
         "tasks": [_described(study) for study in studies],
@@ -52,8 +52,8 @@ def analyse(
         ]
         if names:
             notes.append(
-                f"Only cases of one class have a {quoted(names, last='or')}, so read those groups by sensitivity or "
-                "specificity. The AUC, F1, precision and calibration need both classes."
+                f"Cases of some class rarely have a {quoted(names, last='or')}, so read those groups by sensitivity "
+                "or specificity. Metrics that span the classes are not searched or ranked by them."
             )
         if settings.population:
             table, described["population"] = reweighted(study, settings.population, notes)
@@ -114,7 +114,9 @@ def _compare_groups(
             advance(1)
     for outcome, own in zip(study.outcomes, own_groups, strict=True):
         rows["groups"].append(pl.concat(own))
-        rows["worst_groups"].append(by_worst_group(study, outcome, rows["groups"][-1]))
+        suited = [one.name for one in study.attributes if study.suits(outcome, one)]
+        ranked = rows["groups"][-1].filter(pl.col("attribute").is_in(suited))
+        rows["worst_groups"].append(by_worst_group(study, outcome, ranked))
         rows["overall"].append(overall_rows(study, outcome))
 
 
@@ -125,6 +127,8 @@ def _rank_within_groups(study: Study, rows: Rows) -> int:
     tested = 0
     for index, outcome in ranked:
         for attribute, hidden in zip(study.attributes, study.hidden, strict=True):
+            if not study.suits(outcome, attribute):
+                continue
             rankings, reversals, count = within_groups(study, outcome, attribute, hidden[index])
             rows["group_ranks"] += rankings
             rows["reversals"] += reversals
@@ -153,8 +157,19 @@ def _described(study: Study) -> dict[str, Any]:
     }
 
 
-def _check_margins(studies: Sequence[Study], margins: Mapping[str, float]) -> None:
+def _check_margins(studies: Sequence[Study], margins: Mapping[str, float], notes: list[str]) -> None:
     names = sorted({outcome.metric.name for study in studies for outcome in study.outcomes})
     for name in margins:
         if name and name_key(name) not in map(name_key, names):
             raise InputError(f'--margin: there is no metric "{name}". {suggest(name, names)}')
+    unnamed = {
+        one.metric.name: one.metric.high
+        for study in studies
+        for one in study.outcomes
+        if name_key(one.metric.name) not in map(name_key, margins)
+    }
+    if "" in margins and len(set(unnamed.values())) > 1:
+        notes.append(
+            f"The margin of {margins['']:g} applies to {quoted(unnamed)}, whose scales differ. "
+            "Give each its own with --margin METRIC=VALUE."
+        )

@@ -32,7 +32,8 @@ class Comparison:
     difference_low: Floats
     difference_high: Floats
     error: Floats  # the difference's standard error
-    unseen: Floats  # over a number of cases, how far failures that they do not show could lower the group
+    unseen: Floats  # over the group's cases, how far failures that they do not show could lower it
+    rest_unseen: Floats  # the same for the rest, also over the group's cases
     p_rest: Floats
     p_gap: Floats  # team
 
@@ -92,6 +93,8 @@ def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None,
     own, other = (mean, low, high), (rest, rest_low, rest_high)
     if outcome.kind == "calibration":
         own, other, correlation = _folded(*own), _folded(*other), correlation * np.sign(mean * rest)
+        other = _uncancelled(own, other, n * known)
+        rest = np.copysign(other[0], rest)
     down = _combined(own[0] - own[1], other[2] - other[0], correlation)
     up = _combined(own[2] - own[0], other[0] - other[1], correlation)
     error, rest_error = (down + up) / (2 * Z95), (rest_high - rest_low) / (2 * Z95)
@@ -111,6 +114,7 @@ def _compare(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None,
         own[0] - other[0] + up,
         error,
         _RULE_OF_THREE * groups.failure * groups.count / groups.units,
+        _RULE_OF_THREE * rests.failure * groups.count / rests.units,
         np.where(paired, np.maximum(p_rest, SMALLEST), np.nan),
         np.where(tested.sum(axis=1) > 1, np.maximum(p_gap, SMALLEST), np.nan),
     )
@@ -124,6 +128,19 @@ def _large(outcome: Outcome, n: Floats, estimates: Estimates) -> Bools:
 def _folded(mean: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
     """As distances from 0: calibration is off on either side."""
     return np.abs(mean), np.maximum(np.maximum(low, -high), 0), np.maximum(-low, high)
+
+
+def _uncancelled(
+    own: tuple[Floats, Floats, Floats], rest: tuple[Floats, Floats, Floats], counts: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The other groups' mean distance from 0: one that is too high and one that is too low do not make a right."""
+    distance, least = (
+        (np.nansum(counts * values, axis=1, keepdims=True) - np.nan_to_num(counts * values))
+        / (counts.sum(axis=1, keepdims=True) - counts)
+        for values in own[:2]
+    )
+    distance = np.maximum(distance, rest[0])
+    return distance, np.maximum(least, rest[1]), rest[2] + distance - rest[0]
 
 
 def _combined(first: Floats, second: Floats, correlation: Floats) -> Floats:

@@ -9,8 +9,8 @@ from evenhand.arrays import Bools, Floats, Ints
 from evenhand.stats.wilson import Z95, wilson
 from evenhand.subgrouping.confidence import Confidence, Moments
 from evenhand.subgrouping.outcomes import Outcome
-from evenhand.subgrouping.score_limits import TAIL, calibration_limits, central_limits, score_limits
-from evenhand.subgrouping.summaries import Summary, auc_summary, case_summary, cluster_summary
+from evenhand.subgrouping.score_limits import TAIL, calibration_limits, score_limits
+from evenhand.subgrouping.summaries import auc_summary, case_summary, cluster_summary
 
 # Set by simulation.
 _FREEDOM_GAIN = 1.7
@@ -49,26 +49,23 @@ def break_down(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | Non
         summary = case_summary(outcome.values, codes, known)
     else:
         summary = cluster_summary(outcome.values, codes, known, clusters)
-    if outcome.kind in ("score", "calibration"):
-        groups = _of_means(outcome, summary, summary.groups, summary.counts, own=True)
-        rests = _of_means(outcome, summary, summary.rests, summary.rest_counts, own=False)
-    else:
-        groups = _of_shares(outcome, summary.groups, summary.counts, clustered=clusters is not None)
-        rests = _of_shares(outcome, summary.rests, summary.rest_counts, clustered=clusters is not None)
+    groups, rests = (
+        _of_means(outcome, moments, count, summary.values)
+        if outcome.kind in ("score", "calibration")
+        else _of_shares(outcome, moments, count, clustered=clusters is not None)
+        for moments, count in ((summary.groups, summary.counts), (summary.rests, summary.rest_counts))
+    )
     return Breakdown(groups, rests, summary.covariance, summary.rest_covariance)
 
 
-def _of_means(outcome: Outcome, summary: Summary, m: Moments, count: Floats, *, own: bool) -> Estimates:
-    """A group's `own` limits allow for a failure that no case shows. Those of the rest, its yardstick, do not."""
+def _of_means(outcome: Outcome, m: Moments, count: Floats, values: Floats) -> Estimates:
     bounds, failure = _bounds(outcome), np.zeros_like(count)
-    if_alike = Confidence.if_alike(m, summary.values, bounds, count / m.count)
     if outcome.kind == "calibration":
-        low, high = calibration_limits(m, summary.values, count / m.count)
-    elif own:
-        low, high, failure = score_limits(m, summary.values, outcome.metric, count / m.count)
+        low, high = calibration_limits(m, values, count / m.count)
     else:
-        low, high = central_limits(if_alike, m, count / m.count)
+        low, high, failure = score_limits(m, values, outcome.metric, count / m.count)
     low, high = np.clip([low, high], *bounds)
+    if_alike = Confidence.if_alike(m, values, bounds, count / m.count)
     return Estimates(count, m.count, m.mean, m.variance, low, high, failure, if_alike)
 
 

@@ -65,17 +65,15 @@ def hidden_groups(
 ) -> list[Bools]:
     """For each outcome, the groups to blank: those where it rests on too few cases, and enough others to cover them.
 
-    `classes` is each case's truth. The outcomes of a classifier count the same cases, so they hide alike.
+    `classes` is each case's truth. The outcomes of a classifier count the same cases, so they hide alike, but
+    precision also needs enough cases that each team called positive.
     """
     size = len(attribute.labels)
     if not least:
         return [np.zeros(size, dtype=bool) for _ in outcomes]
     if classes is not None:
-        counts = list(_class_counts(attribute, classes))
-        for outcome in outcomes:
-            if outcome.kind == "proportion" and not outcome.is_mean:
-                counts += [attribute.counts(outcome.cases[~np.isnan(row)]) for row in outcome.values]
-        return [_covered(np.array(counts), least)] * len(outcomes)
+        by_class = _class_counts(attribute, classes)
+        return [_covered(np.vstack([by_class, *_flagged_counts(attribute, one)]), least) for one in outcomes]
     counts = [attribute.counts(outcome.cases) for outcome in outcomes]
     own = [_covered(row[None], least) for row in counts]
     anywhere = np.any(own, axis=0)
@@ -83,6 +81,23 @@ def hidden_groups(
         _covered(row[None], least, anywhere) if outcome.derived else mask
         for outcome, row, mask in zip(outcomes, counts, own, strict=True)
     ]
+
+
+def _flagged_counts(attribute: Attribute, outcome: Outcome) -> list[Ints]:
+    rows = outcome.values if _is_precision(outcome) else ()
+    return [attribute.counts(outcome.cases[~np.isnan(row)]) for row in rows]
+
+
+def without_rare_calls(outcome: Outcome, least: int) -> Outcome:
+    """Even the overall precision of a team is a small cell if it called few cases positive."""
+    if not _is_precision(outcome):
+        return outcome
+    few = np.count_nonzero(~np.isnan(outcome.values), axis=1) < least
+    return replace(outcome, values=np.where(few[:, None], np.nan, outcome.values))
+
+
+def _is_precision(outcome: Outcome) -> bool:
+    return outcome.kind == "proportion" and not outcome.is_mean
 
 
 def _covered(counts: Ints, least: int, start: Bools | None = None) -> Bools:

@@ -48,10 +48,6 @@ class Outcome:
         """Whether this is a plain mean over the same cases for every team, with a better direction."""
         return self.kind in ("score", "proportion") and self.positive is None
 
-    @property
-    def needs_both_classes(self) -> bool:
-        return self.positive is not None or self.kind == "calibration"
-
     def merit(self, estimates: Floats) -> Floats:
         """Higher is better."""
         return -np.abs(estimates) if self.kind == "calibration" else estimates * self.metric.sign
@@ -150,7 +146,8 @@ def rank_outcome(task: Task, missing: Missing) -> Outcome:
 
 
 def _scores(region: str, metric: Metric, cases: Ints, values: Floats) -> Outcome:
-    binary = metric.high != 100 and ((values == 0) | (values == 1)).all()
+    is_amount = metric.high == 100 or (metric.low, metric.high) == (0, np.inf)
+    binary = not is_amount and ((values == 0) | (values == 1)).all()
     return Outcome(region, metric, "proportion" if binary else "score", cases, values)
 
 

@@ -10,7 +10,7 @@ from evenhand.arrays import Bools, Ints
 from evenhand.errors import InputError
 from evenhand.stats.set_metrics import find_set_metric
 from evenhand.subgrouping.groups import Attribute, chosen_attributes, named_attributes
-from evenhand.subgrouping.hiding import pooled
+from evenhand.subgrouping.hiding import pooled, without_rare_calls
 from evenhand.subgrouping.outcomes import prediction_outcomes, rank_outcome, score_outcomes
 from evenhand.subgrouping.patients import patient_cases, patient_predictions, patient_scores
 from evenhand.subgrouping.study import Study
@@ -100,6 +100,7 @@ def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes:
     covariates = _covariates(cases, attributes, settings.adjust, remarks)
     notes += [note for note in remarks if not (settings.hide_below and "such as" in note)]
     if settings.hide_below:
+        outcomes = [without_rare_calls(one, settings.hide_below) for one in outcomes]
         attributes = [pooled(one, settings.hide_below, classes) for one in attributes]
         covariates = [pooled(one, settings.hide_below, classes) for one in covariates]
     return Study(

@@ -22,19 +22,20 @@ Population: TypeAlias = Mapping[str, Mapping[str, float]]  # attribute -> group 
 
 def reweighted(
     study: Study, population: Population, notes: list[str]
-) -> tuple[pl.DataFrame, dict[str, float]]:
+) -> tuple[pl.DataFrame, dict[str, float | None]]:
     """Return the leaderboards, and the number of cases with Kish's effective number."""
     indices = [_named(study.attributes, name) for name in population]
     attributes = [study.attributes[index] for index in indices]
     margins = [
         _margin(one, shares, notes) for one, shares in zip(attributes, population.values(), strict=True)
     ]
-    weights = rake([codes for codes, _ in margins], [shares for _, shares in margins])
+    codes, targets, merged = zip(*margins, strict=True)
+    weights = rake(codes, targets)
     rows = []
     for index, outcome in enumerate([*study.outcomes, *filter(None, [study.ranks])]):
         own = weights[outcome.cases]
         # A second weighting of hidden groups would let them be solved for.
-        withheld = any(study.hidden[at][index].any() for at in indices)
+        withheld = any(merged) or any(study.hidden[at][index].any() for at in indices)
         score = outcome.weighted(own[None]) + (np.nan if withheld else 0)
         columns = {
             "rank": np.where(np.isnan(score), np.nan, places(outcome.merit(score))),
@@ -51,7 +52,10 @@ def reweighted(
         )
     if study.ranks:
         rows.insert(0, rows.pop())
-    return pl.concat(rows), {"cases": len(weights), "effective_cases": effective_size(weights)}
+    return pl.concat(rows), {
+        "cases": len(weights),
+        "effective_cases": None if any(merged) else effective_size(weights),
+    }
 
 
 def rake(codes: Sequence[Ints], targets: Sequence[Floats]) -> Floats:
@@ -88,10 +92,14 @@ def _named(attributes: Sequence[Attribute], name: str) -> int:
     )
 
 
-def _margin(attribute: Attribute, given: Mapping[str, float], notes: list[str]) -> tuple[Ints, Floats]:
-    """Return each case's group in the population, which may span several bands, and the groups' shares."""
+def _margin(attribute: Attribute, given: Mapping[str, float], notes: list[str]) -> tuple[Ints, Floats, bool]:
+    """Return each case's group in the population, which may span several bands, and the groups' shares.
+
+    The last value says that groups with shares of their own were pooled, so that no weighting can give those.
+    """
     counts, place = attribute.counts(), f'The population\'s "{attribute.name}"'
     shares, host = np.zeros(len(counts)), np.arange(len(counts))
+    merged = []
     for group, share in given.items():
         if isinstance(share, bool) or not isinstance(share, int | float) or not 0 <= share < math.inf:
             raise InputError(f'{place} gives "{group}" the share {share!r}. Give a number from 0 up.')
@@ -104,6 +112,10 @@ def _margin(attribute: Attribute, given: Mapping[str, float], notes: list[str]) 
             )
         if share:
             spanned = np.isin(host, host[own])
+            if shares[spanned].any():
+                merged += [
+                    label for label in np.array(attribute.labels)[own] if label in attribute.joined.values()
+                ]
             host[spanned] = host[own].min()
             shares[own[0]] += share
     shares, codes = np.bincount(host, shares, len(host)).astype(float), host[attribute.codes]
@@ -116,7 +128,12 @@ def _margin(attribute: Attribute, given: Mapping[str, float], notes: list[str]) 
     if (unweighted := (counts > 0) & (shares[host] == 0)).any():
         cases, labels = counted(int(counts[unweighted].sum()), "case"), np.array(attribute.labels)[unweighted]
         notes.append(f"{place} gives no weight to the {cases} where it is {quoted(labels, last='or')}.")
-    return codes, shares / total
+    if merged:
+        notes.append(
+            f"{place} has separate shares within {quoted(dict.fromkeys(merged))}, which --hide-below pooled, so the "
+            "reweighted scores are left out. Give one share for the pool."
+        )
+    return codes, shares / total, bool(merged)
 
 
 def _matching(attribute: Attribute, group: str) -> list[int]:

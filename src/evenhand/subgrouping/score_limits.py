@@ -40,7 +40,13 @@ def score_limits(
     # A penalty or a rounding error can lie outside the metric's range.
     below, above = np.maximum(m.mean - np.minimum(worst, seen), -m.least), np.maximum(best - m.mean, m.most)
     failure = np.minimum(_failure(m, metric, seen, cases_per_unit), below)
-    success = np.minimum(_success(m, below, above), above)
+    if np.isfinite(best - worst):
+        success = np.minimum(_success(m, below, above), above)
+    else:
+        best_seen = (metric.sign * values).max(axis=1, keepdims=True)
+        success = np.minimum(
+            _success(m, np.maximum(m.mean - seen, 0), np.maximum(best_seen - m.mean, m.most)), above
+        )
     worse = _limit(Confidence.with_unseen(m, failure, success), m, cases_per_unit, _tail(m, success - m.most))
     better = _limit(Confidence.with_unseen(m, -m.least, success), m, cases_per_unit, 1 - _tail(m, failure))
     return (worse, better, failure) if metric.sign > 0 else (-better, -worse, failure)
@@ -55,13 +61,11 @@ def calibration_limits(m: Moments, values: Floats, cases_per_unit: Floats) -> tu
         )
         for own, seen in ((m, values), (m.mirrored(), -values))
     )
-    return central_limits(Confidence.with_unseen(m, below, above), m, cases_per_unit, _CALIBRATION_TAIL)
-
-
-def central_limits(
-    confidence: Confidence, m: Moments, cases_per_unit: Floats, tail: float = TAIL
-) -> tuple[Floats, Floats]:
-    return _limit(confidence, m, cases_per_unit, tail), _limit(confidence, m, cases_per_unit, 1 - tail)
+    confidence = Confidence.with_unseen(m, below, above)
+    low, high = (
+        _limit(confidence, m, cases_per_unit, at) for at in (_CALIBRATION_TAIL, 1 - _CALIBRATION_TAIL)
+    )
+    return low, high
 
 
 def _limit(confidence: Confidence, m: Moments, cases_per_unit: Floats, level: float | Floats) -> Floats:
@@ -85,7 +89,7 @@ def _failure(m: Moments, metric: Metric, seen: Floats, cases_per_unit: Floats) -
 
 
 def _success(m: Moments, below: Floats, above: Floats) -> Floats:
-    """The group's best case. In the worse half of a bounded scale, where the rare cases are the good ones, further."""
+    """The group's best case. In the worse half of the scale, where the rare cases are the good ones, further."""
     lean = np.clip(np.nan_to_num((above - below) / (above + below)), 0, 1)
     # A group that holds outright failures may hold little else, so its spread says nothing of its successes.
     failing = np.where(below > 0, -m.least / below, 1.0) ** 4

@@ -11,9 +11,9 @@ from evenhand.arrays import Bools, Ints
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.hiding import hidden_groups
 from evenhand.subgrouping.outcomes import Outcome
-from evenhand.subgrouping.terms import MIN_CASES
 
-_NEARLY_ALL = 0.95
+_RARER = 5  # times, for a class to count as lacking an attribute
+_EXPECTED = 8  # cases that it would have with the attribute, so that lacking them is no chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +36,17 @@ class Study:
         return [hidden_groups(one, outcomes, self.classes, self.hide_below) for one in self.attributes]
 
     @cached_property
-    def of_one_class(self) -> set[str]:
-        """Attributes, such as a tumour's size, that cases of one class have and others lack."""
+    def gives_truth_away(self) -> set[str]:
+        """Attributes, such as a tumour's size, that cases of one class have and those of another lack."""
         if self.classes is None:
             return set()
-        return {one.name for one in (*self.attributes, *self.covariates) if _of_one_class(one, self.classes)}
+        return {
+            one.name for one in (*self.attributes, *self.covariates) if _gives_truth_away(one, self.classes)
+        }
 
     def suits(self, outcome: Outcome, attribute: Attribute) -> bool:
-        """An attribute that gives the truth away distorts a metric of both classes."""
-        return not (outcome.needs_both_classes and attribute.name in self.of_one_class)
+        """An attribute that gives the truth away distorts a metric that spans the classes."""
+        return not (outcome.derived and attribute.name in self.gives_truth_away)
 
     def clusters_of(self, outcome: Outcome, attribute: Attribute) -> Ints | None:
         """Groups that are the clusters themselves are compared case by case."""
@@ -58,9 +60,8 @@ class Study:
         return {"task": self.name, "team": teams, "region": outcome.region, "metric": outcome.metric.name}
 
 
-def _of_one_class(attribute: Attribute, classes: Ints) -> bool:
-    known = attribute.known[attribute.codes]
-    if min(known.sum(), (~known).sum()) < MIN_CASES:
-        return False
-    usual = classes == np.bincount(classes[known]).argmax()
-    return bool(usual[known].mean() >= _NEARLY_ALL and usual[~known].mean() < 0.5)
+def _gives_truth_away(attribute: Attribute, classes: Ints) -> bool:
+    sizes, known = np.bincount(classes), np.bincount(classes, attribute.known[attribute.codes])
+    share = known / np.maximum(sizes, 1)
+    usual = share[known >= _EXPECTED].max(initial=0)
+    return bool(((_RARER * share <= usual) & (sizes * usual >= _EXPECTED)).any())

@@ -150,16 +150,19 @@ def _cases_needed(found: Comparison, shortfall: Floats, most: Floats, margin: fl
             found.large & np.isfinite(most), [found.error, shortfall], [borrowed, 0 * borrowed]
         )
         spread = error * np.sqrt(found.n)
-        to_clear = _cases_to_clear(spread, found.unseen, np.clip(margin - shortfall, 0, margin))
-        to_show = (spread * (_Z_STRICT + _Z_POWER) / np.maximum(shortfall, 0)) ** 2
+        to_clear = _cases_within(np.clip(margin - shortfall, 0, margin), spread, found.unseen)
+        to_show = np.maximum(
+            (spread * (_Z_STRICT + _Z_POWER) / np.maximum(shortfall, 0)) ** 2,
+            _cases_within(np.maximum(shortfall, 0), spread, found.rest_unseen),
+        )
         needed = np.maximum(np.fmin(to_clear, to_show), 1.2 * found.n)
         step = 10 ** np.maximum(np.floor(np.log10(needed)) - 1, 0)
         needed = np.maximum(np.ceil(np.round(needed / step, 6)) * step, MIN_CASES)
     return np.where(needed < 1e15, needed, np.nan)
 
 
-def _cases_to_clear(spread: Floats, unseen: Floats, room: Floats) -> Floats:
-    """Chance shrinks with the root of the cases, and the reach of unseen failures with their number."""
+def _cases_within(room: Floats, spread: Floats, unseen: Floats) -> Floats:
+    """How many keep a limit within `room`. Chance shrinks with their root, and unseen failures with their number."""
     cases = ((Z95 + _Z_POWER) * spread / room) ** 2 + unseen / room
     for _ in range(8):
         arm = np.sqrt((Z95 * spread) ** 2 + unseen**2 / cases) + _Z_POWER * spread

@@ -3,8 +3,9 @@
 from evenhand.reporting.blocks import Block, Bullets, Callout, Details, Heading, Section, Text
 from evenhand.reporting.sections.citations import cited
 from evenhand.reporting.sections.subgroups.absence import absence_blocks
+from evenhand.reporting.sections.subgroups.answers import answers
 from evenhand.reporting.sections.subgroups.cards import card_blocks
-from evenhand.reporting.sections.subgroups.findings import answers, findings, intersection_sentences
+from evenhand.reporting.sections.subgroups.findings import findings, intersection_sentences
 from evenhand.reporting.sections.subgroups.groups import adjusted_blocks, group_blocks, intersection_blocks
 from evenhand.reporting.sections.subgroups.leaderboards import leaderboard_blocks
 from evenhand.reporting.sections.subgroups.methods import methods

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from evenhand.reporting.sections.subgroups.view import MEASURE, OF_BOTH_CLASSES, Row, View
-from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, PREVALENCE, TOO_FEW, WITHIN_MARGIN, WORSE
+from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, PREVALENCE, WORSE
 from evenhand.tables.attributes import UNKNOWN
 from evenhand.words import counted, listed, p_text
 
@@ -101,37 +101,6 @@ def team_finding(view: View, row: Row) -> Finding:
     return Finding(row, sentence, " ".join(filter(None, [_evidence(view, row), scope, _adjusted(view, row)])))
 
 
-def answers(view: View, found: list[Finding]) -> list[str]:
-    crossing = intersection_sentences(view, depth=2 if found else 1)[:1]
-    sentences = [one.sentence for one in found[: 3 - len(crossing)]] + crossing
-    counts = dict(view.groups["verdict"].value_counts().iter_rows())
-    total, few = sum(counts.get(name, 0) for name in (WORSE, WITHIN_MARGIN, TOO_FEW)), counts.get(TOO_FEW, 0)
-    flagged = set(view.groups.filter(verdict=WORSE)["attribute"])
-    hidden = set(view.groups.filter(verdict=HIDDEN)["attribute"])
-    compared = set(view.gaps.drop_nulls("p_value")["attribute"])
-    quiet, veiled, untested = (
-        listed((view.name(name) for name in view.attributes if name in names), most=10, last="or")
-        for names in (compared - flagged - hidden, hidden, set(view.attributes) - compared - hidden)
-    )
-    closing = []
-    if not sentences and quiet:
-        who = "No team was" if len(view.teams) > 1 else f"{view.teams[0]} was not"
-        sentences = [f"{who} shown to do worse in any group by {quiet}."]
-    elif quiet and not crossing:
-        closing.append(f"No group by {quiet} was shown to do worse.")
-    if veiled:
-        closing.append(f"Some groups by {veiled} are hidden, so a gap there would not show.")
-    if untested:
-        closing.append(f"There are no two groups by {untested} with enough cases to compare.")
-    if few:
-        closing.append(
-            f"In {few:,} of {counted(total, 'comparison')} there are too few cases to rule a gap in or out."
-        )
-    elif total and not (found or veiled or untested):
-        closing.append("Every single group has enough cases to rule out a gap larger than the margin.")
-    return [*sentences, *filter(None, [" ".join(closing)])]
-
-
 def intersection_sentences(view: View, *, depth: int, team: str | None = None) -> list[str]:
     if (table := view.part.tables.get("intersections")) is None:
         return []
@@ -218,9 +187,7 @@ def _adjusted(view: View, row: Row) -> str:
     if gap is None:
         return ""
     names = gap["held_equal"].split(", ")
-    held = listed(
-        map(view.name, names if len(names) <= 3 else ["the other attributes", *{PREVALENCE} & {*names}])
-    )
+    held = listed(map(view.name, sorted(names, key=lambda name: name != PREVALENCE)), most=10)
     raw, adjusted = (
         view.value(row, gap[name]).replace("%", " points") for name in ("raw_gap", "adjusted_gap")
     )
@@ -229,5 +196,9 @@ def _adjusted(view: View, row: Row) -> str:
             f"The gap to the best group remains with {held} held equal: {adjusted}, against {raw} unadjusted."
         )
     if gap["adjusted_gap"] < gap["raw_gap"] / 2:
-        return f"The gap to the best group falls from {raw} to {adjusted} with {held} held equal, which may explain it."
+        return (
+            f"The gap to the best group falls from {raw} to {adjusted} with {held} held equal, which may explain it."
+            + f" Some groups by {view.name(row['attribute'])} still differ."
+            * bool(gap["p_adjusted"] <= ALPHA)
+        )
     return f"There are too few cases to say whether {held} can explain it."

@@ -186,9 +186,19 @@ def intersection_blocks(view: View) -> list[Block]:
             columns,
             {"p_adjusted": "p"},
             "The worst of many small groups looks worse than it is, so the shrunken estimate is the better guess. "
-            f"With {search['permutations']:,} shuffles, no p can be under {1 / (search['permutations'] + 1):.2g}.",
+            f"With {search['permutations']:,} shuffles, no p can be under {1 / (search['permutations'] + 1):.2g}."
+            + _missing_caveat(view),
         ),
     ]
+
+
+def _missing_caveat(view: View) -> str:
+    if not view.lacking:
+        return ""
+    teams = listed(sorted(view.lacking), last="or")
+    return (
+        f" Missing results count as the worst, so a finding for {teams} may only show where they are missing."
+    )
 
 
 def _searched(search: Row) -> str:

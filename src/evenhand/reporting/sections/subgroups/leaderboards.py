@@ -108,6 +108,8 @@ def _within_groups(view: View, ranks: pl.DataFrame) -> list[Block]:
 
 def _population_sentence(task: Row) -> str:
     sizes, name = task["population"], f" of {task['task']}" if task["task"] else ""
+    if sizes["effective_cases"] is None:
+        return f"The cases{name} could not be reweighted to your population without showing a small group."
     return (
         f"Reweighted to your population, the {counted(sizes['cases'], 'case')}{name} are worth "
         f"{sizes['effective_cases']:,.0f} (the effective sample size)."
