@@ -91,6 +91,16 @@ def scores(rng):
         )
 
 
+def shortfalls(rng):
+    """The difference of two groups allows for unseen failures in both, so it is longer than it need be."""
+    for name in list(SCORES)[::3]:
+        found = [compared(SCORES[name][0](rng, (RUNS, sum(pair))), in_groups(*pair)) for pair in SIZES]
+        shares = [
+            np.mean((one.difference_low[:, 0] <= 0) & (one.difference_high[:, 0] >= 0)) for one in found
+        ]
+        yield covering(f"The shortfall against the rest, {name}: the same sizes", shares, "")
+
+
 def widths(rng):
     for name, draw in (
         ("Beta(40, 4)", dice_like(40, 4)[0]),
@@ -203,5 +213,5 @@ def clusters(rng):
 
 
 def run():
-    parts = (scores, proportions, clusters, many_laws, widths)
+    parts = (scores, shortfalls, proportions, clusters, many_laws, widths)
     return [figure for part in parts for figure in part(np.random.default_rng(0))]

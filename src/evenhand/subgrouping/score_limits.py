@@ -15,14 +15,11 @@ from evenhand.tables.metrics import Metric
 TAIL = 0.025
 
 # Set on synthetic scores. benchmarks/bench_subgroup_intervals.py checks the coverage, on real scores too.
-_SPARE_TAIL, _SMALL_GROUP_TAIL, _SMALL_GROUP = (
-    0.02,
-    0.01,
-    40,
-)  # in small groups a limit errs less than it says
+_SPARE_TAIL = 0.02  # what one limit gains when the other can hardly err
+_SMALL_GROUP, _SMALL_GROUP_TAIL = 40, 0.008  # it gains more in small groups, where it errs less than it says
 _DOMINANCE = 2.2  # an unseen case decides a limit once it moves the mean by 1 / this many standard errors
 _FAILURE_SDS = 6.0  # a failure lies at least this far beyond the group's range, if the metric has the room
-_SUCCESS_SDS, _SUCCESS_SHARE = 2.0, 0.6
+_SUCCESS_SDS, _SUCCESS_SHARE, _BELOW_BEST = 2.0, 0.6, 0.3
 _OF_SEEN, _OF_BOUND, _CALIBRATION_TAIL = 0.8, 0.3, 0.03
 _FEWEST_FOR_BOOTSTRAP = 5
 
@@ -48,7 +45,9 @@ def score_limits(
             _success(m, np.maximum(m.mean - seen, 0), np.maximum(best_seen - m.mean, m.most)), above
         )
     worse = _limit(Confidence.with_unseen(m, failure, success), m, cases_per_unit, _tail(m, success - m.most))
-    better = _limit(Confidence.with_unseen(m, -m.least, success), m, cases_per_unit, 1 - _tail(m, failure))
+    # Where failures make the spread, the best case is no typical success, and would stretch this limit too far.
+    typical = success - _BELOW_BEST * _failing(m, failure) * m.most
+    better = _limit(Confidence.with_unseen(m, -m.least, typical), m, cases_per_unit, 1 - _tail(m, failure))
     return (worse, better, failure) if metric.sign > 0 else (-better, -worse, failure)
 
 
@@ -92,9 +91,15 @@ def _success(m: Moments, below: Floats, above: Floats) -> Floats:
     """The group's best case. In the worse half of the scale, where the rare cases are the good ones, further."""
     lean = np.clip(np.nan_to_num((above - below) / (above + below)), 0, 1)
     # A group that holds outright failures may hold little else, so its spread says nothing of its successes.
-    failing = np.where(below > 0, -m.least / below, 1.0) ** 4
-    further = np.maximum(_SUCCESS_SDS * np.sqrt(m.second), _SUCCESS_SHARE * failing * (above - m.most))
+    further = np.maximum(
+        _SUCCESS_SDS * np.sqrt(m.second), _SUCCESS_SHARE * _failing(m, below) * (above - m.most)
+    )
     return m.most + np.where(lean > 0, lean * further, 0.0)
+
+
+def _failing(m: Moments, distance: Floats) -> Floats:
+    """Near 1 if the group holds a case as far down as `distance`, and else near 0."""
+    return np.where(distance > 0, -m.least / distance, 1.0) ** 4
 
 
 def _tail(m: Moments, distance: Floats) -> Floats:
