@@ -42,3 +42,11 @@ def test_a_stored_study_and_card_still_run(version, demo_folder, tmp_path):
     assert result.leaderboard["team"][-1] == "Fir"
     assert set(result.groups["attribute"]) == {"sex", "tumour_size_mm"}
     assert "conflicting-sources" in result.findings["rule"]
+
+
+def test_a_stored_result_is_described_by_the_method_that_made_it(demo_folder, tmp_path):
+    (tmp_path / "result.json").write_bytes(gzip.decompress((VERSIONS[0] / "result.json.gz").read_bytes()))
+    stored = evenhand.report(tmp_path).save(tmp_path / "again").read_text("utf-8")
+    assert "one unseen case" in stored
+    assert "outright failure" not in stored
+    assert "outright failure" in (demo_folder / "report.html").read_text("utf-8")
