@@ -3,7 +3,7 @@
 A small group often lacks the rare failure that its population has, and the t interval then claims too much.
 So the group's cases are joined by one unseen case beyond their range, on either side in turn, and weighted
 at random (the Bayesian bootstrap). Each side's weighted mean is matched by a beta distribution, and the two
-are mixed half and half. For scores of 0 and 1 this is the mid-p binomial interval.
+are mixed half and half. With scores and unseen cases of 0 and 1, that is the mid-p binomial.
 """
 
 from dataclasses import dataclass
