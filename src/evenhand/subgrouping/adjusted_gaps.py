@@ -59,8 +59,7 @@ class AdjustedGaps:
         others = [
             one for one in self._others if outcome.positive is not None or self._study.suits(outcome, one)
         ]
-        shared = (outcome.cases, tested, outcome.positive)
-        key = len(others), b"".join(one.tobytes() for one in shared if one is not None)
+        key = len(others), outcome.layout + tested.tobytes()
         if key not in self._models:
             setting = self._attribute, tested, others, outcome.cases
             clusters = self._study.clusters_of(outcome, self._attribute)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.arrays import Bools, Floats, Ints
-from evenhand.subgrouping.candidates import Candidates, Terms, list_candidates
+from evenhand.subgrouping.candidates import Terms, list_candidates
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.leads import Lead
 from evenhand.subgrouping.outcomes import Outcome
@@ -39,9 +39,8 @@ class _Job:
 
     study: Study
     attributes: Sequence[Attribute]
-    leads: Sequence[
-        tuple[str, Lead]
-    ]  # with the team's name; each of a lead's signs is a column of `searched`
+    # Each with its team's name. Each of a lead's signs is a column of `searched`.
+    leads: Sequence[tuple[str, Lead]]
     searched: Searched
 
 
@@ -74,42 +73,30 @@ def _rows(job: _Job, maxima: Floats) -> Iterator[tuple[Any, ...]]:
 
 
 def _found(job: _Job, lead: Lead, columns: Sequence[int], maxima: Floats) -> list[Finding]:
-    candidates, least = job.searched.candidates, job.study.hide_below
-    kinds = 1 * lead.counted
-    if least and job.study.classes is not None:
-        kinds = kinds + 2 * job.study.classes[lead.outcome.cases]
+    def confirmed(terms: Terms, inside: Bools, strata: Ints, z: float) -> float:
+        if job.study.hide_below and _shows_few(job, lead, terms, inside, strata):
+            return -np.inf
+        return lead.confirmed(inside, z)
 
-    def confirmed(terms: Terms, inside: Bools, z: float) -> float:
-        return -np.inf if least and _shows_few(candidates, terms, kinds, least) else lead.confirmed(inside, z)
-
+    eligible = lead.eligible(job.searched.candidates)
     found = [
         one
         for column in columns
-        for one in findings(
-            job.searched,
-            column,
-            maxima,
-            ALPHA,
-            eligible=lead.eligible(candidates),
-            confirmed=confirmed,
-            hide_below=least,
-        )
+        for one in findings(job.searched, column, maxima, ALPHA, eligible=eligible, confirmed=confirmed)
     ]
     found.sort(key=lambda one: one.p_adjusted)
     return [one for one in found if one.p_adjusted <= ALPHA][:MOST_FINDINGS] or found[:1]
 
 
-def _shows_few(candidates: Candidates, terms: Terms, kinds: Ints, least: int) -> bool:
-    """Whether the group, or what it leaves of a parent, has a few cases of one kind, such as one class."""
-    inside = candidates.members(terms)
-    parents = [
-        candidates.members(parent) if parent else True for parent in combinations(terms, len(terms) - 1)
-    ]
-    return any(
-        0 < size < least
-        for cases in (inside, *(parent & ~inside for parent in parents))
-        for size in np.bincount(kinds[cases])
-    )
+def _shows_few(job: _Job, lead: Lead, terms: Terms, inside: Bools, strata: Ints) -> bool:
+    """Whether the group splits a few cases off an earlier finding, or a few of one class off a parent."""
+    kinds = 1 * lead.counted
+    if job.study.classes is not None:
+        kinds = kinds + 2 * job.study.classes[lead.outcome.cases]
+    members = job.searched.candidates.members
+    left = [~inside & (members(parent) if parent else True) for parent in combinations(terms, len(terms) - 1)]
+    cells = [2 * strata + inside, *(kinds[cases] for cases in (inside, *left))]
+    return any(0 < size < job.study.hide_below for own in cells for size in np.bincount(own))
 
 
 def _jobs(study: Study) -> Iterator[_Job]:
@@ -122,9 +109,7 @@ def _jobs(study: Study) -> Iterator[_Job]:
                 one.known & ~study.hidden[at][index] & study.suits(outcome, one)
                 for at, one in zip(chosen, attributes, strict=True)
             ]
-            key = b"".join(
-                one.tobytes() for one in (outcome.cases, outcome.positive, *allowed) if one is not None
-            )
+            key = outcome.layout + np.concatenate(allowed).tobytes()
             alike.setdefault(key, (allowed, []))[1].append(outcome)
     for allowed, outcomes in alike.values():
         first = outcomes[0]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -43,10 +42,15 @@ class Outcome:
     derived: bool = False  # made from cases that other outcomes count apart
     cells: Floats | None = None  # where a case's value is a sum over several cells, their number
 
-    @cached_property
+    @property
     def is_mean(self) -> bool:
         """Whether this is a plain mean over the same cases for every team, with a better direction."""
         return self.kind in ("score", "proportion") and self.positive is None
+
+    @property
+    def layout(self) -> bytes:
+        """Equal for outcomes on the same cases and classes, which can share a model or a search."""
+        return self.cases.tobytes() + (b"" if self.positive is None else self.positive.tobytes())
 
     def merit(self, estimates: Floats) -> Floats:
         """Higher is better."""

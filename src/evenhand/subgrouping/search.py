@@ -81,13 +81,12 @@ def findings(
     alpha: float,
     *,
     eligible: Bools,
-    confirmed: Callable[[Terms, Bools, float], float],
-    hide_below: int = 0,
+    confirmed: Callable[[Terms, Bools, Ints, float], float],
 ) -> list[Finding]:
     """The significant intersections of one column, or else just its worst.
 
     Each one found becomes a stratum with a mean of its own, so that the next must fall short beyond what
-    the earlier ones explain. `confirmed` may lower the z of a candidate, given by its terms and its cases.
+    the earlier ones explain. `confirmed` may lower the z of a candidate, given its terms, its cases and the strata.
     """
     candidates, loss = searched.candidates, searched.loss(column)
     critical = maxima[-int(alpha * (len(maxima) + 1))] + 1e-4
@@ -109,10 +108,7 @@ def findings(
                 break
             terms, checked[best] = candidates.terms[best], True
             inside = candidates.members(terms)
-            if any(0 < size < hide_below for size in np.bincount(2 * strata + inside)):
-                z[best] = -np.inf
-            else:
-                z[best] = confirmed(terms, inside, min(z[best], fit.cautious_z(inside, terms)))
+            z[best] = confirmed(terms, inside, strata, min(z[best], fit.cautious_z(inside, terms)))
         else:
             best = int(np.where(checked, z, -np.inf).argmax())
         p = (1 + np.count_nonzero(maxima + 1e-4 >= z[best])) / (len(maxima) + 1)
