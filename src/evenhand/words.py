@@ -11,6 +11,11 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def valid_text(text: str) -> str:
+    """A file's name or a JSON string can hold half a surrogate pair, which no output can."""
+    return text.encode(errors="replace").decode()
+
+
 def listed(items: Iterable[str], *, most: int = 6, last: str = "and") -> str:
     """Join as "a, b and c", counting what lies beyond the first `most`."""
     names = list(items)

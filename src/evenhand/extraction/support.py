@@ -17,6 +17,7 @@ from evenhand.extraction.rules.ownership import size_of
 from evenhand.extraction.rules.patient import RACES, RELATIVE, patient_claims
 from evenhand.extraction.rules.protocol import MULTIPHASE, about_this_scan, phases_in, scanner_in
 from evenhand.extraction.rules.sentences import FINDINGS, Sentence, fold, is_an_instruction, split_sentences
+from evenhand.words import valid_text
 
 NOT_IN_REPORT = "the model's quotation is not in the report"
 UNSUPPORTED = "the model's quotation does not support its value"
@@ -65,9 +66,9 @@ def checked_claims(
         raw, quote = (answer.get("value"), answer.get("quote")) if isinstance(answer, dict) else (answer, "")
         if raw is None or (isinstance(raw, str) and is_unstated(raw) and raw not in attribute.values):
             continue
-        quote = quote.encode(errors="replace").decode() if isinstance(quote, str) else ""
+        quote = valid_text(quote) if isinstance(quote, str) else ""
         written = (value_text(raw) or "") if isinstance(raw, str | int | float) else ""
-        value = parse_value(attribute, written.encode(errors="replace").decode()) if written else None
+        value = parse_value(attribute, valid_text(written)) if written else None
         places = _places(report, quote)
         claim = Claim(attribute.name, value, quote, "model", MALFORMED if value is None else NOT_IN_REPORT)
         for start, end in places if value is not None else ():

@@ -36,9 +36,7 @@ def rank_prediction_task(
     if settings.weights and settings.scheme not in _POOLED:
         raise InputError(f"--weight needs several metrics to pool. Add --scheme {_POOLED[0]}.")
     metrics = list(dict.fromkeys(set_metric(name, task) for name in names)) or [default_set_metric(task)]
-    lacking = np.isnan(task.predicted)
-    if task.certainty is not None and any(metric.needs_certainty for metric in metrics):
-        lacking |= np.isnan(task.certainty[:, :, 0])
+    lacking = task.lacking(needs_certainty=any(metric.needs_certainty for metric in metrics))
     field = _Field(task, lacking, settings, clusters)
     scorer, missing = field.scorer(metrics), lacking.sum(axis=1)
     test, usual = field.criterion(metrics[0]).test(), field.criterion(default_set_metric(task))

@@ -5,6 +5,8 @@ import unicodedata
 
 import polars as pl
 
+from evenhand.words import valid_text
+
 MISSING_NUMBERS = (
     *("", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "missing", "unknown", "<na>", "nat"),
     *("-", "--", "–", "—", ".", "?", "#n/a", "#div/0!", "#value!", "#num!", "#null!", "#ref!", "#name?"),
@@ -26,7 +28,7 @@ _GUARD = re.compile(f"^'({FORMULA_START})")
 
 def clean_cell(cell: str | None) -> str | None:
     """Return trimmed, composed text, or None for an empty cell."""
-    text = (cell or "").encode(errors="replace").decode()  # a file's name need not be valid text
+    text = valid_text(cell or "")
     return _GUARD.sub(r"\1", unicodedata.normalize("NFC", text).strip(_SPACES)) or None
 
 

@@ -1,5 +1,8 @@
 """The AUC's standard error by DeLong's method, and by Obuchowski's extension to clusters."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from evenhand.arrays import Bools, Floats, Ints
@@ -23,12 +26,17 @@ def auc_influence(positive: Bools, score: Floats) -> tuple[float, Floats]:
 def auc_variance(positive: Bools, influence: Floats, clusters: Ints | None = None) -> float:
     """NaN where a class lies in fewer than two cases or clusters."""
     units = np.arange(len(influence)) if clusters is None else clusters
-    sums, counts = [], []
+    sums: list[Any] = []
+    counts = []
     for own in (positive, ~positive):
         sums.append(np.bincount(units[own], influence[own], minlength=int(units.max()) + 1))
         counts.append(len(np.unique(units[own])))
     if min(counts) < 2:
         return float("nan")
-    total = len(np.unique(units))
-    within = sum(count / (count - 1) * float(own @ own) for own, count in zip(sums, counts, strict=True))
-    return max(within + 2 * total / (total - 1) * float(sums[0] @ sums[1]), 0.0)
+    return variance_from_sums(sums[0], sums[1], [*counts, len(np.unique(units))], clustered=True)
+
+
+def variance_from_sums(ups: Floats, downs: Floats, counts: Sequence[int], *, clustered: bool) -> float:
+    """From each unit's summed contributions in either class. `counts` is the units with each class, and all units."""
+    terms = (float(ups @ ups), float(downs @ downs), 2 * float(ups @ downs) if clustered else 0.0)
+    return max(sum(term * count / (count - 1) for term, count in zip(terms, counts, strict=True)), 0.0)

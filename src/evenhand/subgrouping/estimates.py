@@ -14,9 +14,7 @@ from evenhand.subgrouping.summaries import auc_summary, case_summary, cluster_su
 
 # Set by simulation.
 _FREEDOM_GAIN = 1.7
-_FEW_EVENTS = (
-    0.25  # in clusters' worth of the rarer outcome: fewer say nothing of the correlation within clusters
-)
+_FEW_EVENTS = 0.25  # clusters' worth of the rarer outcome; fewer say nothing of its clustering
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +73,10 @@ def _of_shares(outcome: Outcome, m: Moments, count: Floats, *, clustered: bool) 
     spread = m.mean * (1 - m.mean)
     trials = np.where(m.count > 1, np.where(spread > 0, np.minimum(spread / variance, 1e12), m.count), np.nan)
     if outcome.kind == "auc":
-        worth = np.minimum(trials * (Z95 / _t(m.count - 1)) ** 2, 4 * m.count**2)
+        worth = _discounted(trials, m.count - 1, 4 * m.count**2)
         low, high = _logit_interval(m.mean, variance, worth)
     elif clustered:
-        worth = np.minimum(trials * (Z95 / _t(m.count - 1)) ** 2, 2 * count)
+        worth = _discounted(trials, m.count - 1, 2 * count)
         low, high = np.where(np.isnan(worth), np.nan, wilson(m.mean, _interval_trials(m, count, trials)))
     else:
         low, high = wilson(m.mean, count)
@@ -92,12 +90,13 @@ def _interval_trials(m: Moments, count: Floats, trials: Floats) -> Floats:
     doubt = np.exp(-((events / _FEW_EVENTS) ** 2))
     trials = 1 / (1 / trials + doubt * np.maximum(1 / m.count - 1 / trials, 0))
     freedom = _FREEDOM_GAIN * (m.count - 1) / np.maximum(1 - m.count / count, 1e-3) ** 2
-    return np.minimum(trials * (Z95 / _t(freedom)) ** 2, 2 * count)  # type: ignore[no-any-return]
+    return _discounted(trials, freedom, 2 * count)
 
 
-def _t(freedom: Floats) -> Floats:
-    quantile: Floats = stdtrit(np.maximum(freedom, 1), 1 - TAIL)
-    return quantile
+def _discounted(trials: Floats, freedom: Floats, most: Floats) -> Floats:
+    """Fewer trials, so that a normal interval is as long as Student's."""
+    fewer: Floats = np.minimum(trials * (Z95 / stdtrit(np.maximum(freedom, 1), 1 - TAIL)) ** 2, most)
+    return fewer
 
 
 def _logit_interval(auc: Floats, variance: Floats, worth: Floats) -> tuple[Floats, Floats]:

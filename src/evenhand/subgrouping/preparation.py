@@ -49,12 +49,9 @@ def lacking_counts(task: Task | PredictionTask, metrics: Sequence[str]) -> Ints:
 
 
 def _lacking(task: PredictionTask, metrics: Sequence[str]) -> Bools:
-    """Team x case. A label without its probability is missing if a metric needs that, as the usual ones do."""
-    lacking: Bools = np.isnan(task.predicted)
+    """With no metric named, the usual ones need probabilities."""
     needed = not metrics or any(one and one.needs_certainty for one in map(find_set_metric, metrics))
-    if task.certainty is not None and needed:
-        lacking |= np.isnan(task.certainty[:, :, 0])
-    return lacking
+    return task.lacking(needs_certainty=needed)
 
 
 def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes: list[str]) -> Study:

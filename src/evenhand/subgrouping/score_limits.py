@@ -37,13 +37,11 @@ def score_limits(
     # A penalty or a rounding error can lie outside the metric's range.
     below, above = np.maximum(m.mean - np.minimum(worst, seen), -m.least), np.maximum(best - m.mean, m.most)
     failure = np.minimum(_failure(m, metric, seen, cases_per_unit), below)
-    if np.isfinite(best - worst):
-        success = np.minimum(_success(m, below, above), above)
-    else:
+    ends = below, above
+    if not np.isfinite(best - worst):  # the team's range stands in for the scale
         best_seen = (metric.sign * values).max(axis=1, keepdims=True)
-        success = np.minimum(
-            _success(m, np.maximum(m.mean - seen, 0), np.maximum(best_seen - m.mean, m.most)), above
-        )
+        ends = np.maximum(m.mean - seen, 0), np.maximum(best_seen - m.mean, m.most)
+    success = np.minimum(_success(m, *ends), above)
     worse = _limit(Confidence.with_unseen(m, failure, success), m, cases_per_unit, _tail(m, success - m.most))
     # Where failures make the spread, the best case is no typical success, and would stretch this limit too far.
     typical = success - _BELOW_BEST * _failing(m, failure) * m.most

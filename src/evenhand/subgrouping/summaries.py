@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from evenhand.arrays import Bools, Floats, Ints
+from evenhand.stats.delong import variance_from_sums
 from evenhand.subgrouping.confidence import Moments
 
 _LIKELY_CORRELATION = 0.2  # within clusters; it only sets how far unequal sizes lower the degrees of freedom
@@ -223,12 +224,9 @@ def _sorted_auc(
     if min(counts) < 2:
         return auc, np.nan
     first, second = (beats - auc) / len(beats), (beaten - auc) / len(beaten)
-    shared = 0.0
     if clusters is not None:
         first, second = (
             np.bincount(clusters[side], errors, minlength=int(clusters.max()) + 1)
             for side, errors in ((positive, first), (~positive, second))
         )
-        shared = 2 * float(first @ second)
-    terms = (float(first @ first), float(second @ second), shared)
-    return auc, max(sum(term * count / (count - 1) for term, count in zip(terms, counts, strict=True)), 0.0)
+    return auc, variance_from_sums(first, second, counts, clustered=clusters is not None)

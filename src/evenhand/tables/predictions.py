@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Literal
 
+import numpy as np
+
 from evenhand.arrays import Bools, Floats
 
 Kind = Literal["classification", "regression", "survival"]
@@ -32,6 +34,13 @@ class PredictionTask:
     classes: tuple[str, ...] = ()
     certainty: Floats | None = None  # team x case x class; probabilities if all lie in [0, 1]
     event: Bools | None = None  # case; False where censored
+
+    def lacking(self, *, needs_certainty: bool) -> Bools:
+        """Team x case. A label without its probability is missing if a metric needs that."""
+        lacking: Bools = np.isnan(self.predicted)
+        if self.certainty is not None and needs_certainty:
+            lacking |= np.isnan(self.certainty[:, :, 0])
+        return lacking
 
     def only_cases(self, kept: Bools) -> "PredictionTask":
         return replace(

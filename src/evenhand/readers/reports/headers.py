@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.optional import require
+from evenhand.words import valid_text
 
 DESCRIPTIVE = (
     "PatientAge", "PatientBirthDate", "StudyDate", "PatientSex", "EthnicGroup", "Manufacturer",
@@ -55,7 +56,7 @@ def dicom_fields(path: Path) -> dict[str, str] | None:
 def sidecar_fields(document: Mapping[str, Any], file_name: str) -> dict[str, str]:
     """Reads what dcm2niix writes, which gives an age as a number of years, and a BIDS name's `ce-` label."""
     fields = {
-        name: str(value).encode(errors="replace").decode()
+        name: valid_text(str(value))
         for name in (*DESCRIPTIVE, "Age", "Sex", "age", "sex")
         if isinstance(value := document.get(name), str | int | float) and value != ""
     }

@@ -9,6 +9,7 @@ from evenhand.errors import InputError
 from evenhand.readers.documents import parse_json
 from evenhand.readers.grid import Grid
 from evenhand.readers.tabular import frame_grid
+from evenhand.words import valid_text
 
 
 def json_entries(text: str, source: str) -> list[tuple[str, dict[str, Any]]]:
@@ -53,4 +54,4 @@ def _cell(value: Any) -> str | None:
         value = "\n".join(value)
     if isinstance(value, dict):  # a report's sections
         value = "\n".join(f"{key}: {text}" for key, text in value.items() if isinstance(text, str))
-    return None if value is None or value != value else str(value).encode(errors="replace").decode()
+    return None if value is None or value != value else valid_text(str(value))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evenhand.readers.reports.headers import IDENTIFYING
 from evenhand.readers.reports.records import Collection, Record
-from evenhand.words import counted
+from evenhand.words import counted, valid_text
 
 _BIDS_NAME = re.compile(r"(sub-[a-zA-Z0-9]+)(_ses-[a-zA-Z0-9]+)?(?=_)")
 _COMMON_NAME = re.compile(
@@ -17,7 +17,7 @@ _COMMON_NAME = re.compile(
 
 
 def file_stem(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem.encode(errors="replace").decode()
+    return valid_text(Path(path.name.removesuffix(".gz")).stem)
 
 
 def named_record(path: Path, folder: Path, stems: Mapping[str, int]) -> Record:

@@ -18,8 +18,7 @@ def answers(view: View, found: list[Finding]) -> list[str]:
     flagged = set(view.groups.filter(verdict=WORSE)["attribute"])
     hidden = set(view.groups.filter(verdict=HIDDEN)["attribute"])
     compared = set(view.gaps.drop_nulls("p_value")["attribute"])
-    margins = view.groups.group_by(MEASURE).agg(pl.max("margin"))
-    wide = view.gaps.join(margins, on=MEASURE).filter(
+    wide = view.gaps.join(view.margins, on=MEASURE).filter(
         pl.col("p_adjusted") <= ALPHA, pl.col("gap") > pl.col("margin")
     )
     differing = set(wide["attribute"]) - flagged

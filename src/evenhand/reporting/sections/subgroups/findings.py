@@ -107,16 +107,15 @@ def intersection_sentences(view: View, *, depth: int, team: str | None = None) -
     rows = table.filter(pl.col("p_adjusted") <= ALPHA, pl.col("attributes") >= depth)
     if (rows := rows if team is None else rows.filter(team=team)).is_empty():
         return []
-    margins = view.groups.group_by(MEASURE).agg(pl.max("margin"))
     size = ((pl.col("shrunken") - pl.col("overall")).abs() / pl.col("margin")).round(9)
     later = (
         pl.col("team").is_in(list(view.lacking)),
-        pl.col("metric").is_in([*OF_BOTH_CLASSES, "calibration"]) & _of_classifier(view),
+        pl.col("metric").is_in([*OF_BOTH_CLASSES, "calibration"]) & view.of_predictions,
         pl.col("estimate") > pl.col("overall"),
         "p_adjusted",
         -size,
     )
-    rows = rows.join(margins, on=MEASURE, maintain_order="left").sort(*later, maintain_order=True)
+    rows = rows.join(view.margins, on=MEASURE, maintain_order="left").sort(*later, maintain_order=True)
     return [
         f"{row['team']} has a weak spot in the {_counted(view, row)} with {view.crossing(row['group'])}: "
         f"{view.measure(row)} is {view.value(row, row['estimate'])} there and {view.value(row, row['overall'])} "
@@ -162,13 +161,9 @@ def _figures(view: View, row: Row) -> str:
     )
 
 
-def _of_classifier(view: View) -> bool:
-    return view.part.settings["threshold"] is not None
-
-
 def _counted(view: View, row: Row) -> str:
     """In a table of scores, a sensitivity is one case's own, and every case counts."""
-    return counted(row["n"], _COUNTED.get(row["metric"], "case") if _of_classifier(view) else "case")
+    return counted(row["n"], _COUNTED.get(row["metric"], "case") if view.of_predictions else "case")
 
 
 def _evidence(view: View, row: Row) -> str:

@@ -22,7 +22,7 @@ def methods(view: View) -> list[str]:
     sentences = [f"Cases were grouped by {attributes}, and compared on each team's {metrics}."]
     if settings["per"]:
         sentences.append(f"Rows with the same {settings['per']} were first joined into one case.")
-    if settings["threshold"] is not None and kinds != {"score"}:
+    if view.of_predictions and kinds != {"score"}:
         sentences.append(
             f"Probabilities from {settings['threshold']:g} up counted as positive, in every group."
         )
@@ -86,7 +86,7 @@ def _adjustment(view: View) -> list[str]:
             f"Adjusted gaps came from standardisation over a linear model with {covariates}, with "
             "robust standard errors."
         )
-    if view.part.settings["threshold"] is not None and (
+    if view.of_predictions and (
         metrics := [view.metric(name) for name in OF_BOTH_CLASSES if name in table["metric"]]
     ):
         sentences.append(

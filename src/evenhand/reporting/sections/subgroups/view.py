@@ -75,6 +75,14 @@ class View:
             tuple(row[name] for name in (*MEASURE, "team", "attribute", "worst_group")): row for row in rows
         }
 
+    @cached_property
+    def margins(self) -> pl.DataFrame:
+        return self.groups.group_by(MEASURE).agg(pl.max("margin"))
+
+    @property
+    def of_predictions(self) -> bool:
+        return self.part.settings["threshold"] is not None
+
     @property
     def allows_for_failure(self) -> bool:
         """Whether there are scores whose intervals reach to an unseen failure. Some stored results' do not."""
