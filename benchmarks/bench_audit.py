@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import Figure, best_seconds
-from evenhand.verbs.audit import audit
+from evenhand.auditing.verb import audit
 
 LICENCES = ["CC BY 4.0", "cc-by-nc-sa", "CC BY-NC-ND 4.0", "MIT", "custom", "For research use only"]
 FLAGS = ("available", "registration", "approval", "context_limited", "agreement")

@@ -33,7 +33,7 @@ from benchmarks.labelled_reports import accuracy_figures, real, share_text, synt
 from evenhand.extraction.rules.lexicon import expand
 from evenhand.extraction.rules.report import read_by_rules
 from evenhand.extraction.rules.vocabulary import NOUNS
-from evenhand.readers.tabular import read_grid
+from evenhand.files.tabular import read_grid
 
 
 def measured(name, labelled):

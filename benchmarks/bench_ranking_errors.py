@@ -12,17 +12,17 @@ import numpy as np
 
 from benchmarks.harness import Figure
 from benchmarks.ranking_support import as_task, dice_scores, names
+from evenhand.core.predictions import PredictionTask
+from evenhand.core.scores import Scores
+from evenhand.metrics.classification import SET_METRICS
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.pairs import compare_pairs, permranker_test, rank_intervals, tiers
 from evenhand.ranking.planning import plan_cases
-from evenhand.ranking.ranks import places
 from evenhand.ranking.schemes import rank_totals
 from evenhand.ranking.set_criteria import SetCriterion
 from evenhand.ranking.settings import Settings
 from evenhand.ranking.units import Units
-from evenhand.stats.set_metrics import SET_METRICS
-from evenhand.tables.predictions import PredictionTask
-from evenhand.tables.scores import Scores
+from evenhand.stats.ranks import places
 
 RUNS = {2: 10_000, 5: 2000, 20: 200}
 

@@ -16,14 +16,14 @@ from scipy import stats
 
 from benchmarks.harness import Figure, best_seconds
 from benchmarks.ranking_support import as_task, challenger, challenger_version, dice_scores
+from evenhand.core.scores import Scores
 from evenhand.ranking.analysis import rank_scores
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.pairs import compare_pairs, permranker_test
-from evenhand.ranking.ranks import places
 from evenhand.ranking.schemes import build_scorer, rank_totals
 from evenhand.ranking.settings import Settings
 from evenhand.ranking.stability import bootstrap
-from evenhand.tables.scores import Scores
+from evenhand.stats.ranks import places
 
 
 def graded(teams, cases, measures):

@@ -24,9 +24,9 @@ import numpy as np
 from benchmarks import volumes
 from benchmarks.harness import Figure
 from benchmarks.volumes import SPACING
-from evenhand.scoring.conventions import CONVENTIONS
-from evenhand.scoring.masks import encode
-from evenhand.scoring.regions import ReferenceRegion, region_scores
+from evenhand.geometry.conventions import CONVENTIONS
+from evenhand.geometry.masks import encode
+from evenhand.metrics.mask_pair import ReferenceRegion, region_scores
 
 METRICS, TOLERANCE = ("dice", "hd95", "nsd"), 2.0
 CASES = 8

@@ -16,9 +16,9 @@ import polars as pl
 import evenhand
 from benchmarks.harness import SHARED_DATA, Figure, best_seconds
 from benchmarks.subgroup_support import dice_like, outcome_of
+from evenhand.core.cases import Cases
 from evenhand.subgrouping.comparisons import compare
 from evenhand.subgrouping.groups import attribute
-from evenhand.tables.cases import Cases
 
 CASES, RESAMPLES = 85_355, 50
 

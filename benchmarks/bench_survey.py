@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from benchmarks.harness import Figure, best_seconds
-from evenhand.synthetic.field import write_field
+from evenhand.study.synthetic.field import write_field
 
 TASKS = 458
 

@@ -9,7 +9,7 @@ import yaml
 
 from benchmarks.harness import SHARED_DATA, Figure
 from evenhand.extraction.attributes import BUILT_IN
-from evenhand.readers.reports.sources import read_sources
+from evenhand.extraction.read.sources import read_sources
 from evenhand.stats.wilson import wilson
 
 FOLDER = Path(__file__).resolve().parent / "reports"

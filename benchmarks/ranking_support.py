@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from evenhand.tables.metrics import Metric
-from evenhand.tables.scores import Measure, Task
+from evenhand.core.scores import Measure, Task
+from evenhand.metrics.registry import Metric
 
 DICE = Metric("dice", "higher", 0, 1)
 

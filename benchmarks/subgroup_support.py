@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from evenhand.core.predictions import PredictionTask
+from evenhand.metrics.registry import Metric
 from evenhand.subgrouping.comparisons import compare
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.intersections import search_intersections
 from evenhand.subgrouping.outcomes import Outcome, prediction_outcomes
 from evenhand.subgrouping.study import Study
-from evenhand.tables.metrics import Metric
-from evenhand.tables.predictions import PredictionTask
 
 DICE = Metric("dice", "higher", 0, 1)
 

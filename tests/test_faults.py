@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from evenhand.storage.folder import sha256
+from evenhand.files.folder import sha256
 
 COMMANDS = {
     "rank": "rank scores.csv --resamples 100",

@@ -6,22 +6,22 @@ The names in `__all__` are the whole public interface; the subpackages are inter
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 from evenhand.version import __version__
 
 if TYPE_CHECKING:
-    from evenhand.result import Result
-    from evenhand.verbs.audit import audit
-    from evenhand.verbs.demo import demo
-    from evenhand.verbs.extract import extract
-    from evenhand.verbs.plan import plan
-    from evenhand.verbs.rank import rank
-    from evenhand.verbs.report import report
-    from evenhand.verbs.run import run
-    from evenhand.verbs.score import score
-    from evenhand.verbs.subgroups import subgroups
-    from evenhand.verbs.survey import survey
-    from evenhand.verbs.verify import verify
+    from evenhand.auditing.verb import audit
+    from evenhand.extraction.verb import extract
+    from evenhand.ranking.plan_verb import plan
+    from evenhand.ranking.verb import rank
+    from evenhand.results.result import Result
+    from evenhand.scoring.verb import score
+    from evenhand.study.demo import demo
+    from evenhand.study.redraw import report
+    from evenhand.study.run import run
+    from evenhand.study.verify import verify
+    from evenhand.subgrouping.verb import subgroups
+    from evenhand.surveying.verb import survey
 
 __all__ = [
     "InputError",
@@ -39,13 +39,27 @@ __all__ = [
     "survey",
     "verify",
 ]
+_HOMES = {
+    "Result": "results.result",
+    "audit": "auditing.verb",
+    "demo": "study.demo",
+    "extract": "extraction.verb",
+    "plan": "ranking.plan_verb",
+    "rank": "ranking.verb",
+    "report": "study.redraw",
+    "run": "study.run",
+    "score": "scoring.verb",
+    "subgroups": "subgrouping.verb",
+    "survey": "surveying.verb",
+    "verify": "study.verify",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `evenhand --help` does not wait for numpy and polars.
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'evenhand' has no attribute {name!r}")
-    return getattr(import_module("evenhand.result" if name == "Result" else f"evenhand.verbs.{name}"), name)
+    return getattr(import_module(f"evenhand.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

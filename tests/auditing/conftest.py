@@ -1,6 +1,6 @@
 import pytest
 
-from evenhand.readers.cards import parse_card
+from evenhand.auditing.read.cards import parse_card
 
 OPEN_ACCESS = {
     "available": True,

@@ -10,13 +10,9 @@ from scipy import stats
 from evenhand.auditing.cohort import CaseGroups, tally
 from evenhand.auditing.consistency import checks
 from evenhand.auditing.proportions import binomial_p, fisher_p
-from evenhand.auditing.representation import (
-    Population,
-    against_population,
-    training_against_test,
-)
-from evenhand.errors import InputError
-from evenhand.readers.cases import read_cases
+from evenhand.auditing.representation import Population, against_population, training_against_test
+from evenhand.core.errors import InputError
+from evenhand.inputs.cases import read_cases
 
 
 def groups(**columns):

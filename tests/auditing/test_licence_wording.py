@@ -5,7 +5,7 @@ import pytest
 from evenhand.auditing.access_rules import licence_findings, review_cases
 from evenhand.auditing.stars import grade
 from evenhand.auditing.statements import licence_group, licence_label
-from evenhand.verbs.audit import audit
+from evenhand.auditing.verb import audit
 
 
 def verdict(card):

@@ -7,7 +7,7 @@ import pytest
 
 from evenhand.auditing.access_rules import review_cases
 from evenhand.auditing.rules import REVIEW_RULES, RULES
-from evenhand.verbs.audit import audit
+from evenhand.auditing.verb import audit
 
 NC, SA = "CC BY-NC 4.0", "CC BY-SA 4.0"
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evenhand
-from evenhand.storage.csv_tables import csv_bytes
+from evenhand.files.csv_tables import csv_bytes
 
 seeds = st.integers(0, 10_000)
 few = settings(max_examples=8)

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import evenhand
-from evenhand.reporting.sections import build_section
-from evenhand.storage.result_json import read_stored
+from evenhand.results.result_json import read_stored
+from evenhand.results.sections import build_section
 
 ODD = {
     "one team": (lambda long: long[long["team"] == "T00"], "only team"),

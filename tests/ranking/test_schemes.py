@@ -9,11 +9,11 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import evenhand
+from evenhand.inputs.scores import read_scores
 from evenhand.ranking.contest import Contest
-from evenhand.ranking.ranks import kendall_tau, places
 from evenhand.ranking.schemes import build_scorer
 from evenhand.ranking.settings import SCHEMES, Settings
-from evenhand.readers.scores import read_scores
+from evenhand.stats.ranks import kendall_tau, places
 
 EVERY = [scheme.replace("Q", "0.2") for scheme in SCHEMES if "challenger" not in scheme]
 

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import evenhand
+from evenhand.inputs.scores import read_scores
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.schemes import build_scorer
 from evenhand.ranking.settings import Settings
-from evenhand.readers.scores import read_scores
 
 
 def leaders(long, scheme="permranker", **settings):

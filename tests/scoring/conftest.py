@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from evenhand.scoring.conventions import CONVENTIONS
-from evenhand.scoring.masks import encode
-from evenhand.scoring.regions import ReferenceRegion, region_scores
+from evenhand.geometry.conventions import CONVENTIONS
+from evenhand.geometry.masks import encode
+from evenhand.metrics.mask_pair import ReferenceRegion, region_scores
 
 
 @pytest.fixture(scope="session")
@@ -54,7 +54,7 @@ def in_process(monkeypatch):
     from concurrent.futures import Future
     from contextlib import nullcontext
 
-    from evenhand.verbs.scorer.work import score_case
+    from evenhand.scoring.work import score_case
 
     jobs = []
 
@@ -64,7 +64,7 @@ def in_process(monkeypatch):
         future.set_result(score_case(job))
         return future
 
-    monkeypatch.setattr("evenhand.verbs.score.local_pool", lambda *_: nullcontext(submit))
+    monkeypatch.setattr("evenhand.scoring.verb.local_pool", lambda *_: nullcontext(submit))
     return jobs
 
 

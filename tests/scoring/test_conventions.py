@@ -6,8 +6,8 @@ import nibabel
 import numpy as np
 import pytest
 
-from evenhand.scoring import distances
-from evenhand.scoring.areas import element_areas
+from evenhand.geometry import distances
+from evenhand.geometry.areas import element_areas
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -8,8 +8,8 @@ from scipy import ndimage
 from scipy.spatial.distance import pdist
 
 from evenhand import score
-from evenhand.scoring.components import find_components, longest_diameter
-from evenhand.scoring.masks import Runs, encode
+from evenhand.geometry.components import find_components, longest_diameter
+from evenhand.geometry.masks import Runs, encode
 
 REGIONS = {"et": [3], "rc": [4], "tc": [1, 3], "wt": [1, 2, 3]}
 BRATS = """

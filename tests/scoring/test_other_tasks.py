@@ -8,7 +8,7 @@ from skimage import metrics as skimage
 from sklearn import metrics as sklearn
 
 from evenhand import rank, score
-from evenhand.scoring import synthesis
+from evenhand.metrics import similarity as synthesis
 
 pytestmark = pytest.mark.usefixtures("in_process")
 

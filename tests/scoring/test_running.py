@@ -12,10 +12,11 @@ import numpy as np
 import psutil
 import pytest
 
-from evenhand import progress, score
-from evenhand.storage.cache import Cache
-from evenhand.verbs.scorer.pools import WorkerLost
-from evenhand.verbs.scorer.work import score_case
+from evenhand import score
+from evenhand.runtime import progress
+from evenhand.runtime.cache import Cache
+from evenhand.runtime.executor import WorkerLost
+from evenhand.scoring.work import score_case
 
 
 @pytest.fixture
@@ -44,11 +45,7 @@ def after_first_case(action):
 
 def test_a_killed_worker_changes_nothing(folders):
     def kill():
-        own = [
-            child
-            for child in psutil.Process().children()
-            if "evenhand.verbs.scorer.worker" in child.cmdline()
-        ]
+        own = [child for child in psutil.Process().children() if "evenhand.runtime.worker" in child.cmdline()]
         own[0].kill()
 
     with after_first_case(kill):
@@ -78,7 +75,7 @@ def test_a_file_that_always_kills_its_worker_fails_alone_and_is_not_cached(folde
             future.set_result(score_case(job))
         return future
 
-    monkeypatch.setattr("evenhand.verbs.score.local_pool", lambda *_: nullcontext(submit))
+    monkeypatch.setattr("evenhand.scoring.verb.local_pool", lambda *_: nullcontext(submit))
     for deadly, expected in ((True, [("b", "3", "crashed")]), (False, [])):  # noqa: B007
         result = score(*folders, cache=tmp_path / "cache")
         assert result.problems.select("team", "case", "problem").rows() == expected

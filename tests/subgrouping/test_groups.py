@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from evenhand.errors import InputError
-from evenhand.readers.cases import read_cases
+from evenhand.core.errors import InputError
+from evenhand.inputs.cases import read_cases
 from evenhand.subgrouping.groups import chosen_attributes, named_attributes
 from evenhand.subgrouping.hiding import pooled
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from benchmarks.subgroup_support import DICE, compared, coverage, dice_like, in_groups
-from evenhand.tables.metrics import Metric
+from evenhand.metrics.registry import Metric
 
 DISTANCE = Metric("hd95", "lower", 0)
 

@@ -6,7 +6,7 @@ import json
 import openpyxl
 import polars as pl
 
-from evenhand.storage.screening_sheets import template_bytes
+from evenhand.surveying.write.screening_sheets import template_bytes
 
 OPEN = {
     "available": True,

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
 import evenhand
+from evenhand.study.synthetic.field import screened, true_cards
 from evenhand.surveying.agreement import cohen_kappa
-from evenhand.synthetic.field import screened, true_cards
 from tests.surveying.corpus import as_frame, card, write_cards
 
 

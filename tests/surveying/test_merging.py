@@ -3,10 +3,10 @@ import pytest
 import evenhand
 from evenhand.auditing.access_rules import review_cases
 from evenhand.auditing.card import value_at
-from evenhand.readers.cards import parse_card
+from evenhand.auditing.read.cards import parse_card
+from evenhand.study.synthetic.field import true_cards
 from evenhand.surveying import audit_questions, questions
 from evenhand.surveying.form import BLANK, FIELDS, with_values
-from evenhand.synthetic.field import true_cards
 from tests.surveying.corpus import card, figure, write_cards
 
 STATES = ("count", "total", "not_reported", "unsettled")

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evenhand
-from evenhand.storage.screening_sheets import template_columns
+from evenhand.surveying.write.screening_sheets import template_columns
 
 ANSWERS = "yes|no|n/a|none|partial|missing|0|3|2020|2021|2021-03|2.5|CT; MR|US|money|USD|MIT|CC BY-NC|{a: 1}"
 COLUMNS = template_columns()

@@ -12,8 +12,8 @@ from werkzeug.exceptions import HTTPException
 from evenhand.app.reading import inspect
 from evenhand.app.study import study_from
 from evenhand.app.workspace import Workspace
-from evenhand.errors import InputError
-from evenhand.readers.files import MIB
+from evenhand.core.errors import InputError
+from evenhand.files.disk import MIB
 
 MAX_UPLOAD_BYTES = 1024 * MIB
 MAX_FILES = 5000

@@ -7,21 +7,21 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from evenhand.app.workspace import Workspace
-from evenhand.errors import InputError
-from evenhand.readers.cases import read_cases
-from evenhand.readers.columns import ROLE_NAMES, SYNONYMS, find_roles
-from evenhand.readers.grid import Grid
-from evenhand.readers.platforms.documents import DOCUMENT_SUFFIXES
-from evenhand.readers.platforms.files import PlatformFiles
-from evenhand.readers.prediction_tables import PREDICTION_NAMES, prediction_roles
-from evenhand.readers.predictions import holds_predictions
-from evenhand.readers.score_layout import Wishes
-from evenhand.readers.scores import read_scores
-from evenhand.readers.sources import expanded, placed_grids
-from evenhand.readers.tabular import TABLE_SUFFIXES
-from evenhand.tables.metrics import MetricBook, NoDirection, NoMetric, known_metric
-from evenhand.tables.scores import Scores
-from evenhand.words import counted, listed, name_key
+from evenhand.core.errors import InputError
+from evenhand.core.scores import Scores
+from evenhand.core.words import counted, listed, name_key
+from evenhand.files.columns import ROLE_NAMES, SYNONYMS, find_roles
+from evenhand.files.grid import Grid
+from evenhand.files.sources import expanded, placed_grids
+from evenhand.files.tabular import TABLE_SUFFIXES
+from evenhand.inputs.cases import read_cases
+from evenhand.inputs.platforms.documents import DOCUMENT_SUFFIXES
+from evenhand.inputs.platforms.files import PlatformFiles
+from evenhand.inputs.prediction_tables import PREDICTION_NAMES, prediction_roles
+from evenhand.inputs.predictions import holds_predictions
+from evenhand.inputs.score_layout import Wishes
+from evenhand.inputs.scores import read_scores
+from evenhand.metrics.registry import MetricBook, NoDirection, NoMetric, known_metric
 
 _PREDICTION_ROLES = ("team", "case", "prediction", "probability", "truth")
 _PATIENT = ("patient", "patientid", "subject", "subjectid")

@@ -5,8 +5,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from evenhand.errors import InputError
-from evenhand.optional import require
+from evenhand.core.errors import InputError
+from evenhand.core.optional import require
 
 HOST = "127.0.0.1"
 

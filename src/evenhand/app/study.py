@@ -6,9 +6,9 @@ from typing import Any
 
 from evenhand.app.reading import Attribute, Reading
 from evenhand.app.workspace import Workspace
-from evenhand.errors import InputError
-from evenhand.readers.study import STUDY_VERSION
-from evenhand.words import quoted
+from evenhand.core.errors import InputError
+from evenhand.core.words import quoted
+from evenhand.study.read.study_file import STUDY_VERSION
 
 
 def study_from(workspace: Workspace, reading: Reading, form: Mapping[str, str]) -> dict[str, Any]:

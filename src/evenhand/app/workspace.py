@@ -13,10 +13,10 @@ from typing import IO, Any
 
 import yaml
 
-from evenhand.errors import InputError
-from evenhand.readers.files import visible_files
-from evenhand.storage.folder import write_atomically
-from evenhand.words import shortened
+from evenhand.core.errors import InputError
+from evenhand.core.words import shortened
+from evenhand.files.disk import visible_files
+from evenhand.files.folder import write_atomically
 
 STUDY_FILE, OUT_FOLDER = "study.yaml", "evenhand-out"
 _HEADING = f"# Keep this file beside the files that it names, and run: evenhand run {STUDY_FILE}\n"

@@ -18,7 +18,7 @@ from evenhand.auditing.statements import (
     statements,
 )
 from evenhand.auditing.terms import Restriction
-from evenhand.words import listed, shortened
+from evenhand.core.words import listed, shortened
 
 _BARRIERS = {
     "registration": ("registration", "users must register"),

@@ -18,8 +18,8 @@ from evenhand.auditing.representation import Population
 from evenhand.auditing.rules import RULES, Finding
 from evenhand.auditing.stars import Stars, grade
 from evenhand.auditing.statements import licence_label
-from evenhand.tables.part import Part
-from evenhand.words import listed
+from evenhand.core.part import Part
+from evenhand.core.words import listed
 
 _RULE_ORDER = {rule: index for index, rule in enumerate(RULES)}
 _TEXT, _NUMBER, _COUNT = pl.String, pl.Float64, pl.Int64

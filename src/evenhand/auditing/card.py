@@ -25,7 +25,7 @@ from evenhand.auditing.compound_fields import (
 )
 from evenhand.auditing.fields import Answer, Count, Date, Described, Flag, Items, Names, Number, Text, Year
 from evenhand.auditing.rules import RULES, find_rule
-from evenhand.words import name_key, quoted
+from evenhand.core.words import name_key, quoted
 
 CARD_VERSION = 1
 _BRITISH = {"license": "licence", "center": "centre", "organiz": "organis"}

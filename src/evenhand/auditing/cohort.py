@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.auditing.countries import find_country
-from evenhand.tables.attributes import (
+from evenhand.core.attributes import (
     PRESET_EDGES,
     UNKNOWN,
     age_years,
@@ -19,8 +19,8 @@ from evenhand.tables.attributes import (
     spelling_key,
     standard_value,
 )
-from evenhand.tables.cases import Cases
-from evenhand.words import name_key
+from evenhand.core.cases import Cases
+from evenhand.core.words import name_key
 
 MAX_GROUPS = 12
 OTHERS = "all others"

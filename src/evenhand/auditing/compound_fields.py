@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from evenhand.auditing import fields, vocabulary
 from evenhand.auditing.fields import STRING, STRINGS
-from evenhand.words import name_key
+from evenhand.core.words import name_key
 
 
 def term_list(terms: vocabulary.Vocabulary) -> tuple[BeforeValidator, WithJsonSchema]:

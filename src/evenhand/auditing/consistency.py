@@ -11,8 +11,8 @@ from evenhand.auditing.card import Card
 from evenhand.auditing.cohort import CaseGroups, tally
 from evenhand.auditing.countries import card_countries, find_country
 from evenhand.auditing.rules import Finding, finding
-from evenhand.tables.attributes import UNKNOWN, standard_value
-from evenhand.words import counted, listed, percent_text, shortened
+from evenhand.core.attributes import UNKNOWN, standard_value
+from evenhand.core.words import counted, listed, percent_text, shortened
 
 Outcome = Literal["agrees", "differs", "not checked"]
 _PART_ONLY = "the table holds only some of the cases"

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from evenhand.auditing.card import Card
-from evenhand.words import name_key
+from evenhand.core.words import name_key
 
 POPULATION_SOURCE = "World Bank, 2019"
 

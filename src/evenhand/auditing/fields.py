@@ -13,8 +13,8 @@ from typing import Annotated, Any, Final, Literal
 
 from pydantic import BeforeValidator, WithJsonSchema
 
-from evenhand.errors import suggest
-from evenhand.words import name_key, shortened
+from evenhand.core.errors import suggest
+from evenhand.core.words import name_key, shortened
 
 NOT_APPLICABLE: Final = "not applicable"
 NotApplicable = Literal["not applicable"]

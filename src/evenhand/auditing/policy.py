@@ -13,8 +13,8 @@ from evenhand.auditing.licence_names import identify
 from evenhand.auditing.rules import GATES, Finding, find_rule, finding
 from evenhand.auditing.stars import Stars
 from evenhand.auditing.statements import Statement, licence_label, statements
-from evenhand.errors import check_choice
-from evenhand.words import listed
+from evenhand.core.errors import check_choice
+from evenhand.core.words import listed
 
 _ITEMS = {item.id: item for item in checklist.ITEMS}
 

@@ -14,9 +14,9 @@ from evenhand.auditing.consistency import is_shares
 from evenhand.auditing.countries import POPULATION_SOURCE, card_countries, world_population
 from evenhand.auditing.proportions import binomial_p, fisher_p
 from evenhand.auditing.rules import Finding, finding
-from evenhand.errors import InputError, suggest
+from evenhand.core.errors import InputError, suggest
+from evenhand.core.words import counted, listed, p_text, percent_text, quoted
 from evenhand.stats.multiplicity import holm
-from evenhand.words import counted, listed, p_text, percent_text, quoted
 
 ALPHA = 0.05
 LARGE_GAP = 0.10  # between two shares

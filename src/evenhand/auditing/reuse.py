@@ -9,7 +9,7 @@ from evenhand.auditing import licences
 from evenhand.auditing.access_rules import review_cases
 from evenhand.auditing.card import Card
 from evenhand.auditing.statements import Statement, all_terms, licence_unreported, statements
-from evenhand.words import listed
+from evenhand.core.words import listed
 
 Verdict = Literal["yes", "no", "unclear"]
 Reply = tuple[Verdict, str]

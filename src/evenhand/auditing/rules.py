@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from evenhand.errors import check_choice
+from evenhand.core.errors import check_choice
 
 
 class Severity(IntEnum):

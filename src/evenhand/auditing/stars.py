@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evenhand.auditing import licences
 from evenhand.auditing.card import Card
 from evenhand.auditing.statements import all_terms, conflicts, licence_label, licence_unreported, statements
-from evenhand.words import listed
+from evenhand.core.words import listed
 
 PARTS = {
     "A": ("A clear licence", "One standard licence is stated."),

@@ -11,7 +11,7 @@ from evenhand.auditing.fields import NOT_APPLICABLE, is_inapplicable
 from evenhand.auditing.licence_names import distinct, identify, mentions
 from evenhand.auditing.licences import LIMITS, SHARE_ALIKE, Licence, clash, custom
 from evenhand.auditing.terms import Restriction, read_terms
-from evenhand.words import listed, name_key, shortened
+from evenhand.core.words import listed, name_key, shortened
 
 # These match a whole name, as `name_key` gives it.
 _NO_LICENCE = re.compile(

@@ -7,7 +7,7 @@ from functools import lru_cache
 from evenhand.auditing import licences
 from evenhand.auditing.licence_names import distinct, folded, identify, mentions
 from evenhand.auditing.licences import Licence
-from evenhand.words import shortened
+from evenhand.core.words import shortened
 
 MAX_QUOTE = 300
 

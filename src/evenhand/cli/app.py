@@ -3,7 +3,7 @@ import sys
 import webbrowser
 from threading import Thread
 
-from evenhand.cli.terminal import say
+from evenhand.terminal.display import say
 
 
 def app(*, port: int = 0, no_browser: bool = False) -> None:

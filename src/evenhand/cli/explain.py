@@ -1,6 +1,6 @@
 """`evenhand explain`."""
 
-from evenhand.cli.terminal import say
+from evenhand.terminal.display import say
 
 
 def explain(rule: str | None = None, /) -> None:

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from evenhand.cli.terminal import say
+from evenhand.terminal.display import say
 
 
 def init(
@@ -17,7 +17,7 @@ def init(
         record: A Croissant, Hugging Face, Zenodo, DataCite or BIDS file of this data. Repeat for several.
         out: The folder to write into.
     """
-    from evenhand.verbs.init import init
+    from evenhand.study.init import init
 
     written = init(scores, cases=cases, records=record or (), out=out)
     card, study = out / "card.yaml", out / "study.yaml"

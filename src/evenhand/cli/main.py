@@ -7,8 +7,8 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
-from evenhand.cli.terminal import progress_bars
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
+from evenhand.terminal.display import progress_bars
 from evenhand.version import __version__
 
 COMMANDS = {
@@ -28,6 +28,15 @@ COMMANDS = {
     "container": "Write an evaluation program for grand-challenge or Codabench.",
     "app": "Open a local page that needs no code.",
 }
+_HOMES = {
+    "rank": "ranking.command",
+    "subgroups": "subgrouping.command",
+    "audit": "auditing.command",
+    "score": "scoring.command",
+    "extract": "extraction.command",
+    "survey": "surveying.command",
+    "container": "study.container.command",
+}
 
 
 def build_app() -> App:
@@ -38,7 +47,8 @@ def build_app() -> App:
         default_parameter=Parameter(negative=()),
     )
     for order, (name, summary) in enumerate(COMMANDS.items()):
-        app.command(f"evenhand.cli.{name}:{name}", name=name, help=summary, sort_key=order)
+        home = _HOMES.get(name, f"cli.{name}")
+        app.command(f"evenhand.{home}:{name}", name=name, help=summary, sort_key=order)
     app.register_install_completion_command()
     return app
 

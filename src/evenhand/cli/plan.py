@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from evenhand.cli.options import DEFAULT_OUTPUT, DEFAULT_READING, Output, Reading, named_numbers
+from evenhand.terminal.commands import DEFAULT_OUTPUT, DEFAULT_READING, Output, Reading, named_numbers
 
 
 def plan(
@@ -34,7 +34,7 @@ def plan(
         alpha: The level of the test.
         seed: The seed of the simulated test sets.
     """
-    from evenhand.verbs.plan import plan as run
+    from evenhand.ranking.plan_verb import plan as run
 
     output.deliver(
         lambda: run(

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from evenhand.cli.options import named_texts
-from evenhand.cli.terminal import say
+from evenhand.terminal.commands import named_texts
+from evenhand.terminal.display import say
 
 Repeated = Parameter(show_default=False)
 
@@ -53,9 +53,9 @@ def report(
     out
         Where to write. By default FOLDER, or FOLDER/public with --pseudonyms.
     """
-    from evenhand.storage.folder import check_writable
-    from evenhand.storage.pseudonym_key import KEY_FILE
-    from evenhand.verbs.report import report as redraw
+    from evenhand.files.folder import check_writable
+    from evenhand.study.pseudonym_key import KEY_FILE
+    from evenhand.study.redraw import report as redraw
 
     chosen: dict[str, list[str]] = {}
     for entry in choose or ():

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from evenhand.cli.options import DEFAULT_OUTPUT, Output
+from evenhand.terminal.commands import DEFAULT_OUTPUT, Output
 
 
 def run(study: Path, /, *, allow_remote: bool = False, output: Output = DEFAULT_OUTPUT) -> int:
@@ -13,9 +13,9 @@ def run(study: Path, /, *, allow_remote: bool = False, output: Output = DEFAULT_
     allow_remote
         Let the study send reports to a language model on another machine.
     """
-    from evenhand.storage.folder import PRIVATE_FOLDER
-    from evenhand.verbs.audit import gate_failed
-    from evenhand.verbs.run import run as run_study
+    from evenhand.auditing.verb import gate_failed
+    from evenhand.files.folder import PRIVATE_FOLDER
+    from evenhand.study.run import run as run_study
 
     cache = output.out / PRIVATE_FOLDER / "cache"
     result = output.deliver(lambda: run_study(study, cache=cache, allow_remote=allow_remote))

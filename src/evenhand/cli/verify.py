@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from evenhand.cli.terminal import say, show_summary
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
+from evenhand.terminal.display import say, show_summary
 
 
 def verify(
@@ -30,8 +30,8 @@ def verify(
     out
         Also write the checks, as a report and checks.csv, into this folder.
     """
-    from evenhand.storage.folder import check_writable
-    from evenhand.verbs.verify import verify as check
+    from evenhand.files.folder import check_writable
+    from evenhand.study.verify import verify as check
 
     if out:
         if out.resolve() == (folder.parent if folder.is_file() else folder).resolve():

@@ -7,11 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from evenhand.core.part import Part
 from evenhand.extraction.accuracy import Values, accuracy_table
 from evenhand.extraction.attributes import Attribute
 from evenhand.extraction.claims import Claim, value_text
 from evenhand.extraction.merging import Query, Settled, settle
-from evenhand.tables.part import Part
 
 UNANSWERED = "the model gave no usable reply"
 MODEL_ONLY = "only the model found this"

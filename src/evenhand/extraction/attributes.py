@@ -7,14 +7,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from evenhand.core.attributes import UNKNOWN, age_years, length_in, standard_value
+from evenhand.core.words import name_key
 from evenhand.extraction.claims import Value
 from evenhand.extraction.rules.anatomy import ORGANS, location, organ_of_place
 from evenhand.extraction.rules.mentions import LEXICON
 from evenhand.extraction.rules.patient import OLDEST, RACES, race_of
 from evenhand.extraction.rules.protocol import MULTIPHASE, PHASES, phases_in
 from evenhand.extraction.rules.sentences import fold
-from evenhand.tables.attributes import UNKNOWN, age_years, length_in, standard_value
-from evenhand.words import name_key
 
 MOST_ATTRIBUTES = 50
 _TRUTH = {

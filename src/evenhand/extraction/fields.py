@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 
+from evenhand.core.attributes import attribute_kind
+from evenhand.core.words import name_key
 from evenhand.extraction.attributes import Attribute, by_name, is_unstated, parse_value
 from evenhand.extraction.claims import Claim
 from evenhand.extraction.rules.patient import OLDEST
 from evenhand.extraction.rules.protocol import MULTIPHASE, phases_in, scanner_name
 from evenhand.extraction.rules.sentences import fold
-from evenhand.tables.attributes import attribute_kind
-from evenhand.words import name_key
 
 UNREADABLE = "the field holds no value of this attribute"
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from evenhand.core.words import valid_text
 from evenhand.extraction.attributes import Attribute, is_unstated, parse_value, same_value
 from evenhand.extraction.claims import Claim, Value, value_text
 from evenhand.extraction.rules.anatomy import ORGANS, location, organ_of_place
@@ -17,7 +18,6 @@ from evenhand.extraction.rules.ownership import size_of
 from evenhand.extraction.rules.patient import RACES, RELATIVE, patient_claims
 from evenhand.extraction.rules.protocol import MULTIPHASE, about_this_scan, phases_in, scanner_in
 from evenhand.extraction.rules.sentences import FINDINGS, Sentence, fold, is_an_instruction, split_sentences
-from evenhand.words import valid_text
 
 NOT_IN_REPORT = "the model's quotation is not in the report"
 UNSUPPORTED = "the model's quotation does not support its value"

@@ -6,19 +6,19 @@ from dataclasses import asdict
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Bools
-from evenhand.errors import InputError, suggest
+from evenhand.core.arrays import Bools
+from evenhand.core.cases import Cases
+from evenhand.core.errors import InputError, suggest
+from evenhand.core.part import Part
+from evenhand.core.predictions import Predictions
+from evenhand.core.scores import Scores
+from evenhand.core.words import name_key
 from evenhand.ranking.case_scores import rank_task
 from evenhand.ranking.consensus import across_tasks
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.settings import Settings, check_team_count
 from evenhand.ranking.standings import TaskResult
 from evenhand.ranking.whole_set import rank_prediction_task
-from evenhand.tables.cases import Cases
-from evenhand.tables.part import Part
-from evenhand.tables.predictions import Predictions
-from evenhand.tables.scores import Scores
-from evenhand.words import name_key
 
 MAX_TASKS = 200
 

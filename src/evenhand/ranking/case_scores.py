@@ -5,16 +5,16 @@ from contextlib import suppress
 
 import numpy as np
 
-from evenhand import progress
-from evenhand.arrays import Floats
-from evenhand.errors import InputError
+from evenhand.core.arrays import Floats
+from evenhand.core.errors import InputError
+from evenhand.core.missing import missing_counts
 from evenhand.ranking import spread
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.pairs import PairTest, permranker_test
 from evenhand.ranking.schemes import build_scorer, rank_totals, ranks_first
 from evenhand.ranking.scorer import Outcome, Scorer
 from evenhand.ranking.standings import Standings, TaskResult
-from evenhand.tables.missing import missing_counts
+from evenhand.runtime import progress
 
 COMPARED = (
     "permranker", "mean", "median", "rank-then-mean", "rank-then-median", "significance",

@@ -5,9 +5,9 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Floats
-from evenhand.ranking.ranks import Ties, kendall_tau, places
+from evenhand.core.arrays import Floats
 from evenhand.ranking.standings import TaskResult
+from evenhand.stats.ranks import Ties, kendall_tau, places
 
 
 def across_tasks(

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats, Ints
-from evenhand.ranking.ranks import Ties, doubled_ranks, rank_bounds
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.missing import counted_cells, filled_values, merits
+from evenhand.core.scores import Task
+from evenhand.core.words import name_key
 from evenhand.ranking.settings import Settings
 from evenhand.ranking.units import Units
-from evenhand.tables.missing import counted_cells, filled_values, merits
-from evenhand.tables.scores import Task
-from evenhand.words import name_key
+from evenhand.stats.ranks import Ties, doubled_ranks, rank_bounds
 
 Bounds = tuple[Ints, Ints]
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evenhand.arrays import Floats, Ints
+from evenhand.core.arrays import Floats, Ints
 from evenhand.ranking.units import Units
 
 TeamValues = Callable[[int], Floats]  # team -> case x measure

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand import progress
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.runtime import progress
 from evenhand.stats.multiplicity import holm
 from evenhand.stats.sign_flip import sign_flip_test
 

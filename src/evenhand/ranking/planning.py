@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from evenhand import progress
-from evenhand.arrays import Floats
-from evenhand.errors import InputError, suggest
+from evenhand.core.arrays import Floats
+from evenhand.core.cases import Cases
+from evenhand.core.errors import InputError, suggest
+from evenhand.core.missing import missing_counts
+from evenhand.core.part import Part
+from evenhand.core.scores import Scores
+from evenhand.core.words import counted, quoted
 from evenhand.ranking.analysis import contests, stacked
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.pairs import rank_differences
 from evenhand.ranking.power import DRAWS, Pilot
-from evenhand.ranking.ranks import places
 from evenhand.ranking.schemes import mean_of, rank_totals
 from evenhand.ranking.settings import Settings
 from evenhand.ranking.standings import TaskResult
-from evenhand.tables.cases import Cases
-from evenhand.tables.missing import missing_counts
-from evenhand.tables.part import Part
-from evenhand.tables.scores import Scores
-from evenhand.words import counted, quoted
+from evenhand.runtime import progress
+from evenhand.stats.ranks import places
 
 _SMALL_PILOT = 20
 _PLAN = {

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from evenhand.arrays import Floats, Ints
+from evenhand.core.arrays import Floats, Ints
 from evenhand.stats.sign_flip import sign_flip_test
 
 DRAWS = 2000

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from evenhand.arrays import Floats
+from evenhand.core.arrays import Floats
 from evenhand.ranking.criteria import Criterion, quantile_at
-from evenhand.ranking.ranks import Ties, places
+from evenhand.stats.ranks import Ties, places
 
 
 class Outcome(NamedTuple):

@@ -5,17 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from evenhand.arrays import Floats
+from evenhand.core.arrays import Floats
+from evenhand.core.predictions import PredictionTask
+from evenhand.metrics.classification import Sample, SetMetric
 from evenhand.ranking.criteria import Criterion
 from evenhand.ranking.pairs import PairTest, Tested
-from evenhand.ranking.ranks import BLOCK
 from evenhand.ranking.settings import Settings
 from evenhand.ranking.units import Units
 from evenhand.stats.delong import auc_influence, auc_variance
-from evenhand.stats.set_metrics import Sample, SetMetric
+from evenhand.stats.ranks import BLOCK
 from evenhand.stats.sign_flip import sign_flip_test
 from evenhand.stats.subset_sums import SMALLEST
-from evenhand.tables.predictions import PredictionTask
 
 _JACKKNIFED, _JACKKNIFE_GROUPS = 2000, 200  # past this many units, they are left out in this many groups
 _MOST_SWAPPED_CLASSES = 20

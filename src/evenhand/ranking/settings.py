@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
-from evenhand.errors import InputError, check_choice
-from evenhand.ranking.ranks import Ties
-from evenhand.tables.missing import Missing
+from evenhand.core.errors import InputError, check_choice
+from evenhand.core.missing import Missing
+from evenhand.stats.ranks import Ties
 
 SCHEMES = (
     "permranker", "mean", "median", "quantile:Q", "rank-then-mean", "rank-then-median", "rank-then-quantile:Q",

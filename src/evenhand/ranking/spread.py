@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Floats, Ints
+from evenhand.core.arrays import Floats, Ints
+from evenhand.core.missing import missing_scores
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.schemes import measure_summary
-from evenhand.tables.missing import missing_scores
 
 PODIUM_PLACES = 5
 _MOST_DOTS, _MOST_LINES = 80, 40

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand import progress
-from evenhand.arrays import Floats
-from evenhand.ranking.ranks import kendall_tau
+from evenhand.core.arrays import Floats
 from evenhand.ranking.scorer import Scorer
+from evenhand.runtime import progress
+from evenhand.stats.ranks import kendall_tau
 
 USUAL_RESAMPLES, FEWEST_RESAMPLES = 1000, 100
 _BUDGET = 8e8  # array elements: a few seconds

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Floats, Ints
+from evenhand.core.arrays import Floats, Ints
 from evenhand.ranking.decisive import MOST_UNITS, decisive_teams, decisive_units
 from evenhand.ranking.pairs import PairTest, compare_pairs, rank_intervals, tiers
-from evenhand.ranking.ranks import BLOCK, places
 from evenhand.ranking.scorer import Outcome, Scorer
 from evenhand.ranking.settings import Settings
 from evenhand.ranking.stability import bootstrap, interval
+from evenhand.stats.ranks import BLOCK, places
 
 _RETESTED_TEAMS = 60  # with more, the other policy gets ranks but no tiers
 _DECISIVE = {"removed": pl.String, "name": pl.String, "removed_team": pl.String, "first_team": pl.String}

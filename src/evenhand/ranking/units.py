@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats, Ints
-from evenhand.ranking.ranks import BLOCK
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.stats.ranks import BLOCK
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,17 +8,17 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Bools, Floats
-from evenhand.errors import InputError
+from evenhand.core.arrays import Bools, Floats
+from evenhand.core.errors import InputError
+from evenhand.core.predictions import PredictionTask
+from evenhand.core.words import name_key
+from evenhand.metrics.classification import SET_METRICS, SetMetric, default_set_metric, set_metric
 from evenhand.ranking.scorer import Outcome, Scorer
 from evenhand.ranking.set_criteria import SetCriterion
 from evenhand.ranking.settings import Settings
 from evenhand.ranking.stability import interval
 from evenhand.ranking.standings import Standings, TaskResult
 from evenhand.ranking.units import Units
-from evenhand.stats.set_metrics import SET_METRICS, SetMetric, default_set_metric, set_metric
-from evenhand.tables.predictions import PredictionTask
-from evenhand.words import name_key
 
 # Metrics that weigh both kinds of error, and so are worth comparing rankings under.
 _COMPARED = ("auc", "balanced_accuracy", "f1", "kappa", "mae", "rmse")

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.arrays import Bools, Floats
+from evenhand.core.arrays import Bools, Floats
 from evenhand.ranking.criteria import Criterion
-from evenhand.ranking.ranks import BLOCK, rank_bounds
 from evenhand.ranking.units import Units
+from evenhand.stats.ranks import BLOCK, rank_bounds
 
 # Resampling moves a z-value by a standard deviation of about 1, so a pair this far past the line stays there.
 _SETTLED = 6.0

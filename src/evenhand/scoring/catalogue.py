@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evenhand.words import name_key
+from evenhand.core.words import name_key
 
 OVERLAPS = ("dice", "iou", "precision", "recall", "volume_error")
 DISTANCES = ("hd", "hd95", "assd", "nsd")

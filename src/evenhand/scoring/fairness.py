@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats
-from evenhand.scoring.conventions import WhenEmpty
-from evenhand.tables.metrics import Metric
+from evenhand.core.arrays import Bools, Floats
+from evenhand.geometry.conventions import WhenEmpty
+from evenhand.metrics.registry import Metric
 
 
 def fair_values(

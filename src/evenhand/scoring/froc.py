@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.arrays import Floats
+from evenhand.core.arrays import Floats
 
 RATES = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)  # false positives per scan
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Bools, Floats
-from evenhand.tables.metrics import Metric, known_metric
+from evenhand.core.arrays import Bools, Floats
+from evenhand.metrics.registry import Metric, known_metric
 
 PROBLEM_COLUMNS = ("team", "case", "problem", "region", "detail")
 

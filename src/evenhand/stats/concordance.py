@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats, Ints, ratio
+from evenhand.core.arrays import Bools, Floats, Ints, ratio
 
 
 def weighted_auc(positive: Bools, score: Floats, weights: Floats) -> Floats:

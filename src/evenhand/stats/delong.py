@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 
 
 def auc_influence(positive: Bools, score: Floats) -> tuple[float, Floats]:

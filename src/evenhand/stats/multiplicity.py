@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.arrays import Floats
+from evenhand.core.arrays import Floats
 
 
 def holm(p_values: Floats) -> Floats:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from evenhand.arrays import Floats, Ints
+from evenhand.core.arrays import Floats, Ints
 from evenhand.stats.subset_sums import subset_tail
 
 Method = Literal["exact", "rounded"]

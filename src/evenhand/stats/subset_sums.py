@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from evenhand.arrays import Floats, Ints
+from evenhand.core.arrays import Floats, Ints
 
 SMALLEST = 1e-300  # a chance below this is given as this bound
 _NEGLIGIBLE = 32.0  # terms under exp(-32) are lost in the rounding of the others

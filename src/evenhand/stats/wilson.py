@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.arrays import Floats
+from evenhand.core.arrays import Floats
 
 Z95 = 1.959963984540054
 

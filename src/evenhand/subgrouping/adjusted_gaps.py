@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Bools
+from evenhand.core.arrays import Bools
 from evenhand.subgrouping.adjustment import MOST_GROUPS, Adjustment
 from evenhand.subgrouping.class_adjustment import ClassAdjustment
 from evenhand.subgrouping.comparisons import Comparison

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import fdtrc, stdtrit
 
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.subset_sums import SMALLEST
 from evenhand.subgrouping.comparisons import hotelling_tail, wald_statistic, welch_tail
 from evenhand.subgrouping.groups import Attribute

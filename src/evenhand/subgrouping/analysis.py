@@ -7,8 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from evenhand import progress
-from evenhand.errors import InputError, suggest
+from evenhand.core.cases import Cases
+from evenhand.core.errors import InputError, suggest
+from evenhand.core.part import Part
+from evenhand.core.predictions import PredictionTask
+from evenhand.core.scores import Task
+from evenhand.core.words import name_key, quoted
+from evenhand.runtime import progress
 from evenhand.subgrouping.adjusted_gaps import AdjustedGaps
 from evenhand.subgrouping.comparisons import compare
 from evenhand.subgrouping.coverage import coverage_rows
@@ -18,19 +23,7 @@ from evenhand.subgrouping.preparation import Settings, lacking_counts, prepare
 from evenhand.subgrouping.reweighting import reweighted
 from evenhand.subgrouping.smoothing import curve_rows
 from evenhand.subgrouping.study import Study
-from evenhand.subgrouping.verdicts import (
-    default_margin,
-    frame,
-    gap_rows,
-    group_rows,
-    judged,
-    with_adjusted_p,
-)
-from evenhand.tables.cases import Cases
-from evenhand.tables.part import Part
-from evenhand.tables.predictions import PredictionTask
-from evenhand.tables.scores import Task
-from evenhand.words import name_key, quoted
+from evenhand.subgrouping.verdicts import default_margin, frame, gap_rows, group_rows, judged, with_adjusted_p
 
 Rows = defaultdict[str, list[pl.DataFrame]]
 

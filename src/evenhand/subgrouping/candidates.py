@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from evenhand.arrays import Bools, Ints
+from evenhand.core.arrays import Bools, Ints
 
 MAX_DEPTH = 3
 Terms = tuple[tuple[int, int], ...]  # (attribute, group), by rising attribute

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.concordance import weights_under
 from evenhand.subgrouping.adjustment import Adjustment, Sizes, effective_units, gap_figures
 from evenhand.subgrouping.groups import Attribute

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr
 
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.subset_sums import SMALLEST
 from evenhand.stats.wilson import Z95
 from evenhand.subgrouping.confidence import heterogeneity

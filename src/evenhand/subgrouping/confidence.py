@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri_exp
 
-from evenhand.arrays import Bools, Floats
+from evenhand.core.arrays import Bools, Floats
 
 # For tests, the unseen case is typical of other groups' cases beyond this one's range. Set by simulation.
 _SPARE_SDS = 1.5  # one such case is always assumed, this far beyond the range

@@ -5,10 +5,10 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from evenhand.core.attributes import UNKNOWN
 from evenhand.subgrouping.study import Study
 from evenhand.subgrouping.terms import MIN_CASES
 from evenhand.subgrouping.verdicts import frame
-from evenhand.tables.attributes import UNKNOWN
 
 
 def coverage_rows(study: Study) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.wilson import Z95, wilson
 from evenhand.subgrouping.confidence import Confidence, Moments
 from evenhand.subgrouping.outcomes import Outcome

@@ -9,10 +9,8 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Bools, Floats, Ints
-from evenhand.errors import InputError
-from evenhand.subgrouping.terms import MIN_CASES
-from evenhand.tables.attributes import (
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.attributes import (
     PRESET_EDGES,
     UNKNOWN,
     age_years,
@@ -21,8 +19,10 @@ from evenhand.tables.attributes import (
     length_in,
     spelling_key,
 )
-from evenhand.tables.cases import Cases
-from evenhand.words import counted, name_key, quoted
+from evenhand.core.cases import Cases
+from evenhand.core.errors import InputError
+from evenhand.core.words import counted, name_key, quoted
+from evenhand.subgrouping.terms import MIN_CASES
 
 MAX_GROUPS = 200
 _FEW_NUMBERS = 6  # a column with no more distinct numbers than this holds categories

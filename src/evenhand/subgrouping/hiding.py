@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from evenhand.arrays import Bools, Ints
+from evenhand.core.arrays import Bools, Ints
+from evenhand.core.attributes import band_labels, band_limits
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.outcomes import Outcome
-from evenhand.tables.attributes import band_labels, band_limits
 
 
 def pooled(attribute: Attribute, least: int, classes: Ints | None = None) -> Attribute:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.subgrouping.candidates import Terms, list_candidates
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.leads import Lead

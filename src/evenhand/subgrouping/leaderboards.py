@@ -3,16 +3,16 @@
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Bools
-from evenhand.ranking.ranks import places
+from evenhand.core.arrays import Bools
+from evenhand.core.attributes import UNKNOWN
 from evenhand.stats.multiplicity import benjamini_hochberg
+from evenhand.stats.ranks import places
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.outcomes import Outcome
 from evenhand.subgrouping.pair_tests import paired_p, testable
 from evenhand.subgrouping.study import Study
 from evenhand.subgrouping.terms import ALPHA
 from evenhand.subgrouping.verdicts import frame
-from evenhand.tables.attributes import UNKNOWN
 
 
 def overall_rows(study: Study, outcome: Outcome) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.delong import auc_influence, auc_variance
 from evenhand.subgrouping.candidates import Candidates
 from evenhand.subgrouping.outcomes import Outcome

@@ -6,17 +6,17 @@ from typing import Literal
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats, Ints
-from evenhand.errors import InputError, suggest
-from evenhand.ranking.ranks import cell_ranks
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.errors import InputError, suggest
+from evenhand.core.missing import Missing, counted_cells, filled_values
+from evenhand.core.predictions import PredictionTask
+from evenhand.core.scores import Task
+from evenhand.core.words import name_key
+from evenhand.metrics.classification import Sample, find_set_metric
+from evenhand.metrics.registry import Metric
 from evenhand.stats.concordance import weighted_auc
-from evenhand.stats.set_metrics import Sample, find_set_metric
+from evenhand.stats.ranks import cell_ranks
 from evenhand.subgrouping.terms import ALL_REGIONS, MEAN_RANK
-from evenhand.tables.metrics import Metric
-from evenhand.tables.missing import Missing, counted_cells, filled_values
-from evenhand.tables.predictions import PredictionTask
-from evenhand.tables.scores import Task
-from evenhand.words import name_key
 
 Kind = Literal["score", "proportion", "f1", "auc", "calibration"]
 

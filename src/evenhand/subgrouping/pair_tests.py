@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr, stdtr
 
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.delong import auc_influence
 from evenhand.stats.sign_flip import sign_flip_test
 from evenhand.stats.subset_sums import SMALLEST

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Floats, Ints
-from evenhand.errors import InputError
+from evenhand.core.arrays import Floats, Ints
+from evenhand.core.attributes import attribute_kind, spelling_key
+from evenhand.core.cases import Cases
+from evenhand.core.errors import InputError
+from evenhand.core.missing import Missing, filled_values
+from evenhand.core.predictions import PredictionTask
+from evenhand.core.scores import Task
+from evenhand.core.words import name_key
 from evenhand.subgrouping.groups import column_numbers
-from evenhand.tables.attributes import attribute_kind, spelling_key
-from evenhand.tables.cases import Cases
-from evenhand.tables.missing import Missing, filled_values
-from evenhand.tables.predictions import PredictionTask
-from evenhand.tables.scores import Task
-from evenhand.words import name_key
 
 MIXED = "mixed"
 

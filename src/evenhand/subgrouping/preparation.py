@@ -6,19 +6,19 @@ from itertools import compress
 
 import numpy as np
 
-from evenhand.arrays import Bools, Ints
-from evenhand.errors import InputError
-from evenhand.stats.set_metrics import find_set_metric
+from evenhand.core.arrays import Bools, Ints
+from evenhand.core.cases import Cases
+from evenhand.core.errors import InputError
+from evenhand.core.missing import Missing, counted_cells, missing_counts
+from evenhand.core.predictions import PredictionTask
+from evenhand.core.scores import Task
+from evenhand.core.words import counted, name_key, quoted
+from evenhand.metrics.classification import find_set_metric
 from evenhand.subgrouping.groups import Attribute, chosen_attributes, named_attributes
 from evenhand.subgrouping.hiding import pooled, without_rare_calls
 from evenhand.subgrouping.outcomes import prediction_outcomes, rank_outcome, score_outcomes
 from evenhand.subgrouping.patients import patient_cases, patient_predictions, patient_scores
 from evenhand.subgrouping.study import Study
-from evenhand.tables.cases import Cases
-from evenhand.tables.missing import Missing, counted_cells, missing_counts
-from evenhand.tables.predictions import PredictionTask
-from evenhand.tables.scores import Task
-from evenhand.words import counted, name_key, quoted
 
 
 @dataclass(frozen=True)

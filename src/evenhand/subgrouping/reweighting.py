@@ -7,15 +7,15 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Floats, Ints
-from evenhand.errors import InputError, suggest
-from evenhand.ranking.ranks import places
+from evenhand.core.arrays import Floats, Ints
+from evenhand.core.attributes import attribute_kind, band_limits, spelling_key
+from evenhand.core.errors import InputError, suggest
+from evenhand.core.words import counted, name_key, quoted
+from evenhand.stats.ranks import places
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.leaderboards import overall_rows
 from evenhand.subgrouping.study import Study
 from evenhand.subgrouping.verdicts import frame
-from evenhand.tables.attributes import attribute_kind, band_limits, spelling_key
-from evenhand.words import counted, name_key, quoted
 
 Population: TypeAlias = Mapping[str, Mapping[str, float]]  # attribute -> group -> share, percentage or count
 

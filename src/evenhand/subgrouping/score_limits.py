@@ -7,10 +7,10 @@ unseen failure. Where that puts it beyond any chance of error, the other limit t
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from evenhand.arrays import Floats
+from evenhand.core.arrays import Floats
+from evenhand.metrics.registry import Metric
 from evenhand.subgrouping.confidence import Confidence, Moments
 from evenhand.subgrouping.terms import MIN_CASES
-from evenhand.tables.metrics import Metric
 
 TAIL = 0.025
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtri
 
-from evenhand import progress
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.runtime import progress
 from evenhand.subgrouping.candidates import Candidates, Terms
 from evenhand.subgrouping.terms import MIN_CASES
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from evenhand.arrays import Floats
+from evenhand.core.arrays import Floats
 from evenhand.subgrouping.candidates import Candidates
 
 # The prior: a group departs from its prediction with some chance, by a normal amount in units of the scores' SD.

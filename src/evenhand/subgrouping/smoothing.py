@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
-from evenhand.arrays import Floats, Ints
+from evenhand.core.arrays import Floats, Ints
 from evenhand.stats.wilson import Z95, wilson
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.outcomes import Outcome

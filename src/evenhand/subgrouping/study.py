@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Bools, Ints
+from evenhand.core.arrays import Bools, Ints
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.hiding import hidden_groups
 from evenhand.subgrouping.outcomes import Outcome

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Bools, Floats
+from evenhand.core.arrays import Bools, Floats
+from evenhand.core.attributes import UNKNOWN
 from evenhand.stats.multiplicity import benjamini_hochberg
 from evenhand.stats.wilson import Z95
 from evenhand.subgrouping.comparisons import Comparison
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.outcomes import Outcome
 from evenhand.subgrouping.terms import ALPHA, HIDDEN, MIN_CASES, TOO_FEW, WITHIN_MARGIN, WORSE
-from evenhand.tables.attributes import UNKNOWN
 
 GAP_KEY = ("task", "team", "region", "metric", "attribute")
 _Z_POWER = 0.8416  # for 80% power

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from evenhand import progress
 from evenhand.auditing.countries import card_countries, continent_shares
+from evenhand.core.part import Part
+from evenhand.core.words import counted, quoted
+from evenhand.runtime import progress
 from evenhand.surveying import anonymity, audit_questions, figures, questions
 from evenhand.surveying.agreement import agreement_table, disagreement_table
 from evenhand.surveying.coverage import MAX_VALUES, coverage_table
@@ -24,8 +26,6 @@ from evenhand.surveying.tallies import (
     relabelled,
 )
 from evenhand.surveying.units import Units, find_units
-from evenhand.tables.part import Part
-from evenhand.words import counted, quoted
 
 _MIN_COMPARED = 5  # tasks that a label needs to be followed over years and venues
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from evenhand.core.words import counted
 from evenhand.surveying.measures import Choice
 from evenhand.surveying.screenings import Remarks, folded
 from evenhand.surveying.units import Units
-from evenhand.words import counted
 
 OTHER = "other"
 MIN_SERIES = 3  # that must share a typed label before it is shown

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.wilson import Z95, wilson
 
 MIN_CLUSTERS = 10  # for a trend, and for each venue in a test

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from evenhand.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.multiplicity import benjamini_hochberg
 from evenhand.surveying.clustered import MIN_CLUSTERS, groups_differ, median_interval, share_interval, trend
 from evenhand.surveying.measures import Amount

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from evenhand.auditing.card import Card
 from evenhand.auditing.fields import NOT_APPLICABLE
-from evenhand.words import counted, name_key, quoted
+from evenhand.core.words import counted, name_key, quoted
 
 Member = TypeVar("Member")
 Key = TypeVar("Key", bound=Hashable)

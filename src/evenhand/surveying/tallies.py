@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Bools
 from evenhand.auditing.fields import NOT_APPLICABLE
+from evenhand.core.arrays import Bools
+from evenhand.core.words import counted, quoted
 from evenhand.surveying.measures import Amount, Check, Checks, Choice, Level
 from evenhand.surveying.merging import UNSETTLED
 from evenhand.surveying.screenings import Remarks, folded
 from evenhand.surveying.units import Units
-from evenhand.words import counted, quoted
 
 NOT_REPORTED = "not reported"
 

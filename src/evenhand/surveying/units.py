@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.arrays import Ints
+from evenhand.core.arrays import Ints
 from evenhand.surveying.merging import Task
 from evenhand.surveying.screenings import folded, grouped
 

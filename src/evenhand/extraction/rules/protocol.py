@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from evenhand.core.attributes import standard_value
 from evenhand.extraction.claims import Claim
 from evenhand.extraction.rules.sentences import Sentence
-from evenhand.tables.attributes import standard_value
 
 MULTIPHASE = "multiphase"
 _NAMES = {

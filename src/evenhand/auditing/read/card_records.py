@@ -1,0 +1,250 @@
+"""Records that archives keep of a data set: Croissant, Hugging Face, Zenodo, DataCite and BIDS."""
+
+import html
+import re
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from evenhand.auditing.card import Card
+from evenhand.auditing.cohort import split_name
+from evenhand.auditing.licence_names import mentions
+from evenhand.auditing.read.croissant import (
+    as_list,
+    best_name,
+    croissant_fields,
+    dataset_node,
+    first_text,
+    texts,
+)
+from evenhand.auditing.records import Record
+from evenhand.core.errors import InputError
+from evenhand.core.words import name_key
+from evenhand.files.disk import MIB, read_text
+from evenhand.files.documents import parse_json, parse_yaml, validated
+
+MAX_RECORD_BYTES = 64 * MIB
+
+Fields = dict[str, Any]
+
+_OPEN = {"available": True, "registration": False, "approval": False, "context_limited": False}
+_ACCESS: dict[str, Fields] = {
+    "open": _OPEN,
+    "public": _OPEN,
+    "embargoed": {"context_limited": True},
+    "restricted": {"approval": True},
+    "closed": {"available": False},
+    "metadataonly": {},
+}
+_COAR_ACCESS = {"c_abf2": "open", "c_f1cf": "embargoed", "c_16ec": "restricted", "c_14cb": "metadataonly"}
+_PROBLEMS = {
+    "image-segmentation": "segmentation",
+    "image-classification": "classification",
+    "object-detection": "detection",
+}
+
+
+def read_record(path: Path, *, as_card: bool = False) -> Record:
+    text = read_text(path, limit=MAX_RECORD_BYTES)
+    if path.suffix.lower() == ".md":
+        record = _record(_hugging_face(text, path), "Hugging Face card", path)
+    elif path.suffix.lower() == ".xml":
+        record = _record(_datacite(_datacite_xml(text, path)), "DataCite record", path)
+    elif found := json_record(parse_json(text, str(path)), path, as_card=as_card):
+        record = found
+    else:
+        raise InputError(
+            f"{path} is not a Croissant, Zenodo, DataCite or BIDS record.\n"
+            'Export the record as JSON. A licence text belongs under "licences", as "file".'
+        )
+    return record
+
+
+def json_record(document: Any, path: Path, *, as_card: bool) -> Record | None:
+    """None if the document is in none of the formats."""
+    if not isinstance(document, dict):
+        return None
+    if node := dataset_node(document):
+        fields = croissant_fields(node, f"Croissant file {path.name}", as_card=as_card)
+        record = _record(fields, "Croissant file", path)
+        return Record(record.source, record.card, document if "conformsTo" in document else None)
+    if "BIDSVersion" in document or path.name == "dataset_description.json":
+        return _record(_bids(document), "BIDS description", path)
+    attributes = _at(document, "data", "attributes") or document
+    if isinstance(attributes, dict) and "titles" in attributes:
+        return _record(_datacite(attributes), "DataCite record", path)
+    marks = {"upload_type", "access_right", "creators"}
+    if marks & document.keys() or any(_at(document, "metadata", key) for key in ("title", *marks)):
+        return _record(_zenodo(document), "Zenodo record", path)
+    return None
+
+
+def _record(fields: Fields, kind: str, path: Path) -> Record:
+    source = f"{kind} {path.name}"
+    entries = [{"source": source} | entry for entry in fields.get("licences") or () if any(entry.values())]
+    name = fields.get("name") or path.stem
+    licences = entries or ([] if fields.get("licences") == [] else None)
+    return Record(source, validated(Card, fields | {"name": name, "licences": licences}, str(path)))
+
+
+def _at(document: Any, *keys: str) -> Any:
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def _plain(markup: Any) -> str | None:
+    text = first_text(markup)
+    return " ".join(html.unescape(re.sub(r"<[^<>]*>", " ", text)).split()) if text else None
+
+
+def _doi_address(doi: Any) -> str | None:
+    found = re.search(r"10\.\d{4,}/\S+", first_text(doi) or "")
+    return f"https://doi.org/{found[0]}" if found else None
+
+
+def _parents(relations: Any) -> list[str] | None:
+    derived = [
+        first_text(one.get("identifier") or one.get("relatedIdentifier"))
+        for one in as_list(relations)
+        if isinstance(one, dict)
+        and name_key(str(one.get("relation") or one.get("relationType") or _at(one, "relation_type", "id")))
+        == "isderivedfrom"
+    ]
+    return list(filter(None, derived)) or None
+
+
+def _hugging_face(text: str, path: Path) -> Fields:
+    front = re.match(r"\s*---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|$)", text, re.DOTALL)
+    meta = parse_yaml("\n" + (front[1] or ""), str(path)) if front else None
+    if not isinstance(meta, dict):
+        raise InputError(
+            f'{path} has no metadata between two lines of "---", as a Hugging Face card does.\n'
+            'If it states terms in prose, list it under "licences", as "file".'
+        )
+    own_name = best_name(texts([meta.get("license_name"), meta.get("license_link")]))
+    names = [
+        own_name if name == "other" and own_name else name
+        for name in texts(meta.get("license"))
+        if name != "unknown"
+    ]
+    gated = any(str(key).startswith("extra_gated") for key in meta) or None
+    prompt = first_text(meta.get("extra_gated_prompt"))
+    # Several configurations may hold the same cases, so their sizes cannot be added.
+    configurations = as_list(meta.get("dataset_info"))
+    splits: dict[str, Any] = {}
+    for split in as_list(_at(configurations[0], "splits")) if len(configurations) == 1 else ():
+        name, count = split_name(str(_at(split, "name"))), _at(split, "num_examples")
+        if name in ("training", "validation", "test") and isinstance(count, int):
+            splits[name] = splits.get(name, 0) + count
+    return {
+        "name": first_text(meta.get("pretty_name")),
+        "task": {
+            "problems": [_PROBLEMS[name] for name in texts(meta.get("task_categories")) if name in _PROBLEMS]
+        },
+        "splits": splits,
+        "access": {"registration": gated, "agreement": bool(prompt) or None},
+        "licences": [{"licence": names, "terms": prompt}],
+    }
+
+
+def _zenodo(document: Fields) -> Fields:
+    """The records API, its InvenioRDM form, and a repository's .zenodo.json."""
+    meta = document["metadata"] if isinstance(document.get("metadata"), dict) else document
+    rights = [*as_list(meta.get("license")), *as_list(meta.get("rights"))]
+    names = [
+        best_name(
+            texts([one.get("id"), one.get("title"), _at(one, "props", "url")])
+            if isinstance(one, dict)
+            else texts(one)
+        )
+        for one in rights
+    ]
+    own_terms = texts(
+        [one.get("description") for one in rights if isinstance(one, dict) and not one.get("id")]
+    )
+    status = meta.get("access_right") or _at(document, "access", "status") or _at(document, "access", "files")
+    return {
+        "name": first_text(meta.get("title")),
+        "description": _plain(meta.get("description")),
+        "challenge": {
+            "organisers": texts([_at(one, "person_or_org") or one for one in as_list(meta.get("creators"))])
+        },
+        "access": _ACCESS.get(name_key(str(status)), {})
+        | {
+            "url": _doi_address(
+                document.get("doi") or meta.get("doi") or _at(document, "pids", "doi", "identifier")
+            )
+        },
+        "licences": [
+            {
+                "licence": list(filter(None, names)),
+                "terms": "\n\n".join(filter(None, [*own_terms, _plain(meta.get("access_conditions"))]))
+                or None,
+            }
+        ],
+        "derived_from": _parents(meta.get("related_identifiers")),
+    }
+
+
+def _datacite(attributes: Fields) -> Fields:
+    names, access = [], dict[str, Any]()
+    for right in as_list(attributes.get("rightsList")):
+        spellings = texts(
+            [_at(right, key) for key in ("rightsIdentifier", "rightsUri", "rightsURI", "rights")]
+        )
+        # The same list holds licences and the OpenAIRE or COAR terms for access.
+        joined = " ".join(spellings).lower()
+        if found := re.search(
+            r"\b(open|embargoed|restricted|closed) ?access\b|coar/access_right/(\w+)", joined
+        ):
+            access = _ACCESS.get(found[1] or _COAR_ACCESS.get(found[2], ""), {})
+        if spellings and (not found or mentions(joined)[0]):
+            names.append(best_name([*texts(_at(right, "rights")), *spellings]))
+    return {
+        "name": next(iter(texts(attributes.get("titles"), ("title",))), None),
+        "description": _plain(texts(attributes.get("descriptions"), ("description",))),
+        "challenge": {"organisers": texts(attributes.get("creators"), ("name", "familyName"))},
+        "access": access | {"url": _doi_address(attributes.get("doi") or attributes.get("id"))},
+        "licences": [{"licence": names}],
+        "derived_from": _parents(attributes.get("relatedIdentifiers")),
+    }
+
+
+def _datacite_xml(text: str, path: Path) -> Fields:
+    """DataCite's XML in the shape of its JSON."""
+    if "<!ENTITY" in text:
+        raise InputError(f"{path} declares XML entities, which no DataCite record does. Export it again.")
+    try:
+        root = ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*\?>", "", text))
+    except ElementTree.ParseError as error:
+        raise InputError(f"{path}: not valid XML ({error}).") from None
+    resource = root if root.tag.rpartition("}")[2] == "resource" else root.find(".//{*}resource")
+    if resource is None:
+        raise InputError(f'{path} has no "resource" element. Export the record as DataCite XML.')
+
+    def items(group: str, tag: str) -> list[Fields]:
+        return [
+            one.attrib | {tag: " ".join(one.itertext())}
+            for one in resource.iterfind(f"{{*}}{group}/{{*}}{tag}")
+        ]
+
+    return {
+        "doi": resource.findtext("{*}identifier"),
+        "titles": items("titles", "title"),
+        "descriptions": items("descriptions", "description"),
+        "creators": [one.text for one in resource.iterfind("{*}creators/{*}creator/{*}creatorName")],
+        "rightsList": items("rightsList", "rights"),
+        "relatedIdentifiers": items("relatedIdentifiers", "relatedIdentifier"),
+    }
+
+
+def _bids(document: Fields) -> Fields:
+    return {
+        "name": first_text(document.get("Name")),
+        "challenge": {"organisers": texts(document.get("Authors"))},
+        "ethics": {"approval": "; ".join(texts(document.get("EthicsApprovals"))) or None},
+        "access": {"url": _doi_address(document.get("DatasetDOI"))},
+        "licences": [{"licence": texts(document.get("License"))}],
+        "derived_from": texts(document.get("SourceDatasets"), ("DOI", "URL")) or None,
+    }

@@ -1,0 +1,155 @@
+"""Cards, from YAML or JSON files, folders of them, or dictionaries, with the files that they name."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from evenhand.auditing.card import Card
+from evenhand.auditing.read.card_records import MAX_RECORD_BYTES, json_record, read_record
+from evenhand.auditing.records import Dossier, completed
+from evenhand.core.errors import InputError
+from evenhand.core.words import counted
+from evenhand.files.disk import MIB, read_text, visible_files
+from evenhand.files.documents import MAX_YAML_BYTES, parse_json, parse_yaml, validated
+
+CARD_SUFFIXES = (".yaml", ".yml", ".json")
+MAX_TERMS_BYTES = MIB
+
+CardLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+_OWN_FILES = ("study.yaml", "study.yml", "policy.yaml", "policy.yml", "population.yaml", "population.yml")
+
+
+def output_folders(files: Sequence[Path]) -> set[Path]:
+    """The folders, among those of `files`, that evenhand wrote."""
+    return {
+        path.parent for path in files if path.name == "result.json" and path.with_name("report.html").exists()
+    }
+
+
+def card_files(folder: Path) -> list[Path]:
+    """The YAML and JSON files below a folder, in sorted order, less schemas and evenhand's own output."""
+    files = visible_files(folder)
+    outputs = output_folders(files)
+    return [
+        path
+        for path in files
+        if path.suffix.lower() in CARD_SUFFIXES
+        and not path.name.endswith(".schema.json")
+        and not (path.name in ("result.json", "croissant.json") and outputs.intersection(path.parents))
+    ]
+
+
+def read_card(path: Path) -> Card:
+    """Read one card, with its licence files and records folded in. One with no name takes its file's."""
+    return read_dossier(path).card
+
+
+def parse_card(document: Mapping[str, Any], source: str) -> Card:
+    """Validate a card that is already in memory; `source` names it in messages."""
+    if isinstance(document, Mapping):
+        document = {key: value for key, value in document.items() if key != "$schema"}
+    return validated(Card, document, source)
+
+
+def read_dossier(path: Path) -> Dossier:
+    """Read a card, or an outside record that stands in for one."""
+    if path.suffix.lower() in (".md", ".xml"):
+        record = read_record(path, as_card=True)
+        return Dossier(record.card, path.as_posix(), (record,))
+    if path.suffix.lower() in (".json", ".jsonld"):
+        document = parse_json(read_text(path, limit=MAX_RECORD_BYTES), str(path))
+        if found := json_record(document, path, as_card=True):
+            return Dossier(found.card, path.as_posix(), (found,))
+    else:
+        document = parse_yaml(read_text(path, limit=MAX_YAML_BYTES), str(path))
+    if isinstance(document, dict):
+        named = [key for key in document if str(key).strip().lower() == "name"]
+        if not any(document[key] for key in named):
+            document = {key: value for key, value in document.items() if key not in named} | {
+                "name": path.stem
+            }
+    return with_files(parse_card(document, str(path)), path.parent, path.as_posix())
+
+
+def read_dossiers(
+    cards: CardLike | Sequence[CardLike], *, skip: Sequence[Path] = ()
+) -> tuple[list[Dossier], list[str]]:
+    """Read cards and folders of cards; also return notes. Every faulty card is named in one error."""
+    dossiers: dict[Any, Dossier] = {}
+    faults: dict[Any, str] = {}
+    in_folders, not_cards = dict[Path, Path](), {path.resolve() for path in skip}
+    for number, card in enumerate([cards] if isinstance(cards, str | os.PathLike | Mapping) else cards, 1):
+        if isinstance(card, Mapping):
+            dossiers[number] = with_files(
+                parse_card({"name": f"card {number}", **card}, f"card {number}"), Path(), ""
+            )
+            continue
+        if not isinstance(card, str | os.PathLike):
+            raise InputError(f"Card {number} is neither a path nor a dictionary.")
+        paths = [Path(card)]
+        if Path(card).is_dir():
+            paths = card_files(Path(card))
+            in_folders |= {path.resolve(): path for path in paths}
+            not_cards |= {path.resolve() for path in paths if path.name in _OWN_FILES}
+        for path in paths:
+            try:
+                dossiers[path.resolve()] = read_dossier(path)
+            except InputError as error:
+                faults[path.resolve()] = str(error)
+    not_cards |= {path for dossier in dossiers.values() for path in dossier.named_files}
+    skipped = sorted(not_cards & in_folders.keys())
+    messages = [message for key, message in faults.items() if key not in skipped]
+    if messages:
+        more = [f"And {counted(len(messages) - 10, 'more faulty card')}."] if len(messages) > 10 else []
+        raise InputError("\n".join(messages[:10] + more))
+    found = [dossier for key, dossier in dossiers.items() if key not in skipped]
+    if not found:
+        raise InputError('Found no card. Name a YAML or JSON file; "evenhand init" writes one to fill in.')
+    notes = [f"{in_folders[path]} was not audited as a card of its own." for path in skipped]
+    return sorted(found, key=lambda dossier: (dossier.card.name, dossier.file)), notes
+
+
+def with_files(card: Card, folder: Path, file: str) -> Dossier:
+    """Put the text of each licence file into the card, and add what its records say."""
+    if not card.records and not any(entry.file for entry in card.licences or ()):
+        return Dossier(card, file)
+    entries = []
+    for entry in card.licences or ():
+        if entry.file:
+            text = _licence_text(_named_file(entry.file, folder, file))
+            terms = "\n\n".join(filter(None, (entry.terms, text)))
+            entry = entry.model_copy(
+                update={"file": None, "terms": terms, "source": entry.source or entry.file}
+            )
+        entries.append(entry)
+    paths = [_named_file(name, folder, file) for name in card.records]
+    records = tuple(read_record(path) for path in paths)
+    card = card.model_copy(update={"licences": tuple(entries) or card.licences, "records": ()})
+    return Dossier(completed(card, records), file, records, tuple(path.resolve() for path in paths))
+
+
+def _named_file(name: str, folder: Path, card: str) -> Path:
+    """A card may come from a stranger, and what it names is quoted in the outputs, so it cannot reach far."""
+    path, place = folder / name.replace("\\", "/"), card or "the card"
+    roots = [root for root in (folder.resolve(), Path.cwd().resolve()) if path.resolve().is_relative_to(root)]
+    if not roots or any(
+        part.startswith(".") and part != ".zenodo.json" for part in path.resolve().relative_to(roots[0]).parts
+    ):
+        raise InputError(
+            f'{place} names "{name}", which is hidden or lies outside both its folder and the current one.\n'
+            "Copy that file beside the card."
+        )
+    if not path.is_file():
+        raise InputError(
+            f'{place} names "{name}", but there is no file {path}. Give its path from the card\'s folder.'
+        )
+    return path
+
+
+def _licence_text(path: Path) -> str:
+    text = read_text(path, limit=MAX_TERMS_BYTES)
+    if text.startswith(("%PDF", "PK\x03\x04", "{\\rtf")) or not text.strip():
+        raise InputError(f"{path} is empty or is not plain text. Save the terms as a .txt or .md file.")
+    return text

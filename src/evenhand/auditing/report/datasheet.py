@@ -1,0 +1,99 @@
+"""A card and its audit as a datasheet in Markdown."""
+
+from typing import Any
+
+from evenhand.auditing.assessment import Assessment
+from evenhand.auditing.card import Card, Section
+from evenhand.auditing.consistency import is_shares
+from evenhand.auditing.rules import category_title
+from evenhand.auditing.stars import stars_text
+from evenhand.auditing.statements import licence_label, statements
+from evenhand.pages.markdown import markdown_text
+
+NOT_LEGAL_ADVICE = "This is a reading of the card, not legal advice."
+
+_SECTIONS = {
+    "challenge": "The challenge",
+    "task": "The task",
+    "data": "Origin of the data",
+    "splits": "Splits",
+    "cohort": "Who is in it",
+    "annotation": "Annotation",
+    "ethics": "Ethics",
+    "access": "Access",
+}
+_LABELS = {"url": "Address", "age_sd": "Age, standard deviation", "deidentification": "De-identification"}
+
+
+def datasheet(assessment: Assessment) -> str:
+    card = assessment.dossier.card
+    chapters = {title: _fields(getattr(card, name)) for name, title in _SECTIONS.items()}
+    chapters["Licence"] = [
+        *_licences(card),
+        ("Reusability", f"{stars_text(assessment.stars.low, assessment.stars.high)} of 5 stars"),
+    ]
+    chapters["What you may do"] = [
+        (one.question, f"{one.verdict.capitalize()}. {one.why}") for one in assessment.answers
+    ]
+    chapters["Known problems and limits"] = [
+        (
+            f"{one.rule.title} ({category_title(one.rule.category)})",
+            one.message + (f" Waived: {one.waiver}" if one.waiver else ""),
+        )
+        for one in assessment.findings
+        if one.rule.category not in ("documentation", "waiver")
+    ]
+    paragraphs = [f"# Datasheet: {markdown_text(card.name)}", markdown_text(card.description or "")]
+    for title, facts in chapters.items():
+        lines = [
+            f"- **{markdown_text(label)}{'' if label.endswith('?') else ':'}** {markdown_text(text)}"
+            for label, text in facts
+        ]
+        paragraphs += [f"## {title}", "\n".join(lines) or "The audit found none."]
+    return "\n\n".join(filter(None, [*paragraphs, NOT_LEGAL_ADVICE])) + "\n"
+
+
+def _fields(section: Section) -> list[tuple[str, str]]:
+    facts = []
+    for name, value in section:
+        if name == "attributes":
+            facts += [(attribute, _value(amounts)) for attribute, amounts in value.items()]
+        else:
+            label = _LABELS.get(name, name.replace("_", " ").capitalize())
+            facts.append((label, str(value) if name == "year" and value else _value(value)))
+    return facts
+
+
+def _licences(card: Card) -> list[tuple[str, str]]:
+    facts = [(f"Stated by {one.source}", one.label) for one in statements(card)] or [
+        ("Stated", licence_label(card))
+    ]
+    facts.append(("Promised at review", _value(card.promised_licence)))
+    reused = [
+        (
+            "Reuses",
+            f"{_value(one.name)}; licence: {_value(one.licence or None)}; credited: {_value(one.attributed)}",
+        )
+        for one in card.derived_from or ()
+    ]
+    return facts + (
+        reused or [("Reuses", "not reported" if card.derived_from is None else "no earlier data")]
+    )
+
+
+def _value(value: Any) -> str:
+    match value:
+        case None | "missing":
+            return "not reported"
+        case "reported" | "partial":
+            return "described elsewhere" + (", in part" if value == "partial" else "")
+        case bool():
+            return "yes" if value else "no"
+        case int() | float():
+            return f"{value:,.10g}"
+        case tuple():
+            return ", ".join(value)
+        case dict():
+            scale, unit = (100, "%") if is_shares(value) else (1, "")
+            return "; ".join(f"{group}: {amount * scale:,.10g}{unit}" for group, amount in value.items())
+    return str(value)

@@ -1,0 +1,1 @@
+"""Card templates and Croissant records."""

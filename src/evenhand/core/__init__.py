@@ -1,0 +1,1 @@
+"""What every question shares: metrics, scores, cases, predictions, parts of a result, errors."""

@@ -1,0 +1,38 @@
+"""Scores: for each task, a cube of team by case by measure."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from evenhand.core.arrays import Floats
+from evenhand.metrics.registry import Metric
+
+
+class Measure(NamedTuple):
+    """One metric in one region. The region is "" where the table has none."""
+
+    region: str
+    metric: Metric
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Teams, cases and measures are sorted, so nothing depends on the order of the input's rows."""
+
+    name: str  # "" where the table has no tasks
+    teams: tuple[str, ...]
+    cases: tuple[str, ...]
+    measures: tuple[Measure, ...]
+    values: Floats  # team x case x measure; NaN where there is no score
+
+    @property
+    def signs(self) -> Floats:
+        """For each measure, the factor that makes higher mean better."""
+        return np.array([measure.metric.sign for measure in self.measures], dtype=np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    tasks: tuple[Task, ...]
+    notes: tuple[str, ...] = ()  # what the reader skipped or assumed

@@ -1,0 +1,31 @@
+"""What every source of reports and headers is reduced to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from evenhand.core.errors import InputError
+
+MAX_REPORT_CHARACTERS = 1_000_000
+
+
+class Record(NamedTuple):
+    case: str
+    text: str = ""  # a report
+    fields: Mapping[str, str] = {}  # named values beside it, or a header's
+    method: str = "column"  # where the fields come from
+    aliases: tuple[str, ...] = ()  # other ids that a header's case may have among the reports
+
+
+@dataclass
+class Collection:
+    records: list[Record] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, record: Record, place: str) -> None:
+        if len(record.text) > MAX_REPORT_CHARACTERS:
+            raise InputError(
+                f"{place}: the report is longer than the limit of {MAX_REPORT_CHARACTERS:,} characters. "
+                "Give each report a row or a file of its own."
+            )
+        self.records.append(record)

@@ -1,0 +1,177 @@
+"""Tells what each named file or folder holds, and reads it."""
+
+import contextvars
+import hashlib
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from evenhand.core.errors import InputError
+from evenhand.core.words import counted, listed, name_key
+from evenhand.extraction.attributes import Attribute
+from evenhand.extraction.read.fhir import add_fhir
+from evenhand.extraction.read.headers import dicom_fields, is_dicom, nifti_fields, sidecar_fields
+from evenhand.extraction.read.json_lines import entries_grid, json_entries
+from evenhand.extraction.read.naming import dicom_records, file_stem, named_record, with_shared_ids
+from evenhand.extraction.read.records import MAX_REPORT_CHARACTERS, Collection, Record
+from evenhand.extraction.read.table import EXPECTED, TEXT_COLUMNS, add_table
+from evenhand.files.disk import gunzip, read_bytes, record_input, to_utf8, visible_files
+from evenhand.files.documents import MAX_JSON_BYTES
+from evenhand.files.tabular import TABLE_SUFFIXES, TableLike, read_grid
+from evenhand.runtime.progress import track
+
+_TEXT = (".txt", ".text", ".md", ".rpt")
+_JSON = (".json", ".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
+_NIFTI = (".nii", ".nii.gz")
+_NOT_DATA = re.compile(r"(?:readme|licen[cs]e|changes|dicomdir)\b")
+_BIDS_DATA = re.compile(r"participants\.tsv|sub-.*\.(?:json|nii|nii\.gz)")
+
+
+def read_sources(
+    sources: Sequence[TableLike],
+    chosen: Mapping[str, str],
+    attributes: Sequence[Attribute],
+    *,
+    other_inputs: Sequence[Path] = (),
+) -> Collection:
+    """`chosen` names the "case" and "text" columns. `other_inputs`, such as labels, are not read in a folder."""
+    reader = _Reader(chosen, attributes)
+    for source in sources:
+        if not isinstance(source, str | os.PathLike):
+            reader.table(source)
+        elif Path(source).is_dir():
+            reader.folder(Path(source), other_inputs)
+        else:
+            reader.single(Path(source))
+    if reader.resources:
+        add_fhir(reader.found, reader.resources, chosen)
+    if not reader.found.records:
+        named = listed(str(source) for source in sources if isinstance(source, str | os.PathLike))
+        raise InputError(
+            f"Found no report and no header in {named or 'the input'}.\n"
+            'Give a table with the columns "case" and "text", or a folder of .txt, JSON, DICOM or NIfTI files.'
+        )
+    return with_shared_ids(reader.found)
+
+
+class _Reader:
+    def __init__(self, chosen: Mapping[str, str], attributes: Sequence[Attribute]) -> None:
+        self.chosen, self.attributes = chosen, attributes
+        self.found = Collection()
+        self.resources: list[tuple[str, Mapping[str, Any]]] = []
+        self._text_keys = {name_key(name) for name in (*TEXT_COLUMNS, chosen.get("text", "text"))}
+        self._series: dict[tuple[Any, ...], tuple[Path, dict[str, str]]] = {}
+
+    def table(self, table: TableLike) -> None:
+        add_table(
+            self.found, read_grid(table, (*EXPECTED, *self.chosen.values())), self.chosen, self.attributes
+        )
+
+    def single(self, path: Path) -> None:
+        name = path.name.lower()
+        if name.endswith((".pdf", ".doc", ".docx", ".rtf")):
+            raise InputError(f"{path} is not plain text. Save it as a .txt file.")
+        is_table = (
+            name.endswith(TABLE_SUFFIXES)
+            or not path.is_file()
+            or (name.endswith(_TEXT) and _has_header(path))
+        )
+        if is_table or not (name.endswith(_TEXT + _JSON + _NIFTI) or is_dicom(path)):
+            self.table(path)
+        else:
+            self._files(path, [path])
+
+    def folder(self, folder: Path, other_inputs: Sequence[Path]) -> None:
+        files = visible_files(folder)
+        # Earlier results would come back as columns, which outrank the reports.
+        results = [path.parent for path in files if path.name == "result.json" and path.parent != folder]
+        if (folder / "result.json").is_file() and (folder / "evidence.csv").is_file():
+            raise InputError(f"{folder} also holds results of evenhand. Move them, and choose another --out.")
+        others = {(path.name, path.resolve()) for path in other_inputs}
+        names = {name for name, _ in others}
+        files = [
+            path
+            for path in files
+            if not any(map(path.is_relative_to, results))
+            and not (path.name in names and (path.name, path.resolve()) in others)
+        ]
+        self._files(folder, files)
+
+    def _files(self, source: Path, files: Sequence[Path]) -> None:
+        folder = source if source.is_dir() else source.parent
+        records, resources = len(self.found.records), len(self.resources)
+        stems = Counter(stem for stem, _ in {(file_stem(path), path.parent) for path in files})
+        is_bids = (source / "dataset_description.json").is_file()
+        skipped = Counter[str]()
+        # There may be a million files, named after patients, so one hash stands for what was read in them.
+        unrecorded = contextvars.Context()
+        with track("Reading files", len(files)) as advance:
+            for path in files:
+                name = path.name.lower()
+                wanted = _BIDS_DATA.fullmatch(name) if is_bids else not _NOT_DATA.match(name)
+                if not (wanted and unrecorded.run(self._file, path, named_record(path, folder, stems))):
+                    skipped[_kind(path)] += 1
+                advance(1)
+        self.found.records += dicom_records(folder, list(self._series.values()))
+        self._series.clear()
+        if skipped:
+            self.found.notes.append(
+                f"{source}: skipped {counted(skipped.total(), 'file')} ({listed(sorted(skipped))}): empty, "
+                "damaged, or neither a report nor a header."
+            )
+        content = json.dumps([self.found.records[records:], [one for _, one in self.resources[resources:]]])
+        record_input(f"<read in {source.as_posix()}>", hashlib.sha256(content.encode()).hexdigest())
+
+    def _file(self, path: Path, named: Record) -> bool:
+        """False if the file holds nothing that can be used."""
+        name = path.name.lower()
+        if not path.is_file():
+            return False
+        if name.endswith(TABLE_SUFFIXES):
+            self.table(path)
+            return True
+        if name.endswith(_JSON):
+            return self._json(path, named)
+        if name.endswith(_TEXT):
+            text = to_utf8(read_bytes(path, limit=4 * MAX_REPORT_CHARACTERS), str(path)).decode().strip()
+            self.found.add(named._replace(text=text, aliases=()), str(path))
+            return bool(text)
+        if name.endswith(_NIFTI):
+            if (fields := nifti_fields(path)) is not None:
+                self.found.add(named._replace(fields=fields, method="nifti"), str(path))
+        elif fields := dicom_fields(path) if is_dicom(path) else None:
+            self._series.setdefault((path.parent, *fields.items()), (path, fields))
+        return fields is not None
+
+    def _json(self, path: Path, named: Record) -> bool:
+        data = read_bytes(path, limit=MAX_JSON_BYTES)
+        data = gunzip(data, str(path)) if data.startswith(b"\x1f\x8b") else data
+        entries = json_entries(to_utf8(data, str(path)).decode(), str(path))
+        self.resources += [(place, entry) for place, entry in entries if "resourceType" in entry]
+        rows = [entry for _, entry in entries if "resourceType" not in entry]
+        if len(rows) == 1:
+            keys = set(map(name_key, rows[0]))
+            if keys.isdisjoint(self._text_keys):
+                if fields := sidecar_fields(rows[0], path.name):
+                    self.found.add(named._replace(fields=fields, method="sidecar"), str(path))
+                return bool(fields)
+            if "case" not in self.chosen and not any(re.search("id$|case|accession", key) for key in keys):
+                rows = [{"case": named.case, **rows[0]}]
+        if rows:
+            add_table(self.found, entries_grid(rows, str(path)), self.chosen, self.attributes)
+        return bool(entries)
+
+
+def _kind(path: Path) -> str:
+    """The suffix, unless it is the end of a name or a UID."""
+    return path.suffix.lower() if re.fullmatch(r"\.[a-zA-Z]{1,5}", path.suffix) else "no suffix"
+
+
+def _has_header(path: Path) -> bool:
+    with path.open("rb") as file:
+        line = file.read(2000).replace(b"\0", b"").decode(errors="ignore").strip().partition("\n")[0]
+    return len({name_key(cell) for cell in re.split(r"[\t,;|]", line)} & set(map(name_key, EXPECTED))) > 1

@@ -1,0 +1,186 @@
+"""A table of reports, or of attributes alone, to records."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from evenhand.core.errors import InputError
+from evenhand.core.words import counted, listed, name_key, quoted
+from evenhand.extraction.attributes import Attribute
+from evenhand.extraction.fields import attribute_of, is_useful
+from evenhand.extraction.read.records import Collection, Record
+from evenhand.files.columns import SYNONYMS, without_summary_rows
+from evenhand.files.grid import UNNAMED, Grid
+
+_WHOLE = (
+    "text",
+    "report_text",
+    "report",
+    "reports",
+    "full_report",
+    "radiology_report",
+    "notes",
+    "note",
+    "note_text",
+    "narrative",
+    "content",
+    "body",
+)
+_SECTIONS = ("history", "clinical_history", "indication", "technique", "findings", "impression", "conclusion")
+_IDS = (*SYNONYMS["case"][:-1], "report_id", "note_id")  # less "name", which would be a patient's
+TEXT_COLUMNS = (*_WHOLE, *_SECTIONS)
+EXPECTED = (*TEXT_COLUMNS, *_IDS, "age", "sex")
+# "id" as a word of its own, in camel case, or after a thing that has ids: never the end of "fluid" or "thyroid".
+_LOOKS_LIKE_ID = re.compile(
+    r"(?i:(?:[\W_]|^)(?:id|uid|accession)(?:[\W_]|$))|[a-z]U?I[Dd]$"
+    r"|(?i:(?:case|patient|pat|subject|study|series|instance|exam|scan|image|report|note|doc|record|visit)u?id$)"
+)
+_PROSE_WORDS = 5
+
+
+def add_table(
+    found: Collection, grid: Grid, chosen: Mapping[str, str], attributes: Sequence[Attribute]
+) -> None:
+    text_columns = _text_columns(grid, chosen, attributes, found)
+    id_columns = _id_columns(grid, chosen, text_columns)
+    grid = without_summary_rows(grid, id_columns[0])
+    found.notes += grid.notes
+    extras = [
+        name
+        for name in grid.columns
+        if name not in (*text_columns, *id_columns[:1]) and is_useful(name, attributes)
+    ]
+    if len(text_columns) == 1:
+        texts = grid.text(text_columns[0]).fill_null("")
+    else:
+        parts = [(f"{name.replace('_', ' ')}: " + grid.text(name)).alias(name) for name in text_columns]
+        texts = (
+            pl.select(pl.concat_str(parts, separator="\n", ignore_nulls=True)).to_series()
+            if parts
+            else pl.repeat("", grid.frame.height, eager=True)
+        )
+    ids = _ids(grid, id_columns, texts, found)
+    columns = [grid.text(name).to_list() for name in extras]
+    for index, (case, text) in enumerate(zip(ids, texts, strict=True)):
+        fields = {name: cells[index] for name, cells in zip(extras, columns, strict=True) if cells[index]}
+        if case:
+            found.add(Record(case, text, fields), grid.place(index))
+    if text_columns and (empty := int((texts == "").sum())):
+        found.notes.append(
+            f"{grid.source}: {counted(empty, 'row')} with no text ({_rows(grid, texts == '')})."
+        )
+    if extras:
+        what = "also read" if text_columns else "found no column of reports, and read only"
+        found.notes.append(f"{grid.source}: {what} {quoted(extras)}.")
+
+
+def _named(grid: Grid, chosen: Mapping[str, str], role: str) -> str | None:
+    if role in chosen and not grid.find([chosen[role]]):
+        raise InputError(f'{grid.source} has no column "{chosen[role]}". {_its_columns(grid)}')
+    return grid.find([chosen[role]]) if role in chosen else None
+
+
+def _text_columns(
+    grid: Grid, chosen: Mapping[str, str], attributes: Sequence[Attribute], found: Collection
+) -> list[str]:
+    if named := _named(grid, chosen, "text"):
+        return [named]
+    prose = [name for name in grid.columns if _is_prose(grid, name) and not attribute_of(name, attributes)]
+    sections = [column for name in _SECTIONS if (column := grid.find([name]))]
+    whole = [column for name in _WHOLE if (column := grid.find([name]))]
+    if whole and (name_key(whole[0]) == "text" or whole[0] in prose or not (prose or sections)):
+        used = whole[:1] if name_key(whole[0]) not in ("notes", "note") or not sections else sections
+    elif sections:
+        used = sections
+    elif len(prose) == 1 or (not prose and any(is_useful(name, attributes) for name in grid.columns)):
+        used = prose
+    else:
+        raise InputError(
+            f"{grid.source}: cannot tell which column holds the reports. {_its_columns(grid)}\n"
+            'Name that column "text" in a header row, or give --column text=NAME.'
+        )
+    if not all(map(_is_a_name, used)):
+        raise InputError(f'{grid.source} has no header. Put the row "case,text" above the reports.')
+    if unread := [
+        name for name in prose if name not in used and _is_a_name(name) and not is_useful(name, attributes)
+    ]:
+        found.notes.append(
+            f"{grid.source}: read the reports in {quoted(used)}, not the text in {quoted(unread)}."
+        )
+    return used
+
+
+def _id_columns(grid: Grid, chosen: Mapping[str, str], text_columns: Sequence[str]) -> list[str]:
+    """The column of ids, then those that may stand in where it is empty."""
+    if named := _named(grid, chosen, "case") or grid.find(["case"]):
+        return [named]
+    alike = [
+        name
+        for name in grid.columns
+        if _is_a_name(name) and _LOOKS_LIKE_ID.search(name) and name not in text_columns
+    ]
+    alike.sort(key=lambda name: grid.text(name).null_count())
+    first = grid.find(_IDS) or next(iter(alike), None) or grid.find([UNNAMED])
+    if not first or first in text_columns:
+        raise InputError(
+            f"{grid.source}: cannot tell which column holds the case ids. {_its_columns(grid)}\n"
+            'Name that column "case", or give --column case=NAME.'
+        )
+    return [
+        first,
+        *(
+            name
+            for name in alike
+            if name != first and not re.search("(?i)patient|subject|site|cent|reader", name)
+        ),
+    ]
+
+
+def _ids(grid: Grid, columns: Sequence[str], texts: pl.Series, found: Collection) -> list[str | None]:
+    ids = grid.text(columns[0])
+    if name_key(columns[0]) != "case":
+        found.notes.append(
+            f'{grid.source}: took the case ids from "{columns[0]}". To use another column, give --column case=NAME.'
+        )
+    for name in columns[1:]:
+        other = grid.text(name)
+        # An id that the first column also uses would join two cases.
+        filled = (
+            ids.is_null() & other.is_not_null() & ~other.is_in(ids.drop_nulls().implode()).fill_null(False)
+        )
+        if filled.any():
+            found.notes.append(
+                f'{grid.source}: where "{columns[0]}" is empty, "{name}" gave the id '
+                f"({counted(int(filled.sum()), 'row')})."
+            )
+            ids = other.zip_with(filled, ids)
+    if ids.null_count():
+        found.notes.append(
+            f"{grid.source}: {counted(ids.null_count(), 'row')} with no case id ({_rows(grid, ids.is_null())}). "
+            'Each report among them is kept under an id that starts with "no-id-".'
+        )
+    return [
+        case or (f"no-id-{hashlib.sha256(text.encode()).hexdigest()[:8]}" if text else None)
+        for case, text in zip(ids, texts, strict=True)
+    ]
+
+
+def _is_prose(grid: Grid, column: str) -> bool:
+    spaces = grid.frame[column].drop_nulls().head(1000).cast(pl.String).str.count_matches(r"\S\s").mean()
+    return isinstance(spaces, float) and spaces >= _PROSE_WORDS - 1
+
+
+def _is_a_name(column: str) -> bool:
+    """In a file with no header the first report stands there, and must not be shown in a message."""
+    return len(column) <= 40 and len(column.split()) <= 4 and not column.endswith(".")
+
+
+def _its_columns(grid: Grid) -> str:
+    return f"Its columns are {quoted(grid.columns, most=12)}." if all(map(_is_a_name, grid.columns)) else ""
+
+
+def _rows(grid: Grid, flags: pl.Series) -> str:
+    rows = grid.rows[flags.to_numpy()]
+    return ("row " if len(rows) == 1 else "rows ") + listed(map(str, rows), most=3)

@@ -1,0 +1,1 @@
+"""Tables, images and documents in; atomic folders out."""

@@ -1,0 +1,154 @@
+"""The bytes of tables and documents, limited, hashed and decoded, and the files of a folder."""
+
+import codecs
+import hashlib
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from evenhand.core.errors import InputError
+
+MIB = 2**20
+MAX_TABLE_BYTES = 4096 * MIB
+MAX_UNZIPPED_BYTES = 1024 * MIB
+MAX_ZIP_MEMBERS = 100_000
+HIDDEN_PREFIXES = (".", "~$", "__MACOSX")
+
+_ledger: ContextVar[dict[str, str] | None] = ContextVar("ledger", default=None)
+
+
+@contextmanager
+def recording_inputs() -> Iterator[dict[str, str]]:
+    """Collect the path and SHA-256 of everything read inside the block."""
+    outer, inputs = _ledger.get(), dict[str, str]()
+    token = _ledger.set(inputs)
+    try:
+        yield inputs
+    finally:
+        _ledger.reset(token)
+        if outer is not None:
+            outer.update(inputs)
+
+
+def record_input(name: str, sha256: str) -> None:
+    if (inputs := _ledger.get()) is not None:
+        inputs[name] = sha256
+
+
+def read_bytes(path: Path, *, limit: int = MAX_TABLE_BYTES) -> bytes:
+    try:
+        if path.stat().st_size > limit:
+            raise too_large(str(path), limit)
+        with path.open("rb") as file:
+            # A pipe or a device has no size to check beforehand.
+            stream_limit = min(limit, MAX_UNZIPPED_BYTES)
+            data = file.read() if path.is_file() else file.read(stream_limit + 1)
+        if not path.is_file() and len(data) > stream_limit:
+            raise too_large(str(path), stream_limit)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder. Name a file in it.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    record_input(path.as_posix(), hashlib.sha256(data).hexdigest())
+    return data
+
+
+def read_text(path: Path, *, limit: int = MAX_TABLE_BYTES) -> str:
+    return to_utf8(read_bytes(path, limit=limit), str(path)).decode()
+
+
+def to_utf8(data: bytes, source: str) -> bytes:
+    """Recode UTF-8, UTF-16, UTF-32 or Windows-1252 text as UTF-8, with no BOM and `\\n` line ends."""
+    encoding = _wide_encoding(data)
+    if encoding:
+        try:
+            data = data.decode(encoding).encode()
+        except UnicodeError:
+            raise InputError(f"{source} is cut short or is not text. Save it again as UTF-8.") from None
+    elif not data.isascii():
+        try:
+            data.decode()
+        except UnicodeDecodeError:
+            # Only the stray bytes are recoded: a UTF-8 file may have had Latin-1 lines pasted in.
+            data = _recode_stray_bytes(data)
+    while data.startswith(codecs.BOM_UTF8):
+        data = data[3:]
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.replace(b"\0", b"") if b"\0" in data else data
+
+
+def gunzip(data: bytes, source: str) -> bytes:
+    import gzip
+
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            inflated = file.read(MAX_UNZIPPED_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise InputError(f"{source} is a damaged gzip file. Copy or compress it again.") from None
+    if len(inflated) > MAX_UNZIPPED_BYTES:
+        raise _expands_too_far(source)
+    return inflated
+
+
+def open_zip(data: bytes, source: str) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        raise InputError(f"{source} is damaged or cut short. Copy or save it again.") from None
+    members = archive.infolist()
+    if len(members) > MAX_ZIP_MEMBERS:
+        raise InputError(f"{source} holds more than the limit of {MAX_ZIP_MEMBERS:,} files. Unpack it first.")
+    if sum(member.file_size for member in members) > MAX_UNZIPPED_BYTES:
+        raise _expands_too_far(source)
+    return archive
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """The files below a folder, less the hidden ones and those that macOS and Office leave behind."""
+    found = []
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(HIDDEN_PREFIXES) or path.name in ("Thumbs.db", "desktop.ini"):
+            continue
+        if not path.is_dir():
+            found.append(path)
+        elif not folder.resolve().is_relative_to(path.resolve()):  # a link back up would never end
+            found += visible_files(path)
+    return found
+
+
+def too_large(source: str, limit: int) -> InputError:
+    return InputError(f"{source} is larger than the limit of {limit // MIB:,} MiB for such a file.")
+
+
+def _expands_too_far(source: str) -> InputError:
+    return InputError(
+        f"{source} expands past the limit of {MAX_UNZIPPED_BYTES // MIB:,} MiB. "
+        "Unpack it first, or save it as Parquet."
+    )
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    head = data[:400]
+    for encoding, high_bytes in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
+        if high_bytes.count(0) > 0.6 * len(high_bytes) > 0:
+            return encoding
+    return None
+
+
+def _recode_stray_bytes(data: bytes) -> bytes:
+    def recode(match: re.Match[str]) -> str:
+        return match[0].encode(errors="surrogateescape").decode("cp1252", errors="replace")
+
+    return re.sub("[\udc80-\udcff]+", recode, data.decode(errors="surrogateescape")).encode()

@@ -1,0 +1,178 @@
+"""CSV, TSV, spreadsheets, Parquet and data frames to grids."""
+
+import hashlib
+import io
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from evenhand.core.errors import InputError
+from evenhand.core.words import quoted
+from evenhand.files.archives import members
+from evenhand.files.delimited import parse_delimited
+from evenhand.files.disk import gunzip, open_zip, read_bytes, record_input, to_utf8, visible_files
+from evenhand.files.grid import Grid, find_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TableLike: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pd.DataFrame"
+
+TABLE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+    ".parquet",
+    ".pq",
+    ".csv.gz",
+    ".tsv.gz",
+)
+MAX_PARQUET_CELLS = 1_000_000_000
+_PEEK_BYTES = 2**18
+
+
+class DerivedFrame(pl.DataFrame):
+    """A table that an earlier step of the same run made: it has a name, and is not an input."""
+
+    def __init__(self, frame: pl.DataFrame, source: str) -> None:
+        super().__init__(frame)
+        self.source = source
+
+
+def read_grid(table: TableLike, expected: Collection[str] = ()) -> Grid:
+    """Read one table. `expected` column names help to find its header, and its sheet in a workbook."""
+    grids = read_grids(table, expected)
+    fitting = [grid for grid in grids if grid.find(expected)] or grids
+    if len(fitting) > 1:
+        raise InputError(
+            f"{table} has a table on each of the sheets {quoted(grid.sheet for grid in fitting)}. "
+            "Save the one that you mean as a file of its own."
+        )
+    others = [grid.sheet for grid in grids if grid is not fitting[0]]
+    return fitting[0].noting(f"did not read the other sheets, {quoted(others)}.") if others else fitting[0]
+
+
+def read_grids(table: TableLike, expected: Collection[str] = ()) -> list[Grid]:
+    """Read every table in a file: one, or one for each sheet that is not empty."""
+    if isinstance(table, str | os.PathLike):
+        return parse_grids(read_bytes(Path(table)), str(table), expected)
+    frame = _as_polars(table)
+    if isinstance(table, DerivedFrame):
+        return [frame_grid(frame, table.source)]
+    grid = frame_grid(frame, "the table")
+    digest = hashlib.sha256(grid.frame.hash_rows().to_numpy().tobytes()).hexdigest()
+    record_input(f"<table {digest[:8]}>", digest)
+    return [grid]
+
+
+def peek(table: Any, expected: Collection[str] = ()) -> Grid | None:
+    """The top of a table, or of a folder's first one, to tell what it holds. None where that fails."""
+    try:
+        if not isinstance(table, str | os.PathLike):
+            return frame_grid(_as_polars(table.head(50) if hasattr(table, "head") else table), "the table")
+        path = Path(table)
+        if path.suffix.lower() == ".zip":
+            inner = next((one for one in members(path) if one.source.lower().endswith(TABLE_SUFFIXES)), None)
+            return parse_grids(inner.read(), inner.source, expected)[0] if inner else None
+        files = visible_files(path) if path.is_dir() else [path]
+        path = next((one for one in files if one.name.lower().endswith(TABLE_SUFFIXES)), path)
+        if not path.is_file():  # a pipe can be read only once
+            return None
+        with path.open("rb") as file:
+            data = file.read(_PEEK_BYTES)
+        if data.startswith(b"PAR1"):
+            return frame_grid(pl.read_parquet(path, n_rows=50, glob=False), str(path))
+        if data.startswith((b"PK", b"\xd0\xcf", b"\x1f\x8b")):
+            data = read_bytes(path)
+        elif len(data) == _PEEK_BYTES:
+            data = to_utf8(data, str(path)).rpartition(b"\n")[0]
+        return parse_grids(data, str(path), expected)[0]
+    except (InputError, OSError, pl.exceptions.PolarsError):
+        return None
+
+
+def parse_grids(data: bytes, source: str, expected: Collection[str] = ()) -> list[Grid]:
+    """Tell the format by the content, since suffixes lie."""
+    if data.startswith(b"\x1f\x8b"):
+        data = gunzip(data, source)
+    if data.startswith(b"PAR1"):
+        return [frame_grid(_parse_parquet(data, source), source)]
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        found = _parse_workbook(data, source, expected)
+    else:
+        cells, separator = parse_delimited(to_utf8(data, source), source)
+        found = [find_table(cells, source, expected, separator=separator)]
+    if grids := [grid for grid in found if grid and grid.frame.height]:
+        return grids
+    raise InputError(f"{source} has no rows of data. It needs a header, and rows below it.")
+
+
+def frame_grid(frame: pl.DataFrame, source: str) -> Grid:
+    flat = [
+        column
+        for column in frame
+        if not column.dtype.is_nested() and column.dtype not in (pl.Object, pl.Binary)
+    ]
+    if not flat or frame.is_empty():
+        raise InputError(f"{source} has no rows of data.")
+    grid = Grid(source, pl.DataFrame(flat), np.arange(1, frame.height + 1))
+    if skipped := [name for name in frame.columns if name not in grid.columns]:
+        return grid.noting(f"did not read {quoted(skipped)}, which hold neither text nor numbers.")
+    return grid
+
+
+def table_stem(name: str) -> str:
+    suffix = next((suffix for suffix in TABLE_SUFFIXES if name.lower().endswith(suffix)), Path(name).suffix)
+    return name[: len(name) - len(suffix)]
+
+
+def _as_polars(table: Any) -> pl.DataFrame:
+    if isinstance(table, pl.DataFrame | pl.LazyFrame):
+        return table.lazy().collect()
+    if not hasattr(table, "reset_index") or not hasattr(table, "columns"):
+        raise InputError(f"Expected a path, a polars frame or a pandas frame, not {type(table).__name__}.")
+    if any(table.index.names) or table.index.dtype.kind == "O":
+        table = table.reset_index(allow_duplicates=True)
+    # Column by column, which needs no pyarrow and copes with mixed objects.
+    columns: dict[str, pl.Series] = {}
+    for label, cells in table.items():
+        name = " ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)
+        if name in columns:
+            raise InputError(f'The table has two columns named "{name}". Rename or remove one.')
+        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+            columns[name] = pl.Series(cells.to_numpy())
+        else:
+            texts = [None if gap else str(cell) for cell, gap in zip(cells, cells.isna(), strict=True)]
+            columns[name] = pl.Series(texts, dtype=pl.String)
+    return pl.DataFrame(columns)
+
+
+def _parse_parquet(data: bytes, source: str) -> pl.DataFrame:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(data))
+        if scan.select(pl.len()).collect().item() * len(scan.collect_schema()) > MAX_PARQUET_CELLS:
+            raise InputError(f"{source} has more than the limit of {MAX_PARQUET_CELLS:,} cells. Split it.")
+        return scan.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise InputError(f"{source} is a damaged Parquet file. Copy or write it again.") from None
+
+
+def _parse_workbook(data: bytes, source: str, expected: Collection[str]) -> list[Grid | None]:
+    from evenhand.files.workbook import parse_sheets
+
+    if data.startswith(b"PK"):
+        open_zip(data, source).close()
+    sheets = parse_sheets(data, source)
+    if len(sheets) == 1:
+        return [find_table(cells, source, expected) for cells in sheets.values()]
+    return [
+        find_table(cells, f'{source}, sheet "{name}"', expected, sheet=name) for name, cells in sheets.items()
+    ]

@@ -1,0 +1,1 @@
+"""Masks as runs of voxels, their surfaces, and the distances between them."""

@@ -1,0 +1,1 @@
+"""Scores, predictions and cases, as several questions read them."""

@@ -1,0 +1,167 @@
+"""Join the files of all teams into strips of the scores that count."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from evenhand.core.errors import InputError
+from evenhand.core.words import counted, listed, name_key, quoted
+from evenhand.inputs.platforms.blanks import settle_blanks, with_presence
+from evenhand.inputs.platforms.teams import tasks_and_teams, team_path
+from evenhand.inputs.platforms.tool_scores import ToolScores
+from evenhand.inputs.score_layout import ROLES, Labels, Strip, Wishes
+from evenhand.metrics.registry import NoMetric, no_direction
+
+_DESCRIPTIVE = re.compile(
+    r"(?i)(^|[\W_])(std|sd|stdev|n|num|number|counts?|total|tps?|fps?|fns?|tns?|voxels|volumes?|vol|size|"
+    r"(true|false)[\W_]?(positives|negatives)|volumesimilarity)($|[\W_])"
+)
+_AN_ERROR = re.compile(r"(?i)err|diff|rate")  # a volume's error is a score
+
+
+@dataclass(frozen=True, eq=False)
+class _ToolStrip(Strip):
+    unit: str = "row"
+
+    def place(self, index: int) -> str:
+        return f"{self.source}, {self.unit} {self.rows[index]}"
+
+
+def tool_strips(found: Sequence[tuple[Path, ToolScores]], wishes: Wishes, notes: list[str]) -> list[Strip]:
+    if not found:
+        return []
+    files = [file for _, file in found]
+    names = tasks_and_teams([team_path(place, file.team_suffix) for place, file in found])
+    teams = sorted({team for _, team in names})
+    notes.append(
+        f"Read {counted(len(files), 'result file')} ({listed(sorted({file.tool for file in files}))}), "
+        f"naming {'the teams' if teams[1:] else 'the team'} by the path ({quoted(teams, most=3)})."
+    )
+    _check_numbering(files, names)
+    frames = []
+    for index, (file, (task, team)) in enumerate(zip(files, names, strict=True)):
+        notes += [f"{file.source}: {note}" for note in file.notes]
+        if file.numbered:
+            notes.append(f"{file.source}: the cases have no ids, so they are paired by their order.")
+        if file.absent:
+            notes.append(
+                f"{file.source}: {counted(len(file.absent), 'case')} that the evaluation could not score "
+                f"({quoted(file.absent, most=3)}) counted as missing."
+            )
+        elif file.scores.is_empty():
+            raise InputError(f"{file.source} lists no case. Run the evaluation again, or remove the file.")
+        frame = with_presence(file).with_columns(file=index, task=pl.lit(task), team=pl.lit(team))
+        frames.append(frame.filter(pl.col("metric").is_in(_ranked(file, wishes, notes))))
+    scores = _in_common(pl.concat(frames), files, notes)
+    if scores.is_empty():
+        return []
+    _check_teams_meet(scores, files)
+    scores = settle_blanks(scores, wishes.book, notes)
+    by_file = scores.select("file", "row", *ROLES, "value").partition_by("file", as_dict=True)
+    strips: list[Strip] = []
+    for index, (file, (task, team)) in enumerate(zip(files, names, strict=True)):
+        parts = [by_file[index,]] if (index,) in by_file else []
+        if file.absent:
+            # One blank for each case keeps it, and a team that has no other, in the table.
+            measure = scores.select("file", "row", *ROLES, "value").filter(pl.col("task") == task).head(1)
+            parts += [
+                measure.with_columns(team=pl.lit(team), case=pl.lit(case), value=pl.lit(None, pl.Float64))
+                for case in sorted(set(file.absent) - set(file.scores["case"]))
+            ]
+        if parts and (own := pl.concat(parts)).height:
+            labels = {role: Labels.of(own[role]) for role in ROLES}
+            strips.append(
+                _ToolStrip(file.source, own["row"].to_numpy(), labels, own["value"].to_numpy(), file.unit)
+            )
+    return strips
+
+
+def _ranked(file: ToolScores, wishes: Wishes, notes: list[str]) -> list[str]:
+    """Counts, spreads and volumes describe a case rather than score it, so they count only when named."""
+    asked = {*wishes.only, *map(name_key, wishes.book.declared)}
+    ranked, left_out = [], []
+    for metric in filter(wishes.wants, file.scores["metric"].unique(maintain_order=True)):
+        if not (file.settled or name_key(metric) in asked) and (
+            metric in file.unranked or _describes(metric)
+        ):
+            left_out.append(metric)
+        elif wishes.book.find(metric):
+            ranked.append(metric)
+        else:
+            raise no_direction(file.source, metric)
+    if left_out and not ranked:
+        raise NoMetric(
+            f"{file.source} holds only counts and sizes ({quoted(left_out)}).\nName those to rank by, and "
+            f'which way is better: --metric "{left_out[0]}:higher" or --metric "{left_out[0]}:lower".'
+        )
+    if left_out:
+        kinds = "counts, spreads, sizes and side measures" if file.unranked else "counts, spreads and sizes"
+        notes.append(
+            f"{file.source}: did not rank the {kinds} {quoted(left_out, most=24)}. To rank one, name it with --metric."
+        )
+    if not ranked and file.team_suffix is None and not file.scores.is_empty():
+        raise InputError(
+            f"{file.source} has none of the metrics to rank. It has {quoted(file.scores['metric'].unique().sort())}. "
+            "Check --only and --ignore."
+        )
+    return ranked
+
+
+def _describes(metric: str) -> bool:
+    return bool(_DESCRIPTIVE.search(metric)) and not (
+        _AN_ERROR.search(metric) and not re.search("(?i)std|sd", metric)
+    )
+
+
+def _check_numbering(files: Sequence[ToolScores], names: Sequence[tuple[str, str]]) -> None:
+    first: dict[str, ToolScores] = {}
+    for file, (task, _) in zip(files, names, strict=True):
+        if file.numbered:
+            other = first.setdefault(task, file)
+            counts = [one.scores["case"].n_unique() for one in (file, other)]
+            if counts[0] != counts[1]:
+                raise InputError(
+                    f"{file.source} has {counts[0]:,} cases and {other.source} {counts[1]:,}, with no ids to pair "
+                    "them by. Have the evaluation write each case's file name."
+                )
+
+
+def _in_common(scores: pl.DataFrame, files: Sequence[ToolScores], notes: list[str]) -> pl.DataFrame:
+    """Where teams used different tools, a metric that one tool does not compute is no fault of its teams."""
+    if len({file.tool for file in files}) == 1:
+        return scores
+    tool = pl.col("file").replace_strict(dict(enumerate(file.tool for file in files)), return_dtype=pl.String)
+    key = pl.col("metric").str.to_lowercase()
+    scores = scores.with_columns(tool=tool).with_columns(
+        shared=pl.col("tool").n_unique().over("task", key) == pl.col("tool").n_unique().over("task")
+    )
+    if (apart := scores.filter(~pl.col("shared").any().over("task"))).height:
+        first, second, *_ = (files[index] for index in apart.unique("tool", maintain_order=True)["file"])
+        raise InputError(
+            f"{first.source} ({first.tool}) and {second.source} ({second.tool}) have no metric in common.\n"
+            "Give the same kind of file for every team."
+        )
+    if others := scores.filter(~pl.col("shared"))["metric"].unique().sort().to_list():
+        notes.append(f"Left out {quoted(others)}, which not every team's tool computes.")
+    return scores.filter("shared").drop("tool", "shared")
+
+
+def _check_teams_meet(scores: pl.DataFrame, files: Sequence[ToolScores]) -> None:
+    """A team that names every metric or region its own way would count as missing throughout."""
+    for role in ("metric", "region"):
+        teams = pl.col("team").n_unique()
+        names = scores.unique(["task", "team", role], maintain_order=True).with_columns(
+            shared=teams.over("task", pl.col(role).str.to_lowercase()) > 1, alone=teams.over("task") == 1
+        )
+        apart = names.filter(~(pl.col("shared") | pl.col("alone")).any().over("task", "team"))
+        if apart.height:
+            first = apart.row(0, named=True)
+            own = names.filter(task=first["task"], team=first["team"])[role]
+            others = names.filter(pl.col("team") != first["team"], task=first["task"])[role].unique().sort()
+            raise InputError(
+                f'{files[first["file"]].source}: "{first["team"]}" has the {role} {quoted(own)}, but the other '
+                f"teams {quoted(others)}.\nName them alike for every team."
+            )

@@ -1,0 +1,203 @@
+"""Matched rows of truth and predictions to one task: its kind, its classes, and what each team said."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evenhand.core.arrays import Floats
+from evenhand.core.errors import InputError, suggest
+from evenhand.core.predictions import Kind, PredictionTask
+from evenhand.core.words import quoted
+from evenhand.inputs.prediction_tables import CLASS_PREFIX, class_key
+
+MAX_CLASSES = 1000
+_MOST_GRADES = 20  # whole numbers with more values than this are a measurement
+_NEGATIVE = frozenset(
+    {"0", "false", "no", "n", "negative", "neg", "absent", "benign", "normal", "healthy", "control"}
+)
+_POSITIVE = frozenset({"1", "true", "yes", "y", "positive", "pos", "present", "malignant", "abnormal"})
+
+
+def row_place(row: Mapping[str, Any]) -> str:
+    return f"{row['source']}, row {row['row']}"
+
+
+def prediction_task(
+    name: str,
+    known: pl.DataFrame,
+    given: pl.DataFrame,
+    threshold: float,
+    positive: str | None,
+    kind: Kind | None,
+    notes: list[str],
+) -> PredictionTask:
+    # Teams format their answers differently, so each is read on its own, with a row for every case.
+    own = {
+        str(team): _used_columns(
+            known.select("case").join(rows, on="case", how="left", maintain_order="left")
+        )
+        for (team,), rows in sorted(given.partition_by("team", as_dict=True).items())
+    }
+    given = _used_columns(given)
+    kind, teams, cases = kind or _kind(known, given), tuple(own), tuple(known["case"])
+    if kind != "classification":
+        if known["number"].null_count() or (kind == "survival" and "event" not in known.columns):
+            raise InputError(
+                f'{known["source"][0]}: for {kind} the truth must be numbers (survival: "time" and "event").'
+            )
+        predicted = np.array([_values(rows, kind) for rows in own.values()])
+        if np.isnan(predicted).all():
+            raise InputError(f"{given['source'][0]}: every prediction is missing. Check that column.")
+        event = known["event"].to_numpy() if kind == "survival" else None
+        return PredictionTask(name, kind, teams, cases, known["number"].to_numpy(), predicted, event=event)
+
+    classes, index = _classes(known, given, set(_class_columns(given)), positive)
+    answers = {team: _answers(rows, classes, index) for team, rows in own.items()}
+    labels, certainty = (np.array(both) for both in zip(*answers.values(), strict=True))
+    has_labels, has_certainty = ~np.isnan(labels).all(axis=1), ~np.isnan(certainty).all(axis=(1, 2))
+    if not (has_labels | has_certainty).any():
+        raise InputError(
+            f"{given['source'][0]}: found no predictions for the {len(classes)} classes.\n"
+            f'Add a "prediction" column, or one for each class, such as "prob_{classes[0]}".'
+        )
+    called = certainty[:, :, 1] >= threshold if len(classes) == 2 else np.nan_to_num(certainty).argmax(axis=2)
+    predicted = np.where(np.isnan(labels) & ~np.isnan(certainty[:, :, 0]), called, labels)
+    names = np.array(teams)
+    off_scale = ~has_labels & ((certainty < 0) | (certainty > 1)).any(axis=(1, 2))
+    if len(classes) == 2 and off_scale.any():
+        if (has_certainty & ~has_labels & ~off_scale).any():
+            source = own[str(names[off_scale][0])]["source"].drop_nulls()[0]
+            raise InputError(
+                f"{source}: {quoted(names[off_scale])} gave numbers outside 0 to 1, "
+                "and other teams probabilities, so no one threshold fits.\n"
+                'Use one scale for all teams (write 85% or 0.85), or add a "prediction" column of labels.'
+            )
+        notes.append(
+            f"The predictions are not probabilities; check that the threshold, {threshold:g}, suits them."
+        )
+    only_labels = has_labels & ~has_certainty
+    if only_labels.any() and has_certainty.any():
+        notes.append(
+            f"{quoted(names[only_labels])} gave labels and no probabilities, so all are compared by their labels. "
+            "The AUC and calibration need probabilities from every team."
+        )
+    truth = known["truth"].replace_strict(index, return_dtype=pl.Float64).to_numpy()
+    return PredictionTask(
+        name, kind, teams, cases, truth, predicted, classes, None if only_labels.any() else certainty
+    )
+
+
+def _used_columns(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.select(column for column in rows if column.null_count() < rows.height)
+
+
+def _class_columns(rows: pl.DataFrame) -> dict[str, str]:
+    return {name.removeprefix(CLASS_PREFIX): name for name in rows.columns if name.startswith(CLASS_PREFIX)}
+
+
+def _floats(rows: pl.DataFrame, column: str) -> Floats:
+    if column not in rows.columns:
+        return np.full(rows.height, np.nan)
+    return rows[column].cast(pl.Float64).fill_null(np.nan).to_numpy(writable=True)
+
+
+def _first_word(rows: pl.DataFrame) -> dict[str, Any]:
+    words = rows.filter(pl.col("answer").is_not_null())
+    return words.sort(pl.col("answer").cast(pl.Float64, strict=False).is_not_null(), maintain_order=True).row(
+        0, named=True
+    )
+
+
+def _values(rows: pl.DataFrame, kind: Kind) -> Floats:
+    if "answer" in rows.columns and "number" not in rows.columns:
+        row = _first_word(rows)
+        raise InputError(
+            f'{row_place(row)}: "{row["answer"]}" is not a number, which {kind} needs. Correct it.'
+        )
+    values = _floats(rows, "number" if "number" in rows.columns else "probability")
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def _answers(rows: pl.DataFrame, classes: tuple[str, ...], index: Mapping[str, int]) -> tuple[Floats, Floats]:
+    """One team's labels, and its certainty of each class; NaN where it gave none."""
+    labels, score = np.full(rows.height, np.nan), _floats(rows, "probability")
+    if "answer" in rows.columns:
+        coded = rows["answer"].replace_strict(index, default=None, return_dtype=pl.Float64)
+        strange = coded.is_null() & rows["answer"].is_not_null()
+        if not strange.any():
+            labels = coded.fill_null(np.nan).to_numpy()
+        elif len(classes) == 2 and "number" in rows.columns and "probability" not in rows.columns:
+            score = _floats(rows, "number")
+        else:
+            row = _first_word(rows.filter(strange))
+            raise InputError(
+                f'{row_place(row)}: "{row["answer"]}" is not a class of the truth. {suggest(row["answer"], classes)}'
+            )
+    certainty = np.full((rows.height, len(classes)), np.nan)
+    if by_class := _class_columns(rows):
+        if sorted(index.get(label, -1) for label in by_class) != list(range(len(classes))):
+            source = rows["source"].drop_nulls()[0]
+            raise InputError(f"{source}: give one column of probabilities for each of {quoted(classes)}.")
+        for label, column in by_class.items():
+            certainty[:, index[label]] = _floats(rows, column)
+        certainty[np.isnan(certainty).any(axis=1)] = np.nan
+    elif len(classes) == 2:
+        certainty = np.stack([1 - score, score], axis=1)
+    return labels, certainty
+
+
+def _kind(known: pl.DataFrame, given: pl.DataFrame) -> Kind:
+    if "event" in known.columns:
+        return "survival"
+    numbers = known["number"]
+    if numbers.null_count() or any(column.startswith(CLASS_PREFIX) for column in given.columns):
+        return "classification"
+    if (numbers % 1 != 0).any() or numbers.n_unique() > _MOST_GRADES:
+        return "regression"
+    if numbers.n_unique() <= 2 or "number" not in given.columns:
+        return "classification"
+    on_the_scale = (given["number"] % 1 == 0).all() and numbers.abs().max() <= _MOST_GRADES  # type: ignore[operator]
+    return "classification" if on_the_scale else "regression"
+
+
+def _classes(
+    known: pl.DataFrame, given: pl.DataFrame, with_columns: set[str], positive: str | None
+) -> tuple[tuple[str, ...], dict[str, int]]:
+    """Return the classes in order, and the index of each spelling."""
+    source, names = known["source"][0], set(known["truth"].unique())
+    answers = set(given["answer"].drop_nulls().unique()) if "answer" in given.columns else set()
+    if len(with_columns) > 2:
+        names |= with_columns
+    if len(names) > MAX_CLASSES:
+        raise InputError(
+            f"{source}: the truth has more than the limit of {MAX_CLASSES:,} classes. Is it the right column?"
+        )
+    plain = names <= _NEGATIVE | _POSITIVE and (
+        len(names) < 2 or bool(names & _NEGATIVE and names & _POSITIVE)
+    )
+    if positive is None and plain and not (len(names) > 2 and {"benign", "normal"} <= names):
+        pair = (min(names & _NEGATIVE, default="0"), min(names & _POSITIVE, default="1"))
+        return pair, dict.fromkeys(_NEGATIVE, 0) | dict.fromkeys(_POSITIVE, 1)
+    if positive is not None:
+        wanted = class_key(str(positive))
+        if wanted not in names:
+            raise InputError(
+                f'{source}: no case has the truth "{positive}". {suggest(wanted, sorted(names))}'
+            )
+        rest = sorted(names - {wanted})
+        return (rest[0] if len(rest) == 1 else f"not {wanted}", wanted), dict.fromkeys(rest, 0) | {wanted: 1}
+    if len(names) <= 2:
+        if len(names & _NEGATIVE) != 1 or len(names) < 2:
+            raise InputError(
+                f"{source}: which of {quoted(sorted(names), last='or')} is the positive class? Say so with --positive."
+            )
+        ordered = sorted(names, key=lambda name: name not in _NEGATIVE)
+    elif all(name.lstrip("-").isdecimal() for name in names):
+        # A grade that no case has can still be predicted.
+        ordered = sorted(names | {a for a in answers if a.isdecimal() and int(a) <= _MOST_GRADES}, key=int)
+    else:
+        ordered = sorted(names)
+    return tuple(ordered), {name: index for index, name in enumerate(ordered)}

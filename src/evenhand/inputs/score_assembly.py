@@ -1,0 +1,238 @@
+"""Strips of scores to one cube for each task, refusing what would be counted twice or wrongly."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from evenhand.core.arrays import Bools, Ints
+from evenhand.core.errors import InputError, suggest
+from evenhand.core.scores import Measure, Scores, Task
+from evenhand.core.words import counted, name_key, quoted
+from evenhand.files.columns import is_summary
+from evenhand.inputs.score_checks import check_case_ids, with_checked_ranges
+from evenhand.inputs.score_layout import ROLES, Labels, Strip, Wishes
+from evenhand.metrics.registry import no_direction
+
+MAX_CELLS = 500_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class _Coded:
+    """The rows of a strip that count, with each label as an index into the sorted names of its role."""
+
+    strip: Strip
+    codes: dict[str, Ints]
+    kept: Bools
+
+    def take(self, role: str) -> Ints:
+        codes = self.codes[role]
+        return codes if len(codes) < len(self.kept) or self.kept.all() else codes[self.kept]
+
+
+def assemble(strips: Sequence[Strip], wishes: Wishes, regions: Collection[str]) -> Scores:
+    notes: list[str] = []
+    names: dict[str, list[str]] = {}
+    coded = [_Coded(strip, {}, np.ones(len(strip.values), bool)) for strip in strips]
+    for role in ROLES:
+        names[role], codes = _unify([strip.labels[role] for strip in strips], role, notes)
+        for one in coded:
+            one.codes[role] = codes[one.strip.labels[role]]
+    _leave_out_unlabelled(coded, names, notes)
+    _select(coded, names, wishes, regions, notes)
+    tasks = []
+    for index, name in enumerate(names["task"]):
+        own = [replace(one, kept=one.kept & (one.codes["task"] == index)) for one in coded]
+        if own := [one for one in own if one.kept.any()]:
+            tasks.append(_task(name, own, names, wishes, notes))
+    if not tasks:
+        raise InputError(f"{strips[0].source}: no scores are left to analyse. Check --only and --ignore.")
+    return Scores(tuple(tasks), tuple(notes))
+
+
+def _unify(columns: list[Labels], role: str, notes: list[str]) -> tuple[list[str], dict[Labels, Ints]]:
+    """Sort a role's names. Except in case ids, letter case and a final full stop make no difference."""
+    columns = list(dict.fromkeys(columns))
+    spellings = pl.concat([labels.names for labels in columns]).unique().sort()
+    names, merged = spellings.to_list(), np.arange(len(spellings), dtype=np.int32)
+    if role != "case":
+        keys = spellings.str.normalize("NFKC").str.to_lowercase().str.replace(r"(\w)\.$", "${1}").to_list()
+        if len(set(keys)) < len(keys):
+            uses = dict.fromkeys(names, 0)
+            for labels in columns:
+                for name, count in zip(labels.names, np.bincount(labels.codes), strict=False):
+                    uses[name] += int(count)
+            usual = dict(sorted(zip(keys, names, strict=True), key=lambda kn: uses[kn[1]]))
+            notes += [
+                f'Read the {role} "{name}" as "{usual[key]}".'
+                for key, name in zip(keys, names, strict=True)
+                if name != usual[key]
+            ]
+            names = sorted(usual.values())
+            position = {name: index for index, name in enumerate(names)}
+            merged = np.array([position[usual[key]] for key in keys], dtype=np.int32)
+    enum = pl.Enum(spellings)
+    return names, {one: merged[one.names.cast(enum).to_physical().to_numpy()][one.codes] for one in columns}
+
+
+def _leave_out_unlabelled(coded: list[_Coded], names: dict[str, list[str]], notes: list[str]) -> None:
+    for role in ("task", "team", "case", "metric"):
+        if names[role][0] or (role == "task" and len(names[role]) == 1):
+            continue
+        for one in coded:
+            empty = one.kept & (one.codes[role] == 0)
+            if (scored := empty & ~np.isnan(one.strip.values)).any():
+                raise InputError(
+                    f"{one.strip.place(int(scored.argmax()))}: this score has no {role}. "
+                    "Fill it in, or remove the row."
+                )
+            if empty.any():
+                one.kept[empty] = False
+                notes.append(
+                    f"{one.strip.source}: skipped {counted(int(empty.sum()), 'row')} with no {role} and no score."
+                )
+
+
+def _select(
+    coded: list[_Coded],
+    names: dict[str, list[str]],
+    wishes: Wishes,
+    regions: Collection[str],
+    notes: list[str],
+) -> None:
+    known = {name_key(name) for name in names["region"]}
+    for region in regions:
+        if name_key(region) not in known:
+            raise InputError(
+                f'The scores have no region "{region}". {suggest(region, filter(None, names["region"]))}'
+            )
+    chosen = {name_key(region) for region in regions}
+    summaries = is_summary(pl.Series(names["region"]))
+    if chosen:
+        wanted = np.array([name_key(name) in chosen for name in names["region"]])
+    else:
+        wanted = np.array([name_key(name) not in wishes.ignore for name in names["region"]])
+        if summaries.any() and not summaries.all():
+            wanted &= ~summaries
+            left_out = quoted(np.array(names["region"])[summaries])
+            notes.append(
+                f"Left out {left_out}: a summary is not a region. To count it, name it with --region."
+            )
+    metrics = np.array([wishes.wants(name) for name in names["metric"]])
+    for one in coded:
+        one.kept[:] &= wanted[one.codes["region"]] & metrics[one.codes["metric"]]
+
+
+def _task(
+    name: str, coded: list[_Coded], names: dict[str, list[str]], wishes: Wishes, notes: list[str]
+) -> Task:
+    metric_count = len(names["metric"])
+    axes = [
+        (
+            one.take("team"),
+            one.take("case"),
+            one.take("region").astype(np.int64) * metric_count + one.take("metric"),
+        )
+        for one in coded
+    ]
+    used = [_distinct([axis[at] for axis in axes]) for at in range(3)]
+    shape = tuple(len(codes) for codes in used)
+    if shape[0] * shape[1] * shape[2] > min(
+        MAX_CELLS, 10**7 + 200 * sum(int(one.kept.sum()) for one in coded)
+    ):
+        raise InputError(
+            f"{coded[0].strip.source}: {shape[0]:,} teams x {shape[1]:,} cases x {shape[2]:,} scores is past "
+            f"the limit of {MAX_CELLS:,} cells, or nearly all empty. Check that the columns mean what they say."
+        )
+    measures = []
+    for code in used[2]:
+        region, metric = names["region"][code // metric_count], names["metric"][code % metric_count]
+        if not (found := wishes.book.find(metric)):
+            one = next(one for one in coded if (one.take("metric") == code % metric_count).any())
+            raise no_direction(
+                one.strip.place(int((one.kept & (one.codes["metric"] == code % metric_count)).argmax())),
+                metric,
+            )
+        measures.append(Measure(region, found))
+
+    values, taken = np.full(shape, np.nan), np.zeros(shape, bool)
+    cells = []
+    for one, (team, case, measure) in zip(coded, axes, strict=True):
+        cell = (_index(team, used[0]) * shape[1] + _index(case, used[1])) * shape[2] + _index(
+            measure, used[2]
+        )
+        cells.append(np.broadcast_to(cell, int(one.kept.sum())))
+        values.reshape(-1)[cells[-1]] = one.strip.values[one.kept]
+        taken.reshape(-1)[cells[-1]] = True
+    if np.count_nonzero(taken) < sum(map(len, cells)):
+        raise _duplicate(coded, cells)
+
+    def locate(position: tuple[int, ...]) -> str:
+        flat = np.ravel_multi_index(position, shape)
+        one, own = next(pair for pair in zip(coded, cells, strict=True) if (pair[1] == flat).any())
+        return one.strip.place(int(np.flatnonzero(one.kept)[(own == flat).argmax()]))
+
+    teams, cases = (
+        tuple(names[role][code] for code in codes.tolist())
+        for role, codes in zip(("team", "case"), used, strict=False)
+    )
+    task = with_checked_ranges(Task(name, teams, cases, tuple(measures), values), locate, notes)
+    check_case_ids(task, np.asarray(taken.any(axis=2)), locate)
+    return _without_empty(task, coded[0].strip.source, notes)
+
+
+def _distinct(columns: list[Ints]) -> Ints:
+    highest = max(int(codes.max()) for codes in columns)
+    if highest > 10**8:
+        return np.unique(np.concatenate(columns))
+    present = np.zeros(highest + 1, bool)
+    for codes in columns:
+        present[codes] = True
+    return np.flatnonzero(present)
+
+
+def _index(codes: Ints, used: Ints) -> Ints:
+    return codes.astype(np.int64) if used[-1] == len(used) - 1 else np.searchsorted(used, codes)
+
+
+def _without_empty(task: Task, source: str, notes: list[str]) -> Task:
+    applies = np.asarray(~np.isnan(task.values).all(axis=0))
+    cases, measures = (np.asarray(applies.any(axis=axis)) for axis in (1, 0))
+    where = f' in task "{task.name}"' if task.name else ""
+    if not cases.any():
+        raise InputError(f"{source}: every score{where} is missing. Check the column of values.")
+    if cases.all() and measures.all():
+        return task
+    if not cases.all():
+        notes.append(f"Left out {counted(int((~cases).sum()), 'case')}{where} for which no team has a score.")
+    if not measures.all():
+        empty = [
+            f"{m.region} {m.metric.name}".strip()
+            for m, has in zip(task.measures, measures, strict=True)
+            if not has
+        ]
+        notes.append(f"Left out {quoted(empty)}{where}, for which no team has a score.")
+    return replace(
+        task,
+        cases=tuple(case for case, has in zip(task.cases, cases, strict=True) if has),
+        measures=tuple(measure for measure, has in zip(task.measures, measures, strict=True) if has),
+        values=np.ascontiguousarray(task.values[:, cases][:, :, measures]),
+    )
+
+
+def _duplicate(coded: list[_Coded], cells: list[Ints]) -> InputError:
+    every = pl.Series(np.concatenate(cells))
+    repeated = every[int((~every.is_first_distinct()).arg_true()[0])]
+    (earlier, first), (strip, second), *_ = (
+        (one.strip, int(index))
+        for one, own in zip(coded, cells, strict=True)
+        for index in np.flatnonzero(one.kept)[own == repeated][:2]
+    )
+    team, case, region, metric = (strip.labels[role].at(second) for role in ROLES[1:])
+    other = f"row {earlier.rows[first]}" if earlier.source == strip.source else earlier.place(first)
+    return InputError(
+        f'{strip.place(second)}: team "{team}" has two {f"{region} {metric}".strip()} values for case "{case}" '
+        f"({strip.values[second]:g} here, {earlier.values[first]:g} in {other}).\n"
+        'Remove one, or add a "region" or "task" column if they belong to different structures or tasks.'
+    )

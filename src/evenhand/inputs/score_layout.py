@@ -1,0 +1,206 @@
+"""Work out how one table lays out its scores: long or wide, and what its columns and its name stand for."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from evenhand.core.arrays import Floats, Ints
+from evenhand.core.errors import InputError
+from evenhand.core.words import counted, name_key, quoted
+from evenhand.files.cells import clean_cell, clean_text
+from evenhand.files.columns import find_roles, is_summary, without_summary_rows
+from evenhand.files.grid import UNNAMED, Grid
+from evenhand.metrics.registry import MetricBook, NoMetric, no_direction
+
+ROLES = ("task", "team", "case", "region", "metric")
+_PLAIN_FILE_NAMES = ("scores", "results", "metrics", "summary", "evaluation", "output", "percase")
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A column of names, each distinct name held once. One code alone stands for every row."""
+
+    names: pl.Series  # "" for an empty cell
+    codes: Ints
+
+    @classmethod
+    def constant(cls, name: str) -> "Labels":
+        return cls(pl.Series([clean_cell(name) or ""], dtype=pl.String), np.zeros(1, np.int32))
+
+    @classmethod
+    def of(cls, cells: pl.Series) -> "Labels":
+        text = (clean_text(cells) if cells.dtype.is_float() else cells.cast(pl.String)).fill_null("")
+        distinct = text.unique()
+        codes = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).to_numpy()
+        return cls(clean_text(distinct).fill_null(""), codes)
+
+    def at(self, index: int) -> str:
+        return str(self.names[int(self.codes[index if len(self.codes) > 1 else 0])])
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """One column of scores, with the task, team, case, region and metric of each."""
+
+    source: str
+    rows: Ints
+    labels: Mapping[str, Labels]
+    values: Floats
+
+    def place(self, index: int) -> str:
+        return f"{self.source}, row {self.rows[index]}"
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user said about the tables."""
+
+    book: MetricBook
+    columns: Mapping[str, str]
+    only: Collection[str]  # keys of names, as are the next
+    ignore: Collection[str]
+
+    def wants(self, metric: str) -> bool:
+        return name_key(metric) not in self.ignore and (not self.only or name_key(metric) in self.only)
+
+
+def read_strips(
+    grid: Grid, path: tuple[str, ...], alone: bool, wishes: Wishes
+) -> tuple[list[Strip], tuple[str, ...]]:
+    """Cut a table into strips. `path` holds the folder, file and sheet names that set it apart from others."""
+    roles = {r: c for r, c in find_roles(grid, wishes.columns).items() if name_key(c) not in wishes.ignore}
+    if "value" in roles and "metric" not in roles and "value" not in wishes.columns:
+        beside_metrics = any(wishes.book.split(c) for c in grid.columns if c not in roles.values())
+        if beside_metrics or wishes.book.find(roles["value"]):
+            del roles["value"]
+    if "case" in roles:
+        grid = without_summary_rows(grid, roles["case"])
+    grid, scored = _score_columns(grid, roles, wishes)
+    if "case" not in roles:
+        _check_columns_are_cases(grid, roles, scored, wishes.book)
+    shared = {role: Labels.of(grid.frame[column]) for role, column in roles.items() if role != "value"}
+
+    heads: dict[str, dict[str, str]] = {column: {} for column in scored}
+    by_metric = "metric" not in roles and "value" not in roles and _are_metrics(scored, path, wishes.book)
+    if by_metric:
+        heads = _metric_columns(grid, scored, "region" in roles, wishes)
+        if means := _means_of_regions(heads, wishes):
+            heads = {column: head for column, head in heads.items() if column not in means}
+            grid = grid.noting(f"left out {quoted(means)}: a mean over regions would count them twice.")
+    named = _named_by_path(path, wishes.book, needs_metric=not by_metric and "metric" not in roles)
+    if not by_metric and "metric" not in roles and "metric" not in named:
+        if len(wishes.book.declared) != 1:
+            raise _no_metric(grid, roles, scored)
+        named["metric"] = wishes.book.declared[0]
+    if alone and not by_metric and "value" not in roles:
+        named.pop("team", None)
+    if "team" in roles:
+        named = {role: name for role, name in named.items() if role == "metric"}
+    if not by_metric and "value" not in roles:
+        role = "case" if "case" not in roles else "region" if "team" in roles or "team" in named else "team"
+        if role in roles:
+            raise no_direction(grid.source, scored[0])
+        heads = {column: {role: column} for column in scored}
+        if role == "team":
+            grid = grid.noting(f"read the columns {quoted(scored, most=3)} as teams.")
+    elif "team" not in roles:
+        named.setdefault("team", path[-1] if path else "model")
+
+    constants = {role: Labels.constant(named.get(role, "")) for role in ROLES}
+    strips = []
+    for column, head in heads.items():
+        labels = constants | shared | {role: Labels.constant(name) for role, name in head.items()}
+        strips.append(Strip(grid.source, grid.rows, labels, grid.numbers(column)))
+    return strips, grid.notes
+
+
+def _score_columns(grid: Grid, roles: Mapping[str, str], wishes: Wishes) -> tuple[Grid, list[str]]:
+    free = [c for c in grid.columns if c not in roles.values() and name_key(c) not in wishes.ignore]
+    if "value" in roles:
+        scored = [roles["value"]]
+    else:
+        summaries = is_summary(pl.Series(free, dtype=pl.String))
+        scored = [
+            column
+            for column, summary in zip(free, summaries, strict=True)
+            if wishes.book.split(column) or not (summary or column == UNNAMED or grid.holds_text(column))
+        ]
+    if not scored:
+        raise InputError(
+            f"{grid.source}: none of the columns {quoted(grid.columns)} holds scores.\n"
+            'A long table has the columns "team", "case", "metric" and "value"; name others with --column.'
+        )
+    if unused := [column for column in free if column not in scored and column != UNNAMED]:
+        grid = grid.noting(f"did not use {counted(len(unused), 'column')} ({quoted(unused)}).")
+    return grid, scored
+
+
+def _check_columns_are_cases(
+    grid: Grid, roles: Mapping[str, str], scored: list[str], book: MetricBook
+) -> None:
+    if "team" in roles and "value" not in roles and not any(map(book.split, scored)):
+        return
+    raise InputError(
+        f"{grid.source}: none of the columns {quoted(grid.columns)} is known to hold case ids.\n"
+        'Name it "case", or say which it is with --column case=NAME. '
+        "A table of averages alone cannot be analysed case by case."
+    )
+
+
+def _are_metrics(columns: list[str], path: tuple[str, ...], book: MetricBook) -> bool:
+    splits = [book.split(column) for column in columns]
+    if path and book.find(path[-1]) and not all(splits):
+        # In dice.csv, a team called HD-BET is not a Hausdorff distance.
+        return any(map(book.find, columns))
+    return any(splits)
+
+
+def _metric_columns(
+    grid: Grid, scored: list[str], has_regions: bool, wishes: Wishes
+) -> dict[str, dict[str, str]]:
+    heads = {}
+    for column in scored:
+        metric, region = wishes.book.split(column) or (column, "")
+        if region and has_regions:
+            metric, region = column, ""
+        if wishes.wants(metric):
+            if not wishes.book.find(metric):
+                raise no_direction(grid.source, metric)
+            heads[column] = {"metric": metric} | ({"region": region} if region else {})
+    return heads
+
+
+def _means_of_regions(heads: Mapping[str, Mapping[str, str]], wishes: Wishes) -> list[str]:
+    by_region = {name_key(head["metric"]) for head in heads.values() if "region" in head}
+    means = {key for metric in by_region for key in ("mean" + metric, metric + "mean")}
+    return [column for column in heads if name_key(column) in means and name_key(column) not in wishes.only]
+
+
+def _named_by_path(path: tuple[str, ...], book: MetricBook, *, needs_metric: bool) -> dict[str, str]:
+    """Read `task/team/metric`, or the end of it, from a file's place."""
+    names, named = list(path), {}
+    if needs_metric:
+        splits = [(index, split) for index, name in enumerate(names) if (split := book.split(name))]
+        if splits:
+            index, (named["metric"], rest) = min(reversed(splits), key=lambda found: bool(found[1][1]))
+            names[index : index + 1] = [rest] if rest and name_key(rest) not in _PLAIN_FILE_NAMES else []
+    elif len(names) > 1 and book.find(names[-1]):
+        names.pop()
+    if len(names) > 1 and name_key(names[-1]) in _PLAIN_FILE_NAMES:
+        names.pop()
+    if names:
+        named["team"] = names.pop()
+    if names:
+        named["task"] = "/".join(names)
+    return named
+
+
+def _no_metric(grid: Grid, roles: Mapping[str, str], scored: list[str]) -> NoMetric:
+    example = "NAME" if "value" in roles or len(scored) > 1 else scored[0]
+    return NoMetric(
+        f"{grid.source}: neither the file's name nor {quoted(scored, most=3)} is a metric with a known "
+        f"direction.\nName the metric and say which way is better: --metric {example}:higher or "
+        f"--metric {example}:lower."
+    )

@@ -1,0 +1,1 @@
+"""Blocks, charts, the page and its exports. It knows no question."""

@@ -1,0 +1,85 @@
+"""Sections to one HTML file that needs no network."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import PurePosixPath
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from evenhand.core.part import Part, Provenance
+from evenhand.pages.blocks import Chart, Heading, Section, Table, distinct, first_choice, named_blocks
+from evenhand.pages.formats import column_format, text_rows
+from evenhand.pages.paper import methods_paragraphs, references
+from evenhand.pages.payload import MAX_TABLE_ROWS, payload
+from evenhand.pages.vega import vega_script
+
+PAGE_ROWS = 25  # what a table shows until the reader asks for more
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("evenhand.pages", "assets"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render_page(
+    title: str,
+    parts: Sequence[Part],
+    sections: Sequence[Section],
+    provenance: Provenance,
+    team: str | None = None,
+) -> str:
+    """With `team`, the page opens on that team's rows and marks them."""
+    charts, tables = named_blocks(sections, Chart), named_blocks(sections, Table)
+    anchors = distinct(part.kind for part in parts)
+    return _templates.get_template("report.html").render(
+        title=title,
+        sections=list(zip(anchors, parts, sections, strict=True)),
+        headings=lambda section: [
+            (at, block.text) for at, block in enumerate(section.blocks) if isinstance(block, Heading)
+        ],
+        methods=methods_paragraphs(parts, sections, provenance),
+        references=references(sections),
+        provenance=provenance,
+        inputs=[
+            ("/".join(PurePosixPath(path).parts[-2:]), digest)
+            for path, digest in sorted(provenance.inputs.items())
+        ],
+        places={
+            block: (name, index)
+            for named in (charts, tables)
+            for index, (name, block) in enumerate(named.items())
+        },
+        table_view=_table_view,
+        page_rows=PAGE_ROWS,
+        max_rows=MAX_TABLE_ROWS,
+        payload=payload(charts.values(), tables.values(), team),
+        style=_asset("report.css"),
+        script=Markup("\n").join(_asset(f"{name}.js") for name in ("choices", "charts", "tables", "report")),
+        vega=Markup(vega_script() if charts else ""),
+    )
+
+
+def render_notebook(title: str, sections: Sequence[Section], page: str) -> str:
+    """The answers as plain HTML, which every viewer shows, and the whole report in a frame of its own."""
+    return _templates.get_template("notebook.html").render(
+        title=title, sections=sections, page=page, table_view=_table_view
+    )
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files("evenhand.pages") / "assets" / name).read_text("utf-8"))
+
+
+def _table_view(table: Table) -> dict[str, Any]:
+    """The first rows, for readers whose browser runs no script."""
+    rows = first_choice(table).head(PAGE_ROWS)
+    numeric = [column_format(table, name) != "text" for name in table.columns]
+    return {
+        "headings": list(zip(table.columns.values(), numeric, strict=True)),
+        "rows": [list(zip(texts, numeric, strict=True)) for texts in text_rows(table, rows)],
+    }

@@ -1,0 +1,29 @@
+"""Who won?"""
+
+from evenhand.core.part import Part
+from evenhand.pages.blocks import Section
+from evenhand.pages.citations import cited
+from evenhand.ranking.report.answers import opening
+from evenhand.ranking.report.choices import missing_blocks, scheme_blocks
+from evenhand.ranking.report.leaderboard import leaderboard_blocks, summary_table
+from evenhand.ranking.report.methods import methods
+from evenhand.ranking.report.scores import score_blocks
+from evenhand.ranking.report.stability import stability_blocks
+from evenhand.ranking.report.tasks import consensus_table, task_blocks
+from evenhand.ranking.report.view import View
+
+
+def build(part: Part) -> Section:
+    view = View(part)
+    several = len(view.tasks) > 1
+    blocks = [
+        *(task_blocks(view) if several else []),
+        *leaderboard_blocks(view),
+        *missing_blocks(view),
+        *scheme_blocks(view),
+        *stability_blocks(view),
+        *score_blocks(view),
+    ]
+    sentences = methods(view)
+    summary = consensus_table(view) if several else summary_table(view)
+    return Section("Who won?", opening(view), blocks, sentences, cited(sentences), summary)

@@ -1,1 +1,0 @@
-"""Parts of a result to pages, figures and tables."""

@@ -1,0 +1,1 @@
+"""What a verb returns, how it was called, and how it is stored."""

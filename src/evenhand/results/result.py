@@ -1,0 +1,180 @@
+"""What every verb returns."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from evenhand.core.errors import InputError, check_choice
+from evenhand.core.part import Part, Provenance
+from evenhand.files.csv_tables import csv_bytes
+from evenhand.files.folder import sha256, write_files
+from evenhand.pages.blocks import Chart, Section, named_blocks
+from evenhand.pages.choices import Choices
+from evenhand.pages.page import render_notebook, render_page
+from evenhand.results.result_json import is_withheld, result_bytes
+from evenhand.results.sections import build_section
+
+if TYPE_CHECKING:
+    import altair
+    import pandas as pd
+
+DEFAULT_TITLE = "Benchmark results"
+
+
+class Result:
+    """The answers, tables and report of one run. Each table is also an attribute: `result.leaderboard`."""
+
+    def __init__(
+        self, parts: Sequence[Part], provenance: Provenance | None = None, title: str = DEFAULT_TITLE
+    ) -> None:
+        self._parts = tuple(parts)
+        self._provenance = provenance or Provenance()
+        self._title = title
+        self._remarks: list[str] = []  # on exports: for the organiser, never for the page
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """The sentences that open the report."""
+        return tuple(answer for section in self._sections for answer in section.answers)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was skipped or assumed in the input."""
+        return (*self._remarks, *dict.fromkeys(note for part in self._parts for note in part.notes))
+
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """Every table, under the name of its CSV file.
+
+        Where two parts use one name, the later one's is prefixed with its kind: `survey_summary`.
+        """
+        return {name: table for name, table, _ in self._named_tables()}
+
+    @property
+    def charts(self) -> Mapping[str, "altair.TopLevelMixin"]:
+        """Every chart of the report as it opens, as an altair chart."""
+        return _Charts(self)
+
+    def chart(self, name: str, /, **choices: str) -> "altair.TopLevelMixin":
+        """One chart for a choice that the report offers, such as `team="Birch"` or `metric="dice"`."""
+        from evenhand.pages.figures import altair_chart
+
+        check_choice("chart", name, self._charts)
+        wanted = Choices({choice: [str(value)] for choice, value in choices.items()})
+        wanted.check([self._charts[name]])
+        if not (views := wanted.views({name: self._charts[name]})):
+            raise InputError(f'The chart "{name}" has no data for these choices together.')
+        chart: altair.TopLevelMixin = altair_chart(views[0])
+        return chart
+
+    def to_pandas(self) -> dict[str, "pd.DataFrame"]:
+        """`tables` as pandas frames. It needs pandas, but not pyarrow."""
+        import pandas as pd
+
+        return {
+            name: pd.DataFrame({column.name: column.to_numpy() for column in table})
+            for name, table in self.tables.items()
+        }
+
+    def save(self, out: str | os.PathLike[str]) -> Path:
+        """Write `report.html`, `result.json` and the CSV tables into a folder, and return the report's path."""
+        return self._write(Path(out), self._files())
+
+    def __getattr__(self, name: str) -> pl.DataFrame:
+        if name.startswith("_") or hasattr(type(self), name):  # if a property failed, raise its own error
+            return object.__getattribute__(self, name)  # type: ignore[no-any-return]
+        if name not in self.tables:
+            raise AttributeError(f"This result has no {name!r}. Its tables are {', '.join(self.tables)}.")
+        return self.tables[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.tables]
+
+    def __repr__(self) -> str:
+        names = {"Tables": list(self.tables), "Charts": list(self._charts)}
+        return "\n".join(
+            [*self.answers, *(f"{kind}: {', '.join(own)}" for kind, own in names.items() if own)]
+        )
+
+    def _repr_html_(self) -> str:
+        return render_notebook(self._title, self._sections, self._html())
+
+    @cached_property
+    def _sections(self) -> tuple[Section, ...]:
+        return tuple(build_section(part) for part in self._parts)
+
+    @property
+    def _charts(self) -> dict[str, Chart]:
+        return {name: one for name, one in named_blocks(self._sections, Chart).items() if one.data.height}
+
+    def _html(self) -> str:
+        return render_page(self._title, self._parts, self._sections, self._provenance)
+
+    def _data_files(self) -> dict[str, bytes]:
+        files = {f"{name}.csv": csv_bytes(table, exact=raw) for name, table, raw in self._named_tables()}
+        for part in self._parts:
+            files |= part.files
+        return files
+
+    def _files(self) -> dict[str, bytes]:
+        return self._data_files() | {"report.html": self._html().encode(errors="replace")}
+
+    def _write(
+        self,
+        folder: Path,
+        files: Mapping[str, bytes],
+        *,
+        earlier: Mapping[str, str] | None = None,
+        keep: Iterable[Path] = (),
+    ) -> Path:
+        """`earlier` holds the hashes of this result's files that are in the folder already."""
+        hashes = {**(earlier or {}), **{name: sha256(data) for name, data in files.items()}}
+        record = result_bytes(self._parts, self._provenance, folder, hashes, self._title)
+        inputs = [Path(self._provenance.folder, path) for path in self._provenance.inputs]
+        hides = is_withheld(self._provenance) or any(
+            part.settings.get("aggregate_only") for part in self._parts
+        )
+        write_files(
+            folder,
+            {**files, "result.json": record},
+            command=self._provenance.command,
+            keep=[*inputs, *keep],
+            alone=hides and earlier is None,
+        )
+        return folder / "report.html"
+
+    def _named_tables(self) -> list[tuple[str, pl.DataFrame, bool]]:
+        """Stored tables take their names first, so that a result read back names them alike."""
+        named: dict[str, tuple[str, pl.DataFrame, bool]] = {}
+        for exported in (False, True):
+            for part in self._parts:
+                for name, table in (part.exports if exported else part.tables).items():
+                    while name in named:
+                        name = f"{part.kind}_{name}"
+                    named[name] = (name, table, exported)
+        return list(named.values())
+
+
+class _Charts(Mapping[str, Any]):
+    """Builds a chart only when asked, since altair checks each against its whole schema."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._result._charts:
+            raise KeyError(name)
+        return self._result.chart(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._result._charts)
+
+    def __len__(self) -> int:
+        return len(self._result._charts)
+
+    def __repr__(self) -> str:
+        return f"Charts: {', '.join(self)}"

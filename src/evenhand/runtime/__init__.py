@@ -1,0 +1,1 @@
+"""Running work: one executor, one cache, and progress."""

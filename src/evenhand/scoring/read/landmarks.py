@@ -1,0 +1,77 @@
+"""Tables of landmarks, in mm."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from evenhand.core.arrays import Floats
+from evenhand.core.errors import InputError
+from evenhand.core.problems import Problem
+from evenhand.core.words import quoted
+from evenhand.files.columns import without_summary_rows
+from evenhand.files.disk import MIB, read_bytes
+from evenhand.files.grid import Grid
+from evenhand.files.tabular import parse_grids
+
+MAX_LANDMARK_BYTES = 64 * MIB
+_IDS = ("landmark", "landmark_id", "id", "name", "label", "point")
+_EXPECTED = (*_IDS, *(f"{image}{axis}" for image in ("", "fixed_", "moving_") for axis in "xyz"))
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    ids: list[str] | None
+    moving: Floats  # landmark x axis: where each lies in the moving image
+    fixed: Floats | None
+    notes: tuple[str, ...]
+
+    def in_order_of(self, reference: "Landmarks") -> Floats:
+        """By name where both tables have names, else row by row."""
+        if self.moving.shape != reference.moving.shape:
+            own, wanted = ("{:,} landmarks in {}D".format(*one.moving.shape) for one in (self, reference))
+            raise Problem("landmarks", f"It has {own}; the reference has {wanted}.")
+        if self.ids is None or reference.ids is None:
+            return self.moving
+        rows = {name: row for row, name in enumerate(self.ids)}
+        if lacking := [name for name in reference.ids if name not in rows]:
+            raise Problem("landmarks", f"It lacks the landmarks {quoted(lacking)}.")
+        return self.moving[[rows[name] for name in reference.ids]]
+
+
+def read_landmarks(path: Path) -> Landmarks:
+    try:
+        grid, *others = parse_grids(read_bytes(path, limit=MAX_LANDMARK_BYTES), "The table", _EXPECTED)
+        if column := grid.find(_IDS):
+            grid = without_summary_rows(grid, column)
+        moving = _points(grid, "moving_", "")
+        if moving is None or others:
+            raise InputError('It must be one table with the columns "x", "y" and, in 3D, "z".')
+        notes = tuple(note.replace("The table:", "the reader").removesuffix(".") for note in grid.notes)
+        return Landmarks(_ids(grid), moving, _points(grid, "fixed_"), notes)
+    except InputError as error:
+        raise Problem("landmarks", re.sub(r"\s+", " ", str(error).replace(str(path), "It"))) from None
+
+
+def _points(grid: Grid, *prefixes: str) -> Floats | None:
+    columns = [
+        grid.find(f"{prefix}{axis}{unit}" for prefix in prefixes for unit in ("", "mm")) for axis in "xyz"
+    ]
+    if not all(columns[:2]):
+        return None
+    points = np.column_stack([grid.numbers(column) for column in columns if column])
+    if (bad := ~(np.abs(points) < 1e12).all(axis=1)).any():
+        raise InputError(f"{grid.place(int(bad.argmax()))}: a coordinate is missing or infinite. Fill it in.")
+    return points
+
+
+def _ids(grid: Grid) -> list[str] | None:
+    if not (column := grid.find(_IDS)):
+        return None
+    ids = grid.text(column).str.to_lowercase()
+    if (bad := ids.is_null() | ~ids.is_first_distinct()).any():
+        raise InputError(
+            f"{grid.place(int(bad.arg_true()[0]), column)}: give each landmark a name of its own."
+        )
+    return ids.to_list()

@@ -1,0 +1,172 @@
+"""Folders of references and of teams' predictions, to the files of each case."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from evenhand.core.errors import InputError
+from evenhand.core.problems import Problem
+from evenhand.core.words import counted, listed, name_key, quoted
+from evenhand.files.disk import visible_files
+from evenhand.scoring.read.case_names import match_names
+
+IMAGE_SUFFIXES = (".nii.gz", ".nii", ".png", ".tif", ".tiff", ".mha", ".nrrd")
+LANDMARK_SUFFIXES = (".csv", ".tsv", ".xlsx")
+WHOLE = ""  # in place of a structure's name, for the one file that holds the whole case
+_GENERIC = re.compile(r"(combined)?(seg|segmentation|label|mask|gt|truth|reference|pred|prediction|output)s?")
+
+Files: TypeAlias = Mapping[str, Path]  # by structure
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str  # as the team wrote it
+    files: Files
+    how: str = ""  # how the name was matched to the case
+
+
+@dataclass(frozen=True)
+class Submissions:
+    references: dict[str, Files]  # by case, sorted
+    teams: dict[str, dict[str, Entry | Problem]]  # by team, sorted, then by case
+    unmatched: dict[str, list[str]]
+    notes: list[str]
+
+
+def find_submissions(
+    references: Path, predictions: Path | Mapping[str, Path], suffixes: tuple[str, ...]
+) -> Submissions:
+    notes: list[str] = []
+    found, skipped = _entries(_folder(references), suffixes)
+    if not found:
+        raise InputError(
+            f"{references} holds no reference. Put one file for each case in it ({', '.join(suffixes)}), "
+            "or one folder for each case with a file for each structure."
+        )
+    cases: dict[str, Files] = {}
+    for case, files in found.items():
+        if isinstance(files, Problem):
+            raise InputError(f'{references}, case "{case}": {files.detail} Keep one.')
+        cases[case] = files
+    if skipped:
+        notes.append(
+            f"{references}: did not read {counted(len(skipped), 'other file')} ({quoted(skipped, most=3)})."
+        )
+    folders = (
+        _team_folders(_folder(predictions), cases, suffixes, notes)
+        if isinstance(predictions, Path)
+        else predictions
+    )
+    teams, unmatched = {}, {}
+    for team in sorted(folders):
+        teams[team], unmatched[team] = _submission(_folder(folders[team]), list(cases), suffixes)
+    if not any(isinstance(entry, Entry) for own in teams.values() for entry in own.values()):
+        seen = [name for names in unmatched.values() for name in names]
+        where = (
+            predictions if isinstance(predictions, Path) else listed(map(str, predictions.values()), most=3)
+        )
+        raise InputError(
+            f"No prediction in {where} belongs to a reference: the references are {quoted(cases, most=3)}, "
+            f"and the predictions {quoted(seen, most=3) or 'are absent'}.\n"
+            "Give each team a folder, and name each file after its case."
+        )
+    return Submissions(cases, teams, unmatched, notes)
+
+
+def _folder(path: Path) -> Path:
+    if not path.is_dir():
+        raise InputError(
+            f"{path} is a file. Name its folder."
+            if path.exists()
+            else f"{path} does not exist. Check the path."
+        )
+    return path
+
+
+def _team_folders(
+    folder: Path, cases: Mapping[str, Files], suffixes: tuple[str, ...], notes: list[str]
+) -> dict[str, Path]:
+    """A folder that holds cases itself is one team."""
+    inside = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "__MACOSX"))]
+    teams = {_text(path.name): path for path in inside if path.is_dir()}
+    loose = [path.name for path in inside if not path.is_dir()]
+    stems = [stem for name in loose if (stem := _stem(name, suffixes))]
+    by_case = (
+        teams
+        and all(name in cases for name in teams)
+        and not any(
+            _stem(path.name, suffixes) in cases for team in teams.values() for path in visible_files(team)
+        )
+    )
+    if by_case or (stems and not teams):
+        notes.append("The predictions folder holds cases, not teams, so it was read as one team.")
+        return {_text(folder.resolve().name): folder}
+    if loose:
+        notes.append(
+            f"{folder}: did not read {quoted(loose, most=3)}, which lie in no team's folder. Unpack any zip file first."
+        )
+    return teams
+
+
+def _submission(
+    folder: Path, cases: list[str], suffixes: tuple[str, ...]
+) -> tuple[dict[str, Entry | Problem], list[str]]:
+    found, skipped = _entries(folder, suffixes)
+    matches = match_names(cases, found)
+    # An unpacked zip often adds a folder around the files.
+    if len(found) == 1 and (inner := folder / next(iter(found))).is_dir() and inner.name not in cases:
+        entries, unmatched = _submission(inner, cases, suffixes)
+        if sum(isinstance(entry, Entry) for entry in entries.values()) > len(matches):
+            return entries, unmatched
+    entries = {}
+    for case in cases:
+        if not (match := matches.get(case)):
+            entries[case] = Problem("missing", "No file is named after this case.")
+        elif len(match.names) > 1:
+            entries[case] = Problem("duplicate", f"{quoted(match.names)} could each be this case.")
+        else:
+            files = found[match.names[0]]
+            entries[case] = files if isinstance(files, Problem) else Entry(match.names[0], files, match.how)
+    used = {name for match in matches.values() for name in match.names}
+    return entries, sorted([*skipped, *(name for name in found if name not in used)])
+
+
+def _entries(folder: Path, suffixes: tuple[str, ...]) -> tuple[dict[str, Files | Problem], list[str]]:
+    """The cases in a folder, each a file or a folder of structures, and the files that are neither."""
+    found: dict[str, list[tuple[str, Path]]] = defaultdict(list)
+    skipped = []
+    for path in visible_files(folder):
+        top, *below = path.relative_to(folder).parts
+        if not (stem := _stem(path.name, suffixes)):
+            skipped.append(_text(path.name))
+        else:
+            found[_text(top) if below else stem].append((stem if below else WHOLE, path))
+    return {name: _files(name, found[name]) for name in sorted(found)}, skipped
+
+
+def _files(case: str, found: Collection[tuple[str, Path]]) -> Files | Problem:
+    files = dict(found)
+    if len(files) < len(found) or (WHOLE in files and len(files) > 1):
+        return Problem(
+            "duplicate",
+            f"Several files stand for the same thing, among {quoted(_text(p.name) for _, p in found)}.",
+        )
+    (structure, path), *others = files.items()
+    if not others and (_GENERIC.fullmatch(name_key(structure)) or case in structure):
+        return {WHOLE: path}
+    return files
+
+
+def _stem(name: str, suffixes: tuple[str, ...]) -> str | None:
+    return next((_text(name[: -len(suffix)]) for suffix in suffixes if name.lower().endswith(suffix)), None)
+
+
+def _text(name: str) -> str:
+    """A file's name may hold bytes that are not text, and macOS stores accents apart."""
+    return unicodedata.normalize(
+        "NFC", name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    )

@@ -1,0 +1,202 @@
+"""How did each team score, and whose files could not be scored?"""
+
+import polars as pl
+
+from evenhand.core.part import Part
+from evenhand.core.words import counted, number_text
+from evenhand.metrics.registry import known_metric
+from evenhand.pages.blocks import Block, Chart, Details, Section, Table
+from evenhand.pages.theme import PALETTE
+from evenhand.scoring.report.wording import headings, methods, metric_name, references
+
+_MOST_PROBLEMS = 2000
+
+
+def build(part: Part) -> Section:
+    problems, masks = part.tables["problems"], "convention" in part.settings
+    means = part.tables["means"].with_columns(pl.col("region").fill_null(""))
+    whole_set, labels = "threshold" in part.settings, headings(part)
+    blocks: list[Block] = _means(means, labels, whole_set=whole_set) if means.height else []
+    if "froc" in part.tables and part.tables["froc"].height:
+        blocks += _froc(part)
+    if problems.height:
+        blocks.append(_problems(problems))
+    scored = f"{counted(len(part.facts['teams']), 'team')} on {counted(part.facts['cases'], 'case')}"
+    if masks:
+        scored += f" and {counted(len(part.facts['regions']), 'region')}"
+        scored += f", by the {part.settings['convention']} convention"
+    answers = [*_range(means, whole_set=whole_set), f"Scored {scored}. {_failures(problems)}"]
+    summary = _summary(means, labels)
+    return Section("How did each team score?", answers, blocks, methods(part), references(part), summary)
+
+
+def _overall(means: pl.DataFrame) -> pl.DataFrame:
+    """Each team's values, averaged over regions."""
+    keys = [name for name in ("task", "metric", "team") if name in means.columns]
+    return means.group_by(keys, maintain_order=True).agg(pl.col("value").mean())
+
+
+def _range(means: pl.DataFrame, *, whole_set: bool) -> list[str]:
+    if means.is_empty() or "task" in means.columns:
+        return []
+    metric = means["metric"][0]
+    values = _overall(means).filter(pl.col("metric") == metric)["value"].fill_nan(None).drop_nulls().sort()
+    if values.is_empty():
+        return []
+    name = f"The {'' if whole_set else 'mean '}{metric_name(metric)}"
+    name += " over all regions" if means["region"].n_unique() > 1 else ""
+    if values[0] == values[-1]:
+        return [f"{name} is {number_text(values[0])}."]
+    return [f"{name} runs from {number_text(values[0])} to {number_text(values[-1])} among the teams."]
+
+
+def _failures(problems: pl.DataFrame) -> str:
+    if problems.is_empty():
+        return "Every prediction could be scored."
+    kinds = problems.group_by("problem").len().sort("len", "problem", descending=[True, False])
+    return (
+        f"{counted(problems.height, 'prediction')} from {counted(problems['team'].n_unique(), 'team')} could not be "
+        f"scored and {'counts' if problems.height == 1 else 'count'} as missing "
+        f"({'; '.join(f'{kind}: {count:,}' for kind, count in kinds.rows())})."
+    )
+
+
+def _means(means: pl.DataFrame, labels: dict[str, str], *, whole_set: bool) -> list[Block]:
+    places: list[str] = [
+        name for name in ("task", "region") if name in means.columns and means[name].n_unique() > 1
+    ]
+    signs = {
+        name: metric.sign if (metric := known_metric(name)) else 1
+        for name in means["metric"].unique(maintain_order=True)
+    }
+    drawn = means.filter(pl.col("value").is_finite()).select(
+        *places,
+        "metric",
+        "team",
+        "value",
+        order=-pl.col("value") * pl.col("metric").replace_strict(signs, return_dtype=pl.Int64),
+    )
+    what = "Value on the test set" if whole_set else "Mean over cases"
+    spec = {
+        "width": "container",
+        "height": {"step": 24},
+        "mark": {"type": "point", "filled": True, "size": 90, "opacity": 1},
+        "encoding": {
+            "y": {
+                "field": "team",
+                "type": "nominal",
+                "title": None,
+                "sort": {"field": "order"},
+                "axis": {"grid": True},
+            },
+            "x": {
+                "field": "value",
+                "type": "quantitative",
+                "title": what,
+                "scale": {"zero": False, "padding": 12},
+                "axis": {"tickCount": 6},
+            },
+            "tooltip": [{"field": "team"}, {"field": "value", "format": ".4~g"}],
+        },
+    }
+    reading = "A missing or infinite score counts as the worst value, or else as the worst that any team has."
+    wide, columns = _wide(means, places), {name: labels[name] for name in signs}
+    table = Table(
+        "scoring-means",
+        f"{what}, by team",
+        wide,
+        {"team": "Team", **columns},
+        reading=reading,
+        choices=places,
+    )
+    if means["team"].n_unique() == 1:
+        # With one team, the regions are what there is to compare.
+        names = {name: name.capitalize() for name in places} or {"team": "Team"}
+        return [Table("scoring-means", what, wide, names | columns, reading=reading)]
+    alternative = "A dot for each team, with the best at the top."
+    reading = f"The best is at the top, but a gap here may be chance: a ranking tests that. {reading}"
+    chart = Chart("scoring-teams", "Scores by team", spec, drawn, reading, alternative, [*places, "metric"])
+    return [chart, Details("All metrics as a table", [table])] if drawn.height else [table]
+
+
+def _wide(means: pl.DataFrame, places: list[str]) -> pl.DataFrame:
+    return means.pivot("metric", index=[*places, "team"], values="value")
+
+
+def _summary(means: pl.DataFrame, labels: dict[str, str]) -> Table | None:
+    if means.is_empty():
+        return None
+    places = ["task"] if "task" in means.columns else []
+    wide = _wide(_overall(means), places)
+    shown = {name: labels.get(name, name.capitalize()) for name in wide.columns[: len(places) + 7]}
+    return Table("scoring-summary", "Means over regions", wide, shown)
+
+
+def _froc(part: Part) -> list[Block]:
+    curve = part.plotted["froc_curve"]
+    choices = ["region"] if curve["region"].n_unique() > 1 else []
+    team = {"field": "team", "type": "nominal", "title": None, "legend": {"columns": 4}}
+    spec = {
+        "width": "container",
+        "height": 280,
+        "mark": {"type": "line", "interpolate": "step-after"},
+        "encoding": {
+            "x": {
+                "field": "false_positives",
+                "type": "quantitative",
+                "title": "False positives per scan",
+                "scale": {"type": "log", "base": 2},
+                "axis": {"format": "~g"},
+            },
+            "y": {
+                "field": "sensitivity",
+                "type": "quantitative",
+                "title": "Lesions found",
+                "axis": {"format": "%"},
+                "scale": {"domain": [0, 1]},
+            },
+            "color": team,
+            **({"strokeDash": team} if curve["team"].n_unique() > len(PALETTE) else {}),
+            "tooltip": [{"field": "team"}, {"field": "sensitivity", "format": ".1%"}],
+        },
+    }
+    scores = (
+        part.tables["froc"].group_by("region", "team", maintain_order=True).agg(pl.col("sensitivity").mean())
+    )
+    return [
+        Chart(
+            "scoring-froc",
+            "Lesions found against false positives (FROC)",
+            spec,
+            curve,
+            "Higher is better: the share of all lesions that a team finds when allowed so many false positives.",
+            "A rising line for each team.",
+            choices,
+        ),
+        Table(
+            "scoring-froc-means",
+            "FROC score",
+            scores,
+            {"team": "Team", "sensitivity": "Mean sensitivity"},
+            {"sensitivity": "percent"},
+            "The mean at 1/8, 1/4, 1/2, 1, 2, 4 and 8 false positives per scan.",
+            choices,
+        ),
+    ]
+
+
+def _problems(problems: pl.DataFrame) -> Table:
+    used: list[str] = [
+        name for name in ("task", "team", "case", "region", "problem", "detail") if name in problems.columns
+    ]
+    columns = {name: name.capitalize() for name in used if (problems[name].fill_null("") != "").any()}
+    reading = "Each counts as a missing score, which ranks last."
+    if problems.height > _MOST_PROBLEMS:
+        reading += f" These are the first {_MOST_PROBLEMS:,}; problems.csv has all."
+    return Table(
+        "scoring-problems",
+        "Predictions that could not be scored",
+        problems.head(_MOST_PROBLEMS),
+        columns,
+        reading=reading,
+    )

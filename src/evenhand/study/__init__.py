@@ -1,0 +1,1 @@
+"""Several questions at once, and stored results."""

@@ -1,0 +1,37 @@
+"""Does the result still hold?"""
+
+import polars as pl
+
+from evenhand.core.part import Part
+from evenhand.core.words import counted
+from evenhand.pages.blocks import Section, Table
+
+_SHOWN = 8
+
+
+def build(part: Part) -> Section:
+    checks = part.tables["checks"]
+    failed = checks.filter(~pl.col("holds"))
+    kinds = checks["check"].to_list()
+    if failed.is_empty():
+        answers = [
+            f"The result holds: its {counted(kinds.count('input'), 'input')} and "
+            f"{counted(kinds.count('file'), 'file')} are unchanged, and a rerun gives the same numbers."
+        ]
+    else:
+        answers = [
+            f"The result does not hold: {failed.height:,} of {counted(checks.height, 'check')} failed."
+        ]
+        if set(failed["check"]) == {"input"}:
+            answers.append("A rerun gives the same numbers, but not from the same input.")
+        answers += [f"{name}: {detail}." for name, detail in failed.select("name", "detail").rows()[:_SHOWN]]
+        if failed.height > _SHOWN:
+            answers.append(f"The table of checks lists {failed.height - _SHOWN:,} more; --out writes it.")
+    table = Table(
+        "checks",
+        "Checks",
+        checks.with_columns(failed=~pl.col("holds")).sort("holds", maintain_order=True),
+        {"check": "Check", "name": "Of", "holds": "Holds", "detail": "Difference"},
+        emphasis="failed",
+    )
+    return Section("Does it still hold?", answers, [table])

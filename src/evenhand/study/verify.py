@@ -1,0 +1,184 @@
+"""Run a stored result again and compare."""
+
+import contextlib
+import inspect
+import os
+import re
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import polars as pl
+
+import evenhand
+from evenhand.core.errors import InputError
+from evenhand.core.part import Part, Provenance
+from evenhand.core.words import quoted
+from evenhand.files.folder import file_sha256, sha256
+from evenhand.results.recording import replay_check
+from evenhand.results.result import Result
+from evenhand.results.result_json import Stored, is_export, is_withheld, plain, read_stored
+from evenhand.study.comparison import csv_difference, table_difference, value_difference
+from evenhand.version import __version__
+
+Check: TypeAlias = tuple[str, str, str]  # its kind, what was checked, and the difference or ""
+
+_REPLAYABLE = ("audit", "extract", "plan", "rank", "run", "score", "subgroups", "survey")
+# Where and how the work ran does not change its numbers, and is not for a stored file to decide.
+_LOCAL = ("scheduler", "workers", "cache")
+_UNSTORED = re.compile(r"<\w+>")
+
+
+class _Refusal(InputError):
+    """The replay was not tried to the end, which says nothing about the result."""
+
+
+def verify(
+    folder: str | os.PathLike[str], *, start: str | os.PathLike[str] | None = None, **again: Any
+) -> Result:
+    """Check a stored result's inputs and files, and run it again. It holds if `checks["holds"].all()`.
+
+    `start` is the folder that the command ran in, if the result has moved away from it. `again` gives the
+    arguments that `result.json` cannot hold or is not trusted for: a data frame, or `endpoint` and `allow_remote`.
+    """
+    stored = read_stored(Path(folder))
+    provenance = stored.provenance
+    if is_withheld(provenance):
+        raise InputError(
+            f"{folder} withholds the paths of its inputs, so it cannot be run again. "
+            "Verify the result that holds the real names."
+        )
+    if provenance.command not in _REPLAYABLE:
+        raise InputError(
+            f'{folder} was not made by a command that can be run again ("{provenance.command}").'
+        )
+    home = _home(stored, start)
+    notes = []
+    if provenance.version != __version__:
+        notes.append(f"The result is from evenhand {provenance.version}, and the rerun from {__version__}.")
+    checks = list(_file_checks(stored, notes))
+    try:
+        with contextlib.chdir(home):
+            fresh = _replayed(provenance, again)
+    except _Refusal:
+        raise
+    except InputError as error:
+        inputs = list(_input_checks(provenance, home, None))
+        if not any(difference for *_, difference in inputs):
+            raise InputError(f"The inputs are unchanged, but cannot be run again here.\n{error}") from None
+        checks = [*inputs, ("rerun", "The rerun", f"stops. {error}".rstrip(".")), *checks]
+    else:
+        checks = [*_input_checks(provenance, home, fresh._provenance), *_rerun_checks(stored, fresh), *checks]
+    table = pl.DataFrame(
+        [(kind, name, not difference, difference) for kind, name, difference in checks],
+        {"check": pl.String, "name": pl.String, "holds": pl.Boolean, "detail": pl.String},
+        orient="row",
+    )
+    part = Part("verification", tables={"checks": table}, notes=tuple(notes))
+    return Result([part], Provenance("verify", {"folder": plain(folder)}), f"{stored.title}: verification")
+
+
+def _home(stored: Stored, start: str | os.PathLike[str] | None) -> Path:
+    """The folder from which the inputs are found."""
+    paths = [path for path in stored.provenance.inputs if not path.startswith("<")]
+    homes = [Path(start).absolute()] if start else [Path(stored.provenance.folder), Path.cwd()]
+    for home in homes:
+        if home.is_dir() and (not paths or any(os.path.exists(home / path) for path in paths)):  # noqa: PTH110
+            return home
+    raise InputError(
+        f"{stored.folder} was made from {quoted(paths, most=3) or 'inputs'}, not found from {homes[0]}.\n"
+        "Put the inputs back, or name the folder that the command ran in with --start."
+    )
+
+
+def _replayed(provenance: Provenance, again: Mapping[str, Any]) -> Result:
+    function = getattr(evenhand, provenance.command)
+    settings = {
+        name: value if name == "endpoint" else again.get(name, value)
+        for name, value in provenance.settings.items()
+    }
+    if unknown := again.keys() - {*settings, "endpoint", "allow_remote"}:
+        raise _Refusal(f"This result was not run with {quoted(sorted(unknown))}.")
+    for name, value in provenance.settings.items():
+        if name not in (*again, *_LOCAL) and _was_in_memory(value):
+            raise _Refusal(
+                f'"{name}" was given in Python, and is not stored. '
+                f"Give it again: evenhand.verify(folder, {name}=...)."
+            )
+    token = replay_check.set(partial(_keep_local, again))
+    try:
+        result: Result = function(**settings)
+    except InputError:
+        raise
+    except (TypeError, ValueError, LookupError, AttributeError) as error:
+        raise _Refusal(f"The stored settings do not fit evenhand {__version__}: {error}.") from error
+    finally:
+        replay_check.reset(token)
+    return result
+
+
+def _keep_local(again: Mapping[str, Any], call: inspect.BoundArguments) -> None:
+    """A stored result may be someone else's, so nothing goes to an address on its word alone."""
+    for name in call.arguments.keys() & _LOCAL:
+        call.arguments[name] = call.signature.parameters[name].default
+    if call.arguments.get("endpoint"):
+        if not again.get("endpoint"):
+            raise _Refusal(
+                f"This result was made with the language model at {quoted([str(call.arguments['endpoint'])])}.\n"
+                "To send the reports there, or to another server, name it with --endpoint."
+            )
+        call.arguments.update(endpoint=again["endpoint"], allow_remote=bool(again.get("allow_remote")))
+
+
+def _was_in_memory(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        return any(map(_was_in_memory, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and bool(_UNSTORED.fullmatch(value))
+
+
+def _input_checks(stored: Provenance, home: Path, fresh: Provenance | None) -> Iterator[Check]:
+    read = fresh.inputs if fresh else {}
+    for path, digest in stored.inputs.items():
+        now = read.get(path) or file_sha256(home / path)
+        yield "input", path, "" if now == digest else "has changed" if now else "is missing"
+    for path in sorted(read.keys() - stored.inputs.keys()):
+        yield "input", path, "is new"
+
+
+def _file_checks(stored: Stored, notes: list[str]) -> Iterator[Check]:
+    deleted = []
+    for name, digest in stored.files.items():
+        now = file_sha256(stored.folder / name)
+        if not now and is_export(name):
+            deleted.append(name)
+        else:
+            yield (
+                "file",
+                name,
+                "" if now == digest else "has changed since it was written" if now else "is missing",
+            )
+    if deleted:
+        notes.append(f"Exports that were deleted, and so not checked: {quoted(deleted, most=3)}.")
+
+
+def _rerun_checks(stored: Stored, fresh: Result) -> Iterator[Check]:
+    kinds, fresh_kinds = ([part.kind for part in parts] for parts in (stored.parts, fresh._parts))
+    if kinds != fresh_kinds:
+        yield "rerun", "result.json", f"has the parts {quoted(kinds)}, and the rerun {quoted(fresh_kinds)}"
+        return
+    for old, new in zip(stored.parts, fresh._parts, strict=True):
+        for tables, fresh_tables, label in (
+            (old.tables, new.tables, ""),
+            (old.plotted, new.plotted, " (drawn)"),
+        ):
+            for name, table in tables.items():
+                difference = table_difference(table, fresh_tables.get(name, pl.DataFrame()))
+                yield "rerun", f"{old.kind} > {name}{label}", difference
+        yield "rerun", f"{old.kind} > facts", value_difference(old.facts, plain(new.facts))
+    # The files too: some are not in result.json, and a hash that is there may have been edited with its file.
+    for name, data in fresh._data_files().items():
+        path = stored.folder / name
+        if name.endswith(".csv") and name in stored.files and path.is_file():
+            same = file_sha256(path) == sha256(data)
+            yield "rerun", name, "" if same else csv_difference(path.read_bytes(), data)

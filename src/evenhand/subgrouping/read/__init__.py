@@ -1,0 +1,1 @@
+"""A population to compare with."""

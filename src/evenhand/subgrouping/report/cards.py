@@ -1,0 +1,46 @@
+"""A card for each team."""
+
+import polars as pl
+
+from evenhand.core.words import counted, listed
+from evenhand.pages.blocks import Block, Bullets, Details, Heading, Text
+from evenhand.subgrouping.report.findings import intersection_sentences, team_finding, worse_rows
+from evenhand.subgrouping.report.view import View
+from evenhand.subgrouping.terms import TOO_FEW, WITHIN_MARGIN, WORSE
+
+_MOST_FINDINGS, _MOST_UNFOLDED = 4, 8
+
+
+def card_blocks(view: View) -> list[Block]:
+    worse = worse_rows(view).unique(["team", "task", "attribute", "group"], keep="first", maintain_order=True)
+    by_team = view.labelled(view.groups).partition_by("team", as_dict=True)
+    blocks: list[Block] = []
+    for team in view.teams:
+        rows, own = by_team[team,], worse.filter(team=team)
+        found = [team_finding(view, row) for row in own.head(_MOST_FINDINGS).iter_rows(named=True)]
+        lines = [f"{one.sentence} {one.evidence}" for one in found] + intersection_sentences(
+            view, depth=2, team=team
+        )
+        if others := [
+            view.cases(*pair) for pair in own[_MOST_FINDINGS:].select("attribute", "group").iter_rows()
+        ]:
+            lines.append(f"It also does worse on {listed(others)}.")
+        clear = rows.group_by("label", maintain_order=True).agg(
+            clear=(pl.col("verdict") == WITHIN_MARGIN).all()
+        )
+        if labels := clear.filter("clear")["label"].to_list():
+            lines.append(f"No gap larger than the margin, on any measure, for {listed(labels, most=12)}.")
+        shown, within, few = (
+            rows.filter(verdict=verdict).height for verdict in (WORSE, WITHIN_MARGIN, TOO_FEW)
+        )
+        tally = Text(
+            f"Of its {counted(shown + within + few, 'comparison')}: {shown:,} worse, {within:,} with no gap larger "
+            f"than the margin, and {few:,} with too few cases to tell."
+        )
+        state = (
+            f"worse in {counted(own.height, 'group')}" if own.height else "not shown to be worse in any group"
+        )
+        blocks.append(Details(f"{team}: {state}", [tally, *([Bullets(lines)] if lines else [])]))
+    if len(blocks) > _MOST_UNFOLDED:
+        blocks = [Details(f"All {len(blocks)} cards", blocks)]
+    return [Heading("A card for each team"), *blocks]

@@ -1,0 +1,232 @@
+"""Every team in every group: the heat map, the forest plot, the curves and the gaps."""
+
+import polars as pl
+
+from evenhand.core.words import listed, number_text
+from evenhand.pages.blocks import Block, Chart, Details, Heading, Table, Text
+from evenhand.subgrouping.report import specs
+from evenhand.subgrouping.report.view import MEASURE, Row, View
+from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, MIN_CASES
+
+
+def group_blocks(view: View, lead: Row | None) -> list[Block]:
+    visible = view.groups.filter(pl.col("verdict") != HIDDEN)
+    rows = view.labelled(view.shown(visible, lead)).with_columns(
+        margins=(-pl.col("shortfall") / pl.col("margin")).round(1)
+    )
+    figures = ("estimate", "low", "high", "rest")
+    data = rows.select(
+        *MEASURE,
+        "team",
+        "place",
+        "label",
+        "order",
+        "n",
+        *(pl.col(name).round_sig_figs(3) for name in figures),
+        "margins",
+        "small",
+        "verdict",
+    )
+    blocks: list[Block] = [Heading("Every team in every group"), Text(_how_to_read(view))]
+    if rows.height < visible.height:
+        blocks.append(Text("The charts hold the leading teams and measures; the CSV files hold all of them."))
+    if len(view.teams) > 1:
+        blocks.append(
+            Chart(
+                "subgroup-heat-map",
+                "Where each team is weak",
+                specs.HEAT_MAP,
+                data,
+                "Red means worse than the same team in the other groups, fully so at four times the "
+                "margin. A dot marks a shortfall that is beyond chance, and a dash a group under "
+                f"{MIN_CASES} cases.",
+                "A heat map of teams by groups, coloured by each group's difference from the rest.",
+                view.choices("metric", "region"),
+            )
+        )
+    blocks.append(
+        Chart(
+            "subgroup-forest",
+            "One team, group by group",
+            specs.FOREST,
+            data,
+            "Each line is a 95% interval, and the number of cases stands in brackets."
+            + " A small group's line is longer on the worse side: a few good cases cannot rule out rare failures."
+            * view.allows_for_failure,
+            "A forest plot of one team's estimate and interval in each group.",
+            view.choices("team", "metric", "region"),
+        )
+    )
+    if (curves := view.part.plotted.get("curves")) is not None:
+        own = (
+            view.shown(curves, lead)
+            .drop("place")
+            .with_columns(pl.col("value", "estimate", "low", "high").round_sig_figs(4))
+        )
+        blocks.append(
+            Chart(
+                "subgroup-curve",
+                "Without bands: the smooth curve",
+                specs.CURVE,
+                own.sort(pl.col("attribute") != (lead["attribute"] if lead else ""), maintain_order=True),
+                "A running mean over neighbouring cases, with a rough 95% band. It shows what the "
+                "bands' edges may hide.",
+                "One team's result against a continuous attribute.",
+                view.choices("attribute", "team", "metric", "region"),
+            )
+        )
+    gaps = Table(
+        "subgroup-gaps",
+        "The gap between the best and the worst group",
+        view.worded(view.shown(view.gaps, lead).drop_nulls("gap")),
+        {
+            "team": "Team",
+            "attribute": "Attribute",
+            "worst_group": "Worst group",
+            "worst": "Its estimate",
+            "best_group": "Best group",
+            "best": "Its estimate",
+            "gap": "Gap",
+            "p_adjusted": "Adjusted p",
+        },
+        {"p_adjusted": "p"},
+        f"Among known groups of at least {MIN_CASES} cases. The test asks whether the attribute matters at all.",
+        view.choices("metric", "region"),
+    )
+    return [*blocks, Details("All gaps and their tests", [gaps])]
+
+
+def adjusted_blocks(view: View, lead: Row | None) -> list[Block]:
+    if (table := view.part.tables.get("adjusted_gaps")) is None:
+        return []
+    rows = view.worded(view.shown(table, lead))
+    choices = view.choices("team", "metric", "region")
+    data = rows.select(*choices, "attribute", "held_equal", "raw_gap", "adjusted_gap", "low", "high")
+    columns = {
+        "attribute": "Attribute",
+        "worst_group": "Worst",
+        "best_group": "Best",
+        "raw_gap": "Raw gap",
+        "adjusted_gap": "Adjusted gap",
+    }
+    columns |= {"low": "From", "high": "To", "p_adjusted": "Adjusted p", "held_equal": "Held equal"}
+    return [
+        Heading("Does a gap remain when the rest is held equal?"),
+        Text(
+            "Groups differ in more than one way: a centre may see smaller tumours. An adjusted gap compares the "
+            "same two groups as if they had the same mix of the other attributes. These are associations, not causes."
+        ),
+        Chart(
+            "subgroup-adjusted",
+            "Raw and adjusted gaps",
+            specs.ADJUSTED,
+            data,
+            "Where the adjusted gap falls to about 0, the other attributes account for the raw one. "
+            "The line is a 95% interval.",
+            "For each attribute, the raw gap beside the adjusted gap and its interval.",
+            choices,
+        ),
+        Details(
+            "Raw and adjusted gaps as a table",
+            [
+                Table(
+                    "subgroup-adjusted-gaps",
+                    "Raw and adjusted gaps",
+                    rows,
+                    columns,
+                    {"p_adjusted": "p"},
+                    choices=choices,
+                )
+            ],
+        ),
+    ]
+
+
+def intersection_blocks(view: View) -> list[Block]:
+    if (table := view.part.tables.get("intersections")) is None:
+        return []
+    search = view.part.facts["search"]
+    heading = Heading("The worst intersections")
+    if table.is_empty():
+        return [heading, Text("The search had no group to try, or none that falls short.")]
+    words = {group: view.crossing(group) for group in table["group"].unique()}
+    rows = table.with_columns(pl.col("group").replace(words), found=pl.col("p_adjusted") <= ALPHA)
+    if rows["found"].any() and rows.filter("found")["attributes"].max() == 1:
+        single = listed(rows.filter("found")["group"].unique(maintain_order=True))
+        return [
+            heading,
+            Text(f"{_searched(search)} It found only single groups ({single}); no combination adds to them."),
+        ]
+    rows = rows.sort(pl.col("found") & (pl.col("attributes") > 1), descending=True, maintain_order=True)
+    found = int(rows["found"].sum())
+    columns = {name: name.capitalize() for name in (*view.choices("team", "region", "metric"), "group")}
+    columns |= {
+        "n": "Cases",
+        "estimate": "Observed",
+        "shrunken": "Shrunken",
+        "overall": "All cases",
+        "p_adjusted": "Corrected p",
+    }
+    return [
+        heading,
+        Text(
+            f"{_searched(search)} "
+            + (f"{found:,} stand out" if found > 1 else "One stands out" if found else "None stands out")
+            + " from what the same search finds in shuffled scores"
+            + (
+                ", after dropping those that another finding explains."
+                if found
+                else "; the nearest are below."
+            )
+        ),
+        Table(
+            "subgroup-intersections",
+            "Found by the search" if found else "The worst seen, all within chance",
+            (rows.filter("found") if found else rows.head(10)).head(2000),
+            columns,
+            {"p_adjusted": "p"},
+            "The worst of many small groups looks worse than it is, so the shrunken estimate is the better guess. "
+            f"With {search['permutations']:,} shuffles, no p can be under {1 / (search['permutations'] + 1):.2g}."
+            + _missing_caveat(view),
+        ),
+    ]
+
+
+def _missing_caveat(view: View) -> str:
+    if not view.lacking:
+        return ""
+    teams = listed(sorted(view.lacking), last="or")
+    return (
+        f" Missing results count as the worst, so a finding for {teams} may only show where they are missing."
+    )
+
+
+def _searched(search: Row) -> str:
+    return f"The search made {search['comparisons']:,} comparisons of up to three attributes at once."
+
+
+def margins_text(view: View) -> str:
+    ranges = (
+        view.groups.drop_nulls("margin")
+        .group_by("metric", maintain_order=True)
+        .agg(low=pl.min("margin"), high=pl.max("margin"))
+    )
+    if ranges["low"].min() == ranges["high"].max():
+        return f"{ranges['low'][0]:g}" if ranges.height else "not set"
+    return listed(
+        f"{low:g} for {metric}" if low == high else f"{number_text(low)} to {number_text(high)} for {metric}"
+        for metric, low, high in ranges.iter_rows()
+    )
+
+
+def _how_to_read(view: View) -> str:
+    return (
+        "Each group is compared with the same team's other cases. It is called worse if the shortfall is beyond "
+        "chance after allowing for all comparisons, unless it is surely under the margin: the largest shortfall "
+        f"that does not matter, here {margins_text(view)}."
+        + (
+            " “All regions” is the mean over the regions scored in each case."
+            if ALL_REGIONS in view.groups["region"]
+            else ""
+        )
+    )

@@ -1,0 +1,184 @@
+"""The charts' Vega-Lite."""
+
+from typing import Any
+
+from evenhand.pages.theme import BLUE, GREY, INK, ORANGE, PALE, RED
+from evenhand.subgrouping.terms import TOO_FEW, WITHIN_MARGIN, WORSE
+
+Spec = dict[str, Any]
+
+
+def _number(field: str, title: str, **more: Any) -> Spec:
+    return {"field": field, "type": "quantitative", "title": title, **more}
+
+
+def _names(field: str, order: str, **more: Any) -> Spec:
+    return {"field": field, "type": "nominal", "title": None, "sort": {"field": order, "op": "min"}, **more}
+
+
+def _tooltip(*fields: str) -> list[Spec]:
+    figures = ("estimate", "low", "high", "rest", "score", "raw_gap", "adjusted_gap")
+    return [
+        {"field": name, **({"type": "quantitative", "format": ".3~f"} if name in figures else {})}
+        for name in fields
+    ]
+
+
+def _layers(encoding: Spec, *layers: Spec, step: int = 20) -> Spec:
+    return {"width": "container", "height": {"step": step}, "encoding": encoding, "layer": list(layers)}
+
+
+_GROUPS = _names("label", "order")
+_TEAMS = _names("team", "place", axis={"orient": "top", "labelAngle": -40, "labelLimit": 170})
+_VERDICTS = {
+    "field": "verdict",
+    "type": "nominal",
+    "title": None,
+    "legend": {"columns": {"expr": "width < 420 ? 1 : 3"}},
+}
+_VERDICT_ORDER = [WORSE, WITHIN_MARGIN, TOO_FEW]
+
+HEAT_MAP = _layers(
+    {"x": _TEAMS, "y": _GROUPS, "tooltip": _tooltip("team", "label", "n", "estimate", "rest", "verdict")},
+    {
+        "transform": [{"filter": "!datum.small && isValid(datum.margins)"}],
+        "mark": {"type": "rect", "stroke": "white"},
+        "encoding": {
+            "color": _number(
+                "margins",
+                "Against the other groups",
+                scale={
+                    "domain": [-4, 0, 4],
+                    "range": [RED, "#f4f4f4", BLUE],
+                    "clamp": True,
+                    "interpolate": "lab",
+                },
+                legend={
+                    "values": [-4, 0, 4],
+                    "labelExpr": "datum.value < 0 ? 'much worse' : datum.value > 0 ? 'much better' : 'same'",
+                    "gradientLength": 180,
+                },
+            )
+        },
+    },
+    {"transform": [{"filter": "datum.small"}], "mark": {"type": "text", "text": "–", "color": GREY}},
+    {
+        "transform": [{"filter": f"datum.verdict == '{WORSE}'"}],
+        "mark": {"type": "circle", "color": INK, "size": 36, "opacity": 1},
+    },
+    step=18,
+)
+
+FOREST = _layers(
+    {
+        "y": _names("counted", "order", axis={"labelLimit": 260}),
+        "color": _VERDICTS | {"scale": {"domain": _VERDICT_ORDER, "range": [RED, BLUE, GREY]}},
+        "tooltip": _tooltip("label", "n", "estimate", "low", "high", "verdict"),
+    },
+    {
+        "mark": {"type": "rule", "strokeWidth": 2},
+        "encoding": {
+            "x": _number("low", "Estimate, with its 95% interval", scale={"zero": False}),
+            "x2": {"field": "high"},
+        },
+    },
+    {
+        "mark": {"type": "point", "size": 55, "opacity": 1, "filled": True},
+        "encoding": {
+            "x": _number("estimate", "Estimate, with its 95% interval"),
+            "shape": _VERDICTS
+            | {"scale": {"domain": _VERDICT_ORDER, "range": ["diamond", "circle", "square"]}},
+        },
+    },
+) | {"transform": [{"calculate": "datum.label + ' (' + format(datum.n, ',') + ')'", "as": "counted"}]}
+
+CURVE: Spec = {
+    "width": "container",
+    "height": 260,
+    "encoding": {"x": _number("value", "Value of the attribute", scale={"zero": False})},
+    "layer": [
+        {
+            "mark": {"type": "area", "opacity": 0.2, "interpolate": "monotone"},
+            "encoding": {"y": _number("low", "Estimate", scale={"zero": False}), "y2": {"field": "high"}},
+        },
+        {
+            "mark": {"type": "line", "interpolate": "monotone"},
+            "encoding": {"y": _number("estimate", "Estimate")},
+        },
+    ],
+}
+
+_GAP = "Gap between the best and the worst group"
+_KINDS = {"field": "kind", "type": "nominal", "title": None}
+_ATTRIBUTES = {"field": "attribute", "type": "nominal", "title": None, "sort": None}
+ADJUSTED = _layers(
+    {},
+    {"mark": {"type": "rule", "color": INK, "strokeDash": [3, 3]}, "encoding": {"x": {"datum": 0}}},
+    {
+        "mark": {"type": "rule", "strokeWidth": 2, "color": BLUE},
+        "encoding": {"y": _ATTRIBUTES, "x": _number("low", _GAP), "x2": {"field": "high"}},
+    },
+    {
+        "transform": [
+            {"fold": ["raw_gap", "adjusted_gap"]},
+            {"calculate": "replace(datum.key, '_', ' ')", "as": "kind"},
+        ],
+        "mark": {"type": "point", "filled": True, "size": 80, "opacity": 1},
+        "encoding": {
+            "y": _ATTRIBUTES,
+            "x": _number("value", _GAP),
+            "color": _KINDS | {"scale": {"domain": ["raw gap", "adjusted gap"], "range": [ORANGE, BLUE]}},
+            "shape": _KINDS
+            | {"scale": {"domain": ["raw gap", "adjusted gap"], "range": ["square", "circle"]}},
+            "tooltip": _tooltip("attribute", "raw_gap", "adjusted_gap", "held_equal"),
+        },
+    },
+    step=28,
+)
+
+COVERAGE = _layers(
+    {
+        "x": _names("other_group", "order", axis={"orient": "top", "labelAngle": -30}),
+        "y": _names("group", "order"),
+    },
+    {
+        "mark": {"type": "rect", "stroke": "white"},
+        "encoding": {
+            "color": {
+                "field": "cases",
+                "type": "nominal",
+                "title": "Cases",
+                "scale": {"domain": ["none", "few", "enough"], "range": ["#f0a988", "#fbe3ad", PALE]},
+            }
+        },
+    },
+    {
+        "transform": [{"filter": "isValid(datum.n)"}],
+        "mark": {"type": "text", "color": INK},
+        "encoding": {"text": _number("n", "Cases", format=",")},
+    },
+    step=24,
+)
+
+RANKS = _layers(
+    {"x": _TEAMS, "y": _GROUPS, "tooltip": _tooltip("team", "label", "n", "rank", "overall_rank", "score")},
+    {
+        "transform": [{"calculate": "datum.overall_rank - datum.rank", "as": "moved"}],
+        "mark": {"type": "rect", "stroke": "white"},
+        "encoding": {
+            "color": _number(
+                "moved",
+                "Places gained in the group",
+                scale={
+                    "domain": [-4, 0, 4],
+                    "clamp": True,
+                    "range": [ORANGE, "#f4f4f4", "#7fbbe0"],
+                    "interpolate": "lab",
+                },
+                legend={"values": [-4, -2, 0, 2, 4], "format": "d"},
+            )
+        },
+    },
+    {"mark": {"type": "text", "color": INK, "fontSize": 11}, "encoding": {"text": _number("rank", "Place")}},
+    step=18,
+)

@@ -1,0 +1,224 @@
+"""The stored part, with the words for its groups and measures."""
+
+import math
+import re
+from collections.abc import Mapping
+from functools import cache, cached_property
+from itertools import starmap
+from typing import Any
+
+import polars as pl
+
+from evenhand.core.attributes import UNKNOWN, attribute_kind, band_limits, standard_value
+from evenhand.core.part import Part
+from evenhand.core.words import listed, name_key, number_text, percent_text, shortened
+from evenhand.pages.formats import capitalised
+from evenhand.subgrouping.terms import ALL_REGIONS
+
+Row = Mapping[str, Any]
+MEASURE = ("task", "metric", "region")
+OF_BOTH_CLASSES = ("auc", "f1", "precision")
+_OR_UNKNOWN = f" or {UNKNOWN}"
+_MOST_TEAMS, _MOST_ROWS = 30, 25_000
+_METRIC_NAMES = {
+    "dice": "Dice",
+    "dsc": "Dice",
+    "iou": "IoU",
+    "detected": "detection rate",
+    "brier": "Brier score",
+} | {name: name.upper() for name in ("nsd", "hd", "hd95", "assd", "masd", "auc", "f1", "mae", "psnr", "ssim")}
+
+
+_MEANINGS = {
+    "Dice": "the overlap of a team's outline with the reference",
+    "NSD": "the share of the outline that lies close to the reference",
+    "HD95": "how far the outline strays from the reference, so less is better",
+    "sensitivity": "the share of positive cases found",
+    "specificity": "the share of negative cases cleared",
+    "AUC": "the chance that a positive case is scored above a negative one",
+    "calibration": "the predicted risk minus the observed rate, so 0 is best",
+}
+
+
+class View:
+    def __init__(self, part: Part) -> None:
+        self.part = part
+        self.groups, self.gaps = part.tables["groups"], part.tables["gaps"]
+        tasks = part.facts["tasks"]
+        self.attributes = {one["name"]: one for task in tasks for one in task["attributes"]}
+        self.outcomes = {
+            (task["task"], one["metric"], one["region"]): one for task in tasks for one in task["outcomes"]
+        }
+
+    @cached_property
+    def teams(self) -> list[str]:
+        """The best first, by their mean place over all measures."""
+        places = (
+            self.part.plotted["overall"].group_by("team", maintain_order=True).agg(pl.mean("overall_rank"))
+        )
+        return places.sort("overall_rank", maintain_order=True)["team"].to_list()
+
+    @cached_property
+    def lacking(self) -> dict[str, int]:
+        """For teams whose missing results count as the worst, their number."""
+        counts = (
+            self.part.plotted["missing"].group_by("team").agg(pl.sum("missing")).filter(pl.col("missing") > 0)
+        )
+        return dict(counts.iter_rows()) if self.part.settings["missing"] == "worst" else {}
+
+    @cached_property
+    def adjusted(self) -> dict[tuple[str, ...], Row]:
+        """The adjusted gaps, by measure, team, attribute and worst group."""
+        table = self.part.tables.get("adjusted_gaps")
+        rows = () if table is None else table.drop_nulls("p_adjusted").iter_rows(named=True)
+        return {
+            tuple(row[name] for name in (*MEASURE, "team", "attribute", "worst_group")): row for row in rows
+        }
+
+    @cached_property
+    def margins(self) -> pl.DataFrame:
+        return self.groups.group_by(MEASURE).agg(pl.max("margin"))
+
+    @property
+    def of_predictions(self) -> bool:
+        return self.part.settings["threshold"] is not None
+
+    @property
+    def allows_for_failure(self) -> bool:
+        """Whether there are scores whose intervals reach to an unseen failure. Some stored results' do not."""
+        has_scores = any(one["kind"] == "score" for one in self.outcomes.values())
+        return has_scores and bool(self.part.facts.get("unseen_failure"))
+
+    def choices(self, *names: str) -> list[str]:
+        """The reader's choices, without a task or region where there is none."""
+        return [
+            name
+            for name in ("task", *names)
+            if name not in ("task", "region") or (self.groups[name] != "").any()
+        ]
+
+    def shown(self, table: pl.DataFrame, lead: Row | None, *, featured: bool = True) -> pl.DataFrame:
+        """As many teams and measures as a page can hold, with the lead finding's measure and team first."""
+        measures = sorted(
+            self.outcomes, key=lambda key: lead is None or key != tuple(lead[name] for name in MEASURE)
+        )
+        first = [lead["team"]] if lead and featured else []
+        teams = list(dict.fromkeys([*first, *self.teams]))[:_MOST_TEAMS]
+        order = pl.DataFrame(measures, schema=list(MEASURE), orient="row").with_row_index("measure_order")
+        team_order = pl.DataFrame({"team": teams, "place": [self.teams.index(team) for team in teams]})
+        rows = (
+            table.join(order, on=MEASURE, maintain_order="left")
+            .join(team_order.with_row_index("team_order"), on="team", maintain_order="left")
+            .sort("measure_order", "team_order", maintain_order=True)
+        )
+        if rows.height > _MOST_ROWS:
+            rows = rows.filter(pl.col("measure_order") < max(rows["measure_order"][_MOST_ROWS], 1))
+        return rows.drop("measure_order", "team_order")
+
+    def labelled(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Add `label`, such as "age: 40 to <60", and `order`, its place in the user's order."""
+        pairs = self.groups.select("attribute", "group").unique(maintain_order=True)
+        pairs = pairs.sort(pl.col("attribute").cast(pl.Enum(list(self.attributes))), maintain_order=True)
+        labels = [f"{self.name(name)}: {self.group(name, group)}" for name, group in pairs.iter_rows()]
+        pairs = pairs.with_columns(label=pl.Series(labels, dtype=pl.String)).with_row_index("order")
+        return table.join(pairs, on=["attribute", "group"], maintain_order="left")
+
+    def name(self, attribute: str) -> str:
+        """Such as "tumour size": the unit goes with the bands."""
+        unit = self.attributes.get(attribute, {}).get("unit")
+        if unit == "years" and sum(one["unit"] == unit for one in self.attributes.values()) == 1:
+            return "age"
+        return re.sub(rf"[ (\[]+(in )?{unit}[)\]]?$", "", plain(attribute)) if unit else plain(attribute)
+
+    def group(self, attribute: str, group: str) -> str:
+        """Such as "under 20 mm"."""
+        own = self.attributes[attribute]
+        if group.endswith(_OR_UNKNOWN):
+            return self.group(attribute, group.removesuffix(_OR_UNKNOWN)) + _OR_UNKNOWN
+        if not (own["bands"] and (limits := band_limits(group))):
+            return group
+        (low, high), unit = limits, f" {own['unit']}" if own["unit"] in ("mm", "cm") else ""
+        if math.isinf(high):
+            return f"{low:,.10g}{unit} or more"
+        return f"{'' if math.isinf(low) else f'{low:,.10g} to '}under {high:,.10g}{unit}"
+
+    def worded(self, gaps: pl.DataFrame) -> pl.DataFrame:
+        """A table of gaps, with its attributes and groups as the charts name them."""
+        return gaps.with_columns(
+            pl.col("attribute").replace({name: self.name(name) for name in self.attributes}),
+            *(self.group_words(gaps, "attribute", column) for column in ("worst_group", "best_group")),
+        )
+
+    def group_words(self, table: pl.DataFrame, attribute: str, group: str) -> pl.Series:
+        return pl.Series(
+            group, list(starmap(cache(self.group), table.select(attribute, group).iter_rows())), pl.String
+        )
+
+    def crossing(self, group: str) -> str:
+        """An intersection's label in words."""
+        terms = [term.partition(": ")[::2] for term in group.split(" & ")]
+        if not all(name in self.attributes for name, _ in terms):
+            return group
+        return listed(f"{self.name(name)} {self.group(name, own)}" for name, own in terms)
+
+    def cases(self, attribute: str, group: str) -> str:
+        """Such as "female patients" or "tumours under 20 mm"."""
+        kind, name, span = (
+            attribute_kind(attribute),
+            shortened(self.name(attribute)),
+            self.group(attribute, group),
+        )
+        if group == UNKNOWN:
+            return f"cases of unknown {name}"
+        if group.endswith(_OR_UNKNOWN):
+            known = self.cases(attribute, group.removesuffix(_OR_UNKNOWN))
+            return f"{known} (pooled with cases of unknown {name})"
+        if span != group:
+            if kind == "age":
+                return f"patients aged {span}"
+            if kind == "size" and (noun := name.split()[0].lower()) in (
+                "tumour",
+                "tumor",
+                "lesion",
+                "nodule",
+            ):
+                return f"{noun}s {'' if span.startswith('under') else 'of '}{span}"
+            return f"cases with {name} {span}"
+        if kind == "sex" and (sex := standard_value(kind, group)) in ("female", "male"):
+            return f"{sex} patients"
+        if kind == "centre":
+            return f"cases from {name} {shortened(group)}"
+        if kind == "manufacturer":
+            return f"scans from {standard_value(kind, group) or shortened(group)} machines"
+        return f"cases with {name} “{shortened(group)}”"
+
+    @staticmethod
+    def metric(name: str) -> str:
+        return _METRIC_NAMES.get(name_key(name), plain(name))
+
+    def measure(self, row: Row) -> str:
+        metric = self.metric(row["metric"])
+        if row["metric"] == "calibration":
+            metric = "predicted minus observed risk"
+        region = "mean" if row["region"] == ALL_REGIONS else plain(row["region"])
+        return f"{region} {metric}".strip() + (f" in {row['task']}" if row["task"] else "")
+
+    def glossary(self) -> str:
+        names = dict.fromkeys(self.metric(metric) for _, metric, _ in self.outcomes)
+        return " ".join(f"{capitalised(name)} is {_MEANINGS[name]}." for name in names if name in _MEANINGS)
+
+    def value(self, row: Row, number: float) -> str:
+        kind = self.outcomes[row["task"], row["metric"], row["region"]]["kind"]
+        if kind == "proportion":
+            return percent_text(number)
+        if 1 < abs(number) < 999:
+            return f"{number:#.3g}".rstrip(".")
+        return (
+            f"{number:.2f}"
+            if 0.1 <= abs(number) < 0.99 and row.get("shortfall", 1) > 0.03
+            else number_text(number)
+        )
+
+
+def plain(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,0 +1,97 @@
+"""`evenhand.subgroups`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Unpack, get_args
+
+from evenhand.core.errors import InputError, check_choice
+from evenhand.core.missing import Missing
+from evenhand.core.predictions import Predictions
+from evenhand.core.scores import Scores
+from evenhand.files.tabular import TableLike
+from evenhand.inputs.cases import read_cases
+from evenhand.inputs.given import given_predictions, set_metric_names
+from evenhand.inputs.scores import ReadOptions, ScoresLike, read_scores
+from evenhand.results.recording import Seed, as_seed, verb
+from evenhand.results.result import Result
+from evenhand.subgrouping.analysis import analyse
+from evenhand.subgrouping.preparation import Settings
+from evenhand.subgrouping.read.population import PopulationLike, read_population
+
+
+@verb
+def subgroups(
+    scores: ScoresLike,
+    cases: "TableLike | Sequence[TableLike]",
+    *,
+    by: Sequence[str] | None = None,
+    cluster: str | None = None,
+    per: str | None = None,
+    search: bool = False,
+    adjust: Sequence[str] | None = None,
+    margin: float | Mapping[str, float] | None = None,
+    population: "PopulationLike | None" = None,
+    hide_below: int = 0,
+    missing: Missing = "worst",
+    truth: "TableLike | None" = None,
+    threshold: float = 0.5,
+    positive: str | None = None,
+    rng: Seed = 0,
+    **reading: Unpack[ReadOptions],
+) -> Result:
+    """Find the groups of cases in which each team does worse, and rank the teams by them.
+
+    Args:
+        scores: Per-case scores or predictions: files, a folder, or a polars or pandas frame.
+        cases: The table of the cases' attributes, or several.
+        by: Columns to group by, as "sex" or, with edges, "tumour_size_mm:20,40". By default, those that
+            split the cases into a few groups.
+        cluster: Cases that share a value in this column, such as a patient, are not independent.
+        per: Join the rows that share a value in this column first: lesions become patients.
+        search: Also find the worst intersections of up to three attributes.
+        adjust: The columns to hold equal in adjusted gaps. By default, the others in `by`.
+        margin: The largest shortfall that does not matter: one number, or one for each metric.
+        population: Also rank in a population with these shares, as {"sex": {"f": 0.5, "m": 0.5}} or a file.
+        hide_below: Show nothing of any group with fewer cases than this.
+        missing: A missing score counts as "worst", is left out for every team ("drop"), or is an "error".
+        truth: The table of true labels, where `scores` holds predictions.
+        threshold: The probability from which a prediction counts as positive, in every group.
+        positive: The positive class, where its name does not make that plain.
+        rng: The seed of the search's permutations.
+        reading: How to read the scores. With predictions, `metrics` or `only` names what to compute.
+    """
+    check_choice("policy for missing scores", missing, get_args(Missing))
+    if isinstance(hide_below, bool) or not isinstance(hide_below, int) or hide_below < 0:
+        raise InputError(f"--hide-below is {hide_below!r}. Give a whole number of cases, such as 11.")
+    settings = Settings(
+        by=_names(by),
+        adjust=_names(adjust),
+        cluster=cluster,
+        per=per,
+        search=search,
+        missing=missing,
+        margins=_margins(margin),
+        population={} if population is None else read_population(population),
+        hide_below=hide_below,
+        seed=as_seed(rng),
+    )
+    read: Scores | Predictions | None = given_predictions(scores, cases, truth, threshold, positive, reading)
+    if read is None:
+        read = read_scores(scores, **reading)
+    else:
+        settings = replace(settings, metrics=set_metric_names(reading), threshold=threshold)
+    table = read_cases(cases, ids=[case for task in read.tasks for case in task.cases])
+    return Result([analyse(read.tasks, table, settings, list(read.notes))])
+
+
+def _names(names: Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
+
+def _margins(margin: Any) -> dict[str, float]:
+    margins = {} if margin is None else dict(margin) if isinstance(margin, Mapping) else {"": margin}
+    for value in margins.values():
+        if not isinstance(value, int | float) or not 0 < value < math.inf:
+            raise InputError(f"The margin is {value!r}. Give a number above 0, in the metric's own units.")
+    return {name: float(value) for name, value in margins.items()}

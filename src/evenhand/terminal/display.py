@@ -1,0 +1,88 @@
+"""What the terminal shows: progress while working, and a short summary after."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.text import Text
+
+from evenhand.runtime import progress
+
+if TYPE_CHECKING:
+    from evenhand.pages.blocks import Table
+    from evenhand.results.result import Result
+
+_SUMMARY_ROWS = 10
+_NOTES = 6
+
+
+def say(text: str, style: str = "") -> None:
+    Console(highlight=False).print(_safe(text, style), soft_wrap=True)
+
+
+def show_summary(result: "Result") -> None:
+    for section in result._sections:
+        say(section.title, "bold")
+        for answer in section.answers:
+            say(f"  {answer}")
+        if section.summary:
+            _show_table(section.summary)
+        say("")
+    for note in result.notes[:_NOTES]:
+        say(f"Note: {note}", "dim")
+    if len(result.notes) > _NOTES:
+        say(f"The report has {len(result.notes) - _NOTES} more notes on the input.", "dim")
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield
+        return
+    from rich.progress import Progress
+
+    bars = Progress(console=console, transient=True)
+
+    @contextmanager
+    def show(label: str, total: int) -> Iterator[progress.Advance]:
+        task = bars.add_task(label, total=total)
+        bars.start()
+        try:
+            yield lambda steps: bars.advance(task, steps)
+        finally:
+            bars.remove_task(task)
+            if not bars.tasks:
+                bars.stop()
+
+    token = progress.listener.set(show)
+    try:
+        yield
+    finally:
+        progress.listener.reset(token)
+
+
+def _show_table(table: "Table") -> None:
+    from rich.table import Table as RichTable
+
+    from evenhand.pages.formats import column_format, text_rows
+
+    shown = RichTable(box=None, padding=(0, 0, 0, 2))
+    for name, heading in table.columns.items():
+        shown.add_column(
+            _safe(heading),
+            justify="left" if column_format(table, name) == "text" else "right",
+            overflow="fold",
+        )
+    for row in text_rows(table, table.data.head(_SUMMARY_ROWS)):
+        shown.add_row(*map(_safe, row))
+    Console(highlight=False).print("", shown)
+    if table.data.height > _SUMMARY_ROWS:
+        say(f"  and {table.data.height - _SUMMARY_ROWS:,} more", "dim")
+
+
+def _safe(text: str, style: str = "") -> Text:
+    """Users' text is neither markup nor a terminal code."""
+    return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text), style)

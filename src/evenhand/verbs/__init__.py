@@ -1,1 +1,0 @@
-"""The Python interface: each verb joins readers to an analysis and returns a `Result`."""

@@ -1,0 +1,130 @@
+"""Every section together, on the demo's data, with awkward names for teams, tasks, regions and groups."""
+
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import jsonschema
+import numpy as np
+import polars as pl
+import pytest
+from altair.vegalite.v6.schema.core import load_schema
+
+import evenhand
+from evenhand.pages.blocks import Chart, Table, named_blocks
+from evenhand.pages.choices import Choices
+from evenhand.pages.figures import sized_svg, standalone
+from evenhand.results.result_json import read_stored
+from evenhand.results.sections import KINDS
+
+
+def benchmark(teams, cases, tasks, regions):
+    rng = np.random.default_rng(0)
+    ids = [f"c{at}" for at in range(cases)]
+    scores = pl.DataFrame({"case": ids})
+    for name, values in (("task", tasks), ("team", teams), ("region", regions), ("metric", ["dice", "nsd"])):
+        scores = scores.join(pl.DataFrame({name: values}), how="cross")
+    skill = scores["team"].cast(pl.Enum(teams)).to_physical().to_numpy() / len(teams)
+    scores = scores.with_columns(value=rng.beta(8 - 4 * skill, 2)).slice(1)
+    attributes = {"case": ids, "age": rng.integers(20, 90, cases), "sex": rng.choice(["f", "m"], cases)}
+    return scores, pl.DataFrame(attributes | {"centre": rng.choice(teams[:5], cases)})
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, demo_folder, awkward):
+    """One stored result with every kind of part."""
+    root = tmp_path_factory.mktemp("whole")
+    inputs = demo_folder / "inputs"
+    parts = [*read_stored(demo_folder).parts]
+    scores, cases = benchmark(awkward, 80, awkward[3:6], awkward[5:7])
+    classified = {"truth": inputs / "truth.csv"}
+    for result in (
+        evenhand.rank(scores, resamples=50),
+        evenhand.subgroups(scores.filter(task=awkward[4]), cases=cases, by=["centre", "age"], search=True),
+        evenhand.plan(scores.filter(task=awkward[4])),
+        evenhand.rank(inputs / "classification.csv", resamples=50, **classified),
+        evenhand.subgroups(
+            inputs / "classification.csv", cases=inputs / "cases.csv", by=["sex"], **classified
+        ),
+    ):
+        parts += result._parts
+    assert {part.kind for part in parts} == set(KINDS) - {"verification"}
+    return evenhand.Result(parts).save(root / "out").parent
+
+
+@pytest.fixture(scope="module")
+def charts(folder):
+    return named_blocks(evenhand.report(folder)._sections, Chart)
+
+
+def test_a_stored_result_draws_the_same_page(folder):
+    assert evenhand.report(folder)._html().encode() == (folder / "report.html").read_bytes()
+
+
+def test_every_chart_draws_in_a_browser_for_its_first_and_last_choice(folder, charts, visit):
+    page = visit(folder / "report.html", width=390)
+    for _ in range(2):
+        page.wait_for_function("() => !document.querySelector('[data-state=drawing]')", timeout=120_000)
+        drawn = page.locator("figure.chart[data-state=drawn]:has(.role-mark > *)")
+        assert drawn.count() == sum(chart.data.height > 0 for chart in charts.values())
+        assert not re.search(
+            r"\b(undefined|NaN|null|None)\b", " ".join(page.locator("svg text").all_text_contents())
+        )
+        page.evaluate(
+            """() => document.querySelectorAll("select:not([hidden])").forEach((select) => {
+              if (select.selectedIndex === select.length - 1) return;
+              select.selectedIndex = select.length - 1;
+              select.dispatchEvent(new Event("change"));
+            })"""
+        )
+    assert page.evaluate("[window.ran ?? 0, document.documentElement.scrollWidth]") == [0, 390]
+    ids = page.evaluate("[...document.querySelectorAll('[id]')].map((one) => one.id)")
+    assert len(ids) == len(set(ids))
+
+
+@pytest.fixture(scope="module")
+def views(charts):
+    return list({view.block: view for view in Choices().views(charts)}.values())
+
+
+def test_every_chart_is_explained_and_fits_the_vega_lite_schema(views):
+    schema = jsonschema.Draft7Validator(load_schema())
+    specs = {view.name: standalone(replace(view, rows=view.rows.clear())) for view in views}
+    assert [name for name, spec in specs.items() if not schema.is_valid(spec)] == []
+    assert [view.name for view in views if not (view.block.reading and view.block.alternative)] == []
+
+
+def test_every_chart_exports(views, capfd):
+    for view in views:
+        drawn = ElementTree.fromstring(sized_svg(view, 183)[0])
+        assert len(list(drawn.iter())) > 20, view.name
+    assert "ERROR" not in capfd.readouterr().err
+
+
+def test_every_table_and_the_methods_compile(folder, typeset):
+    result = evenhand.report(folder, tables=True, methods=True)
+    tables, methods = (result._exports[name].decode() for name in ("tables/all.tex", "methods.tex"))
+    text = typeset(tables.replace("\\end{document}", f"{methods}\\end{{document}}"))
+    assert len(set(re.findall(r"Table (\d+):", text))) >= sum(
+        table.data.height > 0 for table in named_blocks(result._sections, Table).values()
+    )
+    # Only users' text may lack a glyph.
+    assert set(re.findall(r"U\+\w{4}", tables + methods)) == {f"U+{ord(one):04X}" for one in "北京大学"}
+
+
+def test_no_section_keeps_a_real_name_under_pseudonyms(folder, tmp_path):
+    evenhand.report(folder, pseudonyms=True, tables=True, methods=True).save(tmp_path)
+    names = re.compile(r"\b(Aster|Birch|Cedar|Dahlia|Elm|Fir)\b|Müller|src=x".encode(), re.IGNORECASE)
+    assert names.search((folder / "result.json").read_bytes())
+    assert [
+        path.name for path in tmp_path.rglob("*") if path.is_file() and names.search(path.read_bytes())
+    ] == []
+
+
+def test_twenty_teams_and_a_thousand_cases_stay_under_5_mb():
+    scores, cases = benchmark([f"Team number {at}" for at in range(20)], 1000, ["task"], list("abcdef"))
+    parts = [
+        *evenhand.rank(scores)._parts,
+        *evenhand.subgroups(scores, cases=cases, by=["age", "sex", "centre"])._parts,
+    ]
+    assert len(evenhand.Result(parts)._html().encode()) < 5_000_000
