@@ -38,7 +38,7 @@ def flags(command):
 
 
 def test_nothing_is_public_by_accident():
-    assert sorted(evenhand.__all__) == sorted([*PINNED["functions"], "InputError", "Result", "__version__"])
+    assert sorted(evenhand.__all__) == sorted([*PINNED["functions"], *PINNED["names"]])
     assert sorted(name for name in vars(evenhand.Result) if not name.startswith("_")) == PINNED["Result"]
     assert sorted(COMMANDS) == sorted(PINNED["commands"])
 

@@ -4,28 +4,44 @@ The names in `__all__` are the whole public interface; the subpackages are inter
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from evenhand.core.errors import InputError
 from evenhand.version import __version__
 
 if TYPE_CHECKING:
+    from evenhand.auditing.result import Audit
     from evenhand.auditing.verb import audit
+    from evenhand.extraction.result import Extraction
     from evenhand.extraction.verb import extract
     from evenhand.ranking.plan_verb import plan
+    from evenhand.ranking.result import Plan, Ranking
     from evenhand.ranking.verb import rank
     from evenhand.results.result import Result
+    from evenhand.scoring.result import Scoring
     from evenhand.scoring.verb import score
     from evenhand.study.demo import demo
     from evenhand.study.redraw import report
+    from evenhand.study.result import Report, Verification
     from evenhand.study.run import run
     from evenhand.study.verify import verify
+    from evenhand.subgrouping.result import Subgroups
     from evenhand.subgrouping.verb import subgroups
+    from evenhand.surveying.result import Survey
     from evenhand.surveying.verb import survey
 
 __all__ = [
+    "Audit",
+    "Extraction",
     "InputError",
+    "Plan",
+    "Ranking",
+    "Report",
     "Result",
+    "Scoring",
+    "Subgroups",
+    "Survey",
+    "Verification",
     "__version__",
     "audit",
     "demo",
@@ -40,7 +56,16 @@ __all__ = [
     "verify",
 ]
 _HOMES = {
+    "Audit": "auditing.result",
+    "Extraction": "extraction.result",
+    "Plan": "ranking.result",
+    "Ranking": "ranking.result",
+    "Report": "study.result",
     "Result": "results.result",
+    "Scoring": "scoring.result",
+    "Subgroups": "subgrouping.result",
+    "Survey": "surveying.result",
+    "Verification": "study.result",
     "audit": "auditing.verb",
     "demo": "study.demo",
     "extract": "extraction.verb",
@@ -55,11 +80,13 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `evenhand --help` does not wait for numpy and polars.
-    if name not in _HOMES:
-        raise AttributeError(f"module 'evenhand' has no attribute {name!r}")
-    return getattr(import_module(f"evenhand.{_HOMES[name]}"), name)
+if not TYPE_CHECKING:  # so that a type checker rejects a misspelt name
+
+    def __getattr__(name):
+        # Imported on first use, so that `evenhand --help` does not wait for numpy and polars.
+        if name not in _HOMES:
+            raise AttributeError(f"module 'evenhand' has no attribute {name!r}")
+        return getattr(import_module(f"evenhand.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -54,17 +54,15 @@ def in_process(monkeypatch):
     from concurrent.futures import Future
     from contextlib import nullcontext
 
-    from evenhand.scoring.work import score_case
-
     jobs = []
 
-    def submit(job):
+    def submit(work, job):
         jobs.append(job)
         future = Future()
-        future.set_result(score_case(job))
+        future.set_result(work(job))
         return future
 
-    monkeypatch.setattr("evenhand.scoring.verb.local_pool", lambda *_: nullcontext(submit))
+    monkeypatch.setattr("evenhand.scoring.verb.processes", lambda *_: nullcontext(submit))
     return jobs
 
 

@@ -15,8 +15,7 @@ import pytest
 from evenhand import score
 from evenhand.runtime import progress
 from evenhand.runtime.cache import Cache
-from evenhand.runtime.executor import WorkerLost
-from evenhand.scoring.work import score_case
+from evenhand.runtime.worker import WorkerLost
 
 
 @pytest.fixture
@@ -45,7 +44,11 @@ def after_first_case(action):
 
 def test_a_killed_worker_changes_nothing(folders):
     def kill():
-        own = [child for child in psutil.Process().children() if "evenhand.runtime.worker" in child.cmdline()]
+        own = [
+            child
+            for child in psutil.Process().children()
+            if "evenhand.runtime.worker" in " ".join(child.cmdline())
+        ]
         own[0].kill()
 
     with after_first_case(kill):
@@ -67,15 +70,15 @@ def test_dask_with_a_killed_worker_gives_the_local_scores(folders, in_process):
 
 
 def test_a_file_that_always_kills_its_worker_fails_alone_and_is_not_cached(folders, tmp_path, monkeypatch):
-    def submit(job):
+    def submit(work, job):
         future = Future()
         if deadly and job.case == "3" and "b" in job.predictions:
             future.set_exception(WorkerLost("its process ended"))
         else:
-            future.set_result(score_case(job))
+            future.set_result(work(job))
         return future
 
-    monkeypatch.setattr("evenhand.scoring.verb.local_pool", lambda *_: nullcontext(submit))
+    monkeypatch.setattr("evenhand.scoring.verb.processes", lambda *_: nullcontext(submit))
     for deadly, expected in ((True, [("b", "3", "crashed")]), (False, [])):  # noqa: B007
         result = score(*folders, cache=tmp_path / "cache")
         assert result.problems.select("team", "case", "problem").rows() == expected

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from evenhand.terminal.commands import DEFAULT_OUTPUT, Output
+from evenhand.terminal.options import DEFAULT_OUTPUT, Output
 
 
 def audit(

@@ -26,7 +26,7 @@ from evenhand.results.result import Result
 def audit(
     cards: CardLike | Sequence[CardLike],
     *,
-    cases: "TableLike | Sequence[TableLike] | None" = None,
+    cases: TableLike | Sequence[TableLike] | None = None,
     policy: DocumentLike | None = None,
     population: DocumentLike | None = None,
     merge_with: Sequence[str | Path] = (),

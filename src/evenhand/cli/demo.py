@@ -1,4 +1,4 @@
-from evenhand.terminal.commands import DEFAULT_OUTPUT, Output
+from evenhand.terminal.options import DEFAULT_OUTPUT, Output
 
 
 def demo(*, output: Output = DEFAULT_OUTPUT) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from evenhand.terminal.commands import DEFAULT_OUTPUT, DEFAULT_READING, Output, Reading, named_numbers
+from evenhand.terminal.options import DEFAULT_OUTPUT, DEFAULT_READING, Output, Reading, named_numbers
 
 
 def plan(

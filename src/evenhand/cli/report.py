@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from evenhand.terminal.commands import named_texts
 from evenhand.terminal.display import say
+from evenhand.terminal.options import named_texts
 
 Repeated = Parameter(show_default=False)
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from evenhand.terminal.commands import DEFAULT_OUTPUT, Output
+from evenhand.terminal.options import DEFAULT_OUTPUT, Output
 
 
 def run(study: Path, /, *, allow_remote: bool = False, output: Output = DEFAULT_OUTPUT) -> int:

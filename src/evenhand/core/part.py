@@ -2,20 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, cast
 
 import polars as pl
+from typing_extensions import TypeVar
 
 from evenhand.version import __version__
 
+Settings = TypeVar("Settings", default=Any)
+Facts = TypeVar("Facts", default=Any)
+
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """One analysis. Its section of the report is drawn from the fields that `result.json` keeps."""
+class Part(Generic[Settings, Facts]):
+    """One analysis. Its section of the report is drawn from the fields that `result.json` keeps.
 
-    kind: str  # names its module in `reporting.sections`
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    facts: Mapping[str, Any] = field(default_factory=dict)  # plain JSON values
+    `settings` and `facts` are dataclasses, which are stored as JSON objects. A field that is added to one
+    needs a default, since results that are stored already lack it.
+    """
+
+    kind: str  # names its entry in `results.sections`
+    settings: Settings = field(default_factory=lambda: cast(Any, {}))  # what the user chose
+    facts: Facts = field(default_factory=lambda: cast(Any, {}))  # what was found, beside the tables
     tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # also written as NAME.csv
     plotted: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # aggregates for charts
     notes: tuple[str, ...] = ()  # what was skipped or assumed

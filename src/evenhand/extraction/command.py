@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from evenhand.terminal.commands import DEFAULT_OUTPUT, Output, named_texts
+from evenhand.terminal.options import DEFAULT_OUTPUT, Output, named_texts
 
 _MODEL = Parameter(group="Language model")
 

@@ -9,8 +9,8 @@ from evenhand.extraction import prompt
 from evenhand.extraction.attributes import Attribute
 from evenhand.language.model_server import ModelServer, NoReplyError, TooLongError
 from evenhand.language.reply_cache import ReplyCache
+from evenhand.runtime.executor import as_finished, threads
 from evenhand.runtime.progress import track
-from evenhand.runtime.threaded import as_finished
 
 _TOO_LONG = "too long"  # kept in the cache, so that a rerun goes straight to the halves
 _FAILURES_IN_A_ROW = 8
@@ -75,8 +75,9 @@ def ask_model(
 
     found: dict[str, Replies] = {}
     failures = 0
-    with track("Asking the model", len(reports)) as advance:
-        for replies in as_finished(read, reports, workers):
+    with track("Asking the model", len(reports)) as advance, threads(workers) as submit:
+        for _, future in as_finished(submit, read, reports):
+            replies = future.result()
             found[replies.report] = replies
             failures = failures + 1 if replies.fault else 0
             if failures == min(_FAILURES_IN_A_ROW, len(reports)):

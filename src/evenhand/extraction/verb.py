@@ -31,15 +31,15 @@ from evenhand.results.result import Result
 
 @verb
 def extract(
-    reports: "TableLike | Sequence[TableLike]",
+    reports: TableLike | Sequence[TableLike],
     *,
     endpoint: str | None = None,
     model: str | None = None,
     allow_remote: bool = False,
     prefer: Literal["rules", "model"] = "rules",
     attributes: str | os.PathLike[str] | None = None,
-    review: "TableLike | Sequence[TableLike]" = (),
-    labels: "TableLike | None" = None,
+    review: TableLike | Sequence[TableLike] = (),
+    labels: TableLike | None = None,
     columns: Mapping[str, str] | None = None,
     workers: int = 4,
     timeout: float = 300,
@@ -113,7 +113,7 @@ def extract(
     )
 
 
-def _each(tables: "TableLike | Sequence[TableLike]") -> list[Any]:
+def _each(tables: TableLike | Sequence[TableLike]) -> list[Any]:
     return list(tables) if isinstance(tables, list | tuple) else [tables]
 
 

@@ -12,8 +12,8 @@ from evenhand.files.archives import Member, members
 from evenhand.files.grid import Grid
 from evenhand.files.tabular import TABLE_SUFFIXES, TableLike, parse_grids, read_grids, table_stem
 
-Sources: TypeAlias = "TableLike | Sequence[TableLike]"
-Table: TypeAlias = "Member | TableLike"
+Sources: TypeAlias = TableLike | Sequence[TableLike]
+Table: TypeAlias = Member | TableLike
 
 
 def labelled_grids(

@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -18,9 +18,19 @@ from evenhand.files.disk import gunzip, open_zip, read_bytes, record_input, to_u
 from evenhand.files.grid import Grid, find_table
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from pandas import DataFrame as PandasFrame
+else:
+    PandasFrame = type("PandasFrame", (), {})  # pandas is optional, and annotations are read at run time
 
-TableLike: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pd.DataFrame"
+
+class EarlierResult(Protocol):
+    """Another verb's result. `@verb` puts its table in its place before any reader sees it."""
+
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]: ...
+
+
+TableLike: TypeAlias = str | os.PathLike[str] | pl.DataFrame | PandasFrame | EarlierResult
 
 TABLE_SUFFIXES = (
     ".csv",

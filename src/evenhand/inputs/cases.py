@@ -19,7 +19,7 @@ from evenhand.files.tabular import TABLE_SUFFIXES, TableLike, read_grid
 _USUAL_ATTRIBUTES = ("age", "sex", "gender", "centre", "center", "site")
 
 
-def read_cases(tables: "TableLike | Sequence[TableLike]", *, ids: Sequence[str] = ()) -> Cases:
+def read_cases(tables: TableLike | Sequence[TableLike], *, ids: Sequence[str] = ()) -> Cases:
     """Read and join tables of cases. The scores' `ids`, if given, identify the id column by its content."""
     expanded: list[TableLike] = []
     given: Sequence[Any] = tables if isinstance(tables, list | tuple) else [tables]

@@ -15,8 +15,8 @@ from evenhand.metrics.classification import find_set_metric
 
 def given_predictions(
     sources: ScoresLike,
-    cases: "TableLike | Sequence[TableLike] | None",
-    truth: "TableLike | None",
+    cases: TableLike | Sequence[TableLike] | None,
+    truth: TableLike | None,
     threshold: float,
     positive: str | None,
     reading: ReadOptions,
@@ -29,7 +29,7 @@ def given_predictions(
     if not isinstance(threshold, int | float) or not math.isfinite(threshold):
         raise InputError(f"--threshold is {threshold!r}. Give a number, such as 0.5.")
     if truth is None and cases is not None and not _holds_truth(sources, columns):
-        truth = cast("TableLike", cases[0] if isinstance(cases, list | tuple) and cases else cases)
+        truth = cast(TableLike, cases[0] if isinstance(cases, list | tuple) and cases else cases)
     return read_predictions(sources, truth, threshold, positive, columns)
 
 

@@ -37,7 +37,7 @@ def holds_predictions(sources: ScoresLike) -> bool:
 
 def read_predictions(
     sources: ScoresLike,
-    truth: "TableLike | None" = None,
+    truth: TableLike | None = None,
     threshold: float = 0.5,
     positive: str | None = None,
     columns: Mapping[str, str] | None = None,

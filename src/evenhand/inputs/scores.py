@@ -17,7 +17,7 @@ from evenhand.inputs.score_assembly import assemble
 from evenhand.inputs.score_layout import Strip, Wishes, read_strips
 from evenhand.metrics.registry import MetricBook
 
-ScoresLike: TypeAlias = "TableLike | Sequence[TableLike]"
+ScoresLike: TypeAlias = TableLike | Sequence[TableLike]
 
 
 class ReadOptions(TypedDict, total=False):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from evenhand.terminal.commands import (
+from evenhand.terminal.options import (
     DEFAULT_JUDGING,
     DEFAULT_OUTPUT,
     DEFAULT_READING,

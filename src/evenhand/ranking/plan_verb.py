@@ -23,7 +23,7 @@ def plan(
     power: float = 0.8,
     missing: Missing = "worst",
     weights: Mapping[str, float] | None = None,
-    cases: "TableLike | Sequence[TableLike] | None" = None,
+    cases: TableLike | Sequence[TableLike] | None = None,
     cluster: str | None = None,
     equal_clusters: bool = False,
     alpha: float = 0.05,

@@ -26,10 +26,10 @@ def rank(
     missing: Missing = "worst",
     ties: Ties | None = None,
     weights: Mapping[str, float] | None = None,
-    cases: "TableLike | Sequence[TableLike] | None" = None,
+    cases: TableLike | Sequence[TableLike] | None = None,
     cluster: str | None = None,
     equal_clusters: bool = False,
-    truth: "TableLike | None" = None,
+    truth: TableLike | None = None,
     threshold: float = 0.5,
     positive: str | None = None,
     alpha: float = 0.05,
@@ -71,7 +71,7 @@ def rank(
 
 
 def cluster_table(
-    cases: "TableLike | Sequence[TableLike] | None",
+    cases: TableLike | Sequence[TableLike] | None,
     cluster: str | None,
     tasks: Sequence[Task | PredictionTask],
 ) -> Cases | None:

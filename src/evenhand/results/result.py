@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from evenhand.core.errors import InputError, check_choice
+from evenhand.core.options import option
 from evenhand.core.part import Part, Provenance
 from evenhand.files.csv_tables import csv_bytes
 from evenhand.files.folder import sha256, write_files
+from evenhand.files.tabular import DerivedFrame
 from evenhand.pages.blocks import Chart, Section, named_blocks
 from evenhand.pages.choices import Choices
 from evenhand.pages.page import render_notebook, render_page
-from evenhand.results.result_json import is_withheld, result_bytes
+from evenhand.results.result_json import is_withheld, plain, result_bytes
 from evenhand.results.sections import build_section
 
 if TYPE_CHECKING:
@@ -23,10 +25,24 @@ if TYPE_CHECKING:
     import pandas as pd
 
 DEFAULT_TITLE = "Benchmark results"
+RESULT_OF = "<result of>"  # marks a stored argument that was another verb's result
+
+
+class TableAttribute:
+    """A result's table, as an attribute that editors and type checkers know."""
+
+    def __init__(self, description: str) -> None:
+        self.__doc__ = description
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, result: "Result", owner: type | None = None) -> pl.DataFrame:
+        return self if result is None else result._table(self._name)
 
 
 class Result:
-    """The answers, tables and report of one run. Each table is also an attribute: `result.leaderboard`."""
+    """The answers, tables and report of one run. Each table is also an attribute, such as `leaderboard`."""
 
     def __init__(
         self, parts: Sequence[Part], provenance: Provenance | None = None, title: str = DEFAULT_TITLE
@@ -84,15 +100,15 @@ class Result:
         """Write `report.html`, `result.json` and the CSV tables into a folder, and return the report's path."""
         return self._write(Path(out), self._files())
 
-    def __getattr__(self, name: str) -> pl.DataFrame:
-        if name.startswith("_") or hasattr(type(self), name):  # if a property failed, raise its own error
-            return object.__getattribute__(self, name)  # type: ignore[no-any-return]
-        if name not in self.tables:
-            raise AttributeError(f"This result has no {name!r}. Its tables are {', '.join(self.tables)}.")
-        return self.tables[name]
+    if not TYPE_CHECKING:  # so that a type checker rejects a misspelt table
+
+        def __getattr__(self, name):
+            if name.startswith("_") or hasattr(type(self), name):  # if a property failed, raise its own error
+                return object.__getattribute__(self, name)
+            return self._table(name)
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.tables]
+        return sorted({*super().__dir__(), *self.tables})
 
     def __repr__(self) -> str:
         names = {"Tables": list(self.tables), "Charts": list(self._charts)}
@@ -102,6 +118,22 @@ class Result:
 
     def _repr_html_(self) -> str:
         return render_notebook(self._title, self._sections, self._html())
+
+    def _table(self, name: str) -> pl.DataFrame:
+        if name not in self.tables:
+            raise AttributeError(f"This result has no {name!r}. Its tables are {', '.join(self.tables)}.")
+        return self.tables[name]
+
+    def _as_argument(self, name: str) -> Any:
+        """What this result stands for as another verb's `scores` or `cases`: by default, that table."""
+        if name not in self.tables:
+            raise InputError(
+                f"{option(name)} is the result of {self._provenance.command}, which has no table of {name}."
+            )
+        return DerivedFrame(self.tables[name], f"{name}.csv (from {self._provenance.command})")
+
+    def _recorded(self) -> dict[str, Any]:
+        return {RESULT_OF: self._provenance.command, "settings": self._provenance.settings}
 
     @cached_property
     def _sections(self) -> tuple[Section, ...]:
@@ -136,7 +168,7 @@ class Result:
         record = result_bytes(self._parts, self._provenance, folder, hashes, self._title)
         inputs = [Path(self._provenance.folder, path) for path in self._provenance.inputs]
         hides = is_withheld(self._provenance) or any(
-            part.settings.get("aggregate_only") for part in self._parts
+            plain(part.settings).get("aggregate_only") for part in self._parts
         )
         write_files(
             folder,

@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -120,6 +120,10 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, os.PathLike):
         return Path(value).as_posix()
+    if hasattr(value, "_recorded"):  # a metric or a result says how to make it again
+        return plain(value._recorded())
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):

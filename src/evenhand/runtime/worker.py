@@ -1,43 +1,53 @@
-"""A worker process: pickled jobs in, pickled results out, until its input closes."""
+"""A worker process: pickled calls in, pickled results out, until its input closes."""
 
 import os
 import pickle
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from evenhand.core.errors import InputError
 
 
-def _bound_memory(limit: int) -> None:
-    """Past the bound, an allocation raises MemoryError. Only Linux enforces it."""
-    with suppress(ImportError, ValueError, OSError, OverflowError):
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, resource.getrlimit(resource.RLIMIT_DATA)[1]))
+class WorkerLost(Exception):
+    """The worker died or failed during this item."""
 
 
-def main(memory: int) -> None:
+def guarded(work: Callable[[Any], Any], item: Any) -> Any:
+    """Only errors that the parent can unpickle leave a worker."""
+    try:
+        return work(item)
+    except InputError:
+        raise
+    except Exception as error:
+        raise WorkerLost(repr(error)) from None
+
+
+def main(memory: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
-    results = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints stays out of the results
-    from evenhand.scoring.work import score_case
-
-    _bound_memory(memory)
+    calls, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Whatever a library or a user's function prints or reads stays out of the two pipes.
+    os.dup2(2, 1)
+    sys.stdin = None
     with suppress(EOFError, BrokenPipeError):
         while True:
-            job = pickle.load(sys.stdin.buffer)
-            result: object
+            work, item = pickle.load(calls)
+            _bound_memory(memory)  # after the work's imports
             try:
-                result = score_case(job)
-            except InputError as error:
+                result = guarded(work, item)
+            except (InputError, WorkerLost) as error:
                 result = error
-            except Exception as error:
-                result = repr(error)
             results.write(pickle.dumps(result))
             results.flush()
     os._exit(0)
 
 
-if __name__ == "__main__":
-    main(int(sys.argv[1]))
+def _bound_memory(limit: int | None) -> None:
+    """Past the bound, an allocation raises MemoryError. Only Linux enforces it."""
+    with suppress(ImportError, ValueError, OSError, OverflowError):
+        import resource
+
+        if limit:
+            resource.setrlimit(resource.RLIMIT_DATA, (limit, resource.getrlimit(resource.RLIMIT_DATA)[1]))

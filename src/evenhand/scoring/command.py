@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from evenhand.core.errors import InputError
-from evenhand.terminal.commands import DEFAULT_OUTPUT, Output, named_numbers, named_texts
+from evenhand.terminal.options import DEFAULT_OUTPUT, Output, named_numbers, named_texts
 
 Repeated = Annotated[list[str] | None, Parameter(show_default=False)]
 

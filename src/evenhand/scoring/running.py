@@ -2,11 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
-from queue import SimpleQueue
 from typing import NamedTuple
 
 from evenhand.core.errors import InputError
@@ -15,10 +13,11 @@ from evenhand.files.disk import record_input
 from evenhand.files.folder import file_sha256
 from evenhand.runtime import progress
 from evenhand.runtime.cache import Cache, content_key
-from evenhand.runtime.executor import Submit, WorkerLost
-from evenhand.runtime.processes import usable_cores
+from evenhand.runtime.executor import Submit, as_finished, threads, usable_cores
+from evenhand.runtime.worker import WorkerLost
 from evenhand.scoring.jobs import Done, Facts, Job, Outcome, Plan, failed
 from evenhand.scoring.read.submissions import Entry, Files, Submissions
+from evenhand.scoring.work import score_case
 
 # These may be the machine's fault, so the next run tries again.
 PASSING = ("out of memory", "crashed")
@@ -95,26 +94,20 @@ def score_cases(
 
 def _results(jobs: list[Job], submit: Submit) -> Iterator[tuple[Job, Done]]:
     """When a worker is lost, the job is tried again in pieces, so that only a team whose file kills it fails."""
-    finished: SimpleQueue[tuple[Job, bool, Future[Done]]] = SimpleQueue()
-
-    def start(job: Job, again: bool) -> int:
-        submit(job).add_done_callback(lambda future: finished.put((job, again, future)))
-        return 1
-
-    running = sum(start(job, False) for job in jobs)
-    while running:
-        job, again, future = finished.get()
-        running -= 1
-        try:
+    pieces = []
+    for job, future in as_finished(submit, score_case, jobs):
+        if isinstance(future.exception(), WorkerLost):
+            alone = [{}, *({team: files} for team, files in job.predictions.items())]
+            pieces += [replace(job, predictions=predictions) for predictions in alone]
+        else:
             yield job, future.result()
-        except WorkerLost as loss:
-            if not again:
-                pieces = [{}, *({team: files} for team, files in job.predictions.items())]
-                running += sum(start(replace(job, predictions=piece), True) for piece in pieces)
-                continue
+    for job, future in as_finished(submit, score_case, pieces):
+        if isinstance(loss := future.exception(), WorkerLost):
             crash = Problem("crashed", f"The worker failed twice on it: {loss}.")
             facts: Facts = {} if job.predictions else {"problem": (crash.kind, crash.detail)}
             yield job, Done(facts, {team: failed(crash) for team in job.predictions})
+        else:
+            yield job, future.result()
 
 
 def _fingerprints(submissions: Submissions) -> Mapping[Path, _Print]:
@@ -124,10 +117,10 @@ def _fingerprints(submissions: Submissions) -> Mapping[Path, _Print]:
     sides = [*submissions.references.values(), *(entry.files for entry in entries)]
     paths = [path for files in sides for path in files.values()]
     prints: dict[Path, _Print] = {}
-    with ThreadPoolExecutor(usable_cores()) as threads, progress.track("Hashing", len(paths)) as advance:
+    with threads(usable_cores()) as submit, progress.track("Hashing", len(paths)) as advance:
         batches = [paths[at : at + 16] for at in range(0, len(paths), 16)]
-        for batch in threads.map(lambda batch: {path: _fingerprint(path) for path in batch}, batches):
-            prints |= batch
+        for batch, future in as_finished(submit, lambda batch: list(map(_fingerprint, batch)), batches):
+            prints |= zip(batch, future.result(), strict=True)
             advance(len(batch))
     for path, (digest, _) in prints.items():
         if digest:

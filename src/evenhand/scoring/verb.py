@@ -12,8 +12,7 @@ from evenhand.files.tabular import TableLike
 from evenhand.geometry.conventions import ConventionName
 from evenhand.results.recording import verb
 from evenhand.results.result import Result
-from evenhand.runtime.executor import dask_pool, local_pool
-from evenhand.runtime.processes import usable_cores
+from evenhand.runtime.executor import cluster, processes, usable_cores
 from evenhand.scoring.assembly import assemble
 from evenhand.scoring.catalogue import task_of
 from evenhand.scoring.jobs import Plan
@@ -29,7 +28,7 @@ _GIB = 2**30
 @verb
 def score(
     references: TableLike,
-    predictions: "TableLike | Mapping[str, str | os.PathLike[str]]",
+    predictions: TableLike | Mapping[str, str | os.PathLike[str]],
     *,
     task: TaskName | None = None,
     metrics: Sequence[str] = (),
@@ -89,9 +88,9 @@ def score(
     )
     notes = [*_convention_notes(plan, tolerance), *submissions.notes]
     pool = (
-        partial(dask_pool, scheduler)
+        partial(cluster, scheduler)
         if scheduler
-        else partial(local_pool, workers or usable_cores(), int(memory * _GIB))
+        else partial(processes, workers or usable_cores(), int(memory * _GIB))
     )
     done = score_cases(plan, submissions, Path(cache) if cache else None, pool, notes)
     return Result([assemble(plan, submissions, done, notes)])

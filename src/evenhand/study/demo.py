@@ -8,7 +8,7 @@ from pathlib import Path
 from evenhand.files.csv_tables import csv_bytes
 from evenhand.files.disk import visible_files
 from evenhand.files.folder import write_files
-from evenhand.results.result import Result
+from evenhand.study.result import Report
 from evenhand.study.run import run
 from evenhand.study.synthetic.challenge import challenge_files
 from evenhand.study.synthetic.field import write_field
@@ -16,11 +16,11 @@ from evenhand.study.synthetic.field import write_field
 _SURVEYED_TASKS = 30
 
 
-def demo(folder: str | os.PathLike[str] = "evenhand-out/inputs") -> Result:
+def demo(folder: str | os.PathLike[str] = "evenhand-out/inputs") -> Report:
     """Write a synthetic challenge into `folder`, and run its study."""
     inputs = challenge_files()
     inputs |= {
-        name: (files("evenhand.synthetic") / name).read_bytes() for name in ("study.yaml", "card.yaml")
+        name: (files("evenhand.study.synthetic") / name).read_bytes() for name in ("study.yaml", "card.yaml")
     }
     with tempfile.TemporaryDirectory() as scratch:
         write_field(Path(scratch), tasks=_SURVEYED_TASKS, seed=0)

@@ -17,7 +17,6 @@ from evenhand.pages.blocks import Chart, Table, named_blocks
 from evenhand.pages.choices import Choices
 from evenhand.pages.figures import figure_files
 from evenhand.pages.paper import methods_files, table_files
-from evenhand.results.result import Result
 from evenhand.results.result_json import (
     WITHHELD,
     WITHHELD_INPUTS,
@@ -31,6 +30,7 @@ from evenhand.results.result_json import (
 from evenhand.study.pseudonym_key import KEY_FILE, read_key, write_key
 from evenhand.study.report.feedback import feedback_files
 from evenhand.study.report.pseudonyms import Renaming, left_in_labels, new_pseudonyms, team_names
+from evenhand.study.result import Report
 
 _WIDTHS_MM = (40, 400)
 
@@ -47,7 +47,7 @@ def report(
     pseudonyms: bool = False,
     feedback: bool = False,
     title: str | None = None,
-) -> Result:
+) -> Report:
     """Read a stored result. Its `save` then also writes the figures, tables and methods asked for.
 
     Figures and tables show what the report opens with, except for the values in `choose`, such as
@@ -94,7 +94,7 @@ def report(
     return result
 
 
-class _Redrawn(Result):
+class _Redrawn(Report):
     """A result read back, with its exports. It lacks the files that `result.json` does not hold."""
 
     _private: Path | None = None  # where the key to its pseudonyms is

@@ -14,6 +14,7 @@ from evenhand.inputs.scores import reading_once
 from evenhand.results.recording import verb
 from evenhand.results.result import DEFAULT_TITLE, Result
 from evenhand.study.read.study_file import SHARED_FIELDS, Study, read_study
+from evenhand.study.result import Report
 from evenhand.study.steps import located, step_arguments
 
 _STEPS = ("score", "extract", "rank", "subgroups", "audit", "survey")
@@ -23,7 +24,7 @@ _REPORT_ORDER = ("rank", "subgroups", "audit", "score", "extract", "survey")
 @verb
 def run(
     study: str | os.PathLike[str], *, cache: str | os.PathLike[str] | None = None, allow_remote: bool = False
-) -> Result:
+) -> Report:
     """Run each part for which a study file has input.
 
     Scores that `score` makes, and attributes that `score` and `extract` find, feed the later parts.
@@ -80,7 +81,7 @@ def run(
                     cases.append(DerivedFrame(made["cases"], f"cases.csv (from {name})"))
     parts = [part for name in _REPORT_ORDER if name in results for part in results[name]._parts]
     parts[0] = replace(parts[0], notes=(*notes, *parts[0].notes))
-    return Result(parts, Provenance(seed=plan.seed), plan.title or DEFAULT_TITLE)
+    return Report(parts, Provenance(seed=plan.seed), plan.title or DEFAULT_TITLE)
 
 
 def _sections(plan: Study, path: Path) -> dict[str, dict[str, Any]]:

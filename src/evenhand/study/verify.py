@@ -20,6 +20,7 @@ from evenhand.results.recording import replay_check
 from evenhand.results.result import Result
 from evenhand.results.result_json import Stored, is_export, is_withheld, plain, read_stored
 from evenhand.study.comparison import csv_difference, table_difference, value_difference
+from evenhand.study.result import Verification
 from evenhand.version import __version__
 
 Check: TypeAlias = tuple[str, str, str]  # its kind, what was checked, and the difference or ""
@@ -36,7 +37,7 @@ class _Refusal(InputError):
 
 def verify(
     folder: str | os.PathLike[str], *, start: str | os.PathLike[str] | None = None, **again: Any
-) -> Result:
+) -> Verification:
     """Check a stored result's inputs and files, and run it again. It holds if `checks["holds"].all()`.
 
     `start` is the folder that the command ran in, if the result has moved away from it. `again` gives the
@@ -76,7 +77,9 @@ def verify(
         orient="row",
     )
     part = Part("verification", tables={"checks": table}, notes=tuple(notes))
-    return Result([part], Provenance("verify", {"folder": plain(folder)}), f"{stored.title}: verification")
+    return Verification(
+        [part], Provenance("verify", {"folder": plain(folder)}), f"{stored.title}: verification"
+    )
 
 
 def _home(stored: Stored, start: str | os.PathLike[str] | None) -> Path:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from evenhand.terminal.commands import (
+from evenhand.terminal.options import (
     DEFAULT_JUDGING,
     DEFAULT_OUTPUT,
     DEFAULT_READING,

@@ -23,7 +23,7 @@ from evenhand.subgrouping.read.population import PopulationLike, read_population
 @verb
 def subgroups(
     scores: ScoresLike,
-    cases: "TableLike | Sequence[TableLike]",
+    cases: TableLike | Sequence[TableLike],
     *,
     by: Sequence[str] | None = None,
     cluster: str | None = None,
@@ -31,10 +31,10 @@ def subgroups(
     search: bool = False,
     adjust: Sequence[str] | None = None,
     margin: float | Mapping[str, float] | None = None,
-    population: "PopulationLike | None" = None,
+    population: PopulationLike | None = None,
     hide_below: int = 0,
     missing: Missing = "worst",
-    truth: "TableLike | None" = None,
+    truth: TableLike | None = None,
     threshold: float = 0.5,
     positive: str | None = None,
     rng: Seed = 0,

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evenhand.core.errors import InputError
-from evenhand.terminal.commands import DEFAULT_OUTPUT, Output
 from evenhand.terminal.display import say
+from evenhand.terminal.options import DEFAULT_OUTPUT, Output
 
 if TYPE_CHECKING:
     from evenhand.results.result import Result

@@ -30,9 +30,9 @@ TITLE = "Survey of a field"
 
 @verb
 def survey(
-    cards: "TableLike | Sequence[TableLike]",
+    cards: TableLike | Sequence[TableLike],
     *,
-    decisions: "TableLike | None" = None,
+    decisions: TableLike | None = None,
     aggregate_only: bool = False,
 ) -> Result:
     """Review a field: merge each task's screenings, then count what the cards say.
@@ -64,7 +64,7 @@ def survey(
 
 
 def _read(
-    cards: "TableLike | Sequence[TableLike]", decisions: "TableLike | None", remarks: Remarks
+    cards: TableLike | Sequence[TableLike], decisions: TableLike | None, remarks: Remarks
 ) -> list[Task]:
     sources: list[Any] = list(cards) if isinstance(cards, list | tuple) else [cards]
     tasks = merge(read_screenings(sources, remarks), remarks)
@@ -75,7 +75,7 @@ def _read(
     return tasks if decisions is None else decide(tasks, read_decisions(decisions, tasks, remarks), remarks)
 
 
-def _next_sheet(decisions: "TableLike | None") -> str:
+def _next_sheet(decisions: TableLike | None) -> str:
     """Each round has a sheet of its own, since the one just filled in must not be overwritten."""
     name = Path(decisions).name if isinstance(decisions, str | os.PathLike) else ""
     earlier = re.match(r"(?i)decisions-(\d{1,6})", name)

@@ -41,7 +41,7 @@ class View:
 
     @property
     def settings(self) -> Mapping[str, Any]:
-        return self.part.settings
+        return dict(self.part.settings)
 
     @property
     def predictions(self) -> bool:

@@ -2,8 +2,8 @@ from pathlib import Path
 from typing import Literal
 
 from evenhand.scoring.command import Repeated, mask_settings
-from evenhand.terminal.commands import named_numbers
 from evenhand.terminal.display import say
+from evenhand.terminal.options import named_numbers
 
 
 def container(

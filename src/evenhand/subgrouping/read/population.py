@@ -11,7 +11,7 @@ from evenhand.files.cells import parse_numbers
 from evenhand.files.documents import read_document
 from evenhand.files.tabular import TableLike, read_grid
 
-PopulationLike: TypeAlias = "Mapping[str, Mapping[str, float]] | TableLike"
+PopulationLike: TypeAlias = Mapping[str, Mapping[str, float]] | TableLike
 
 _COLUMNS = (
     ("attribute", "variable", "column"),

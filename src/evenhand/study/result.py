@@ -1,0 +1,21 @@
+"""The results of the verbs that span several questions."""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from evenhand.results.result import Result, TableAttribute
+
+
+class Report(Result):
+    """The parts of a study or of a stored result. Its tables are those of its parts, so any name may be one."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> pl.DataFrame: ...
+
+
+class Verification(Result):
+    """Whether a stored result still holds."""
+
+    checks = TableAttribute("Each input, file and rerun table that was checked, and whether it `holds`.")
