@@ -4,6 +4,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+import evenhand
 from evenhand.auditing.rules import RULES
 
 ACCESS = (
@@ -103,3 +104,25 @@ def test_explain_knows_every_rule(cli):
         assert rule.fix in cli("explain", rule.id).out
     wrong = cli("explain", "licence-mising")
     assert (wrong.status, 'Did you mean "licence-missing"' in wrong.err) == (2, True)
+
+
+def test_merge_with_takes_names_and_addresses_as_typed(cli, cards):
+    others = ["CC BY-SA 4.0", "https://creativecommons.org/licenses/by-nd/4.0/"]
+    cli("audit", cards / "clean.yaml", "--merge-with", others[0], "--merge-with", others[1], "--out", "out")
+    assert json.loads(Path("out/result.json").read_text())["settings"]["merge_with"] == others
+    assert pl.read_csv("out/reuse.csv")["answer"].to_list()[-2:] == ["yes", "no"]
+
+
+def test_an_error_names_the_flag_or_the_parameter(cli, cards):
+    assert "with --cases." in cli("audit", cards, "--population", "p.yaml").err
+    with pytest.raises(evenhand.InputError, match="with `cases`"):
+        evenhand.audit(cards, population="p.yaml")
+
+
+def test_a_stored_policy_and_gate_are_drawn_again(document, tmp_path):
+    policy = {"allowed_licences": ["CC0-1.0"], "required": ["age"], "waivable": [], "fail_on": "error"}
+    result = evenhand.audit(document(), policy=policy)
+    result.save(tmp_path)
+    assert isinstance(result, evenhand.Audit)
+    assert result.answers[-1] == 'The gate at "error" is failed: policy-licence and policy-required.'
+    assert evenhand.report(tmp_path).answers == result.answers

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import polars as pl
 
@@ -43,6 +43,31 @@ _COLUMNS: dict[str, dict[str, Any]] = {
     "counts": {"field": _TEXT, "value": _NUMBER, "field_median": _NUMBER},
     "modalities": {"modality": _TEXT},
 }
+
+
+@dataclass(frozen=True)
+class AuditSettings:
+    fail_on: str | None
+    policy: Policy | None
+
+
+@dataclass(frozen=True)
+class Gate:
+    level: str
+    passed: bool
+    rules: tuple[str, ...]  # those whose findings fail it
+
+
+@dataclass(frozen=True)
+class AuditFacts:
+    gate: Gate | None
+    cases: int | None = None  # None without a cases table
+    by_patient: bool = False  # whether the tests count each patient once
+    overlap_checked: bool = False  # whether patients were looked for in several splits
+    population: str | None = None  # the citation of the one that the cases were compared with
+
+
+AuditPart: TypeAlias = Part[AuditSettings, AuditFacts]
 
 
 @dataclass(frozen=True)
@@ -107,7 +132,7 @@ def labels(dossiers: Sequence[Dossier]) -> list[str]:
 
 def audit_part(
     assessments: Sequence[Assessment], view: CohortView | None, policy: Policy | None, fail_on: str | None
-) -> Part:
+) -> AuditPart:
     rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _COLUMNS}
     names = labels([one.dossier for one in assessments])
     for name, assessment in zip(names, assessments, strict=True):
@@ -115,31 +140,21 @@ def audit_part(
             rows[table] += [(name, *row) for row in own]
     tables = {name: pl.DataFrame(rows[name], {"card": _TEXT} | _COLUMNS[name], orient="row") for name in rows}
     plotted = {name: tables.pop(name) for name in ("counts", "modalities")}
+    gate = None
+    if fail_on:
+        failed = [one.rule.id for each in assessments for one in blocking(each.findings, fail_on)]
+        gate = Gate(fail_on, not failed, tuple(dict.fromkeys(failed)))
+    settings = AuditSettings(fail_on, policy)
     if not view:
         del tables["checks"]
-    blockers = (
-        [one.rule.id for each in assessments for one in blocking(each.findings, fail_on)] if fail_on else []
+        return Part("audit", settings, AuditFacts(gate), tables, plotted)
+    cohort, citation = view.cohort, view.population.citation if view.population else None
+    by_patient, overlap = cohort.patients is not None, consistency.patient_overlap(cohort)
+    facts = AuditFacts(
+        gate, cohort.cases.text.height, by_patient, by_patient and cohort.splits is not None, citation
     )
-    overlap = consistency.patient_overlap(view.cohort) if view else pl.DataFrame()
-    return Part(
-        "audit",
-        settings={"fail_on": fail_on, "policy": policy.model_dump(mode="json") if policy else None},
-        facts={
-            "gate": {"level": fail_on, "passed": not blockers, "rules": list(dict.fromkeys(blockers))}
-            if fail_on
-            else None,
-            "cases": view.cohort.cases.text.height if view else None,
-            "by_patient": bool(view and view.cohort.patients is not None),
-            "overlap_checked": bool(
-                view and view.cohort.patients is not None and view.cohort.splits is not None
-            ),
-            "population": view.population.citation if view and view.population else None,
-        },
-        tables=tables | (view.tables if view else {}),
-        plotted=plotted,
-        notes=tuple(_cohort_notes(view, len(assessments))) if view else (),
-        exports={"overlap": overlap} if overlap.height else {},
-    )
+    notes, exports = _cohort_notes(view, len(assessments)), {"overlap": overlap} if overlap.height else {}
+    return Part("audit", settings, facts, tables | view.tables, plotted, tuple(notes), exports)
 
 
 def _rows(assessment: Assessment, fail_on: str | None) -> dict[str, list[tuple[Any, ...]]]:

@@ -1,44 +1,37 @@
-"""`evenhand audit`."""
+"""`evenhand audit` and `evenhand explain`."""
 
-from pathlib import Path
-from typing import Annotated
+from evenhand.auditing import verb
+from evenhand.auditing.field_figures import REVIEW, TASKS_WITH_TERMS
+from evenhand.auditing.rules import RULES, category_title, find_rule
+from evenhand.terminal.commands import DEFAULT_OUT, Call, Out, command, delivered
+from evenhand.terminal.display import say
 
-from cyclopts import Parameter
 
-from evenhand.terminal.options import DEFAULT_OUTPUT, Output
+# A licence's address must stay text: as a path it would lose a slash.
+@command(verb.audit, parsers={"merge_with": ("Repeat for several.", list)})
+def audit(call: Call, *, out: Out = DEFAULT_OUT) -> int:
+    return int(verb.gate_failed(delivered(call, out)))
 
 
-def audit(
-    *cards: Annotated[Path, Parameter(required=True)],
-    cases: list[Path] | None = None,
-    population: Path | None = None,
-    policy: Path | None = None,
-    merge_with: list[str] | None = None,
-    fail_on: str | None = None,
-    output: Output = DEFAULT_OUTPUT,
-) -> int | None:
-    """Is the benchmark fair? Check a card's licence, access, documentation and data.
+def explain(rule: str | None = None, /) -> None:
+    """Explain a rule of the audit.
 
     Args:
-        cards: Cards, or folders of them; "evenhand init" writes one. A Croissant, Hugging Face, Zenodo,
-            DataCite or BIDS file can stand in for a card.
-        cases: A table with one row per case, to hold the card against.
-        population: A YAML file with the shares of age, sex or other groups, to compare the cases with.
-        policy: A venue's YAML file of allowed licences and required items.
-        merge_with: A licence name or another card: may the two data sets be merged? Repeat for several.
-        fail_on: Exit with 1 on a finding of this level or worse: note, warning or error. The categories
-            uncertain, pseudo-open and non-compliant are steps from warning to error.
+        rule: An id from findings.csv. With none, list every rule.
     """
-    from evenhand.auditing.verb import audit, gate_failed
-
-    result = output.deliver(
-        lambda: audit(
-            list(cards),
-            cases=cases,
-            policy=policy,
-            population=population,
-            merge_with=merge_with or (),
-            fail_on=fail_on,
-        )
-    )
-    return 1 if gate_failed(result) else None
+    if rule is None:
+        for category in dict.fromkeys(listed.category for listed in RULES.values()):
+            say(category_title(category), "bold")
+            for listed in RULES.values():
+                if listed.category == category:
+                    say(f"  {listed.id:<26}{listed.title}")
+        return
+    found = find_rule(rule)
+    say(f"{found.id}: {found.title}", "bold")
+    say(f"Category: {category_title(found.category)}. Level: {found.severity.level}.")
+    say(f"Fires when: {found.when}")
+    say(f"Why it matters: {found.why}")
+    say(f"Fix: {found.fix}")
+    if found.share is not None:
+        say(f"Found in {found.share:.0%} of {TASKS_WITH_TERMS} tasks by {REVIEW}.")
+    say(f'To accept it, add to the card: waivers: [{{rule: {found.id}, reason: "..."}}]', "dim")

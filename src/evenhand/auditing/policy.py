@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -64,6 +64,9 @@ class Policy(Section):
         BeforeValidator(fields.read_items),
         AfterValidator(lambda rules: tuple(find_rule(rule).id for rule in rules)),
     ] = ()
+
+    def _recorded(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
 
 
 def policy_findings(card: Card, stars: Stars, policy: Policy) -> Iterator[Finding]:

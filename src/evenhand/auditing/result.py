@@ -1,7 +1,24 @@
-"""What the verb returns."""
+"""What `audit` returns."""
 
-from evenhand.results.result import Result
+from evenhand.results.result import Result, TableAttribute
 
 
 class Audit(Result):
-    pass
+    """What the audit found in each card, and in the cases table if one was given.
+
+    >>> result = evenhand.audit({"name": "Liver", "licences": "CC BY-NC 4.0"})
+    >>> result.reuse.filter(answer="no")["question"].to_list()
+    ['May I sell a model trained on it?']
+    """
+
+    summary = TableAttribute("Each card's stars, licence, counts of findings, and whether it `passed`.")
+    findings = TableAttribute("Each problem: its rule, level, evidence, fix and any waiver.")
+    stars = TableAttribute("The five parts of each card's reusability grade, with the reasons.")
+    reuse = TableAttribute("Whether users may train on, sell from, share or merge the data, and why.")
+    documentation = TableAttribute("Whether each item of the checklist is reported, and what to add.")
+    origins = TableAttribute("The countries of origin, with their shares of the world's population.")
+    checks = TableAttribute("With `cases`: each figure that the card states, beside that of the table.")
+    composition = TableAttribute("With `cases`: the number and share of cases in each group.")
+    population = TableAttribute("With `population`: each group's share beside the population's, tested.")
+    shift = TableAttribute("With both splits: each group's share of training and of test cases, tested.")
+    overlap = TableAttribute("Only if some patients are in several splits: their cases.")

@@ -6,16 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from evenhand.auditing.assessment import Assessment, assess, audit_part, view_cohort
+from evenhand.auditing.assessment import Assessment, AuditFacts, assess, audit_part, view_cohort
 from evenhand.auditing.card import Card
 from evenhand.auditing.cohort import CaseGroups
 from evenhand.auditing.licence_names import identify
-from evenhand.auditing.policy import known_level
-from evenhand.auditing.read.cards import CardLike, parse_card, read_card, read_dossiers
-from evenhand.auditing.read.policies import DocumentLike, read_policy, read_population
+from evenhand.auditing.policy import Policy, known_level
+from evenhand.auditing.read.cards import DocumentLike, parse_card, read_card, read_dossiers, read_model
 from evenhand.auditing.report.datasheet import datasheet
+from evenhand.auditing.representation import Population
+from evenhand.auditing.result import Audit
 from evenhand.auditing.write.croissant import croissant_bytes
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.files.tabular import TableLike
 from evenhand.inputs.cases import read_cases
 from evenhand.results.recording import verb
@@ -24,30 +26,42 @@ from evenhand.results.result import Result
 
 @verb
 def audit(
-    cards: CardLike | Sequence[CardLike],
+    cards: DocumentLike | Sequence[DocumentLike],
     *,
     cases: TableLike | Sequence[TableLike] | None = None,
     policy: DocumentLike | None = None,
     population: DocumentLike | None = None,
     merge_with: Sequence[str | Path] = (),
     fail_on: str | None = None,
-) -> Result:
-    """Check each card's licence, access, documentation and representativeness.
+) -> Audit:
+    """Is the benchmark fair? Check a card's licence, access, documentation and data.
 
     Args:
-        cards: Cards as files, folders or dictionaries. A Croissant, Hugging Face, Zenodo, DataCite or BIDS
-            file can stand in for one.
-        cases: One row per case, to hold the card against.
-        policy: A venue's allowed licences and required items.
-        population: Shares of age, sex or other groups, to compare the cases with.
-        merge_with: Licence names or cards of other data, to ask whether the two may be merged.
-        fail_on: The least level that fails the gate: "note", "warning" or "error", or the category
-            "uncertain", "pseudo-open" or "non-compliant". The verdict is `summary["passed"]`.
+        cards: Cards, or folders of them; "evenhand init" writes one. A Croissant, Hugging Face, Zenodo,
+            DataCite or BIDS file can stand in for a card, and so can a dictionary in Python.
+        cases: A table with one row per case, to check the card against.
+        policy: A venue's allowed licences and required items, as in a YAML file.
+        population: The shares of age, sex or other groups, as in a YAML file, to compare the cases with.
+        merge_with: The licence or the card of other data, to ask whether the two may be merged.
+        fail_on: A card fails the gate, and the command exits with 1, on a finding of this level or worse:
+            note, warning or error. The categories uncertain, pseudo-open and non-compliant are steps from
+            warning to error.
+
+    Returns:
+        An `Audit`, with the `findings` and a `summary` of each card, whose column `passed` is the gate's verdict.
+
+    Examples:
+        >>> card = {"name": "Liver", "licences": "CC BY 4.0", "access": {"registration": True}}
+        >>> result = evenhand.audit(card, fail_on="warning")
+        >>> "registration-open" in result.findings["rule"], result.summary["passed"].item()
+        (True, False)
     """
-    venue = None if policy is None else read_policy(policy)
+    venue = None if policy is None else read_model(Policy, policy, "the policy")
     level = known_level(fail_on) if fail_on is not None else venue.fail_on if venue else None
     if population is not None and cases is None:
-        raise InputError("A population is compared with the cases table. Name that table too, with --cases.")
+        raise InputError(
+            f"A population is compared with the cases table. Name that table too, with {option('cases')}."
+        )
     settings = [Path(given) for given in (policy, population) if isinstance(given, str | os.PathLike)]
     dossiers, notes = read_dossiers(cards, skip=settings)
     others = [
@@ -55,19 +69,18 @@ def audit(
     ]
     view = None
     if cases is not None:
-        view = view_cohort(
-            CaseGroups(read_cases(cases)), None if population is None else read_population(population)
-        )
+        cohort = CaseGroups(read_cases(cases))
+        reference = None if population is None else read_model(Population, population, "the population")
+        view = view_cohort(cohort, reference)
     assessments = [assess(dossier, view, venue, others) for dossier in dossiers]
     part = audit_part(assessments, view, venue, level)
-    return Result(
-        [replace(part, notes=(*notes, *part.notes), files=dict(_files(assessments)))], title="Benchmark audit"
-    )
+    part = replace(part, notes=(*notes, *part.notes), files=dict(_files(assessments)))
+    return Audit([part], title="Benchmark audit")
 
 
 def gate_failed(result: Result) -> bool:
-    gates = [part.facts["gate"] for part in result._parts if part.kind == "audit"]
-    return any(gate and not gate["passed"] for gate in gates)
+    gates = [part.facts.gate for part in result._parts if isinstance(part.facts, AuditFacts)]
+    return any(gate and not gate.passed for gate in gates)
 
 
 def _other_data(name: str | Path) -> Card:

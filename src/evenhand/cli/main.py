@@ -32,6 +32,7 @@ _HOMES = {
     "rank": "ranking.command",
     "subgroups": "subgrouping.command",
     "audit": "auditing.command",
+    "explain": "auditing.command",
     "score": "scoring.command",
     "extract": "extraction.command",
     "survey": "surveying.command",

@@ -1,7 +1,8 @@
 """Merged tasks to the survey's tables."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -30,7 +31,31 @@ from evenhand.surveying.units import Units, find_units
 _MIN_COMPARED = 5  # tasks that a label needs to be followed over years and venues
 
 
-def analyse(tasks: Sequence[Task], remarks: Remarks, *, aggregate_only: bool) -> Part:
+@dataclass(frozen=True)
+class SurveySettings:
+    aggregate_only: bool
+
+
+@dataclass(frozen=True)
+class SurveyFacts:
+    tasks: int
+    challenges: int
+    series: int
+    without_challenge: int  # tasks that name none
+    screenings: int
+    screened_twice: int  # tasks with two or more screeners
+    decided: int  # disagreements, each on one field of one task
+    unsettled: int
+    unsettled_tasks: int
+    cards_left_out: int
+    decisions_not_applied: int
+    sheet: str | None = None  # the file in which to decide what is unsettled
+
+
+SurveyPart: TypeAlias = Part[SurveySettings, SurveyFacts]
+
+
+def analyse(tasks: Sequence[Task], remarks: Remarks, *, aggregate_only: bool) -> SurveyPart:
     units = find_units(tasks)
     tallies, outcomes = _tallies(units, remarks, aggregate_only)
     amounts = {}
@@ -53,7 +78,7 @@ def analyse(tasks: Sequence[Task], remarks: Remarks, *, aggregate_only: bool) ->
         "coverage": _coverage(outcomes, remarks),
         "agreement": agreement_table(tasks),
     }
-    facts, settings = _facts(units, remarks), {"aggregate_only": aggregate_only}
+    facts, settings = _facts(units, remarks), SurveySettings(aggregate_only)
     if aggregate_only:
         tables["disagreements"] = anonymity.nameless_disagreements(disagreements)
         return Part("survey", settings, facts, tables, notes=anonymity.nameless_notes(remarks))
@@ -137,18 +162,18 @@ def _coverage(outcomes: dict[str, Sequence[Any]], remarks: Remarks) -> pl.DataFr
     )
 
 
-def _facts(units: Units, remarks: Remarks) -> dict[str, int]:
+def _facts(units: Units, remarks: Remarks) -> SurveyFacts:
     tasks = units.tasks
-    return {
-        "tasks": len(tasks),
-        "challenges": len(units.challenges),
-        "series": int(units.series.max()) + 1,
-        "without_challenge": sum(not any(task.answers("challenge.name")) for task in tasks),
-        "screenings": sum(len(task.screenings) for task in tasks),
-        "screened_twice": sum(len(task.screenings) > 1 for task in tasks),
-        "decided": sum(len(task.decisions) for task in tasks),
-        "unsettled": sum(len(task.open_fields) for task in tasks),
-        "unsettled_tasks": sum(bool(task.open_fields) for task in tasks),
-        "cards_left_out": len(remarks.left_out),
-        "decisions_not_applied": len(remarks.unapplied),
-    }
+    return SurveyFacts(
+        tasks=len(tasks),
+        challenges=len(units.challenges),
+        series=int(units.series.max()) + 1,
+        without_challenge=sum(not any(task.answers("challenge.name")) for task in tasks),
+        screenings=sum(len(task.screenings) for task in tasks),
+        screened_twice=sum(len(task.screenings) > 1 for task in tasks),
+        decided=sum(len(task.decisions) for task in tasks),
+        unsettled=sum(len(task.open_fields) for task in tasks),
+        unsettled_tasks=sum(bool(task.open_fields) for task in tasks),
+        cards_left_out=len(remarks.left_out),
+        decisions_not_applied=len(remarks.unapplied),
+    )

@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.part import Provenance
 from evenhand.files.disk import record_input, recording_inputs
 from evenhand.files.folder import sha256
 from evenhand.files.tabular import TableLike
 from evenhand.results.recording import verb
-from evenhand.results.result import Result
 from evenhand.results.result_json import WITHHELD
 from evenhand.surveying.analysis import analyse
 from evenhand.surveying.merging import Task, decide, merge
 from evenhand.surveying.read.decisions import read_decisions
 from evenhand.surveying.read.screening import read_screenings
 from evenhand.surveying.report.catalogue import catalogue_page
+from evenhand.surveying.result import Survey
 from evenhand.surveying.screenings import Remarks
 from evenhand.surveying.write.merged_cards import merged_card_files
 from evenhand.surveying.write.screening_sheets import decisions_bytes
@@ -34,33 +35,42 @@ def survey(
     *,
     decisions: TableLike | None = None,
     aggregate_only: bool = False,
-) -> Result:
-    """Review a field: merge each task's screenings, then count what the cards say.
+) -> Survey:
+    """Review a whole field from many cards.
+
+    The screenings of each task are merged into one card, and then the cards are counted.
 
     Args:
-        cards: A folder of cards, a screening spreadsheet or frame, or several of these.
-        decisions: The sheet of disagreements from an earlier run, with its `decision` column filled in.
+        cards: Folders of cards, or spreadsheets with one row for each task and screener.
+        decisions: The sheet of disagreements from an earlier run, with its decisions filled in.
         aggregate_only: Name no task, challenge or file in any output.
+
+    Returns:
+        A `Survey`, with every share in `summary`, and the screeners' `agreement` and `disagreements`.
+
+    Examples:
+        >>> import polars as pl
+        >>> sheet = pl.DataFrame({"name": "Liver", "screener": ["A", "B"], "splits.test": [70, 72]})
+        >>> evenhand.survey(sheet).disagreements.select("field", "answer_1", "answer_2").rows()
+        [('splits.test', '70', '72')]
     """
     if not isinstance(aggregate_only, bool):
-        raise InputError(f"aggregate_only is {aggregate_only!r}. Give true or false.")
+        raise InputError(f"{option('aggregate_only')} is {aggregate_only!r}. Give true or false.")
     remarks = Remarks()
     if aggregate_only:
         with _withholding_names():
             tasks = _read(cards, decisions, remarks)
         withheld = {"cards": WITHHELD} | ({} if decisions is None else {"decisions": WITHHELD})
-        return Result([analyse(tasks, remarks, aggregate_only=True)], Provenance(settings=withheld), TITLE)
+        return Survey([analyse(tasks, remarks, aggregate_only=True)], Provenance(settings=withheld), TITLE)
 
     tasks = _read(cards, decisions, remarks)
     part = analyse(tasks, remarks, aggregate_only=False)
     files = {"catalogue.html": catalogue_page(part.exports["catalogue"])}
     if any(len(task.screenings) > 1 or task.disputes for task in tasks):
         files |= merged_card_files(tasks)
-    facts = dict(part.facts)
-    if part.facts["unsettled"]:
-        facts["sheet"] = _next_sheet(decisions)
-        files[facts["sheet"]] = decisions_bytes(part.tables["disagreements"])
-    return Result([replace(part, facts=facts, files=files)], title=TITLE)
+    if sheet := _next_sheet(decisions) if part.facts.unsettled else None:
+        files[sheet] = decisions_bytes(part.tables["disagreements"])
+    return Survey([replace(part, facts=replace(part.facts, sheet=sheet), files=files)], title=TITLE)
 
 
 def _read(
@@ -91,7 +101,7 @@ def _withholding_names() -> Iterator[None]:
         except (InputError, OSError):
             raise InputError(
                 "The cards or the decisions cannot be found or read. The reason may name a challenge: "
-                "run without --aggregate-only to see it."
+                f"run without {option('aggregate_only', True)} to see it."
             ) from None
         finally:
             digest = sha256("".join(sorted(inputs.values())).encode())

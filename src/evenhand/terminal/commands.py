@@ -129,7 +129,7 @@ def _form(parameter: Parameter) -> tuple[str, Parser] | None:
 def _declared(parameter: Parameter, flag: str, form: str) -> inspect.Parameter:
     sequence = parameter.of_origin(Sequence)
     kind: Any = parameter.types[0]
-    if parameter.takes_paths:
+    if parameter.takes_paths and not form:
         kind = list[Path] if sequence else Path
     elif form or sequence or parameter.of_origin(Mapping):
         kind = list[float] if sequence == Sequence[float] and not form else list[str]

@@ -11,12 +11,12 @@ from evenhand.auditing.records import Dossier, completed
 from evenhand.core.errors import InputError
 from evenhand.core.words import counted
 from evenhand.files.disk import MIB, read_text, visible_files
-from evenhand.files.documents import MAX_YAML_BYTES, parse_json, parse_yaml, validated
+from evenhand.files.documents import MAX_YAML_BYTES, Model, parse_json, parse_yaml, read_document, validated
 
 CARD_SUFFIXES = (".yaml", ".yml", ".json")
 MAX_TERMS_BYTES = MIB
 
-CardLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+DocumentLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 _OWN_FILES = ("study.yaml", "study.yml", "policy.yaml", "policy.yml", "population.yaml", "population.yml")
 
@@ -39,6 +39,13 @@ def card_files(folder: Path) -> list[Path]:
         and not path.name.endswith(".schema.json")
         and not (path.name in ("result.json", "croissant.json") and outputs.intersection(path.parents))
     ]
+
+
+def read_model(model: type[Model], document: DocumentLike, name: str) -> Model:
+    """Read a policy or a population. Messages call a dictionary by `name`."""
+    if isinstance(document, Mapping):
+        return validated(model, dict(document), name)
+    return validated(model, read_document(Path(document)), str(document))
 
 
 def read_card(path: Path) -> Card:
@@ -74,7 +81,7 @@ def read_dossier(path: Path) -> Dossier:
 
 
 def read_dossiers(
-    cards: CardLike | Sequence[CardLike], *, skip: Sequence[Path] = ()
+    cards: DocumentLike | Sequence[DocumentLike], *, skip: Sequence[Path] = ()
 ) -> tuple[list[Dossier], list[str]]:
     """Read cards and folders of cards; also return notes. Every faulty card is named in one error."""
     dossiers: dict[Any, Dossier] = {}

@@ -1,5 +1,6 @@
 """Is the benchmark fair? Licence and access, reuse, documentation, and whom the data covers."""
 
+from evenhand.auditing.assessment import AuditFacts, AuditSettings
 from evenhand.auditing.countries import POPULATION_SOURCE
 from evenhand.auditing.field_figures import REVIEW, REVIEW_CITATION
 from evenhand.auditing.report import answers, cohort, coverage, terms
@@ -10,7 +11,7 @@ from evenhand.pages.citations import cited
 _POPULATIONS = "World Bank (2020). Population, total (SP.POP.TOTL), figures for 2019."
 
 
-def build(part: Part) -> Section:
+def build(part: Part[AuditSettings, AuditFacts]) -> Section:
     methods = [
         f"Licence and access were checked against the 15 cases of {REVIEW}.",
         "Reusability was graded from 0 to 5 stars by the rubric of the (Re)usable Data Project (Carbon et al. "
@@ -21,10 +22,10 @@ def build(part: Part) -> Section:
             f"Countries were set beside their share of the world's population ({POPULATION_SOURCE})."
         )
     tests = {
-        "population": f"with {part.facts['population']} by exact binomial tests",
+        "population": f"with {part.facts.population} by exact binomial tests",
         "shift": "between training and test cases by Fisher's exact tests",
     }
-    once = ", counting each patient once" if part.facts["by_patient"] else ""
+    once = ", counting each patient once" if part.facts.by_patient else ""
     methods += [
         f"Each group's share was compared {test}{once}, adjusted over all groups (Holm 1979)."
         for name, test in tests.items()

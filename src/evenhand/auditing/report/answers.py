@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from evenhand.auditing.assessment import AuditPart
 from evenhand.auditing.field_figures import FREE_OF_PROBLEMS, MEDIAN_STARS
 from evenhand.auditing.report.cards import IN_REVIEW, standing_findings
 from evenhand.auditing.stars import stars_text
-from evenhand.core.part import Part
 from evenhand.core.words import counted, listed
 from evenhand.pages.formats import capitalised
 
@@ -41,12 +41,12 @@ _IN_DOUBT = pl.col("rule").is_in(["terms-unreported", "licence-unrecognised"])
 _ABOUT_TERMS = IN_REVIEW | pl.col("rule").is_in(["promise-broken", "rights-reserved"])
 
 
-def sentences(part: Part) -> list[str]:
+def sentences(part: AuditPart) -> list[str]:
     several = part.tables["summary"].height > 1
     return list(filter(None, [*(_several_cards(part) if several else _one_card(part)), _gate(part)]))
 
 
-def _one_card(part: Part) -> list[str]:
+def _one_card(part: AuditPart) -> list[str]:
     summary, findings = part.tables["summary"].row(0, named=True), standing_findings(part)
     waived = part.tables["findings"].filter(_ABOUT_TERMS).height - findings.filter(_ABOUT_TERMS).height
     problems = _phrases(findings.filter(_ABOUT_TERMS))
@@ -71,7 +71,7 @@ def _one_card(part: Part) -> list[str]:
     return [first, second, _sentence(_phrases(findings.filter(~_ABOUT_TERMS)))]
 
 
-def _several_cards(part: Part) -> list[str]:
+def _several_cards(part: AuditPart) -> list[str]:
     summary, findings = part.tables["summary"], part.tables["findings"]
     troubled = set(findings.filter(IN_REVIEW | (pl.col("rule") == "rights-reserved"))["card"])
     unsure = set(findings.filter(_IN_DOUBT)["card"]) - troubled
@@ -103,17 +103,17 @@ def _several_cards(part: Part) -> list[str]:
     ]
 
 
-def _gate(part: Part) -> str:
-    gate = part.facts["gate"]
+def _gate(part: AuditPart) -> str:
+    gate = part.facts.gate
     if not gate:
         return ""
-    if gate["passed"]:
-        return f'The gate at "{gate["level"]}" is passed.'
+    if gate.passed:
+        return f'The gate at "{gate.level}" is passed.'
     summary = part.tables["summary"]
     failing = (
         f" by {summary['passed'].not_().sum():,} of {summary.height:,} cards" if summary.height > 1 else ""
     )
-    return f'The gate at "{gate["level"]}" is failed{failing}: {listed(gate["rules"], most=4)}.'
+    return f'The gate at "{gate.level}" is failed{failing}: {listed(gate.rules, most=4)}.'
 
 
 def _phrases(findings: pl.DataFrame) -> list[str]:

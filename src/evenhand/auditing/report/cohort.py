@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
+from evenhand.auditing.assessment import AuditPart
 from evenhand.auditing.report.cards import card_choice
-from evenhand.core.part import Part
 from evenhand.core.words import counted, listed
 from evenhand.pages.blocks import Block, Chart, Details, Heading, Table, Text
 from evenhand.pages.theme import BLUE, GREY, ORANGE
@@ -14,17 +14,17 @@ _GROUP = {"attribute": "Attribute", "group": "Group"}
 _VERDICT = {"p_adjusted": "Adjusted p", "differs": "Differs"}
 
 
-def blocks(part: Part) -> Iterator[Block]:
-    if part.facts["cases"] is None:
+def blocks(part: AuditPart) -> Iterator[Block]:
+    if part.facts.cases is None:
         yield Text(
             "With a table of cases, the audit also compares age, sex and the splits, and checks the card against it."
         )
         return
-    unit = "patients" if part.facts["by_patient"] else "cases"
+    unit = "patients" if part.facts.by_patient else "cases"
     if (composition := part.tables["composition"]).height:
         yield _bars(
             "audit-composition",
-            f"Who the {counted(part.facts['cases'], 'case')} are",
+            f"Who the {counted(part.facts.cases, 'case')} are",
             composition,
             {"share": ("All cases", BLUE)},
             "Share of cases",
@@ -38,7 +38,7 @@ def blocks(part: Part) -> Iterator[Block]:
             {"share": ("This data", BLUE), "population_share": ("Population", GREY)},
             {"n": unit.capitalize()},
             unit,
-            f"The population is {part.facts['population']}.",
+            f"The population is {part.facts.population}.",
         )
     if "shift" in part.tables:
         yield from _comparison(
@@ -51,7 +51,7 @@ def blocks(part: Part) -> Iterator[Block]:
             "A stratified split gives bars of about equal length.",
         )
     yield Heading("Does the card match the data?")
-    if part.facts["overlap_checked"]:
+    if part.facts.overlap_checked:
         overlap = part.tables["findings"].filter(rule="patient-overlap")["message"]
         yield Text(overlap[0] if len(overlap) else "No patient is in two splits.")
     checks = part.tables["checks"]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from evenhand.auditing import field_figures
+from evenhand.auditing.assessment import AuditPart
 from evenhand.auditing.countries import POPULATION_SOURCE, continent_shares
 from evenhand.auditing.report.cards import card_choice
 from evenhand.auditing.report.world_map import world_map
-from evenhand.core.part import Part
 from evenhand.core.words import listed, percent_text
 from evenhand.pages.blocks import Block, Details, Heading, Table, Text
 
@@ -23,7 +23,7 @@ _COUNTS = {
 }
 
 
-def blocks(part: Part) -> Iterator[Block]:
+def blocks(part: AuditPart) -> Iterator[Block]:
     yield Heading("Is it documented?")
     checklist, choices = part.tables["documentation"], card_choice(part)
     yield Table(
@@ -57,7 +57,7 @@ def blocks(part: Part) -> Iterator[Block]:
         )
 
 
-def _geography(part: Part) -> Iterator[Block]:
+def _geography(part: AuditPart) -> Iterator[Block]:
     origins, several = part.tables["origins"], bool(card_choice(part))
     if not origins.height:
         yield Text('No country of origin is reported, so there is no map. Fill in "data.countries".')
@@ -109,7 +109,7 @@ def _geography(part: Part) -> Iterator[Block]:
     )
 
 
-def _modalities(part: Part) -> Iterator[Block]:
+def _modalities(part: AuditPart) -> Iterator[Block]:
     own = part.plotted["modalities"]["modality"].to_list()
     if not own:
         return

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 
 from evenhand.auditing import field_figures
+from evenhand.auditing.assessment import AuditPart
 from evenhand.auditing.report.cards import card_choice, standing_findings
 from evenhand.auditing.report.datasheet import NOT_LEGAL_ADVICE
 from evenhand.auditing.rules import RULES, category_title
 from evenhand.auditing.stars import stars_text
-from evenhand.core.part import Part
 from evenhand.core.words import counted
 from evenhand.pages.blocks import Block, Callout, Details, Heading, Table, Text
 
@@ -17,7 +17,7 @@ _MOST_CALLOUTS = 12
 _BESIDE_CHECKLIST = ~pl.col("rule").str.starts_with("documentation-")
 
 
-def blocks(part: Part) -> Iterator[Block]:
+def blocks(part: AuditPart) -> Iterator[Block]:
     choices = card_choice(part)
     if choices:
         yield _overview(part)
@@ -47,7 +47,7 @@ def blocks(part: Part) -> Iterator[Block]:
     )
 
 
-def terminal_table(part: Part) -> Table | None:
+def terminal_table(part: AuditPart) -> Table | None:
     if card_choice(part):
         return _overview(part)
     serious = standing_findings(part).filter(pl.col("level") != "note")
@@ -58,7 +58,7 @@ def terminal_table(part: Part) -> Table | None:
     )
 
 
-def _overview(part: Part) -> Table:
+def _overview(part: AuditPart) -> Table:
     summary = _with_stars(part.tables["summary"], "stars_low", "stars_high")
     columns = {
         "card": "Card",
@@ -72,11 +72,11 @@ def _overview(part: Part) -> Table:
         "audit-cards",
         "The cards",
         summary.with_columns(documented=pl.format("{} of {}", "items_reported", "items")),
-        columns | ({"passed": "Passes"} if part.facts["gate"] else {}),
+        columns | ({"passed": "Passes"} if part.facts.gate else {}),
     )
 
 
-def _findings(part: Part) -> Iterator[Block]:
+def _findings(part: AuditPart) -> Iterator[Block]:
     findings = part.tables["findings"].filter(_BESIDE_CHECKLIST)
     if card_choice(part) or not findings.height:
         yield (
@@ -106,7 +106,7 @@ def _findings(part: Part) -> Iterator[Block]:
         yield Details(counted(lesser.height, "note"), [_findings_table(lesser, part)])
 
 
-def _findings_table(findings: pl.DataFrame, part: Part) -> Table:
+def _findings_table(findings: pl.DataFrame, part: AuditPart) -> Table:
     columns = {"rule": "Rule", "category": "Category", "level": "Level", "message": "Evidence", "fix": "Fix"}
     titles = {category: category_title(category) for category in findings["category"].unique()}
     return Table(

@@ -9,17 +9,18 @@ from evenhand.core.part import Part
 from evenhand.core.words import counted, listed
 from evenhand.pages.blocks import Section, Table, Text
 from evenhand.pages.citations import cited
+from evenhand.surveying.analysis import SurveyFacts, SurveyPart, SurveySettings
 from evenhand.surveying.report.comparisons import coverage_blocks, trend_blocks, venue_blocks
 from evenhand.surveying.report.field import every_figure, field_blocks
 from evenhand.surveying.report.screening import screening_blocks, warnings
 from evenhand.surveying.report.shares import share_text, topic_rows
 
 
-def build(part: Part) -> Section:
+def build(part: Part[SurveySettings, SurveyFacts]) -> Section:
     tables, summary = part.tables, part.tables["summary"]
     listing = (
         "No task or challenge is named."
-        if part.settings["aggregate_only"]
+        if part.settings.aggregate_only
         else "catalogue.html, beside this page, lists every task."
     )
     blocks = [
@@ -56,11 +57,11 @@ def build(part: Part) -> Section:
     )
 
 
-def _answers(part: Part) -> Iterator[str]:
+def _answers(part: SurveyPart) -> Iterator[str]:
     facts, summary = part.facts, part.tables["summary"]
-    scope = counted(facts["tasks"], "task")
-    if facts["without_challenge"] < facts["tasks"]:
-        scope += f" from {counted(facts['challenges'], 'challenge')}"
+    scope = counted(facts.tasks, "task")
+    if facts.without_challenge < facts.tasks:
+        scope += f" from {counted(facts.challenges, 'challenge')}"
     terms = _terms(summary)
     yield f"The survey covers {scope}: {terms}." if terms else f"The survey covers {scope}."
     commonest = [
@@ -85,13 +86,13 @@ def _answers(part: Part) -> Iterator[str]:
             f"for {share_text(worst)}{tied}."
         )
     open_ends = [
-        f"{counted(facts[name], noun, plural)} {state}"
-        for name, noun, plural, state in (
-            ("unsettled", "answer", None, "still unsettled between screeners"),
-            ("cards_left_out", "card or sheet", "cards or sheets", "left out"),
-            ("decisions_not_applied", "decision", None, "not applied"),
+        f"{counted(count, noun, plural)} {state}"
+        for count, noun, plural, state in (
+            (facts.unsettled, "answer", None, "still unsettled between screeners"),
+            (facts.cards_left_out, "card or sheet", "cards or sheets", "left out"),
+            (facts.decisions_not_applied, "decision", None, "not applied"),
         )
-        if facts[name]
+        if count
     ]
     if open_ends:
         yield f"These figures are provisional, with {listed(open_ends)}."
@@ -118,17 +119,17 @@ def _terms(summary: pl.DataFrame) -> str:
     return text
 
 
-def _methods(part: Part) -> Iterator[str]:
+def _methods(part: SurveyPart) -> Iterator[str]:
     facts = part.facts
     yield (
-        f"The survey covered {counted(facts['tasks'], 'task')} from {counted(facts['challenges'], 'challenge')} in "
-        f"{counted(facts['series'], 'series', 'series')}, a challenge that did not recur being a series of its own."
+        f"The survey covered {counted(facts.tasks, 'task')} from {counted(facts.challenges, 'challenge')} in "
+        f"{counted(facts.series, 'series', 'series')}, a challenge that did not recur being a series of its own."
     )
-    if facts["screened_twice"]:
+    if facts.screened_twice:
         yield (
-            f"Two or more people screened {facts['screened_twice']:,} of the tasks; agreement was measured by Cohen's "
-            f"kappa (Cohen 1960). Of their disagreements, {facts['decided']:,} were adjudicated and "
-            f"{facts['unsettled']:,} remained open."
+            f"Two or more people screened {facts.screened_twice:,} of the tasks; agreement was measured by Cohen's "
+            f"kappa (Cohen 1960). Of their disagreements, {facts.decided:,} were adjudicated and "
+            f"{facts.unsettled:,} remained open."
         )
     yield (
         "Denominators included what was not reported, and excluded what did not apply or depended on an open "

@@ -4,51 +4,51 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from evenhand.core.part import Part
 from evenhand.core.words import counted
 from evenhand.pages.blocks import Block, Callout, Details, Heading, Table, Text
+from evenhand.surveying.analysis import SurveyPart
 
 
-def warnings(part: Part) -> Iterator[Block]:
+def warnings(part: SurveyPart) -> Iterator[Block]:
     facts = part.facts
     where = (
         'The table "Skipped" below says why.'
         if "skipped" in part.tables
         else "Run without --aggregate-only to see why."
     )
-    if facts["cards_left_out"]:
+    if facts.cards_left_out:
         yield Callout(
-            f"{counted(facts['cards_left_out'], 'card or sheet', 'cards or sheets')} left out",
+            f"{counted(facts.cards_left_out, 'card or sheet', 'cards or sheets')} left out",
             [f"No figure counts what is left out. {where}"],
             "bad",
         )
-    if facts["decisions_not_applied"]:
-        yield Callout(f"{counted(facts['decisions_not_applied'], 'decision')} not applied", [where], "bad")
-    if facts["unsettled"]:
+    if facts.decisions_not_applied:
+        yield Callout(f"{counted(facts.decisions_not_applied, 'decision')} not applied", [where], "bad")
+    if facts.unsettled:
         lines = ["A figure leaves a task out if it would depend on which screener is right."]
-        if sheet := facts.get("sheet"):
+        if sheet := facts.sheet:
             lines.append(
                 f"To settle them, fill in {sheet} and run the survey again with --decisions and that file."
             )
-        title = f"{counted(facts['unsettled'], 'answer')} in {counted(facts['unsettled_tasks'], 'task')} still open"
+        title = f"{counted(facts.unsettled, 'answer')} in {counted(facts.unsettled_tasks, 'task')} still open"
         yield Callout(title, lines, "warning")
 
 
-def screening_blocks(part: Part) -> Iterator[Block]:
+def screening_blocks(part: SurveyPart) -> Iterator[Block]:
     facts, agreement = part.facts, part.tables["agreement"]
     yield Heading("Screening")
-    if facts["without_challenge"]:
+    if facts.without_challenge:
         yield Text(
-            f"No challenge is named for {counted(facts['without_challenge'], 'task')}. Each counts as a challenge "
+            f"No challenge is named for {counted(facts.without_challenge, 'task')}. Each counts as a challenge "
             "of its own, so the intervals are too narrow if some belong together."
         )
     if agreement.is_empty():
         yield Text("No task was screened twice, so agreement cannot be measured.")
     else:
         yield Text(
-            f"Two or more people screened {facts['screened_twice']:,} of {counted(facts['tasks'], 'task')}. "
+            f"Two or more people screened {facts.screened_twice:,} of {counted(facts.tasks, 'task')}. "
             f"They agreed on {agreement['agreed'].sum():,} of {counted(int(agreement['pairs'].sum()), 'answer')}. "
-            f"Disagreements: {facts['decided']:,} decided, {facts['unsettled']:,} unsettled."
+            f"Disagreements: {facts.decided:,} decided, {facts.unsettled:,} unsettled."
         )
         table = Table(
             "survey-agreement",
