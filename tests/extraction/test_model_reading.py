@@ -127,6 +127,14 @@ def test_requests_run_at_once():
     assert len(seen) == 6
 
 
+def test_a_cache_that_cannot_be_written_is_noted(tmp_path):
+    (tmp_path / "file").touch()
+    with mock_server(lambda *_: completion()) as (url, _):
+        result = extract(reports(2), endpoint=url, model="m", cache=tmp_path / "file")
+    assert any("The cache could not be written" in note for note in result.notes)
+    assert result.cases["age"].to_list() == [67, 67]
+
+
 def test_a_stopped_run_resumes_and_a_damaged_cache_mends(tmp_path):
     def run(respond, model="m"):
         with mock_server(respond) as (url, seen):
@@ -138,9 +146,9 @@ def test_a_stopped_run_resumes_and_a_damaged_cache_mends(tmp_path):
         run(lambda _, number: completion() if number <= 3 else (500, {}, {}))
     whole, asked = run(lambda *_: completion())
     assert asked == 9
-    first, second, *_ = sorted(tmp_path.glob("*/*"))
-    first.write_bytes(b"\xff")
-    second.write_bytes(second.read_bytes().replace(b"67}", b"76}"))
+    first, second = sorted(tmp_path.glob("*/*"))
+    first.write_bytes(first.read_bytes()[:-5])
+    second.write_bytes(second.read_bytes().replace(b"67}", b"76}", 1))
     mended, asked = run(lambda *_: completion())
     assert asked == 2 and mended.equals(whole)
     assert run(lambda *_: completion(), model="other")[1] == 12
@@ -215,7 +223,7 @@ def test_a_server_that_is_not_running_is_named():
 @pytest.mark.parametrize("host", ["models.invalid", "localhost.invalid", "127.0.0.1.invalid", "192.0.2.1"])
 def test_another_machine_needs_the_flag(host):
     """Only the address is judged here; nothing is contacted."""
-    with pytest.raises(InputError, match="--allow-remote"):
+    with pytest.raises(InputError, match="allow_remote=True"):
         model_server.chat_address(f"https://{host}/v1", allow_remote=False)
     assert (
         model_server.chat_address(f"https://{host}/v1/", allow_remote=True)

@@ -174,7 +174,7 @@ def test_bids_joins_participants_sidecars_and_nifti(tmp_path):
     [
         ("a.csv", f'1,"{TEXT}"\n2,"{TEXT}"\n', "no header"),
         ("a.csv", f'text\n"{TEXT}"\n', "case ids"),
-        ("a.csv", f'case,a,b\n1,"{TEXT}","{TEXT}"\n', "--column text=NAME"),
+        ("a.csv", f'case,a,b\n1,"{TEXT}","{TEXT}"\n', 'columns={"text": "NAME"}'),
         ("a.jsonl", json.dumps({"case": 1, "text": TEXT}) + f'\n{{"case": 2, "text": "{TEXT}\n', "line 2"),
         ("a.json", [TEXT], "not an object"),
         ("a.json", fhir_report(presentedForm=[{"data": TEXT}]), "not base64"),

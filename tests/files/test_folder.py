@@ -67,5 +67,5 @@ def test_a_copied_result_is_still_known_as_ours(tmp_path):
 
 def test_alone_refuses_company(tmp_path):
     (tmp_path / "names.txt").touch()
-    with pytest.raises(InputError, match="empty --out"):
+    with pytest.raises(InputError, match="empty `out`"):
         write_files(tmp_path, {"a": b"1"}, command="survey", alone=True)

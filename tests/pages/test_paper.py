@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 from markdown_it import MarkdownIt
 
-from evenhand.core.part import Part, Provenance
+from evenhand.core.part import Provenance
 from evenhand.pages.blocks import Table, named_blocks
 from evenhand.pages.choices import Choices
 from evenhand.pages.latex import latex_document, latex_fragment, latex_text
@@ -15,7 +15,7 @@ from evenhand.pages.paper import methods_files, table_files
 @pytest.fixture(scope="module")
 def files(section):
     tables = table_files(named_blocks([section], Table), Choices(), [])
-    return tables | methods_files([Part("ranking")], [section], Provenance(seed=7))
+    return tables | methods_files([section], Provenance(seed=7))
 
 
 def test_pdflatex_sets_every_name_as_text(files, typeset):

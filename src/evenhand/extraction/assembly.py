@@ -10,24 +10,17 @@ import polars as pl
 from evenhand.core.part import Part
 from evenhand.extraction.accuracy import Values, accuracy_table
 from evenhand.extraction.attributes import Attribute
-from evenhand.extraction.claims import Claim, value_text
+from evenhand.extraction.claims import Claim, Value, value_text
+from evenhand.extraction.facts import ExtractionFacts, ExtractionPart, ExtractionSettings
 from evenhand.extraction.merging import Query, Settled, settle
 
 UNANSWERED = "the model gave no usable reply"
 MODEL_ONLY = "only the model found this"
 RULES_ONLY = "only the rules found this"
 REVIEW_COLUMNS = (
-    "case",
-    "attribute",
-    "value",
-    "corrected",
-    "reason",
-    "method",
-    "quote",
-    "other_value",
-    "other_method",
-    "other_quote",
-)
+    "case", "attribute", "value", "corrected", "reason",
+    "method", "quote", "other_value", "other_method", "other_quote",
+)  # fmt: skip
 _TYPES: dict[str, Any] = {"boolean": pl.Boolean, "integer": pl.Int64, "number": pl.Float64}
 
 
@@ -35,8 +28,9 @@ _TYPES: dict[str, Any] = {"boolean": pl.Boolean, "integer": pl.Int64, "number": 
 class Dossier:
     """All that was read about one case."""
 
-    readings: list[list[Claim]] = field(default_factory=list)
+    readings: list[list[Claim]] = field(default_factory=list)  # one list for each report, row or header
     rejected: list[Claim] = field(default_factory=list)
+    reports: int = 0
     asked: bool = False  # the model was asked about it
     unanswered: bool = False
 
@@ -44,71 +38,51 @@ class Dossier:
 def extraction_part(
     dossiers: Mapping[str, Dossier],
     attributes: Sequence[Attribute],
-    precedence: Sequence[str],
+    settings: ExtractionSettings,
     *,
     labels: Values | None,
     sheet: str,
-) -> Part:
+) -> ExtractionPart:
     """`sheet` names the review sheet. Only counts go into the tables that the report may show."""
+    names, precedence = settings.attributes, settings.precedence
     settled = {case: settle(dossiers[case].readings, precedence) for case in sorted(dossiers)}
-    names = [attribute.name for attribute in attributes]
-    cases = pl.DataFrame(
-        [
-            pl.Series("case", list(settled), pl.String),
-            *(
-                pl.Series(
-                    one.name,
-                    [
-                        claim.value if (claim := own.values.get(one.name)) else None
-                        for own in settled.values()
-                    ],
-                    _TYPES.get(one.type, pl.String),
-                )
-                for one in attributes
-            ),
+    columns = [pl.Series("case", list(settled), pl.String)]
+    for attribute in attributes:
+        claims = (merged.values.get(attribute.name) for merged in settled.values())
+        values = [claim.value if claim else None for claim in claims]
+        columns.append(pl.Series(attribute.name, values, _TYPES.get(attribute.type, pl.String)))
+    cases = pl.DataFrame(columns)
+    stated, to_review = [], list[tuple[str | None, ...]]()
+    for case, merged in settled.items():
+        kept = filter(None, map(merged.values.get, names))
+        stated += [
+            (case, claim.attribute, value_text(claim.value), claim.quote, claim.method) for claim in kept
         ]
-    )
-    evidence = _texts(
-        ("case", "attribute", "value", "quote", "method"),
-        [
-            (case, name, value_text(claim.value), claim.quote, claim.method)
-            for case, own in settled.items()
-            for name in names
-            if (claim := own.values.get(name))
-        ],
-    )
-    review = _texts(
-        REVIEW_COLUMNS,
-        [
-            _review_row(case, query)
-            for case, own in settled.items()
-            for query in _queries(dossiers[case], own, names)
-        ],
-    )
+        to_review += [_review_row(case, query) for query in _queries(dossiers[case], merged, names)]
+    evidence = _texts(("case", "attribute", "value", "quote", "method"), stated)
+    review = _texts(REVIEW_COLUMNS, to_review)
     rejected = [claim for dossier in dossiers.values() for claim in dossier.rejected]
     tables = {"coverage": _coverage(names, len(settled), evidence, review, rejected)}
     if labels is not None:
         tables["accuracy"] = accuracy_table(_by_method(dossiers, labels, precedence), labels, names)
-    facts = {
-        "cases": len(settled),
-        "tumours": int(cases["tumour_present"].sum()),
-        "no_tumour": int((~cases["tumour_present"]).sum()),
-        "sheet": f"{sheet}.csv",
-        "reasons": dict(sorted(Counter(review["reason"]).items())),
-        "rejections": dict(sorted(Counter(claim.doubt for claim in rejected).items())),
-        "model_accepted": sum(
-            claim.method == "model"
-            for one in dossiers.values()
-            for claims in one.readings
-            for claim in claims
-        ),
-        "unanswered": sum(dossier.unanswered for dossier in dossiers.values()),
-        "labelled_cases": len(labels or ()),
-    }
+    accepted = (claim for dossier in dossiers.values() for claims in dossier.readings for claim in claims)
+    facts = ExtractionFacts(
+        cases=len(settled),
+        tumours=int(cases["tumour_present"].sum()),
+        no_tumour=int((~cases["tumour_present"]).sum()),
+        sheet=f"{sheet}.csv",
+        reasons=dict(sorted(Counter(review["reason"]).items())),
+        rejections=dict(sorted(Counter(claim.doubt for claim in rejected).items())),
+        model_accepted=sum(claim.method == "model" for claim in accepted),
+        unanswered=sum(dossier.unanswered for dossier in dossiers.values()),
+        labelled_cases=len(labels or ()),
+        reports=sum(dossier.reports for dossier in dossiers.values()),
+    )
     sources = evidence.group_by("attribute", "method").len("cases").sort("attribute", "method")
     return Part(
         "extraction",
-        facts=facts,
+        settings,
+        facts,
         tables=tables,
         plotted={"sources": sources, "values": _distribution(cases, attributes)},
         exports={"cases": cases, "evidence": evidence, sheet: review},
@@ -189,13 +163,8 @@ def _by_method(
     variants = {"merged": [method for method in precedence if method != "review"]}
     if any(dossier.asked for dossier in dossiers.values()):
         variants |= {"rules": ["rules"], "model": ["model"]}
-    return {
-        name: {
-            case: {
-                attribute: claim.value
-                for attribute, claim in settle(dossiers[case].readings, methods).values.items()
-            }
-            for case in labels
-        }
-        for name, methods in variants.items()
-    }
+
+    def values(case: str, methods: Sequence[str]) -> dict[str, Value | None]:
+        return {name: claim.value for name, claim in settle(dossiers[case].readings, methods).values.items()}
+
+    return {name: {case: values(case, methods) for case in labels} for name, methods in variants.items()}

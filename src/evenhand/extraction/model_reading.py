@@ -1,14 +1,15 @@
-"""Has a language model read many reports."""
+"""Asks a language model about many reports, in parallel and through the cache."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.extraction import prompt
 from evenhand.extraction.attributes import Attribute
 from evenhand.language.model_server import ModelServer, NoReplyError, TooLongError
-from evenhand.language.reply_cache import ReplyCache
+from evenhand.runtime.cache import Cache, content_key
 from evenhand.runtime.executor import as_finished, threads
 from evenhand.runtime.progress import track
 
@@ -20,7 +21,6 @@ _FAILURES_IN_A_ROW = 8
 class Replies:
     """The model's answers about one report: one for each piece that it was read in."""
 
-    report: str
     answers: list[dict[str, Any]] = field(default_factory=list)
     fault: str = ""  # why a piece has none
 
@@ -29,7 +29,7 @@ def ask_model(
     reports: Sequence[str],
     attributes: Sequence[Attribute],
     server: ModelServer,
-    cache: ReplyCache,
+    cache: Cache,
     *,
     workers: int,
     context: int,
@@ -39,12 +39,13 @@ def ask_model(
     if room < prompt.SHORTEST_PIECE:
         raise InputError(
             f"A context of {context:,} tokens leaves no room for a report. Give the server more, and say "
-            f"so with --context."
+            f"so with {option('context')}."
         )
 
     def ask(piece: str, replies: Replies) -> None:
         request = server.request(prompt.messages(attributes, piece), schema, most_tokens)
-        answer = cache.get(request)
+        key = content_key(request.decode())
+        answer = cache.get(key)
         if answer is None:
             try:
                 answer = server.answer(request, most_tokens)
@@ -57,7 +58,7 @@ def ask_model(
             else:
                 if not any(attribute.name in answer for attribute in attributes):
                     raise NoReplyError("a reply that ignores the schema; check that the server enforces it")
-            cache.put(request, answer)
+            cache.put({key: answer})
         if answer == _TOO_LONG:
             for half in prompt.halves(piece):
                 ask(half, replies)
@@ -65,25 +66,24 @@ def ask_model(
             replies.answers.append(answer)
 
     def read(report: str) -> Replies:
-        replies = Replies(report)
+        replies = Replies()
         try:
             for piece in prompt.pieces(report, room):
                 ask(piece, replies)
         except NoReplyError as error:
-            return Replies(report, fault=str(error))
+            return Replies(fault=str(error))
         return replies
 
     found: dict[str, Replies] = {}
     failures = 0
     with track("Asking the model", len(reports)) as advance, threads(workers) as submit:
-        for _, future in as_finished(submit, read, reports):
-            replies = future.result()
-            found[replies.report] = replies
+        for report, future in as_finished(submit, read, reports):
+            found[report] = replies = future.result()
             failures = failures + 1 if replies.fault else 0
             if failures == min(_FAILURES_IN_A_ROW, len(reports)):
-                raise InputError(
-                    f"{server.address} keeps failing: {replies.fault}.\nRun the command again to go on "
-                    f"where it stopped."
-                )
+                advice = "Run the command again to go on where it stopped."
+                if cache.failure:
+                    advice = f"The cache could not be written ({cache.failure}), so a rerun starts afresh."
+                raise InputError(f"{server.address} keeps failing: {replies.fault}.\n{advice}")
             advance(1)
     return found

@@ -9,24 +9,26 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evenhand.core.errors import InputError, check_choice
+from evenhand.core.options import option
 from evenhand.core.words import counted, quoted
 from evenhand.extraction.assembly import Dossier, extraction_part
 from evenhand.extraction.attributes import BUILT_IN, Attribute, AttributeFile
 from evenhand.extraction.claims import Claim
+from evenhand.extraction.facts import ExtractionSettings
 from evenhand.extraction.fields import FieldReader
 from evenhand.extraction.merging import precedence
 from evenhand.extraction.model_reading import Replies, ask_model
 from evenhand.extraction.read.judgements import read_labels, read_review, review_notes
 from evenhand.extraction.read.records import Record
 from evenhand.extraction.read.sources import read_sources
+from evenhand.extraction.result import Extraction
 from evenhand.extraction.rule_reading import read_all_by_rules
 from evenhand.extraction.support import checked_claims
 from evenhand.files.documents import read_document, validated
 from evenhand.files.tabular import TableLike
 from evenhand.language.model_server import ModelServer, chat_address
-from evenhand.language.reply_cache import ReplyCache
 from evenhand.results.recording import verb
-from evenhand.results.result import Result
+from evenhand.runtime.cache import Cache
 
 
 @verb
@@ -45,28 +47,46 @@ def extract(
     timeout: float = 300,
     context: int = 4096,
     cache: str | os.PathLike[str] | None = None,
-) -> Result:
-    """Read case attributes from reports and image headers, each with its evidence.
+) -> Extraction:
+    """Read case attributes from reports and image headers.
 
-    `reports` names tables, JSON Lines or FHIR files, and folders of text, DICOM or NIfTI files. Rules read
-    the text; so does `model`, if an OpenAI-compatible `endpoint` is named. `attributes` is a YAML file of
-    further attributes, `review` the corrected review sheets, and `labels` a table of true values.
-    `columns` names the "case" and "text" columns. Replies are kept in the folder `cache`.
+    Args:
+        reports: Tables with the columns case and text, JSON Lines or FHIR files, or folders of text, DICOM
+            or NIfTI files.
+        endpoint: An OpenAI-compatible server, such as `http://127.0.0.1:8080/v1`, whose model reads the
+            reports as well as the rules. A key is read from `EVENHAND_API_KEY`.
+        model: The model's name on that server.
+        allow_remote: Let the reports go to an endpoint that is not on this machine.
+        prefer: Whose value is kept where the rules and the model disagree.
+        attributes: A YAML file of your own attributes.
+        review: A review sheet with corrections, one for each round.
+        labels: A table of true values, to measure precision and recall.
+        columns: Which column holds the ids (case) and which the reports (text).
+        workers: How many requests to send to the model at once.
+        timeout: Seconds to wait for one reply.
+        context: The tokens that the server allows for one request. Longer reports are split.
+        cache: A folder for the model's replies, so that a stopped run resumes.
 
-    The result has the tables `cases`, `evidence`, `review` and `coverage`, and with labels `accuracy`.
+    Returns:
+        An `Extraction`: the attributes in `cases`, the words behind each in `evidence`, and what a person
+        should check in `review`.
+
+    Example:
+        >>> import polars as pl
+        >>> reports = pl.DataFrame({"case": ["a"], "text": ["67-year-old woman. A 2 cm mass in the liver."]})
+        >>> evenhand.extract(reports).cases.select("age", "sex", "tumour_organ").row(0)
+        (67.0, 'female', 'liver')
     """
     check_choice("preference", prefer, ("rules", "model"))
     for role in columns or ():
         check_choice("column role", role, ("case", "text"))
     if bool(endpoint) != bool(model) or (prefer == "model" and not model):
-        raise InputError("To use a language model, give both --endpoint URL and --model NAME.")
-    for name, value, most in (
-        ("workers", workers, 256),
-        ("timeout", timeout, 86_400),
-        ("context", context, 10**7),
-    ):
+        both = f"{option('endpoint', 'URL')} and {option('model', 'NAME')}"
+        raise InputError(f"To use a language model, give both {both}.")
+    limits = {"workers": (workers, 256), "timeout": (timeout, 86_400), "context": (context, 10**7)}
+    for name, (value, most) in limits.items():
         if not 0 < value <= most:
-            raise InputError(f"--{name} is {value}. Give a number above 0 and up to {most:,}.")
+            raise InputError(f"{option(name)} is {value}. Give a number above 0 and up to {most:,}.")
     address = chat_address(endpoint, allow_remote=allow_remote) if endpoint else None
 
     custom = _custom_attributes(Path(attributes)) if attributes else []
@@ -83,34 +103,33 @@ def extract(
     for sheet in sheets:
         for (case, _), claim in sheet.corrections.items():
             dossiers[case].readings.append([claim])
-    truth, own = read_labels(labels, wanted, dossiers) if labels is not None else (None, [])
-    notes += own
+    truth, label_notes = read_labels(labels, wanted, dossiers) if labels is not None else (None, [])
+    notes += label_notes
 
     texts = list(dict.fromkeys(record.text for record in records if record.text))
     replies: dict[str, Replies] = {}
     if address and model:
+        reply_cache = Cache(Path(cache, "replies") if cache else None)
         with closing(ModelServer(address, model, timeout=timeout)) as server:
-            store = ReplyCache(Path(cache) if cache else None)
-            replies = ask_model(texts, wanted, server, store, workers=workers, context=context)
+            replies = ask_model(texts, wanted, server, reply_cache, workers=workers, context=context)
         notes += _model_notes(replies)
+        if reply_cache.failure:
+            notes.append(
+                f"The cache could not be written ({reply_cache.failure}), so a rerun asks the model again."
+            )
     elif custom and texts:
         notes.append(
             f"With no language model, {quoted(one.name for one in custom)} can be found only where a "
             f"report uses that name."
         )
-    _file_claims(records, dossiers, wanted, read_all_by_rules(texts, custom), replies)
+    _collect_claims(records, dossiers, wanted, read_all_by_rules(texts, custom), replies)
 
-    order = precedence(prefer)
+    settings = ExtractionSettings(model, precedence(prefer), tuple(attribute.name for attribute in wanted))
     # A sheet that was corrected in place is the user's now, so the next one gets a new name.
-    part = extraction_part(
-        dossiers, wanted, order, labels=truth, sheet=f"review_{len(sheets) + 1}" if sheets else "review"
-    )
+    next_sheet = f"review_{len(sheets) + 1}" if sheets else "review"
+    part = extraction_part(dossiers, wanted, settings, labels=truth, sheet=next_sheet)
     notes += [note for sheet in sheets for note in review_notes(sheet, part.exports["cases"])]
-    settings = {"model": model, "precedence": list(order), "attributes": [one.name for one in wanted]}
-    facts = {**part.facts, "reports": len({(record.case, record.text) for record in records if record.text})}
-    return Result(
-        [replace(part, settings=settings, facts=facts, notes=tuple(notes))], title="Case attributes"
-    )
+    return Extraction([replace(part, notes=tuple(notes))], title="Case attributes")
 
 
 def _each(tables: TableLike | Sequence[TableLike]) -> list[Any]:
@@ -124,20 +143,21 @@ def _custom_attributes(path: Path) -> list[Attribute]:
     return validated(AttributeFile, document, str(path)).attributes
 
 
-def _file_claims(
+def _collect_claims(
     records: Sequence[Record],
     dossiers: Mapping[str, Dossier],
     wanted: Sequence[Attribute],
     by_rules: Mapping[str, list[Claim]],
     by_model: Mapping[str, Replies],
 ) -> None:
-    """Put what each source says into the dossier of its case."""
+    """Add what each source says to the claims of its case."""
     fields = FieldReader(wanted)
     for record in records:
         if record.fields:
             dossiers[record.case].readings.append(fields.claims(record.fields, record.method))
     for case, text in dict.fromkeys((record.case, record.text) for record in records if record.text):
         dossier = dossiers[case]
+        dossier.reports += 1
         dossier.readings.append(by_rules[text])
         if replies := by_model.get(text):
             dossier.asked = True

@@ -13,6 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.words import quoted
 from evenhand.files.disk import visible_files
 
@@ -34,7 +35,7 @@ def writing_to(out: Path) -> Iterator[None]:
     except OSError as error:
         raise InputError(
             f"Cannot write to {out}: {error.strerror or error}.\n"
-            "Earlier results there are whole. Free some space or choose another --out, and run again."
+            f"Earlier results there are whole. Free some space or choose another {option('out')}, and run again."
         ) from None
 
 
@@ -42,7 +43,7 @@ def check_writable(out: Path) -> None:
     """Fail before the long work rather than after it."""
     existing = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
     if not existing.is_dir():
-        raise InputError(f"{existing} is a file. Give --out a folder.")
+        raise InputError(f"{existing} is a file. Give {option('out')} a folder.")
     with writing_to(out), tempfile.TemporaryFile(dir=existing):
         pass
     _refuse_foreign(out, dict.fromkeys(("report.html", "result.json"), ""), _ledger(out))
@@ -76,7 +77,7 @@ def write_files(
                 _swap_in(out, files, command, {path.resolve() for path in keep}, alone)
         except Timeout:
             raise InputError(
-                f"Another evenhand is writing to {out}. Wait for it, or choose another --out."
+                f"Another evenhand is writing to {out}. Wait for it, or choose another {option('out')}."
             ) from None
 
 
@@ -94,7 +95,8 @@ def _swap_in(out: Path, files: Mapping[str, bytes], command: str, keep: set[Path
     ]
     if alone and (others := {p.relative_to(out).as_posix() for p in visible_files(out)} - {*files, *stale}):
         raise InputError(
-            f"{out} also holds {quoted(sorted(others))}, which may name what this result hides. Choose an empty --out."
+            f"{out} also holds {quoted(sorted(others))}, which may name what this result hides. "
+            f"Choose an empty {option('out')}."
         )
     stage = out / PRIVATE_FOLDER / "stage"
     shutil.rmtree(stage, ignore_errors=True)
@@ -132,7 +134,7 @@ def _refuse_foreign(out: Path, hashes: Mapping[str, str], ledger: Ledger) -> Non
     if foreign:
         raise InputError(
             f"{out} already holds {quoted(foreign)}, which evenhand did not write or which changed since.\n"
-            "Move or delete that, or choose another --out."
+            f"Move or delete that, or choose another {option('out')}."
         )
 
 

@@ -1,4 +1,4 @@
-"""A client for one OpenAI-compatible server. It contacts no other address, and repeats nothing that it says."""
+"""A client for one OpenAI-compatible server. It contacts no other address, and no error quotes a reply."""
 
 import ipaddress
 import json
@@ -13,6 +13,7 @@ from typing import Any
 import httpx
 
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 
 KEY_VARIABLE = "EVENHAND_API_KEY"
 ATTEMPTS = 6
@@ -53,7 +54,7 @@ def chat_address(endpoint: str, *, allow_remote: bool) -> httpx.URL:
     if not allow_remote and not _is_this_machine(url.host):
         raise InputError(
             f"{url.host} is not this machine, so the reports would leave it.\n"
-            "If they may, add --allow-remote. For a local server, use 127.0.0.1 or localhost."
+            f"If they may, add {option('allow_remote', True)}. For a local server, use 127.0.0.1 or localhost."
         )
     path = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
     return url.copy_with(path=f"{path}/chat/completions")
@@ -99,7 +100,7 @@ class ModelServer:
         ).encode()
 
     def answer(self, request: bytes, most_tokens: int) -> dict[str, Any]:
-        """Send a request, again after a pause while the fault may pass, and return the model's JSON object."""
+        """Send a request, retrying faults that may be temporary, and return the model's JSON object."""
         fault, pause = "the run was stopped", 0.0
         for attempt in range(ATTEMPTS):
             if self._closed.wait(pause):
@@ -108,7 +109,7 @@ class ModelServer:
             try:
                 response, body = self._post(request)
             except httpx.TimeoutException:
-                fault = "no reply in time; raise --timeout, or lower --workers"
+                fault = f"no reply in time; raise {option('timeout')}, or lower {option('workers')}"
                 continue
             except httpx.ConnectError as error:
                 fault = (

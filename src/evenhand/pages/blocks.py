@@ -76,6 +76,7 @@ class Section:
     methods: Sequence[str] = ()  # sentences for a paper, saying exactly what was run
     references: Sequence[str] = ()
     summary: Table | None = None  # a short table for the terminal
+    prepares_data: bool = False  # for other sections, so its methods are told before theirs
 
 
 def walk(blocks: Sequence[Block]) -> Iterator[Block]:

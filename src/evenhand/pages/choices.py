@@ -9,6 +9,7 @@ from typing import Generic
 import polars as pl
 
 from evenhand.core.errors import InputError, suggest
+from evenhand.core.options import option
 from evenhand.pages.blocks import Chart, Drawn, Table
 
 MAX_VIEWS = 500
@@ -63,7 +64,7 @@ class Choices:
                 if len(views) + len(own) > MAX_VIEWS:
                     raise InputError(
                         f"These choices make more than the limit of {MAX_VIEWS} figures or tables. "
-                        "Use --each for fewer of them, and --choose for the rest."
+                        f"Use {option('each')} for fewer of them, and {option('choose')} for the rest."
                     )
             views += own
         return views

@@ -42,7 +42,7 @@ def render_page(
         headings=lambda section: [
             (at, block.text) for at, block in enumerate(section.blocks) if isinstance(block, Heading)
         ],
-        methods=methods_paragraphs(parts, sections, provenance),
+        methods=methods_paragraphs(sections, provenance),
         references=references(sections),
         provenance=provenance,
         inputs=[

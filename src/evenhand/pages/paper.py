@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from evenhand.core.part import Part, Provenance
+from evenhand.core.part import Provenance
 from evenhand.core.words import name_key
 from evenhand.pages.blocks import Section, Table
 from evenhand.pages.choices import Choices
@@ -10,7 +10,6 @@ from evenhand.pages.latex import OTHER_SCRIPT, latex_document, latex_fragment, l
 from evenhand.pages.markdown import markdown_table, markdown_text
 from evenhand.pages.spreadsheet import workbook_bytes
 
-_FIRST = ("scoring", "extraction")
 _SAME_WORK = 50  # letters and digits: the authors, the year and the start of the title
 
 
@@ -29,12 +28,10 @@ def table_files(tables: Mapping[str, Table], choices: Choices, notes: list[str])
     return _encoded(texts) | {"tables/all.xlsx": workbook_bytes(tables)}
 
 
-def methods_paragraphs(
-    parts: Sequence[Part], sections: Sequence[Section], provenance: Provenance
-) -> list[str]:
-    """In the order of the work: the report opens with the ranking, but scoring came first."""
-    ordered = sorted(zip(parts, sections, strict=True), key=lambda pair: pair[0].kind not in _FIRST)
-    paragraphs = [" ".join(section.methods) for _, section in ordered if section.methods]
+def methods_paragraphs(sections: Sequence[Section], provenance: Provenance) -> list[str]:
+    """In the order of the work, which may differ from the order of the sections."""
+    ordered = sorted(sections, key=lambda section: not section.prepares_data)
+    paragraphs = [" ".join(section.methods) for section in ordered if section.methods]
     seed = "" if provenance.seed is None else f" and the random seed {provenance.seed}"
     return [*paragraphs, f"The analysis was run with evenhand {provenance.version}{seed}."]
 
@@ -48,10 +45,8 @@ def references(sections: Sequence[Section]) -> list[str]:
     return [works[key] for key in sorted(works)]
 
 
-def methods_files(
-    parts: Sequence[Part], sections: Sequence[Section], provenance: Provenance
-) -> dict[str, bytes]:
-    paragraphs, cited = methods_paragraphs(parts, sections, provenance), references(sections)
+def methods_files(sections: Sequence[Section], provenance: Provenance) -> dict[str, bytes]:
+    paragraphs, cited = methods_paragraphs(sections, provenance), references(sections)
     markdown = ["# Methods", *map(markdown_text, paragraphs)]
     latex = [latex_text(paragraph) for paragraph in paragraphs]
     if cited:

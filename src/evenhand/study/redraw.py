@@ -85,7 +85,7 @@ def report(
     if tables:
         result._exports |= table_files(grids, choices, result._remarks)
     if methods:
-        result._exports |= methods_files(result._parts, result._sections, result._provenance)
+        result._exports |= methods_files(result._sections, result._provenance)
     if feedback:
         pages = feedback_files(original._title, stored.parts, _withheld(stored.provenance), key)
         write_files(

@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 from typing import Any
 
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.words import counted
 from evenhand.extraction.read.records import Collection, Record
 from evenhand.files.disk import to_utf8
@@ -80,7 +81,8 @@ def _case(report: Resource, source: str, place: str) -> str:
     }
     if case := options[source] or (source == "id" and options["identifier"]):
         return str(case)
-    raise InputError(f'{place}: a DiagnosticReport has no "{source}". Add it, or give --column case=subject.')
+    by_subject = option("columns", {"case": "subject"})
+    raise InputError(f'{place}: a DiagnosticReport has no "{source}". Add it, or give {by_subject}.')
 
 
 def _text(report: Resource, index: Mapping[str, Resource], place: str) -> tuple[str, bool]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.words import counted, listed, name_key
 from evenhand.extraction.attributes import Attribute
 from evenhand.extraction.read.fhir import add_fhir
@@ -90,7 +91,9 @@ class _Reader:
         # Earlier results would come back as columns, which outrank the reports.
         results = [path.parent for path in files if path.name == "result.json" and path.parent != folder]
         if (folder / "result.json").is_file() and (folder / "evidence.csv").is_file():
-            raise InputError(f"{folder} also holds results of evenhand. Move them, and choose another --out.")
+            raise InputError(
+                f"{folder} also holds results of evenhand. Move them, and choose another {option('out')}."
+            )
         others = {(path.name, path.resolve()) for path in other_inputs}
         names = {name for name, _ in others}
         files = [

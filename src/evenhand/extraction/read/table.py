@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.words import counted, listed, name_key, quoted
 from evenhand.extraction.attributes import Attribute
 from evenhand.extraction.fields import attribute_of, is_useful
@@ -99,7 +100,7 @@ def _text_columns(
     else:
         raise InputError(
             f"{grid.source}: cannot tell which column holds the reports. {_its_columns(grid)}\n"
-            'Name that column "text" in a header row, or give --column text=NAME.'
+            f'Name that column "text" in a header row, or give {option("columns", {"text": "NAME"})}.'
         )
     if not all(map(_is_a_name, used)):
         raise InputError(f'{grid.source} has no header. Put the row "case,text" above the reports.')
@@ -126,7 +127,7 @@ def _id_columns(grid: Grid, chosen: Mapping[str, str], text_columns: Sequence[st
     if not first or first in text_columns:
         raise InputError(
             f"{grid.source}: cannot tell which column holds the case ids. {_its_columns(grid)}\n"
-            'Name that column "case", or give --column case=NAME.'
+            f'Name that column "case", or give {option("columns", {"case": "NAME"})}.'
         )
     return [
         first,

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from evenhand.core.part import Part
 from evenhand.core.words import counted, listed, percent_text
 from evenhand.extraction.attributes import TUMOUR_DETAILS
+from evenhand.extraction.facts import ExtractionPart
 from evenhand.pages.blocks import Block, Callout, Chart, Details, Section, Table, Text
 from evenhand.pages.citations import cited
 from evenhand.pages.formats import capitalised
@@ -30,16 +30,16 @@ _NAMES = {
 }
 
 
-def build(part: Part) -> Section:
+def build(part: ExtractionPart) -> Section:
     facts, coverage = part.facts, part.tables["coverage"]
-    shown = _named(coverage).with_columns(share=pl.col("stated") / facts["cases"])
+    shown = _named(coverage).with_columns(share=pl.col("stated") / facts.cases)
     columns = {
         "attribute": "Attribute",
         "stated": "Cases with a value",
         "share": "Share",
         "to_review": "To review",
     }
-    if part.settings["model"]:
+    if part.settings.model:
         columns["rejected"] = "Model's values rejected"
     table = Table("coverage", "Values found", shown, columns, {"share": "percent"})
     blocks: list[Block] = [
@@ -59,9 +59,8 @@ def build(part: Part) -> Section:
     if advice := _checking(part):
         blocks.append(Details("Checking the values", advice))
     methods = _methods(part)
-    return Section(
-        "What do the reports and headers say?", _answers(part), blocks, methods, cited(methods), table
-    )
+    title = "What do the reports and headers say?"
+    return Section(title, _answers(part), blocks, methods, cited(methods), table, prepares_data=True)
 
 
 def _named(table: pl.DataFrame) -> pl.DataFrame:
@@ -80,12 +79,12 @@ def _tumours(cases: int, tumours: int, without: int) -> str:
     return f"Of {counted(cases, 'case')}, the reports find {listed(found)}{silent}."
 
 
-def _answers(part: Part) -> list[str]:
+def _answers(part: ExtractionPart) -> list[str]:
     facts = part.facts
-    answers = [_tumours(facts["cases"], facts["tumours"], facts["no_tumour"])] if facts["reports"] else []
+    answers = [_tumours(facts.cases, facts.tumours, facts.no_tumour)] if facts.reports else []
     # Only a case with a tumour can have its details.
     is_detail = pl.col("attribute").is_in(TUMOUR_DETAILS)
-    possible = pl.when(is_detail).then(max(facts["tumours"], 1)).otherwise(facts["cases"])
+    possible = pl.when(is_detail).then(max(facts.tumours, 1)).otherwise(facts.cases)
     usable = part.tables["coverage"].filter(
         2 * pl.col("stated") >= possible, pl.col("attribute") != "tumour_present"
     )
@@ -93,32 +92,32 @@ def _answers(part: Part) -> list[str]:
         f"{listed(names, most=8)} {'is' if len(names) == 1 else 'are'} known for at least half of the "
         f"{counted(count, noun)}"
         for rows, count, noun in (
-            (~is_detail, facts["cases"], "case"),
-            (is_detail, facts["tumours"], "tumour"),
+            (~is_detail, facts.cases, "case"),
+            (is_detail, facts.tumours, "tumour"),
         )
         if (names := [name.removeprefix("tumour ") for name in _named(usable.filter(rows))["attribute"]])
     ]
     sentence = "; ".join(known) or "no attribute of patient or scan is known for even half of the cases"
     answers.append(f"{capitalised(sentence)}.")
-    if to_review := sum(facts["reasons"].values()):
+    if to_review := sum(facts.reasons.values()):
         answers.append(
-            f"{counted(to_review, 'value is', 'values are')} listed in {facts['sheet']} for a person to check."
+            f"{counted(to_review, 'value is', 'values are')} listed in {facts.sheet} for a person to check."
         )
     if "accuracy" in part.tables:
         merged = part.tables["accuracy"].filter(pl.col("method") == "merged")
         right, given, wanted = (merged[name].sum() for name in ("correct", "extracted", "labelled"))
         answers.append(
-            f"In {counted(facts['labelled_cases'], 'labelled case')}, {right:,} of the {given:,} "
+            f"In {counted(facts.labelled_cases, 'labelled case')}, {right:,} of the {given:,} "
             f"extracted values were right, out of {wanted:,} to be found."
         )
     return answers
 
 
-def _sources_chart(part: Part) -> Chart:
-    order = {name: at for at, name in enumerate(part.settings["attributes"])}
+def _sources_chart(part: ExtractionPart) -> Chart:
+    order = {name: at for at, name in enumerate(part.settings.attributes)}
     unknown = part.tables["coverage"].select("attribute", method=pl.lit("not stated"), cases="not_stated")
     data = pl.concat([part.plotted["sources"], unknown], how="vertical_relaxed")
-    used = [method for method in part.settings["precedence"] if method in data["method"]]
+    used = [method for method in part.settings.precedence if method in data["method"]]
     names = [*(_SOURCES[method] for method in used), "not stated"]
     data = data.with_columns(
         row=pl.col("attribute").replace_strict(order), source=pl.col("method").replace(_SOURCES)
@@ -162,51 +161,41 @@ def _sources_chart(part: Part) -> Chart:
     )
 
 
-def _model(part: Part) -> list[Block]:
+def _model(part: ExtractionPart) -> list[Block]:
+    if not part.settings.model:
+        return []
     facts = part.facts
-    blocks: list[Block] = []
-    if part.settings["model"]:
-        rejected = sum(facts["rejections"].values())
-        lines = [f"{count:,}: {reason}." for reason, count in facts["rejections"].items()]
-        if facts["unanswered"]:
-            lines.append(f"For {counted(facts['unanswered'], 'case')} it gave no usable reply.")
-        title = (
-            f"Of the model's {counted(rejected + facts['model_accepted'], 'value')}, {rejected:,} "
-            f"{'was' if rejected == 1 else 'were'} rejected"
+    rejected = sum(facts.rejections.values())
+    lines = [f"{count:,}: {reason}." for reason, count in facts.rejections.items()]
+    if facts.unanswered:
+        lines.append(f"For {counted(facts.unanswered, 'case')} it gave no usable reply.")
+    title = (
+        f"Of the model's {counted(rejected + facts.model_accepted, 'value')}, {rejected:,} "
+        f"{'was' if rejected == 1 else 'were'} rejected"
+    )
+    return [
+        Callout(
+            title, lines, "warning" if facts.unanswered or 10 * rejected > facts.model_accepted else "note"
         )
-        blocks.append(
-            Callout(
-                title,
-                lines,
-                "warning" if facts["unanswered"] or 10 * rejected > facts["model_accepted"] else "note",
-            )
-        )
-    return blocks
+    ]
 
 
-def _checking(part: Part) -> list[Block]:
+def _checking(part: ExtractionPart) -> list[Block]:
     facts = part.facts
     blocks: list[Block] = []
-    if facts["reports"] and "accuracy" not in part.tables:
+    if facts.reports and "accuracy" not in part.tables:
         blocks.append(
             Text(
                 "Reports differ between hospitals. To learn how well yours are read, label a sample and "
                 "give it with --labels."
             )
         )
-    if facts["reasons"]:
-        rows = sorted(facts["reasons"].items(), key=lambda row: -row[1])
+    if facts.reasons:
+        rows = sorted(facts.reasons.items(), key=lambda row: -row[1])
         reasons = pl.DataFrame(rows, ["reason", "values"], orient="row")
-        reading = f'Fill in the column "corrected" of {facts["sheet"]}, and run again with --review.'
-        blocks.append(
-            Table(
-                "review_reasons",
-                "Why values need a look",
-                reasons,
-                {"reason": "Reason", "values": "Values"},
-                reading=reading,
-            )
-        )
+        reading = f'Fill in the column "corrected" of {facts.sheet}, and run again with --review.'
+        headings = {"reason": "Reason", "values": "Values"}
+        blocks.append(Table("review_reasons", "Why values need a look", reasons, headings, reading=reading))
     return blocks
 
 
@@ -214,7 +203,7 @@ def _percent_number(share: float) -> str:
     return percent_text(share, 1).removesuffix("%").removesuffix(".0")
 
 
-def _accuracy(part: Part) -> list[Block]:
+def _accuracy(part: ExtractionPart) -> list[Block]:
     if "accuracy" not in part.tables:
         return []
 
@@ -227,33 +216,23 @@ def _accuracy(part: Part) -> list[Block]:
     data = _named(part.tables["accuracy"]).select(
         "method", "attribute", "extracted", "labelled", interval("precision"), interval("recall")
     )
-    return [
-        Table(
-            "accuracy",
-            "Agreement with the labels",
-            data,
-            {
-                "attribute": "Attribute",
-                "extracted": "Extracted",
-                "precision": "Precision",
-                "labelled": "Labelled",
-                "recall": "Recall",
-            },
-            reading=(
-                "Precision is the share of extracted values that are right, recall the share of labelled "
-                "values that were found; with 95% intervals, before any correction."
-            ),
-            choices=("method",) if data["method"].n_unique() > 1 else (),
-        )
-    ]
+    headings = {
+        name: name.capitalize() for name in ("attribute", "extracted", "precision", "labelled", "recall")
+    }
+    reading = (
+        "Precision is the share of extracted values that are right, recall the share of labelled "
+        "values that were found; with 95% intervals, before any correction."
+    )
+    choices = ("method",) if data["method"].n_unique() > 1 else ()
+    return [Table("accuracy", "Agreement with the labels", data, headings, reading=reading, choices=choices)]
 
 
-def _methods(part: Part) -> list[str]:
-    facts, model = part.facts, part.settings["model"]
+def _methods(part: ExtractionPart) -> list[str]:
+    facts, model = part.facts, part.settings.model
     methods = []
-    if facts["reports"]:
+    if facts.reports:
         methods.append(
-            f"Case attributes were read from {counted(facts['reports'], 'report')} by rules for sections, negation, "
+            f"Case attributes were read from {counted(facts.reports, 'report')} by rules for sections, negation, "
             "uncertainty and history. Tumour size was the longest current diameter of the largest primary tumour."
         )
     if model:
@@ -262,17 +241,15 @@ def _methods(part: Part) -> list[str]:
             "kept only if its quotation stood in the report and supported it."
         )
     used = [
-        _SOURCES[method]
-        for method in part.settings["precedence"]
-        if method in part.plotted["sources"]["method"]
+        _SOURCES[method] for method in part.settings.precedence if method in part.plotted["sources"]["method"]
     ]
     if len(used) > 1:
         methods.append(f"Where sources differed, the order of precedence was {listed(used, last='then')}.")
-    elif used and not facts["reports"]:
+    elif used and not facts.reports:
         methods.append(f"Case attributes were read from {used[0]}.")
     if "accuracy" in part.tables:
         methods.append(
-            f"Precision and recall were measured on {counted(facts['labelled_cases'], 'labelled case')}, "
+            f"Precision and recall were measured on {counted(facts.labelled_cases, 'labelled case')}, "
             f"with 95% intervals (Wilson 1927)."
         )
     return methods

@@ -27,7 +27,15 @@ def build(part: Part) -> Section:
         scored += f", by the {part.settings['convention']} convention"
     answers = [*_range(means, whole_set=whole_set), f"Scored {scored}. {_failures(problems)}"]
     summary = _summary(means, labels)
-    return Section("How did each team score?", answers, blocks, methods(part), references(part), summary)
+    return Section(
+        "How did each team score?",
+        answers,
+        blocks,
+        methods(part),
+        references(part),
+        summary,
+        prepares_data=True,
+    )
 
 
 def _overall(means: pl.DataFrame) -> pl.DataFrame:
