@@ -1,15 +1,17 @@
 """The bytes of tables and documents, limited, hashed and decoded, and the files of a folder."""
 
 import codecs
+import gzip
 import hashlib
 import io
-import re
+import math
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 from evenhand.core.errors import InputError
 
@@ -18,25 +20,26 @@ MAX_TABLE_BYTES = 4096 * MIB
 MAX_UNZIPPED_BYTES = 1024 * MIB
 MAX_ZIP_MEMBERS = 100_000
 HIDDEN_PREFIXES = (".", "~$", "__MACOSX")
+_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
 
-_ledger: ContextVar[dict[str, str] | None] = ContextVar("ledger", default=None)
+_inputs: ContextVar[dict[str, str] | None] = ContextVar("inputs", default=None)
 
 
 @contextmanager
 def recording_inputs() -> Iterator[dict[str, str]]:
     """Collect the path and SHA-256 of everything read inside the block."""
-    outer, inputs = _ledger.get(), dict[str, str]()
-    token = _ledger.set(inputs)
+    outer, inputs = _inputs.get(), dict[str, str]()
+    token = _inputs.set(inputs)
     try:
         yield inputs
     finally:
-        _ledger.reset(token)
+        _inputs.reset(token)
         if outer is not None:
             outer.update(inputs)
 
 
 def record_input(name: str, sha256: str) -> None:
-    if (inputs := _ledger.get()) is not None:
+    if (inputs := _inputs.get()) is not None:
         inputs[name] = sha256
 
 
@@ -64,30 +67,34 @@ def read_text(path: Path, *, limit: int = MAX_TABLE_BYTES) -> str:
     return to_utf8(read_bytes(path, limit=limit), str(path)).decode()
 
 
-def to_utf8(data: bytes, source: str) -> bytes:
-    """Recode UTF-8, UTF-16, UTF-32 or Windows-1252 text as UTF-8, with no BOM and `\\n` line ends."""
-    encoding = _wide_encoding(data)
-    if encoding:
-        try:
-            data = data.decode(encoding).encode()
-        except UnicodeError:
-            raise InputError(f"{source} is cut short or is not text. Save it again as UTF-8.") from None
+def to_utf8(data: bytes, source: str, remarks: set[str] | None = None) -> bytes:
+    """Recode text as UTF-8, with no BOM and `\\n` line ends. A code page that was assumed goes into `remarks`."""
+    head = data[:400].rstrip(b"\0")
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 10 * head.count(0) > len(head):
+        from charset_normalizer import from_bytes
+
+        # Only here is the detector asked: it takes short UTF-8 and Western files for other code pages.
+        match = from_bytes(data, cp_isolation=_WIDE_ENCODINGS, threshold=math.inf).best()
+        if match is None:
+            raise InputError(f"{source} is cut short or is not text. Save it again as UTF-8.")
+        data = str(match).encode()
     elif not data.isascii():
         try:
             data.decode()
         except UnicodeDecodeError:
-            # Only the stray bytes are recoded: a UTF-8 file may have had Latin-1 lines pasted in.
-            data = _recode_stray_bytes(data)
+            data = data.decode(errors="evenhand.windows_1252").encode()
+            if remarks is not None:
+                remarks.add(
+                    "read what is not UTF-8 as Windows-1252. If any letters look wrong, save as UTF-8."
+                )
     while data.startswith(codecs.BOM_UTF8):
         data = data[3:]
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data.replace(b"\0", b"") if b"\0" in data else data
+    return data.replace(b"\0", b"")
 
 
 def gunzip(data: bytes, source: str) -> bytes:
-    import gzip
-
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
             inflated = file.read(MAX_UNZIPPED_BYTES + 1)
@@ -135,20 +142,9 @@ def _expands_too_far(source: str) -> InputError:
     )
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    head = data[:400]
-    for encoding, high_bytes in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
-        if high_bytes.count(0) > 0.6 * len(high_bytes) > 0:
-            return encoding
-    return None
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    """Recodes only the bytes that are not UTF-8, since a UTF-8 file may have had Latin-1 lines pasted in."""
+    return error.object[error.start : error.end].decode("cp1252", errors="replace"), error.end
 
 
-def _recode_stray_bytes(data: bytes) -> bytes:
-    def recode(match: re.Match[str]) -> str:
-        return match[0].encode(errors="surrogateescape").decode("cp1252", errors="replace")
-
-    return re.sub("[\udc80-\udcff]+", recode, data.decode(errors="surrogateescape")).encode()
+codecs.register_error("evenhand.windows_1252", _as_windows_1252)

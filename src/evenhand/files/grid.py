@@ -77,8 +77,8 @@ class Grid:
         kept = replace(self, frame=self.frame.filter(pl.Series(~unwanted)), rows=self.rows[~unwanted])
         return kept.noting(note)
 
-    def noting(self, note: str) -> "Grid":
-        return replace(self, notes=(*self.notes, f"{self.source}: {note}"))
+    def noting(self, *notes: str) -> "Grid":
+        return replace(self, notes=(*self.notes, *(f"{self.source}: {note}" for note in notes)))
 
 
 def find_table(

@@ -33,18 +33,8 @@ class EarlierResult(Protocol):
 TableLike: TypeAlias = str | os.PathLike[str] | pl.DataFrame | PandasFrame | EarlierResult
 
 TABLE_SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".xlsx",
-    ".xlsm",
-    ".xls",
-    ".ods",
-    ".parquet",
-    ".pq",
-    ".csv.gz",
-    ".tsv.gz",
-)
+    ".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq", ".csv.gz", ".tsv.gz",
+)  # fmt: skip
 MAX_PARQUET_CELLS = 1_000_000_000
 _PEEK_BYTES = 2**18
 
@@ -111,6 +101,7 @@ def peek(table: Any, expected: Collection[str] = ()) -> Grid | None:
 
 def parse_grids(data: bytes, source: str, expected: Collection[str] = ()) -> list[Grid]:
     """Tell the format by the content, since suffixes lie."""
+    remarks: set[str] = set()
     if data.startswith(b"\x1f\x8b"):
         data = gunzip(data, source)
     if data.startswith(b"PAR1"):
@@ -118,10 +109,10 @@ def parse_grids(data: bytes, source: str, expected: Collection[str] = ()) -> lis
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         found = _parse_workbook(data, source, expected)
     else:
-        cells, separator = parse_delimited(to_utf8(data, source), source)
+        cells, separator = parse_delimited(to_utf8(data, source, remarks), source)
         found = [find_table(cells, source, expected, separator=separator)]
     if grids := [grid for grid in found if grid and grid.frame.height]:
-        return grids
+        return [grid.noting(*remarks) for grid in grids]
     raise InputError(f"{source} has no rows of data. It needs a header, and rows below it.")
 
 

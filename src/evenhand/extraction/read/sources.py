@@ -64,6 +64,9 @@ class _Reader:
         self.chosen, self.attributes = chosen, attributes
         self.found = Collection()
         self.resources: list[tuple[str, Mapping[str, Any]]] = []
+        self._remarks: set[str] = (
+            set()
+        )  # on encodings; noted by folder, as a file may be named after a patient
         self._text_keys = {name_key(name) for name in (*TEXT_COLUMNS, chosen.get("text", "text"))}
         self._series: dict[tuple[Any, ...], tuple[Path, dict[str, str]]] = {}
 
@@ -120,7 +123,9 @@ class _Reader:
                     skipped[_kind(path)] += 1
                 advance(1)
         self.found.records += dicom_records(folder, list(self._series.values()))
+        self.found.notes += [f"{source}: {remark}" for remark in self._remarks]
         self._series.clear()
+        self._remarks.clear()
         if skipped:
             self.found.notes.append(
                 f"{source}: skipped {counted(skipped.total(), 'file')} ({listed(sorted(skipped))}): empty, "
@@ -140,7 +145,8 @@ class _Reader:
         if name.endswith(_JSON):
             return self._json(path, named)
         if name.endswith(_TEXT):
-            text = to_utf8(read_bytes(path, limit=4 * MAX_REPORT_CHARACTERS), str(path)).decode().strip()
+            data = read_bytes(path, limit=4 * MAX_REPORT_CHARACTERS)
+            text = to_utf8(data, str(path), self._remarks).decode().strip()
             self.found.add(named._replace(text=text, aliases=()), str(path))
             return bool(text)
         if name.endswith(_NIFTI):
@@ -153,7 +159,7 @@ class _Reader:
     def _json(self, path: Path, named: Record) -> bool:
         data = read_bytes(path, limit=MAX_JSON_BYTES)
         data = gunzip(data, str(path)) if data.startswith(b"\x1f\x8b") else data
-        entries = json_entries(to_utf8(data, str(path)).decode(), str(path))
+        entries = json_entries(to_utf8(data, str(path), self._remarks).decode(), str(path))
         self.resources += [(place, entry) for place, entry in entries if "resourceType" in entry]
         rows = [entry for _, entry in entries if "resourceType" not in entry]
         if len(rows) == 1:
