@@ -65,7 +65,7 @@ def test_cards_get_the_published_grades(published, card):
 )
 def test_stars_follow_the_rubric(card, licence, changes, low, high):
     stars = grade(card(licence, **changes))
-    assert (stars.stars, stars.low, stars.high) == (low, low, high)
+    assert (stars.low, stars.high) == (low, high)
     assert sum(part.low for part in stars.parts()) == low
     assert sum(part.high for part in stars.parts()) == high
 
@@ -74,7 +74,7 @@ def test_range_spans_every_way_to_fill_in_a_silent_card(card):
     flags = ("available", "approval", "context_limited", "agreement")
     for licence in ("CC0", "CC BY-NC 4.0", "none"):
         filled = [
-            grade(card(licence, **dict(zip(flags, values, strict=True)))).stars
+            grade(card(licence, **dict(zip(flags, values, strict=True)))).low
             for values in product((True, False), repeat=4)
         ]
         silent = grade(card(licence, access=None))

@@ -8,7 +8,7 @@ APACHE = (Path(__file__).parents[2] / "LICENSE").read_text("utf-8")
 
 
 def terms(text):
-    return {restriction.term for restriction in read_terms(text).restrictions}
+    return set(read_terms(text).restrictions)
 
 
 @pytest.mark.parametrize(
@@ -68,8 +68,8 @@ def test_licences_are_found_in_prose(text, names):
 def test_full_licence_text_adds_nothing_until_someone_appends_a_restriction():
     assert [licence.name for licence in read_terms(APACHE).licences] == ["Apache-2.0"]
     assert terms(APACHE) == set()
-    (restriction,) = read_terms(f"{APACHE}\n\nThe data must not\nbe redistributed.").restrictions
-    assert (restriction.term, restriction.quote) == (
+    (restriction,) = read_terms(f"{APACHE}\n\nThe data must not\nbe redistributed.").restrictions.items()
+    assert restriction == (
         "no-redistribution",
         "The data must not be redistributed.",
     )

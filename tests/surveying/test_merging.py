@@ -45,7 +45,7 @@ def test_an_unsettled_description_is_not_a_gap(survey):
 
 def test_every_question_names_all_the_fields_that_it_reads():
     """Otherwise an open field would be read as blank."""
-    measures = [*questions.choices(), *questions.amounts(["USD"]), *audit_questions.checks()]
+    measures = [*questions.choices(), *questions.amounts(["USD"]), *audit_questions.yes_no_questions()]
     measures += [*audit_questions.choices(), *audit_questions.amounts()]
     extra = {"derived_from": [{"name": "Old", "licence": "CC BY-SA 4.0", "attributed": False}]}
     for index, document in enumerate(true_cards(60, 0)):

@@ -3,7 +3,7 @@ import io
 import openpyxl
 
 import evenhand
-from evenhand.auditing.card import Card, Section
+from evenhand.auditing.card import Card, CardSection
 from evenhand.auditing.vocabulary import MODALITIES
 from evenhand.surveying.write.screening_sheets import decisions_bytes, template_bytes
 from tests.surveying.corpus import as_frame, card
@@ -19,7 +19,7 @@ def test_the_template_has_every_field_of_every_section_and_their_lists():
     book = openpyxl.load_workbook(io.BytesIO(template_bytes()))
     columns = {cell.value: book.active.cell(2, cell.column) for cell in book.active[1]}
     for name, field in Card.model_fields.items():
-        if isinstance(field.default, Section):
+        if isinstance(field.default, CardSection):
             assert {f"{name}.{inner}" for inner in type(field.default).model_fields} <= set(columns)
     assert drop_down(book, columns["access.approval"]) == ["yes", "no", "not reported"]
     assert set(MODALITIES) <= set(drop_down(book, columns["task.modalities"]))

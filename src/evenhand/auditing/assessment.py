@@ -12,8 +12,9 @@ from evenhand.auditing.access_rules import licence_findings
 from evenhand.auditing.card import Card, value_at
 from evenhand.auditing.cohort import CaseGroups, tally
 from evenhand.auditing.countries import card_countries, world_population
+from evenhand.auditing.fields import NOT_APPLICABLE, items_of
 from evenhand.auditing.policy import Policy, blocking, policy_findings, with_waivers
-from evenhand.auditing.records import Dossier, record_findings
+from evenhand.auditing.records import LoadedCard, record_findings
 from evenhand.auditing.representation import Population
 from evenhand.auditing.rules import RULES, Finding
 from evenhand.auditing.stars import Stars, grade
@@ -72,16 +73,16 @@ AuditPart: TypeAlias = Part[AuditSettings, AuditFacts]
 
 @dataclass(frozen=True)
 class Assessment:
-    dossier: Dossier
+    loaded: LoadedCard
     stars: Stars
     findings: list[Finding]
-    checks: list[consistency.Check]
-    answers: list[reuse.Answer]
+    checks: list[consistency.CardCheck]
+    answers: list[reuse.ReuseAnswer]
 
 
 @dataclass(frozen=True, eq=False)
-class CohortView:
-    """What the cases table shows, whichever card it is held against."""
+class CohortAnalysis:
+    """What the cases table shows by itself. It is the same for every card."""
 
     cohort: CaseGroups
     population: Population | None
@@ -89,7 +90,7 @@ class CohortView:
     findings: list[Finding]
 
 
-def view_cohort(cohort: CaseGroups, population: Population | None) -> CohortView:
+def analyse_cohort(cohort: CaseGroups, population: Population | None) -> CohortAnalysis:
     tables = {"composition": representation.composition(cohort)}
     findings: list[Finding] = []
     if population:
@@ -98,119 +99,120 @@ def view_cohort(cohort: CaseGroups, population: Population | None) -> CohortView
     if (shift := representation.training_against_test(cohort)).height:
         tables["shift"] = shift
         findings += representation.shift_findings(shift)
-    return CohortView(cohort, population, tables, findings)
+    return CohortAnalysis(cohort, population, tables, findings)
 
 
 def assess(
-    dossier: Dossier, view: CohortView | None, policy: Policy | None, others: Sequence[Card]
+    loaded: LoadedCard, analysis: CohortAnalysis | None, policy: Policy | None, others: Sequence[Card]
 ) -> Assessment:
-    card, stars = dossier.card, grade(dossier.card)
+    card, stars = loaded.card, grade(loaded.card)
     findings = [
         *licence_findings(card),
-        *record_findings(dossier),
+        *record_findings(loaded),
         *checklist.documentation_findings(card),
         *representation.origin_findings(card),
         *(policy_findings(card, stars, policy) if policy else ()),
     ]
-    checks = consistency.checks(card, view.cohort) if view else []
-    if view:
-        findings += [*consistency.consistency_findings(checks, view.cohort), *view.findings]
+    checks = consistency.checks(card, analysis.cohort) if analysis else []
+    if analysis:
+        findings += [*consistency.consistency_findings(checks, analysis.cohort), *analysis.findings]
     findings = sorted(
-        with_waivers(findings, card, policy), key=lambda one: (-one.severity, _RULE_ORDER[one.rule.id])
+        with_waivers(findings, card, policy), key=lambda found: (-found.severity, _RULE_ORDER[found.rule.id])
     )
-    return Assessment(dossier, stars, findings, checks, reuse.answers(card, others))
+    return Assessment(loaded, stars, findings, checks, reuse.answers(card, others))
 
 
-def labels(dossiers: Sequence[Dossier]) -> list[str]:
-    """A name for each card that no other has."""
-    uses = Counter(dossier.card.name for dossier in dossiers)
+def _unique_names(loaded_cards: Sequence[LoadedCard]) -> list[str]:
+    uses = Counter(loaded.card.name for loaded in loaded_cards)
     return [
-        one.card.name if uses[one.card.name] == 1 else f"{one.card.name} ({one.file or number})"
-        for number, one in enumerate(dossiers, 1)
+        loaded.card.name if uses[loaded.card.name] == 1 else f"{loaded.card.name} ({loaded.file or number})"
+        for number, loaded in enumerate(loaded_cards, 1)
     ]
 
 
 def audit_part(
-    assessments: Sequence[Assessment], view: CohortView | None, policy: Policy | None, fail_on: str | None
+    assessments: Sequence[Assessment],
+    analysis: CohortAnalysis | None,
+    policy: Policy | None,
+    fail_on: str | None,
 ) -> AuditPart:
     rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _COLUMNS}
-    names = labels([one.dossier for one in assessments])
+    names = _unique_names([assessment.loaded for assessment in assessments])
     for name, assessment in zip(names, assessments, strict=True):
-        for table, own in _rows(assessment, fail_on).items():
-            rows[table] += [(name, *row) for row in own]
+        for table, card_rows in _rows(assessment, fail_on).items():
+            rows[table] += [(name, *row) for row in card_rows]
     tables = {name: pl.DataFrame(rows[name], {"card": _TEXT} | _COLUMNS[name], orient="row") for name in rows}
     plotted = {name: tables.pop(name) for name in ("counts", "modalities")}
     gate = None
     if fail_on:
-        failed = [one.rule.id for each in assessments for one in blocking(each.findings, fail_on)]
+        failed = [
+            found.rule.id for assessment in assessments for found in blocking(assessment.findings, fail_on)
+        ]
         gate = Gate(fail_on, not failed, tuple(dict.fromkeys(failed)))
     settings = AuditSettings(fail_on, policy)
-    if not view:
+    if not analysis:
         del tables["checks"]
         return Part("audit", settings, AuditFacts(gate), tables, plotted)
-    cohort, citation = view.cohort, view.population.citation if view.population else None
-    by_patient, overlap = cohort.patients is not None, consistency.patient_overlap(cohort)
+    cohort, overlap = analysis.cohort, consistency.patient_overlap(analysis.cohort)
     facts = AuditFacts(
-        gate, cohort.cases.text.height, by_patient, by_patient and cohort.splits is not None, citation
+        gate,
+        cases=cohort.cases.text.height,
+        by_patient=cohort.patients is not None,
+        overlap_checked=cohort.patients is not None and cohort.splits is not None,
+        population=analysis.population.citation if analysis.population else None,
     )
-    notes, exports = _cohort_notes(view, len(assessments)), {"overlap": overlap} if overlap.height else {}
-    return Part("audit", settings, facts, tables | view.tables, plotted, tuple(notes), exports)
+    notes = tuple(_cohort_notes(analysis, len(assessments)))
+    exports = {"overlap": overlap} if overlap.height else {}
+    return Part("audit", settings, facts, tables | analysis.tables, plotted, notes, exports)
 
 
 def _rows(assessment: Assessment, fail_on: str | None) -> dict[str, list[tuple[Any, ...]]]:
-    card, stars, findings = assessment.dossier.card, assessment.stars, assessment.findings
-    levels = Counter(one.severity.level for one in findings if one.waiver is None)
-    statuses = checklist.statuses(card)
+    card, stars, findings = assessment.loaded.card, assessment.stars, assessment.findings
+    levels = Counter(found.severity.level for found in findings if found.waiver is None)
+    statuses = {item.id: item.status(card) for item in checklist.ITEMS}
     by_status = Counter(statuses.values())
-    counts = {field: value_at(card, field) for field in field_figures.MEDIANS}
     return {
         "findings": [
-            (one.rule.id, one.rule.category, one.message, one.fix, one.severity.level, one.waiver)
-            for one in findings
+            (found.rule.id, found.rule.category, found.message, found.fix, found.severity.level, found.waiver)
+            for found in findings
         ],
         "summary": [
             (
-                *(stars.stars, stars.low, stars.high, licence_label(card)),
+                *(stars.low, stars.low, stars.high, licence_label(card)),
                 *(levels["error"], levels["warning"], levels["note"]),
                 *(by_status["reported"], len(statuses) - by_status["not applicable"]),
                 not blocking(findings, fail_on) if fail_on else None,
-                assessment.dossier.file or None,
+                assessment.loaded.file or None,
             )
         ],
         "stars": [
-            (one.part, one.title, one.low, one.high, " ".join(one.criteria), one.explanation)
-            for one in stars.parts()
+            (part.part, part.title, part.low, part.high, " ".join(part.criteria), part.explanation)
+            for part in stars.parts()
         ],
-        "reuse": [(one.question, one.verdict, one.why) for one in assessment.answers],
+        "reuse": [(answer.question, answer.verdict, answer.why) for answer in assessment.answers],
         "documentation": [
             (
                 *(item.id, item.label, statuses[item.id]),
-                checklist.advice(item) if statuses[item.id] in ("missing", "partial") else None,
+                item.advice if statuses[item.id] in ("missing", "partial") else None,
                 None if item.share_missing is None else round(1 - item.share_missing, 2),
             )
             for item in checklist.ITEMS
         ],
         "origins": [
-            (one.code, one.name, one.continent, one.population / world_population() or None)
-            for one in card_countries(card)[0]
+            (country.code, country.name, country.continent, country.population / world_population() or None)
+            for country in card_countries(card)[0]
         ],
-        "checks": [(one.field, one.stated, one.found, one.outcome) for one in assessment.checks],
+        "checks": [(check.field, check.stated, check.found, check.outcome) for check in assessment.checks],
         "counts": [
-            (
-                field,
-                float(value) if isinstance(value, int | float) else None,
-                float(field_figures.MEDIANS[field]),
-            )
-            for field, value in counts.items()
+            (field, None if (value := value_at(card, field)) == NOT_APPLICABLE else value, median)
+            for field, median in field_figures.MEDIANS.items()
         ],
-        "modalities": [(name,) for name in card.task.modalities]
-        if isinstance(card.task.modalities, tuple)
-        else [],
+        "modalities": [(name,) for name in items_of(card.task.modalities)],
     }
 
 
-def _cohort_notes(view: CohortView, cards: int) -> list[str]:
-    cohort, source = view.cohort, view.cohort.cases.source
+def _cohort_notes(analysis: CohortAnalysis, cards: int) -> list[str]:
+    cohort, source = analysis.cohort, analysis.cohort.cases.source
     notes = list(cohort.cases.notes)
     if cards > 1:
         notes.append(f"{source} was held against each of the {cards:,} cards.")
@@ -224,12 +226,12 @@ def _cohort_notes(view: CohortView, cards: int) -> list[str]:
             notes.append(
                 f"{source}: cases with no patient or split ({unknown:,}) were not looked for in two splits."
             )
-    if cohort.splits is not None and "shift" not in view.tables:
+    if cohort.splits is not None and "shift" not in analysis.tables:
         found = listed(tally(cohort.splits)) or "none"
         notes.append(
             f"{source}: training was not compared with test, which needs both splits (found: {found}) and an attribute."
         )
-    shown = {*view.tables["composition"]["attribute"], cohort.column("patient"), cohort.column("split")}
+    shown = {*analysis.tables["composition"]["attribute"], cohort.column("patient"), cohort.column("split")}
     if skipped := [column for column in cohort.cases.attributes if column not in shown]:
         notes.append(f"{source}: the audit does not group by {listed(skipped)} (ids, free text or empty).")
     return notes

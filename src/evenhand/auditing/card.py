@@ -1,17 +1,9 @@
 """The card: what a challenge task says about its data. A field left out is `None`: not reported."""
 
-from functools import cache
 from operator import attrgetter
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    WithJsonSchema,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
 
 from evenhand.auditing import fields, vocabulary
 from evenhand.auditing.compound_fields import (
@@ -31,7 +23,7 @@ CARD_VERSION = 1
 _BRITISH = {"license": "licence", "center": "centre", "organiz": "organis"}
 
 
-class Section(BaseModel):
+class CardSection(BaseModel):
     """Part of a card. Field names are read in any letter case, and in American spelling."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
@@ -61,15 +53,15 @@ class Section(BaseModel):
         return respelt
 
 
-def _sections_with(model: type[Section], field: str) -> list[str]:
+def _sections_with(model: type[CardSection], field: str) -> list[str]:
     return [
         name
         for name, info in model.model_fields.items()
-        if isinstance(info.default, Section) and field in type(info.default).model_fields
+        if isinstance(info.default, CardSection) and field in type(info.default).model_fields
     ]
 
 
-class Challenge(Section):
+class Challenge(CardSection):
     name: Text = None
     """The challenge that this task belongs to. Tasks of one challenge give the same name and year."""
     series: Text = None
@@ -106,7 +98,7 @@ class Challenge(Section):
     """When that paper appeared."""
 
 
-class Task(Section):
+class TaskDescription(CardSection):
     problems: Annotated[Items, *term_list(vocabulary.PROBLEMS)] = None
     """What the algorithms do."""
     modalities: Annotated[Items, *term_list(vocabulary.MODALITIES)] = None
@@ -115,7 +107,7 @@ class Task(Section):
     """What the images show."""
 
 
-class Data(Section):
+class Data(CardSection):
     countries: Names = None
     """Where the data was acquired: names or ISO codes."""
     centres: Count = None
@@ -130,7 +122,7 @@ class Data(Section):
     """What comes with each image, such as spacing or acquisition settings."""
 
 
-class Splits(Section):
+class Splits(CardSection):
     training: Count = None
     """Training cases."""
     validation: Count = None
@@ -141,7 +133,7 @@ class Splits(Section):
     """How cases were assigned to the splits, and why."""
 
 
-class Annotation(Section):
+class Annotation(CardSection):
     annotators: Count = None
     """People who annotated, in all."""
     annotators_per_case: Number = None
@@ -154,7 +146,7 @@ class Annotation(Section):
     """Measured agreement between or within raters."""
 
 
-class Cohort(Section):
+class Cohort(CardSection):
     population: Described = None
     """Who the subjects were."""
     clinical_information: Described = None
@@ -181,14 +173,14 @@ class Cohort(Section):
     """Other distributions, by column of the cases table: {phase: {arterial: 40, venous: 210}}."""
 
 
-class Ethics(Section):
+class Ethics(CardSection):
     approval: Described = None
     """The board and the number of its approval or waiver."""
     deidentification: Described = None
     """How identifying details were removed."""
 
 
-class Access(Section):
+class Access(CardSection):
     available: Flag = None
     """Can the data still be had?"""
     registration: Flag = None
@@ -205,7 +197,7 @@ class Access(Section):
     """Where to get the data."""
 
 
-class LicenceEntry(Section):
+class LicenceEntry(CardSection):
     source: Text = None
     """The place that states it: website, design document, repository, paper."""
     licence: LicenceNames = ()
@@ -220,7 +212,7 @@ class LicenceEntry(Section):
     """False if some of the data falls outside this licence."""
 
 
-class Upstream(Section):
+class Upstream(CardSection):
     name: Text = None
     """The earlier collection."""
     licence: LicenceNames = ()
@@ -229,7 +221,7 @@ class Upstream(Section):
     """Is it credited where this data is offered?"""
 
 
-class Waiver(Section):
+class Waiver(CardSection):
     rule: Annotated[
         Required, AfterValidator(lambda rule: find_rule(rule).id), WithJsonSchema({"enum": list(RULES)})
     ]
@@ -238,7 +230,7 @@ class Waiver(Section):
     """Why this is acceptable."""
 
 
-class Card(Section):
+class Card(CardSection):
     """What a challenge task says about its data. A field left out means "not reported"."""
 
     version: fields.Version = 1
@@ -248,7 +240,7 @@ class Card(Section):
     description: Text = None
     """What the data is, in a sentence or two."""
     challenge: Challenge = Challenge()
-    task: Task = Task()
+    task: TaskDescription = TaskDescription()
     data: Data = Data()
     splits: Splits = Splits()
     annotation: Annotation = Annotation()
@@ -284,9 +276,4 @@ class Card(Section):
 
 def value_at(card: Card, field: str) -> Any:
     """The value of a field with a dotted name, such as `access.approval`."""
-    return _getter(field)(card)
-
-
-@cache
-def _getter(field: str) -> "attrgetter[Any]":
-    return attrgetter(field)
+    return attrgetter(field)(card)

@@ -16,7 +16,7 @@ class Item:
     id: str
     label: str
     field: str
-    advice: str  # what to add
+    wanted: str  # what the field should give
     share_missing: float | None = None  # of the review's tasks; None where it gives no figure
 
     @property
@@ -24,8 +24,31 @@ class Item:
         """Every field that its status depends on."""
         return (*_NEEDS.get(self.id, (self.field,)), *_PARTS.get(self.id, ()), *_CONTEXT.get(self.id, ()))
 
+    @property
+    def advice(self) -> str:
+        return f'Under "{self.field}", give {self.wanted}.'
+
     def status(self, card: Card) -> Status:
-        return _status(card, self)
+        needed = {field_status(card, field) for field in _NEEDS.get(self.id, (self.field,))}
+        needed = needed - {NOT_APPLICABLE} or needed
+        status: Status = needed.pop() if len(needed) == 1 else "partial"
+        challenge = card.challenge
+        if self.id == "website" and isinstance(challenge.website_works, bool):
+            return "reported" if challenge.website_works else "missing"
+        if (
+            self.id == "prize"
+            and status == "missing"
+            and challenge.awards
+            and "money" not in challenge.awards
+        ):
+            return NOT_APPLICABLE
+        if self.id == "age" and status == "reported" and isinstance(card.cohort.age, str):
+            # "Mean 61, range 20 to 90" is a summary; the review asks for the distribution.
+            return "reported" if card.cohort.age == "reported" else "partial"
+        if status == "missing" and value_at(card, self.field) is None:
+            given = any(field_status(card, field) == "reported" for field in _PARTS.get(self.id, ()))
+            return "partial" if given else "missing"
+        return status
 
 
 ITEMS = (
@@ -77,7 +100,7 @@ ITEMS = (
          "the earlier collections that it reuses, or [] if it is all new"),
 )  # fmt: skip
 
-# Items that need several fields, and fields that give a part of an item without completing it.
+# By item: all the fields that it needs; those that report it in part; those that change its reading.
 _NEEDS = {
     "sizes": ("splits.training", "splits.test"),
     "annotators": ("annotation.annotators", "annotation.annotators_per_case"),
@@ -100,36 +123,10 @@ def field_status(card: Card, field: str) -> Status:
     return "partial" if isinstance(value, str) and re.match(r"(?i)partial(:|$)", value) else "reported"
 
 
-def statuses(card: Card) -> dict[str, Status]:
-    return {item.id: item.status(card) for item in ITEMS}
-
-
-def advice(item: Item) -> str:
-    return f'Under "{item.field}", give {item.advice}.'
-
-
 def documentation_findings(card: Card) -> list[Finding]:
     wording = {"missing": "not reported", "partial": "reported only in part"}
     return [
-        finding(f"documentation-{status}", f"{item.label}: {wording[status]}.", advice(item))
-        for item, status in zip(ITEMS, statuses(card).values(), strict=True)
-        if status in wording
+        finding(f"documentation-{status}", f"{item.label}: {wording[status]}.", item.advice)
+        for item in ITEMS
+        if (status := item.status(card)) in wording
     ]
-
-
-def _status(card: Card, item: Item) -> Status:
-    needed = {field_status(card, field) for field in _NEEDS.get(item.id, (item.field,))}
-    needed = needed - {NOT_APPLICABLE} or needed
-    status: Status = needed.pop() if len(needed) == 1 else "partial"
-    challenge = card.challenge
-    if item.id == "website" and isinstance(challenge.website_works, bool):
-        return "reported" if challenge.website_works else "missing"
-    if item.id == "prize" and status == "missing" and challenge.awards and "money" not in challenge.awards:
-        return NOT_APPLICABLE
-    if item.id == "age" and status == "reported" and isinstance(card.cohort.age, str):
-        # "Mean 61, range 20 to 90" is a summary; the review asks for the distribution.
-        return "reported" if card.cohort.age == "reported" else "partial"
-    if status == "missing" and value_at(card, item.field) is None:
-        given = any(field_status(card, field) == "reported" for field in _PARTS.get(item.id, ()))
-        return "partial" if given else "missing"
-    return status

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -72,11 +73,8 @@ class CaseGroups:
     def find(self, name: str) -> str | None:
         """The column of that name, or else of that kind: "sex" finds "Gender"."""
         named = next((column for column in self.cases.attributes if name_key(column) == name_key(name)), None)
-        return named or (
-            self.column(role)
-            if (role := role_of(name)) in ("sex", "age", "centre", "country", "race")
-            else None
-        )
+        role = role_of(name)
+        return named or (self.column(role) if role in ("sex", "age", "centre", "country", "race") else None)
 
     @cached_property
     def splits(self) -> pl.Series | None:
@@ -98,9 +96,9 @@ class CaseGroups:
         """Marks one case for each patient, so that a patient with many scans counts once."""
         if self.patients is None:
             return pl.repeat(True, self.cases.text.height, eager=True)
-        keys = {"patient": self.patients} | (
-            {"split": self.splits} if within_split and self.splits is not None else {}
-        )
+        keys = {"patient": self.patients}
+        if within_split and self.splits is not None:
+            keys["split"] = self.splits
         return pl.DataFrame(keys).to_struct().is_first_distinct() | self.patients.is_null()
 
     def numbers(self, column: str) -> pl.Series | None:
@@ -137,25 +135,18 @@ class CaseGroups:
         }
         return text.replace_strict(names, default=None, return_dtype=pl.String)
 
-    def usual_groups(self, column: str) -> tuple[pl.Series, list[str]] | None:
-        """Each case's group and the groups in order, when no one has named them. None for ids and free text."""
+    def default_groups(self, column: str) -> tuple[pl.Series, list[str]] | None:
+        """Each case's group and the groups in order, where the user named no groups. None for ids and free text."""
         role, numbers = role_of(column), self.numbers(column)
-        if role in ("patient", "split") or (
-            re.search(r"(?i)(^|[\W_])(id|uid|mrn|name|date)$", column) and not role
-        ):
+        is_identifier = not role and re.search(r"(?i)(^|[\W_])(id|uid|mrn|name|date)$", column)
+        if role in ("patient", "split") or is_identifier:
             return None
-        if (
-            numbers is not None
-            and role != "centre"
-            and (role == "age" or numbers.drop_nulls().n_unique() > MAX_GROUPS)
-        ):
-            values = numbers.drop_nulls().to_numpy()
-            quartiles = (
-                sorted({float(f"{edge:.3g}") for edge in np.quantile(values, [0.25, 0.5, 0.75])})
-                if len(values)
-                else [0.0]
-            )
-            edges = list(PRESET_EDGES["age"]) if role == "age" else quartiles
+        many_numbers = numbers is not None and numbers.drop_nulls().n_unique() > MAX_GROUPS
+        if numbers is not None and role != "centre" and (role == "age" or many_numbers):
+            edges = list(PRESET_EDGES["age"])
+            if role != "age":
+                quartiles = np.quantile(numbers.drop_nulls().to_numpy(), [0.25, 0.5, 0.75])
+                edges = sorted({float(f"{edge:.3g}") for edge in quartiles})
             names = band_labels(edges)
             banded = pl.Series(names).gather(
                 np.searchsorted(edges, numbers.fill_null(0).to_numpy(), side="right")
@@ -204,12 +195,9 @@ def _band(label: str) -> _Band | None:
 def _banded(numbers: pl.Series, bands: dict[str, _Band], *, whole: bool) -> pl.Series:
     """An edge that two bands share belongs to the upper one. In "0-39, 40-64", 39.5 belongs to the first."""
     edges = [edge for band in bands.values() for edge in (band.low, band.high) if math.isfinite(edge)]
-    stepped = any(
-        band.high + 1 == other.low for band in bands.values() for other in bands.values() if band.holds_high
-    )
-    touching = any(
-        band.high == other.low and band is not other for band in bands.values() for other in bands.values()
-    )
+    pairs = list(product(bands.values(), repeat=2))
+    stepped = any(band.holds_high and band.high + 1 == other.low for band, other in pairs)
+    touching = any(band.high == other.low and band is not other for band, other in pairs)
     if (whole or (stepped and not touching)) and all(edge.is_integer() for edge in edges):
         numbers = numbers.floor()
     labels = pl.repeat(OTHERS, len(numbers), eager=True)

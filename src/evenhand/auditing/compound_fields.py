@@ -1,6 +1,7 @@
 """The kinds of value in a card that hold several things: distributions, licence names and entries."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
@@ -9,9 +10,12 @@ from evenhand.auditing import fields, vocabulary
 from evenhand.auditing.fields import STRING, STRINGS
 from evenhand.core.words import name_key
 
+MAX_ENTRIES = 100  # sources, reused collections, or licences of one source
+
 
 def term_list(terms: vocabulary.Vocabulary) -> tuple[BeforeValidator, WithJsonSchema]:
-    return fields.optional(fields.vocabulary(terms)), fields.terms_schema(terms)
+    term = {"anyOf": [{"enum": list(terms)}, STRING]}
+    return fields.optional(fields.vocabulary(terms)), fields.schema({"type": "array", "items": term}, term)
 
 
 def _read_distribution(value: Any) -> dict[str, float] | str:
@@ -35,33 +39,37 @@ def _read_distribution(value: Any) -> dict[str, float] | str:
     return amounts or "missing"
 
 
+def _as_entries(value: Any) -> Sequence[Any]:
+    given = value if isinstance(value, list | tuple) else [value]
+    if len(given) > MAX_ENTRIES:
+        raise ValueError(f"has more than the limit of {MAX_ENTRIES} entries")
+    return given
+
+
 def _read_licence_names(value: Any) -> tuple[str, ...]:
     if value is False:
         return ("none",)
-    if fields.is_silent(value):
+    if fields.is_unreported(value):
         return ()
-    return fields.read_items(fields.limited(value) if isinstance(value, list | tuple) else [value])
+    return fields.read_items(_as_entries(value))
 
 
 def _read_extra_terms(value: Any) -> tuple[str, ...]:
-    if value is False or fields.is_silent(value) or fields.is_inapplicable(value) or value == "none":
+    if value is False or fields.is_unreported(value) or fields.is_inapplicable(value) or value == "none":
         return ()
     return fields.vocabulary(vocabulary.EXTRA_TERMS, closed=True)(value) or ()
 
 
 def entries(shorthand: str) -> BeforeValidator:
-    """Read a list of entries, of which one may stand alone, and each may be just its main field."""
+    """Read one entry or a list of them. An entry that is plain text gives the field `shorthand`."""
 
     def read(value: Any) -> Any:
-        if (
-            value is False
-            or (isinstance(value, str) and name_key(value) == "none")
-            or fields.is_inapplicable(value)
-        ):
+        says_none = value is False or (isinstance(value, str) and name_key(value) == "none")
+        if says_none or fields.is_inapplicable(value):
             return ()
-        if fields.is_silent(value):
+        if fields.is_unreported(value):
             return None
-        given = fields.limited(value) if isinstance(value, list | tuple) else [value]
+        given = _as_entries(value)
         return [
             {shorthand: entry} if isinstance(entry, str) else entry for entry in given if entry is not None
         ]

@@ -1,4 +1,4 @@
-"""The card against the cases table."""
+"""Checks the counts and distributions that a card states against the cases table."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,27 +14,30 @@ from evenhand.auditing.rules import Finding, finding
 from evenhand.core.attributes import UNKNOWN, standard_value
 from evenhand.core.words import counted, listed, percent_text, shortened
 
-Outcome = Literal["agrees", "differs", "not checked"]
+CheckOutcome = Literal["agrees", "differs", "not checked"]
+# The kinds of column whose distinct values give each of the card's counts. Only the first gives it exactly.
+_COUNTED_BY = {"patients": ["patient"], "centres": ["centre"], "devices": ["device", "model", "manufacturer"]}
+_AGE_FIGURES = ("mean", "sd", "median", "min", "max")
 _PART_ONLY = "the table holds only some of the cases"
 
 
 @dataclass(frozen=True)
-class Check:
+class CardCheck:
     field: str
     stated: str
     found: str
-    outcome: Outcome
+    outcome: CheckOutcome
 
 
-def checks(card: Card, cohort: CaseGroups) -> list[Check]:
+def checks(card: Card, cohort: CaseGroups) -> list[CardCheck]:
     stated = {name: count for name, count in card.splits if isinstance(count, int)}
     sizes = list(_split_checks(stated, cohort))
-    whole = all(check.outcome != "not checked" for check in sizes)
-    return [*sizes, *_count_checks(card, cohort, whole), *_distribution_checks(card, cohort, whole)]
+    all_cases = all(check.outcome != "not checked" for check in sizes)
+    return [*sizes, *_count_checks(card, cohort, all_cases), *_distribution_checks(card, cohort, all_cases)]
 
 
-def consistency_findings(made: list[Check], cohort: CaseGroups) -> Iterator[Finding]:
-    for check in made:
+def consistency_findings(results: list[CardCheck], cohort: CaseGroups) -> Iterator[Finding]:
+    for check in results:
         if check.outcome == "differs":
             counts = check.field.startswith(("splits", "data")) and check.field != "data.countries"
             yield finding(
@@ -63,60 +66,51 @@ def patient_overlap(cohort: CaseGroups) -> pl.DataFrame:
     return rows.drop_nulls().filter(pl.col("split").n_unique().over("patient") > 1).sort(pl.all())
 
 
-def _outcome(agrees: bool) -> Outcome:
+def _outcome(agrees: bool) -> CheckOutcome:
     return "agrees" if agrees else "differs"
 
 
-def _split_checks(stated: Mapping[str, int], cohort: CaseGroups) -> Iterator[Check]:
+def _split_checks(stated: Mapping[str, int], cohort: CaseGroups) -> Iterator[CardCheck]:
     if cohort.splits is not None:
         found = tally(cohort.splits)
         for name, count in stated.items():
             if name in found or not count:
-                yield Check(
-                    f"splits.{name}",
-                    f"{count:,}",
-                    f"{found.get(name, 0):,}",
-                    _outcome(found.get(name, 0) == count),
-                )
+                size = found.get(name, 0)
+                yield CardCheck(f"splits.{name}", f"{count:,}", f"{size:,}", _outcome(size == count))
             else:
-                yield Check(f"splits.{name}", f"{count:,}", "no case of this split", "not checked")
+                yield CardCheck(f"splits.{name}", f"{count:,}", "no case of this split", "not checked")
     elif stated:
         rows, total = cohort.cases.text.height, sum(stated.values())
         some_splits = {*stated.values(), *(total - count for count in stated.values())}
         # With no split column, the rows may be one split, or hold a split that the card leaves out.
         unsure = rows != total and (rows in some_splits or (rows > total and len(stated) < 3))
         found_text = f"{counted(rows, 'case')} and no split column"
-        yield Check(
+        yield CardCheck(
             "splits", f"{total:,} in all", found_text, "not checked" if unsure else _outcome(rows == total)
         )
 
 
-def _count_checks(card: Card, cohort: CaseGroups, whole: bool) -> Iterator[Check]:
-    for field, roles in (
-        ("patients", ["patient"]),
-        ("centres", ["centre"]),
-        ("devices", ["device", "model", "manufacturer"]),
-    ):
+def _count_checks(card: Card, cohort: CaseGroups, all_cases: bool) -> Iterator[CardCheck]:
+    for field, roles in _COUNTED_BY.items():
         stated = getattr(card.data, field)
         if not isinstance(stated, int):
             continue
         role = next((role for role in roles if cohort.column(role)), None)
         if role is None:
-            yield Check(f"data.{field}", f"{stated:,}", f"no {roles[0]} column", "not checked")
+            yield CardCheck(f"data.{field}", f"{stated:,}", f"no {roles[0]} column", "not checked")
             continue
-        labels = (
-            cohort.patients
-            if role == "patient" and cohort.patients is not None
-            else cohort.labels(cohort.column(role) or "")
-        )
+        patients = cohort.patients if role == "patient" else None
+        labels = cohort.labels(cohort.column(role) or "") if patients is None else patients
         found = labels.drop_nulls().n_unique()
         # Several devices can share a model, and an unknown value may be a further one.
-        exact = whole and role == roles[0] and not labels.null_count()
+        exact = all_cases and role == roles[0] and not labels.null_count()
         outcome = _outcome(found == stated) if exact or found >= stated else "not checked"
-        yield Check(f"data.{field}", f"{stated:,}", f"{found:,}" if exact else f"at least {found:,}", outcome)
+        yield CardCheck(
+            f"data.{field}", f"{stated:,}", f"{found:,}" if exact else f"at least {found:,}", outcome
+        )
 
 
-def _distribution_checks(card: Card, cohort: CaseGroups, whole: bool) -> Iterator[Check]:
+def _distribution_checks(card: Card, cohort: CaseGroups, all_cases: bool) -> Iterator[CardCheck]:
     stated = {"cohort.sex": card.cohort.sex, "cohort.age": card.cohort.age}
     stated |= {f"cohort.attributes.{name}": amounts for name, amounts in card.cohort.attributes.items()}
     for field, amounts in stated.items():
@@ -128,13 +122,13 @@ def _distribution_checks(card: Card, cohort: CaseGroups, whole: bool) -> Iterato
             f"{group}: {amount * 100:.4g}%" if shares else f"{group}: {amount:,.10g}"
             for group, amount in amounts.items()
         )
-        if column is None or not whole:
-            yield Check(field, text, _PART_ONLY if column else "no such column", "not checked")
+        if column is None or not all_cases:
+            yield CardCheck(field, text, _PART_ONLY if column else "no such column", "not checked")
             continue
         labels = cohort.labels(column, amounts)
         found = tally(labels)
         if not found.keys() & amounts.keys():
-            yield Check(field, text, "none of these groups; name them as the table does", "not checked")
+            yield CardCheck(field, text, "none of these groups; name them as the table does", "not checked")
             continue
         found |= {group: labels.null_count() for group in amounts if standard_value(None, group) == UNKNOWN}
         known, shown = sum(found.values()), dict.fromkeys([*amounts, *found])
@@ -147,21 +141,16 @@ def _distribution_checks(card: Card, cohort: CaseGroups, whole: bool) -> Iterato
         agrees = any(
             _same_distribution(amounts, rows) for rows in (labels, labels.filter(cohort.first_of_patient()))
         )
-        yield Check(field, text, shortened(found_text, 300), _outcome(agrees))
-    yield from _age_checks(card, cohort, whole)
+        yield CardCheck(field, text, shortened(found_text, 300), _outcome(agrees))
+    yield from _age_checks(card, cohort, all_cases)
     named, _ = card_countries(card)
     if named and (column := cohort.column("country")):
-        present = {country.name for value in tally(cohort.labels(column)) if (country := find_country(value))}
+        labels = cohort.labels(column)
+        present = {country.name for value in tally(labels) if (country := find_country(value))}
         names = {country.name for country in named}
-        complete = (
-            whole
-            and not cohort.labels(column).null_count()
-            and len(present) == len(tally(cohort.labels(column)))
-        )
-        outcome = (
-            _outcome(present == names) if complete or present - names or present == names else "not checked"
-        )
-        yield Check("data.countries", listed(sorted(names)), listed(sorted(present)), outcome)
+        complete = all_cases and not labels.null_count() and len(present) == len(tally(labels))
+        outcome = "not checked" if present < names and not complete else _outcome(present == names)
+        yield CardCheck("data.countries", listed(sorted(names)), listed(sorted(present)), outcome)
 
 
 def is_shares(amounts: Mapping[str, float]) -> bool:
@@ -195,20 +184,16 @@ def _same_distribution(amounts: Mapping[str, float], labels: pl.Series) -> bool:
     )
 
 
-def _age_checks(card: Card, cohort: CaseGroups, whole: bool) -> Iterator[Check]:
+def _age_checks(card: Card, cohort: CaseGroups, all_cases: bool) -> Iterator[CardCheck]:
     column = cohort.column("age")
     ages = cohort.numbers(column) if column else None
-    for name in ("mean", "sd", "median", "min", "max"):
+    for name in _AGE_FIGURES:
         stated = getattr(card.cohort, f"age_{name}")
         if not isinstance(stated, float):
             continue
-        if ages is None or ages.count() < 2 or not whole:
-            yield Check(
-                f"cohort.age_{name}",
-                f"{stated:g}",
-                "no ages as numbers" if whole else _PART_ONLY,
-                "not checked",
-            )
+        if ages is None or ages.count() < 2 or not all_cases:
+            reason = "no ages as numbers" if all_cases else _PART_ONLY
+            yield CardCheck(f"cohort.age_{name}", f"{stated:g}", reason, "not checked")
             continue
         found = [
             age_summary(rows.drop_nulls())[name]
@@ -219,16 +204,10 @@ def _age_checks(card: Card, cohort: CaseGroups, whole: bool) -> Iterator[Check]:
             abs(value - stated) <= _rounding(stated) or (name in ("min", "max") and int(value) == stated)
             for value in found
         )
-        yield Check(f"cohort.age_{name}", f"{stated:g}", f"{round(found[0], 2):g}", _outcome(agrees))
+        yield CardCheck(f"cohort.age_{name}", f"{stated:g}", f"{round(found[0], 2):g}", _outcome(agrees))
 
 
 def age_summary(ages: pl.Series) -> dict[str, float]:
     values = ages.to_numpy()
-    summary = {
-        "mean": values.mean(),
-        "sd": values.std(ddof=1),
-        "median": np.median(values),
-        "min": values.min(),
-        "max": values.max(),
-    }
-    return {name: float(value) for name, value in summary.items()}
+    figures = values.mean(), values.std(ddof=1), np.median(values), values.min(), values.max()
+    return dict(zip(_AGE_FIGURES, map(float, figures), strict=True))

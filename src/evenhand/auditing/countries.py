@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from evenhand.auditing.card import Card
+from evenhand.auditing.fields import items_of
 from evenhand.core.words import name_key
 
 POPULATION_SOURCE = "World Bank, 2019"
@@ -66,10 +67,10 @@ def find_country(text: str) -> Country | None:
 
 
 def card_countries(card: Card) -> tuple[list[Country], list[str]]:
-    """The countries that a card names, each once, and the names that are none."""
+    """The countries that a card names, each once, and the names that are not countries."""
     found: list[Country] = []
     unknown = []
-    for name in card.data.countries if isinstance(card.data.countries, tuple) else ():
+    for name in items_of(card.data.countries):
         for part in [name] if find_country(name) else re.split(r",|/", name):
             pieces = [part] if find_country(part) else re.split(r"\band\b|&", part)
             for piece in filter(str.strip, pieces):
@@ -99,7 +100,7 @@ def _facts() -> dict[str, Any]:
 
     # Territories share their country's code; the entry with a numeric code is the country's own.
     entries: list[Any] = sorted(
-        CountryInfo.all().values(), key=lambda one: "numeric" in (one.get("ISO") or {})
+        CountryInfo.all().values(), key=lambda entry: "numeric" in (entry.get("ISO") or {})
     )
     return {(entry.get("ISO") or {}).get("alpha2", ""): entry for entry in entries}
 

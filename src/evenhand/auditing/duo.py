@@ -28,10 +28,12 @@ TERMS = (
 def duo_codes(card: Card) -> list[str]:
     """Claims "no restriction" only where the card rules out every one."""
     stated, access = statements(card), card.access
-    terms = all_terms([one for one in stated if all(licence.kind != "reserved" for licence in one.binding)])
+    terms = all_terms([statement for statement in stated if not statement.reserves_rights])
     codes = [code for term, code in _CODES.items() if term in terms]
     if access.approval:
         codes.append(NEEDS_APPROVAL)
     unhindered = access.approval is access.context_limited is access.agreement is False
-    clear = not conflicts(stated) and not any(one.incompatibility or one.unread for one in stated)
+    clear = not conflicts(stated) and not any(
+        statement.incompatibility or statement.unrecognised for statement in stated
+    )
     return ["0000004"] if openness(stated) and unhindered and clear else codes

@@ -20,28 +20,15 @@ NOT_APPLICABLE: Final = "not applicable"
 NotApplicable = Literal["not applicable"]
 MAX_COUNT = 10**12
 MAX_TEXT = 2**20  # characters
-MAX_ENTRIES = 100  # sources, reused collections, or licences of one source
 
-_SILENT = {
-    "",
-    "notreported",
-    "unreported",
-    "unknown",
-    "notknown",
-    "notstated",
-    "nr",
-    "tbd",
-    "tba",
-    "tbc",
-    "pending",
-    "undecided",
+_UNREPORTED = {
+    *("", "notreported", "unreported", "unknown", "notknown", "notstated", "nr", "null"),
+    *("tbd", "tba", "tbc", "todo", "pending", "undecided"),
     *(
-        f"{lead}{verb}"
+        lead + verb
         for lead in ("tobe", "notyet")
         for verb in ("announced", "confirmed", "decided", "determined")
     ),
-    "todo",
-    "null",
 }
 _INAPPLICABLE = {"notapplicable", "na", "doesnotapply"}
 _YES, _NO = {"true", "yes", "y", "1"}, {"false", "no", "n", "0"}
@@ -58,12 +45,14 @@ _DATE_FORMS = [
 ]
 
 
-def is_silent(value: Any) -> bool:
+def is_unreported(value: Any) -> bool:
     """Whether a value says no more than leaving the field out would."""
     if isinstance(value, float):
         return math.isnan(value)
     if isinstance(value, str):
-        return name_key(value) in _SILENT and not any(unicodedata.category(sign) == "Sc" for sign in value)
+        return name_key(value) in _UNREPORTED and not any(
+            unicodedata.category(sign) == "Sc" for sign in value
+        )
     return value is None
 
 
@@ -71,10 +60,17 @@ def is_inapplicable(value: Any) -> bool:
     return isinstance(value, str) and name_key(value) in _INAPPLICABLE
 
 
+def items_of(value: Any) -> tuple[Any, ...]:
+    """The items of a list field; none if it is not reported or not applicable."""
+    return value if isinstance(value, tuple) else ()
+
+
 def optional(read: Callable[[Any], Any]) -> BeforeValidator:
     """Read a value that may also be not reported or not applicable."""
     return BeforeValidator(
-        lambda value: None if is_silent(value) else NOT_APPLICABLE if is_inapplicable(value) else read(value)
+        lambda value: (
+            None if is_unreported(value) else NOT_APPLICABLE if is_inapplicable(value) else read(value)
+        )
     )
 
 
@@ -93,14 +89,8 @@ def read_text(value: Any) -> str:
     return re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f]", "", str(value)).strip()
 
 
-def limited(entries: Sequence[Any]) -> Sequence[Any]:
-    if len(entries) > MAX_ENTRIES:
-        raise ValueError(f"has more than the limit of {MAX_ENTRIES} entries")
-    return entries
-
-
 def read_flag(value: Any) -> bool | None:
-    if is_silent(value):
+    if is_unreported(value):
         return None
     key = name_key(str(value))
     if isinstance(value, str | int) and key in _YES | _NO:
@@ -149,12 +139,10 @@ def _read_date(value: Any) -> str:
         with suppress(ValueError):
             return datetime.datetime.strptime(text.replace(",", ""), form).isoformat()[:length]
     match = re.fullmatch(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[T ][\d:.+Z-]+)?)?)?", text)
-    try:
+    with suppress(ValueError):
         if match and not isinstance(value, float):  # 2021.10 would have become 2021.1
             date = datetime.date(*(int(part or 1) for part in match.groups()))
             return date.isoformat()[: 10 if match[3] else 7 if match[2] else 4]
-    except ValueError:
-        pass
     raise ValueError(f'should be a date such as 2024-10-06, 2024-10 or 2024, not "{shortened(text)}"')
 
 
@@ -168,7 +156,7 @@ def read_described(value: Any) -> str:
 def read_items(value: Any, separators: str = ";,") -> tuple[str, ...]:
     """Read a list, or one text that holds several items."""
     items = value if isinstance(value, list | tuple) else re.split(f"[{separators}\n]", read_text(value))
-    return tuple(dict.fromkeys(read_text(item) for item in items if not is_silent(item)))
+    return tuple(dict.fromkeys(read_text(item) for item in items if not is_unreported(item)))
 
 
 def vocabulary(
@@ -185,11 +173,6 @@ def vocabulary(
         return tuple(dict.fromkeys(usual.get(name_key(item), item) for item in items)) or None
 
     return read
-
-
-def terms_schema(terms: Mapping[str, Sequence[str]]) -> WithJsonSchema:
-    term = {"anyOf": [{"enum": list(terms)}, {"type": "string"}]}
-    return schema({"type": "array", "items": term}, term)
 
 
 STRING, STRINGS = {"type": "string"}, {"type": "array", "items": {"type": "string"}}

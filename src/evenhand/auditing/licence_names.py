@@ -117,7 +117,7 @@ def mentions(text: str) -> tuple[list[Licence], str]:
 def distinct(licences: list[Licence]) -> list[Licence]:
     """Each licence once, with its version if any spelling gave one."""
     kept: list[Licence] = []
-    for licence in sorted(licences, key=lambda one: one.version is None):
+    for licence in sorted(licences, key=lambda licence: licence.version is None):
         if not any(
             licence.matches(other) and (licence.kind != "custom" or licence == other) for other in kept
         ):

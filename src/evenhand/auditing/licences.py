@@ -46,31 +46,22 @@ class Licence:
     version: str | None
     kind: Kind
     terms: frozenset[str] = frozenset()
-    understood: bool = True  # whether `terms` is all that it asks
+    understood: bool = True  # whether `terms` lists all its conditions
     certified_open: bool = False  # by the Open Source Initiative or the Free Software Foundation
-
-    @property
-    def standard(self) -> bool:
-        return self.kind in ("creative commons", "content", "software")
 
     @property
     def url(self) -> str | None:
         return f"https://spdx.org/licenses/{self.name}.html" if self.name in LICENSES else None
 
     def matches(self, other: "Licence") -> bool:
-        """A licence with no version is every version of itself."""
+        """A licence that is named without a version matches any version."""
         versions = {self.version, other.version} - {None}
         return self.family == other.family and len(versions) < 2
 
 
 PUBLIC_DOMAIN = Licence("public domain", "public domain", None, "public domain")
-RESERVED = Licence(
-    "all rights reserved",
-    "all rights reserved",
-    None,
-    "reserved",
-    frozenset({PERMISSION, NO_SHARING, NO_DERIVATIVES, NON_COMMERCIAL}),
-)
+_RESERVED_TERMS = frozenset({PERMISSION, NO_SHARING, NO_DERIVATIVES, NON_COMMERCIAL})
+RESERVED = Licence("all rights reserved", "all rights reserved", None, "reserved", _RESERVED_TERMS)
 
 
 def custom(name: str = "custom terms") -> Licence:
@@ -95,14 +86,8 @@ def standard_licence(name: str) -> Licence:
     listed = LICENSES.get(name)
     for_content = listed and re.search(r"(?i)\b(data|documentation|content|publication|font)\b", listed.name)
     certified = bool(listed and (listed.osi_approved or listed.fsf_libre))
-    return Licence(
-        name,
-        family,
-        version,
-        "content" if for_content else "software",
-        understood=False,
-        certified_open=certified,
-    )
+    kind = "content" if for_content else "software"
+    return Licence(name, family, version, kind, understood=False, certified_open=certified)
 
 
 def passes_on(earlier: Licence, later: Licence) -> bool:
@@ -114,13 +99,13 @@ def passes_on(earlier: Licence, later: Licence) -> bool:
 
 def clash(first: Licence, second: Licence) -> str | None:
     """Why one work cannot be under both licences, if it cannot."""
-    for one, other in ((first, second), (second, first)):
-        if one.kind == "reserved" and other.kind not in ("reserved", "custom"):
+    for licence, other in ((first, second), (second, first)):
+        if licence.kind == "reserved" and other.kind not in ("reserved", "custom"):
             return f"{other.name} grants the rights that the other reserves"
-        if SHARE_ALIKE not in one.terms or passes_on(one, other) or passes_on(other, one):
+        if SHARE_ALIKE not in licence.terms or passes_on(licence, other) or passes_on(other, licence):
             continue
         if SHARE_ALIKE in other.terms:
-            return f"{one.name} and {other.name} each demand that changed data keep that licence alone"
-        if added := sorted((other.terms - one.terms) & LIMITS):
-            return f"{one.name} forbids further limits, and {other.name} adds {' and '.join(added)}"
+            return f"{licence.name} and {other.name} each demand that changed data keep that licence alone"
+        if added := sorted((other.terms - licence.terms) & LIMITS):
+            return f"{licence.name} forbids further limits, and {other.name} adds {' and '.join(added)}"
     return None

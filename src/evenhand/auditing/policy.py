@@ -1,4 +1,4 @@
-"""A venue's own demands, waivers, and the gate."""
+"""A venue's policy, waivers, and the gate that a card passes or fails."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from evenhand.auditing import checklist, fields
-from evenhand.auditing.card import Card, Section
+from evenhand.auditing.card import Card, CardSection
 from evenhand.auditing.compound_fields import LicenceNames
 from evenhand.auditing.licence_names import identify
 from evenhand.auditing.rules import GATES, Finding, find_rule, finding
@@ -22,7 +22,7 @@ _ITEMS = {item.id: item for item in checklist.ITEMS}
 def card_fields() -> Iterator[str]:
     """The dotted name of every field that holds a value."""
     for name, info in Card.model_fields.items():
-        if isinstance(info.default, Section):
+        if isinstance(info.default, CardSection):
             yield from (f"{name}.{inner}" for inner in type(info.default).model_fields)
         else:
             yield name
@@ -47,7 +47,7 @@ def known_level(level: str) -> str:
     return level
 
 
-class Policy(Section):
+class Policy(CardSection):
     """What a venue asks of every card."""
 
     version: fields.Version = 1
@@ -73,7 +73,7 @@ def policy_findings(card: Card, stars: Stars, policy: Policy) -> Iterator[Findin
     venue = policy.name or "the policy"
     if (allowed := policy.allowed_licences) is not None:
         stated = statements(card)
-        if not stated or not all(_is_allowed(one, allowed) for one in stated):
+        if not stated or not all(_is_allowed(statement, allowed) for statement in stated):
             yield finding(
                 "policy-licence",
                 f"Allowed by {venue}: {listed(allowed, most=12, last='or') or 'none'}. In use: {licence_label(card)}.",
@@ -83,43 +83,41 @@ def policy_findings(card: Card, stars: Stars, policy: Policy) -> Iterator[Findin
         status = item.status(card) if item else checklist.field_status(card, name)
         if status in ("missing", "partial"):
             message = f"{item.label if item else name}: required by {venue}, but {status}."
-            yield finding(
-                "policy-required", message, checklist.advice(item) if item else f'Fill in "{name}".'
-            )
-    if stars.stars < policy.min_stars:
+            yield finding("policy-required", message, item.advice if item else f'Fill in "{name}".')
+    if stars.low < policy.min_stars:
         yield finding(
             "policy-stars",
-            f"The card proves {stars.stars:g} of 5 stars, and {venue} requires {policy.min_stars:g}.",
+            f"The card proves {stars.low:g} of 5 stars, and {venue} requires {policy.min_stars:g}.",
         )
 
 
 def with_waivers(findings: Sequence[Finding], card: Card, policy: Policy | None) -> list[Finding]:
-    reasons, idle = {}, []
+    reasons, unused = {}, []
     for waiver in card.waivers:
         if policy and waiver.rule not in policy.waivable:
-            idle.append(
-                finding(
-                    "waiver-unused",
-                    f"The policy does not let {waiver.rule} be waived.",
-                    "Mend the finding, or ask the venue.",
-                )
-            )
-        elif any(one.rule.id == waiver.rule for one in findings):
+            message = f"The policy does not let {waiver.rule} be waived."
+            unused.append(finding("waiver-unused", message, "Mend the finding, or ask the venue."))
+        elif any(found.rule.id == waiver.rule for found in findings):
             reasons[waiver.rule] = waiver.reason
         else:
-            idle.append(finding("waiver-unused", f"{waiver.rule} is waived, but does not fire."))
-    return [replace(one, waiver=reasons.get(one.rule.id)) for one in findings] + idle
+            unused.append(finding("waiver-unused", f"{waiver.rule} is waived, but does not fire."))
+    return [replace(found, waiver=reasons.get(found.rule.id)) for found in findings] + unused
 
 
 def blocking(findings: Sequence[Finding], level: str) -> list[Finding]:
-    return [one for one in findings if one.severity >= GATES[level] and one.waiver is None]
+    return [found for found in findings if found.severity >= GATES[level] and found.waiver is None]
 
 
 def _is_allowed(stated: Statement, allowed: Sequence[str]) -> bool:
     """A policy that names a version is not met by a card that leaves it open."""
     wanted = [licence for name in allowed if (licence := identify(name))]
     fits = [
-        any(own.family == one.family and one.version in (None, own.version) for one in wanted)
-        for own in stated.licences
+        any(
+            used.family == permitted.family and permitted.version in (None, used.version)
+            for permitted in wanted
+        )
+        for used in stated.licences
     ]
-    return (any(fits) if stated.choice else all(fits)) and not stated.contradictions and not stated.unread
+    return (
+        (any(fits) if stated.choice else all(fits)) and not stated.contradictions and not stated.unrecognised
+    )

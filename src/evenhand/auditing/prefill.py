@@ -22,7 +22,7 @@ def prefilled(cohort: CaseGroups) -> dict[str, dict[str, Any]]:
     elif column := cohort.column("manufacturer"):
         data["device_models"] = "partial: " + ", ".join(tally(cohort.labels(column)))
     for role in ("sex", "age"):
-        if (column := cohort.column(role)) and (grouped := cohort.usual_groups(column)):
+        if (column := cohort.column(role)) and (grouped := cohort.default_groups(column)):
             labels, order = grouped
             counts = tally(labels)
             people[role] = {group: counts[group] for group in order}

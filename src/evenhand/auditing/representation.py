@@ -7,7 +7,7 @@ import polars as pl
 from pydantic import Field, model_validator
 
 from evenhand.auditing import fields
-from evenhand.auditing.card import Card, Section
+from evenhand.auditing.card import Card, CardSection
 from evenhand.auditing.cohort import OTHERS, CaseGroups, tally
 from evenhand.auditing.compound_fields import Distribution
 from evenhand.auditing.consistency import is_shares
@@ -25,7 +25,7 @@ _KEYS: dict[str, Any] = {"attribute": pl.String, "group": pl.String}
 _TEST: dict[str, Any] = {"p_value": pl.Float64}
 
 
-class Population(Section):
+class Population(CardSection):
     """The people whom a benchmark is meant to stand for."""
 
     version: fields.Version = 1
@@ -79,7 +79,7 @@ def composition(cohort: CaseGroups) -> pl.DataFrame:
     """How many cases each group of each attribute has."""
     rows = []
     for column in cohort.cases.attributes:
-        if grouped := cohort.usual_groups(column):
+        if grouped := cohort.default_groups(column):
             labels, order = grouped
             counts = tally(labels) | {"unknown": labels.null_count()}
             rows += [
@@ -100,11 +100,8 @@ def against_population(cohort: CaseGroups, population: Population) -> pl.DataFra
                 f'{cohort.cases.source} has no column for the population\'s "{name}". '
                 f"{suggest(name, cohort.cases.attributes)}"
             )
-        counts = tally(
-            cohort.labels(column, [group for group in shares if group != OTHERS]).filter(
-                cohort.first_of_patient()
-            )
-        )
+        labels = cohort.labels(column, [group for group in shares if group != OTHERS])
+        counts = tally(labels.filter(cohort.first_of_patient()))
         total = sum(counts.values())
         if not (counts.keys() - {OTHERS}) & shares.keys():
             raise InputError(
@@ -116,19 +113,20 @@ def against_population(cohort: CaseGroups, population: Population) -> pl.DataFra
         )
         for group, share in (shares | ({OTHERS: shares.get(OTHERS, 0.0)} if counts[OTHERS] else {})).items():
             count = counts.get(group, 0)
-            # A population that lists no other group has not measured them as none.
+            # Groups that the population leaves out have no known share, so they are not tested.
             p_value = binomial_p(count, total, share) if group in shares else None
             rows.append((column, group, count, count / total, share if group in shares else None, p_value))
     schema = _KEYS | {"n": pl.Int64, "share": pl.Float64, "population_share": pl.Float64} | _TEST
-    own, wanted = pl.col("share"), pl.col("population_share")
-    return _judged(pl.DataFrame(rows, schema, orient="row"), _far(own, wanted) | (own < wanted / 2))
+    observed, expected = pl.col("share"), pl.col("population_share")
+    large = _far_apart(observed, expected) | (observed < expected / 2)
+    return _with_verdicts(pl.DataFrame(rows, schema, orient="row"), large)
 
 
 def training_against_test(cohort: CaseGroups) -> pl.DataFrame:
     rows = []
     once = cohort.first_of_patient(within_split=True)
     for column in cohort.cases.attributes:
-        if cohort.splits is None or not (grouped := cohort.usual_groups(column)):
+        if cohort.splits is None or not (grouped := cohort.default_groups(column)):
             continue
         labels, order = grouped
         training, test = (
@@ -138,25 +136,12 @@ def training_against_test(cohort: CaseGroups) -> pl.DataFrame:
         for group in order if all(sizes) else ():
             first, second = training.get(group, 0), test.get(group, 0)
             if first or second:
-                rows.append(
-                    (
-                        column,
-                        group,
-                        first,
-                        second,
-                        first / sizes[0],
-                        second / sizes[1],
-                        fisher_p(first, sizes[0], second, sizes[1]),
-                    )
-                )
-    schema = _KEYS | {
-        "training_n": pl.Int64,
-        "test_n": pl.Int64,
-        "training_share": pl.Float64,
-        "test_share": pl.Float64,
-    }
+                p_value = fisher_p(first, sizes[0], second, sizes[1])
+                rows.append((column, group, first, second, first / sizes[0], second / sizes[1], p_value))
+    schema = _KEYS | dict.fromkeys(("training_n", "test_n"), pl.Int64)
+    schema |= dict.fromkeys(("training_share", "test_share"), pl.Float64)
     table = pl.DataFrame(rows, schema | _TEST, orient="row")
-    return _judged(table, _far(pl.col("training_share"), pl.col("test_share")))
+    return _with_verdicts(table, _far_apart(pl.col("training_share"), pl.col("test_share")))
 
 
 def population_findings(table: pl.DataFrame, population: Population) -> Iterator[Finding]:
@@ -173,26 +158,25 @@ def shift_findings(table: pl.DataFrame) -> Iterator[Finding]:
         )
 
 
-def _far(first: pl.Expr, second: pl.Expr) -> pl.Expr:
+def _far_apart(first: pl.Expr, second: pl.Expr) -> pl.Expr:
     return (first - second).abs() >= LARGE_GAP - 1e-9
 
 
-def _judged(table: pl.DataFrame, large: pl.Expr) -> pl.DataFrame:
+def _with_verdicts(table: pl.DataFrame, large: pl.Expr) -> pl.DataFrame:
     adjusted = pl.Series("p_adjusted", holm(table["p_value"].to_numpy()), nan_to_null=True)
     return table.with_columns(adjusted).with_columns(
         differs=(large & (pl.col("p_adjusted") <= ALPHA)).fill_null(False)
     )
 
 
-def _gaps(table: pl.DataFrame, own: str, other: str) -> Iterator[tuple[str, str]]:
+def _gaps(table: pl.DataFrame, column: str, other: str) -> Iterator[tuple[str, str]]:
     for (attribute,), rows in table.filter("differs").group_by("attribute", maintain_order=True):
-        largest = rows.sort((pl.col(own) - pl.col(other)).abs(), descending=True, maintain_order=True)
+        largest = rows.sort((pl.col(column) - pl.col(other)).abs(), descending=True, maintain_order=True)
         gaps = [
-            f"{row['group']} is {percent_text(row[own])} against {percent_text(row[other])} "
+            f"{row['group']} is {percent_text(row[column])} against {percent_text(row[other])} "
             f"({p_text(row['p_adjusted'])})"
             for row in largest.head(3).iter_rows(named=True)
         ]
-        yield (
-            str(attribute),
-            "; ".join(gaps + ([f"and {counted(rows.height - 3, 'more group')}"] if rows.height > 3 else [])),
-        )
+        if rows.height > 3:
+            gaps.append(f"and {counted(rows.height - 3, 'more group')}")
+        yield str(attribute), "; ".join(gaps)

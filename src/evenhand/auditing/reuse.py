@@ -30,7 +30,6 @@ _CONDITIONS = {
     licences.RESEARCH_ONLY: "for research only",
     licences.SHARE_ALIKE: "keeping the licence on any data that you share",
 }
-_MODEL_AS_DERIVATIVE = ", and it is unsettled whether a model is one"
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Use:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ReuseAnswer:
     question: str
     verdict: Verdict
     why: str
@@ -74,11 +73,11 @@ USES = (
 )
 
 
-def answers(card: Card, others: Sequence[Card] = ()) -> list[Answer]:
+def answers(card: Card, others: Sequence[Card] = ()) -> list[ReuseAnswer]:
     """The usual questions, and one on merging for each of `others`."""
-    found = [Answer(use.question, *_reply(card, use)) for use in USES]
+    found = [ReuseAnswer(use.question, *_reply(card, use)) for use in USES]
     return found + [
-        Answer(f'May I merge it with "{other.name}" and share the result?', *_merge(card, other))
+        ReuseAnswer(f'May I merge it with "{other.name}" and share the result?', *_merge(card, other))
         for other in others
     ]
 
@@ -89,17 +88,17 @@ def _reply(card: Card, use: Use) -> Reply:
         if licence_unreported(card):
             return "unclear", "The card names no licence."
         return "no", "No source states a licence, so all rights are reserved."
-    replies = [_statement_reply(one, use) for one in stated]
+    replies = [_statement_reply(statement, use) for statement in stated]
     if len({verdict for verdict, _ in replies}) > 1:
         said = [
-            f"{one.source}: {why or f'Allowed by {one.name}.'}"
-            for one, (_, why) in zip(stated, replies, strict=True)
+            f"{statement.source}: {why or f'Allowed by {statement.name}.'}"
+            for statement, (_, why) in zip(stated, replies, strict=True)
         ]
         return "unclear", f"The sources differ. By {' By '.join(said)}"
     verdict, why = replies[0][0], " ".join(dict.fromkeys(why for _, why in replies))
     if verdict != "yes":
         return verdict, why
-    why = f"Allowed by {listed(dict.fromkeys(one.name for one in stated))}{_conditions(stated)}."
+    why = f"Allowed by {listed(dict.fromkeys(statement.name for statement in stated))}{_conditions(stated)}."
     return ("unclear", f"{why} But {doubt}.") if (doubt := _doubt(card)) else ("yes", why)
 
 
@@ -127,28 +126,27 @@ def _statement_reply(stated: Statement, use: Use) -> Reply:
 
     if stated.incompatibility:
         return "unclear", f"The licences cannot all be met: {stated.incompatibility}."
-    if any(licence.kind == "reserved" for licence in stated.binding):
+    if stated.reserves_rights:
         return "no", "All rights are reserved."
     if barring := stated.terms & use.forbidden_by:
-        if barring <= {added.term for added in stated.contradictions}:
+        if barring <= stated.contradictions.keys():
             return "unclear", f"{stated.name} allows it, but by an added term {because(barring)}."
         return "no", f"Under {stated.name}, {because(barring)}."
     if doubts := stated.terms & use.doubted_by:
-        return (
-            "unclear",
-            f"Under {stated.name}, {because(doubts)}{'' if doubts & _ASK else _MODEL_AS_DERIVATIVE}.",
-        )
-    if stated.unread or not all(one.understood or use.grants <= stated.grants for one in stated.binding):
+        caveat = "" if doubts & _ASK else ", and it is unsettled whether a model is one"
+        return "unclear", f"Under {stated.name}, {because(doubts)}{caveat}."
+    if stated.unrecognised or not all(
+        licence.understood or use.grants <= stated.grants for licence in stated.binding
+    ):
         return "unclear", f"No wording that settles it was found in {stated.name}. Read the terms."
     return "yes", ""
 
 
 def _merge(card: Card, other: Card) -> Reply:
-    replies = [_reply(one, _SHARE_CHANGED) for one in (card, other)]
-    pairs = list(product(statements(card), statements(other)))
+    replies = [_reply(card, _SHARE_CHANGED), _reply(other, _SHARE_CHANGED)]
     clashes = [
         next(filter(None, (licences.clash(*pair) for pair in product(first.binding, second.binding))), None)
-        for first, second in pairs
+        for first, second in product(statements(card), statements(other))
     ]
     for verdict in ("no", "unclear"):
         for whose, (found, why) in zip(("This data", "The other data"), replies, strict=True):
@@ -159,6 +157,8 @@ def _merge(card: Card, other: Card) -> Reply:
     if any(clashes):
         return "unclear", f"It depends on which source is right: {next(filter(None, clashes))}."
     both = [*statements(card), *statements(other)]
-    if licences.SHARE_ALIKE in all_terms(both) and any(one.is_custom or one.contradictions for one in both):
+    if licences.SHARE_ALIKE in all_terms(both) and any(
+        statement.is_custom or statement.contradictions for statement in both
+    ):
         return "unclear", "One set's share-alike term may not admit the other's own conditions."
     return "yes", f"Both sets' terms can be met{_conditions(both)}."

@@ -17,7 +17,7 @@ class Severity(IntEnum):
         return ("note", "warning", "warning", "error")[self]
 
 
-# What `--fail-on` accepts: a level, or one of the review's categories as a step on the same scale.
+# What `fail_on` accepts: a level, or one of the review's categories as a step on the same scale.
 GATES = {
     "any": Severity.NOTE,
     "note": Severity.NOTE,

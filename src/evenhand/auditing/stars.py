@@ -16,7 +16,10 @@ PARTS = {
     "E": ("Kinds of user", "Anyone may reuse the data."),
 }
 _NO_SINGLE_LICENCE = {"A.1.1", "A.1.2"}
-_BARS_REUSE = (licences.LIMITS | {licences.SHARE_ALIKE}) - {licences.NON_COMMERCIAL, licences.RESEARCH_ONLY}
+_LIMITS_ON_RESEARCHERS = (licences.LIMITS | {licences.SHARE_ALIKE}) - {
+    licences.NON_COMMERCIAL,
+    licences.RESEARCH_ONLY,
+}
 
 
 @dataclass(frozen=True)
@@ -38,21 +41,18 @@ class PartGrade:
 
 @dataclass(frozen=True)
 class Stars:
-    low: float
-    high: float
+    low: float  # what the card proves: a fact that is not reported earns nothing
+    high: float  # if all that is not reported turns out well
     failures: tuple[Failure, ...]
-
-    @property
-    def stars(self) -> float:
-        """What the card proves: unknown earns nothing."""
-        return self.low
 
     def parts(self) -> list[PartGrade]:
         failed = [failure.criterion for failure in self.failures if failure.certain]
         low, high = part_stars([failure.criterion for failure in self.failures]), part_stars(failed)
         grades = []
         for part, (title, passed) in PARTS.items():
-            reasons = dict.fromkeys(one.reason for one in self.failures if one.criterion[0] == part)
+            reasons = dict.fromkeys(
+                failure.reason for failure in self.failures if failure.criterion[0] == part
+            )
             otherwise = passed if low[part] == 1 else "Without one clear licence this part cannot score."
             criteria = tuple(dict.fromkeys(criterion for criterion in failed if criterion[0] == part))
             grades.append(
@@ -91,18 +91,17 @@ def grade(card: Card) -> Stars:
 def _licence_failures(card: Card) -> Iterator[Failure]:
     stated = statements(card)
     if not stated:
-        silent = licence_unreported(card)
-        yield Failure(
-            "A.1.2", "The card names no licence." if silent else "No source states a licence.", not silent
-        )
+        unreported = licence_unreported(card)
+        reason = "The card names no licence." if unreported else "No source states a licence."
+        yield Failure("A.1.2", reason, certain=not unreported)
         return
-    if all(one.is_vague for one in stated):
+    if all(statement.is_vague for statement in stated):
         yield Failure("A.1.2", f"{stated[0].name} does not say which licence applies.", False)
         return
-    if conflicts(stated) or any(one.incompatibility for one in stated):
+    if conflicts(stated) or any(statement.incompatibility for statement in stated):
         yield Failure("A.1.1", f"Several licences are in conflict: {licence_label(card)}.")
         return
-    kinds = {licence.kind for one in stated for licence in one.binding}
+    kinds = {licence.kind for statement in stated for licence in statement.binding}
     if kinds == {"reserved"}:
         yield Failure("A.1.2", "All rights are reserved, so no licence is granted.")
         return
@@ -110,7 +109,7 @@ def _licence_failures(card: Card) -> Iterator[Failure]:
         yield Failure("A.2.1", "A bare claim of public domain is not a licence.")
     if "custom" in kinds:
         yield Failure("A.2.2", "The terms are custom.")
-    elif any(one.contradictions for one in stated):
+    elif any(statement.contradictions for statement in stated):
         yield Failure("A.2.2", "Added terms make the licence a custom one.")
     terms = all_terms(stated)
     if licences.PERMISSION in terms:
@@ -118,18 +117,18 @@ def _licence_failures(card: Card) -> Iterator[Failure]:
     if any(entry.covers_all is False for entry in card.licences or ()):
         yield Failure("B.2.1", "The licence does not cover all the data.")
     for part in "DE":
-        if bars := sorted(terms & _BARS_REUSE):
+        if limits := sorted(terms & _LIMITS_ON_RESEARCHERS):
             yield Failure(
-                f"{part}.1.2", f"Even researchers may not change and share it freely ({listed(bars)})."
+                f"{part}.1.2", f"Even researchers may not change and share it freely ({listed(limits)})."
             )
             continue
         if terms & licences.NOT_FOR_PROFIT:
             yield Failure(f"{part}.1.1", "Only research or non-commercial users may change and share it.")
-        if not all(one.understood for one in stated):
+        if not all(statement.understood for statement in stated):
             yield Failure(
                 f"{part}.1.2", "It is not known whether the terms allow changing and sharing.", False
             )
-        elif not terms & licences.NOT_FOR_PROFIT and not all(one.is_open for one in stated):
+        elif not terms & licences.NOT_FOR_PROFIT and not all(statement.is_open for statement in stated):
             yield Failure(f"{part}.1.1", "The terms do not say that any purpose is allowed.", False)
 
 
@@ -142,8 +141,10 @@ def _access_failures(card: Card) -> Iterator[Failure]:
     ):
         value = getattr(card.access, field)
         if value is None:
-            yield from (Failure(one, f'"access.{field}" is not reported.', False) for one in criteria)
+            yield from (
+                Failure(criterion, f'"access.{field}" is not reported.', False) for criterion in criteria
+            )
         elif value is bad:
-            yield from (Failure(one, reason) for one in criteria)
+            yield from (Failure(criterion, reason) for criterion in criteria)
     if card.access.bulk_download is False:
         yield Failure("C.1", "The data cannot be had in one action.")

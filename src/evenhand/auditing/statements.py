@@ -1,7 +1,7 @@
 """What each source says the terms are, and what all of them add up to."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import combinations
@@ -10,7 +10,7 @@ from evenhand.auditing.card import Card, LicenceEntry
 from evenhand.auditing.fields import NOT_APPLICABLE, is_inapplicable
 from evenhand.auditing.licence_names import distinct, identify, mentions
 from evenhand.auditing.licences import LIMITS, SHARE_ALIKE, Licence, clash, custom
-from evenhand.auditing.terms import Restriction, read_terms
+from evenhand.auditing.terms import read_terms
 from evenhand.core.words import listed, name_key, shortened
 
 # These match a whole name, as `name_key` gives it.
@@ -40,35 +40,36 @@ class Statement:
 
     source: str
     licences: tuple[Licence, ...]
-    restrictions: tuple[Restriction, ...] = ()
-    grants: frozenset[str] = frozenset()
-    choice: bool = False  # the user may pick one of the licences
-    unread: tuple[str, ...] = ()  # names, or parts of names, that were not understood
+    restrictions: Mapping[
+        str, str
+    ]  # each added term, with the sentence that states it, or "" if the card lists it
+    grants: frozenset[str]
+    choice: bool  # the user may pick one of the licences
+    unrecognised: tuple[str, ...]  # names, or parts of names, that were not understood
 
     @cached_property
     def binding(self) -> tuple[Licence, ...]:
         """The licences that a user must meet: given a choice, the least demanding."""
-        if not self.choice:
-            return self.licences
-        return (
-            min(self.licences, key=lambda one: (not one.understood, len(one.terms & LIMITS), len(one.terms))),
-        )
+        return (min(self.licences, key=_demands),) if self.choice else self.licences
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        added = {restriction.term for restriction in self.restrictions}
-        return frozenset(added.union(*(licence.terms for licence in self.binding)))
+        return frozenset(self.restrictions).union(*(licence.terms for licence in self.binding))
 
     @property
     def is_custom(self) -> bool:
         return any(licence.kind == "custom" for licence in self.binding)
 
     @property
+    def reserves_rights(self) -> bool:
+        return any(licence.kind == "reserved" for licence in self.binding)
+
+    @property
     def is_vague(self) -> bool:
-        """Whether it says that there is a licence, but not which: "see website", "Creative Commons"."""
+        """Whether the source says that there is a licence, but not which: "see website", "Creative Commons"."""
         return (
-            len(self.licences) == len(self.unread) == 1
-            and bool(_VAGUE.fullmatch(name_key(self.unread[0])))
+            len(self.licences) == len(self.unrecognised) == 1
+            and bool(_VAGUE.fullmatch(name_key(self.unrecognised[0])))
             and self.is_custom
             and not (self.restrictions or self.grants)
         )
@@ -76,11 +77,11 @@ class Statement:
     @cached_property
     def understood(self) -> bool:
         """Whether `terms` can be taken as complete."""
-        if self.unread and not self.is_custom:
+        if self.unrecognised and not self.is_custom:
             return False  # the words beside the name may take something back
-        listed_in_card = any(not one.quote and one.term in LIMITS for one in self.restrictions)
+        listed_in_card = any(term in LIMITS and not quote for term, quote in self.restrictions.items())
         spelt_out = listed_in_card or {"share", "change"} <= self.grants
-        return all(one.understood or (one.kind == "custom" and spelt_out) for one in self.binding)
+        return all(licence.understood or (licence.kind == "custom" and spelt_out) for licence in self.binding)
 
     @cached_property
     def is_open(self) -> bool | None:
@@ -89,16 +90,24 @@ class Statement:
             return None
         if self.terms & LIMITS or (self.is_custom and len(self.grants) < 3):
             return False
-        known = all(one.understood or one.certified_open or one.kind == "custom" for one in self.binding)
+        known = all(
+            licence.understood or licence.certified_open or licence.kind == "custom"
+            for licence in self.binding
+        )
         return True if known else None
 
     @cached_property
-    def contradictions(self) -> tuple[Restriction, ...]:
-        """Added conditions that take back what a standard licence grants."""
-        if not all(licence.understood and licence.kind != "reserved" for licence in self.binding):
-            return ()
-        own = frozenset[str]().union(*(licence.terms for licence in self.binding))
-        return tuple(one for one in self.restrictions if one.term in (LIMITS | {SHARE_ALIKE}) - own)
+    def contradictions(self) -> Mapping[str, str]:
+        """The restrictions that take back what a standard licence grants."""
+        if not all(licence.understood for licence in self.binding) or self.reserves_rights:
+            return {}
+        granted = (LIMITS | {SHARE_ALIKE}).difference(*(licence.terms for licence in self.binding))
+        return {term: quote for term, quote in self.restrictions.items() if term in granted}
+
+    @property
+    def additions(self) -> Mapping[str, str]:
+        """The restrictions that the name alone does not tell of."""
+        return self.restrictions if self.is_custom else self.contradictions
 
     @cached_property
     def incompatibility(self) -> str | None:
@@ -111,8 +120,7 @@ class Statement:
     @property
     def label(self) -> str:
         """The name, with any limits that it adds."""
-        added = self.restrictions if self.is_custom else self.contradictions
-        limits = [one.term for one in added if one.term in LIMITS | {SHARE_ALIKE}]
+        limits = [term for term in self.additions if term in LIMITS | {SHARE_ALIKE}]
         return f"{self.name} ({', '.join(limits)})" if limits else self.name
 
     def agrees_with(self, other: "Statement") -> bool:
@@ -121,13 +129,15 @@ class Statement:
             names = {name_key(statement.name) for statement in (self, other)} - {name_key(custom().name)}
             if not (limits[0] == limits[1] if all(limits) else len(names) < 2):
                 return False
-        shared = [
-            [any(one.matches(two) for two in second.licences) for one in first.licences]
-            for first, second in ((self, other), (other, self))
-        ]
-        return all(
-            (any if side.choice else all)(found) for side, found in zip((self, other), shared, strict=True)
-        )
+        return self._is_named_by(other) and other._is_named_by(self)
+
+    def _is_named_by(self, other: "Statement") -> bool:
+        named = (any(map(licence.matches, other.licences)) for licence in self.licences)
+        return any(named) if self.choice else all(named)
+
+
+def _demands(licence: Licence) -> tuple[bool, int, int]:
+    return not licence.understood, len(licence.terms & LIMITS), len(licence.terms)
 
 
 def statements(card: Card) -> tuple[Statement, ...]:
@@ -146,6 +156,10 @@ def conflicts(stated: Sequence[Statement]) -> bool:
     return any(not first.agrees_with(second) for first, second in combinations(stated, 2))
 
 
+def any_vague(stated: Sequence[Statement]) -> bool:
+    return any(statement.is_vague for statement in stated)
+
+
 def all_terms(stated: Sequence[Statement]) -> frozenset[str]:
     """Where sources differ, a careful user meets the strictest."""
     return frozenset[str]().union(*(statement.terms for statement in stated))
@@ -159,11 +173,11 @@ def openness(stated: Sequence[Statement]) -> bool | None:
 def licence_label(card: Card) -> str:
     stated = statements(card)
     versioned = {
-        one.licences[0].family
-        for one in stated
-        if one.label == one.licences[0].name and one.licences[0].version
+        statement.licences[0].family
+        for statement in stated
+        if statement.label == statement.licences[0].name and statement.licences[0].version
     }
-    labels = dict.fromkeys(one.label for one in stated if one.label not in versioned)
+    labels = dict.fromkeys(statement.label for statement in stated if statement.label not in versioned)
     return "; ".join(labels) or ("not reported" if licence_unreported(card) else "none")
 
 
@@ -186,41 +200,33 @@ def licence_group(card: Card) -> str:
     if family in ("modified or combined", "none", "not reported"):
         return family
     licence = statements(card)[0].licences[0]
-    return (
-        "Creative Commons"
-        if licence.kind == "creative commons"
-        else "other standard"
-        if licence.standard
-        else "custom"
-    )
+    if licence.kind == "creative commons":
+        return "Creative Commons"
+    return "other standard" if licence.kind in ("content", "software") else "custom"
 
 
 def promise_kept(card: Card) -> bool | None:
     """Whether every source states the licence promised at review, with no limit added."""
     promised = named_statement(card.promised_licence or "", "the promise")
     stated = statements(card)
-    if promised is None or licence_unreported(card) or any(one.is_vague for one in (promised, *stated)):
+    if not promised or promised.is_vague or licence_unreported(card) or any_vague(stated):
         return None
     return bool(stated) and all(
-        one.agrees_with(promised) and {added.term for added in one.contradictions} <= promised.terms
-        for one in stated
+        statement.agrees_with(promised) and promised.terms.issuperset(statement.contradictions)
+        for statement in stated
     )
 
 
-def meaning(entry: LicenceEntry) -> Hashable:
+def comparison_key(entry: LicenceEntry) -> Hashable:
     """What an entry states, so that two spellings of the same terms compare equal."""
     stated = read_statement(entry, "")
     if stated is None:
         return None
-    names = frozenset(one.family if one.kind == "custom" else one.name for one in stated.licences)
-    return (
-        names,
-        stated.terms,
-        stated.choice,
-        stated.is_vague,
-        stated.is_custom or stated.understood,
-        entry.covers_all is False,
+    names = frozenset(
+        licence.family if licence.kind == "custom" else licence.name for licence in stated.licences
     )
+    readable = stated.is_custom or stated.understood
+    return names, stated.terms, stated.choice, stated.is_vague, readable, entry.covers_all is False
 
 
 def named_statement(names: str | Sequence[str], source: str) -> Statement | None:
@@ -234,26 +240,25 @@ def _statements(entries: tuple[LicenceEntry, ...]) -> tuple[Statement, ...]:
         for number, entry in enumerate(entries, 1)
     )
     stated = tuple(statement for statement in read if statement)
-    kinds = {licence.kind for one in stated if not one.is_vague for licence in one.licences}
+    kinds = {licence.kind for statement in stated if not statement.is_vague for licence in statement.licences}
     if not kinds:
         return stated[:1]
-    # A vague source yields to one that names a licence, unless it says "Creative Commons" and none is.
+    # A vague source is ignored if another names a licence, unless "Creative Commons" conflicts with that one.
     return tuple(
-        one
-        for one in stated
-        if not one.is_vague or ("creative commons" not in kinds and _SOME_CC.fullmatch(name_key(one.name)))
+        statement
+        for statement in stated
+        if not statement.is_vague
+        or ("creative commons" not in kinds and _SOME_CC.fullmatch(name_key(statement.name)))
     )
 
 
 @lru_cache(maxsize=4096)
 def read_statement(entry: LicenceEntry, source: str) -> Statement | None:
     names = [
-        name
-        for name in entry.licence
-        if not _NO_LICENCE.fullmatch(name_key(name)) and not is_inapplicable(name)
+        name for name in entry.licence if not (_NO_LICENCE.fullmatch(name_key(name)) or is_inapplicable(name))
     ]
     found: list[Licence] = []
-    texts, unread = [], []
+    texts, unrecognised = [], []
     for name in names:
         parts = [identify(name)]
         if not parts[0]:  # an SPDX expression, or a name with its abbreviation in brackets
@@ -265,20 +270,20 @@ def read_statement(entry: LicenceEntry, source: str) -> Statement | None:
         elif _CUSTOM.fullmatch(name_key(name)):
             found.append(custom())
         else:
-            reading = read_terms(name)
-            found += reading.licences or [custom(f'"{shortened(" ".join(name.split()))}"')]
+            parsed = read_terms(name)
+            found += parsed.licences or [custom(f'"{shortened(" ".join(name.split()))}"')]
             texts.append(name)
-            if not reading.restrictions and not reading.grants and _says_more(name):
-                unread.append(name)
+            if not parsed.restrictions and not parsed.grants and _says_more(name):
+                unrecognised.append(name)
     if entry.terms and entry.terms != NOT_APPLICABLE:
         texts.append(entry.terms)
         if in_text := read_terms(entry.terms).licences:
             # "other" on a platform often stands for a standard licence that its file then gives.
             found = [licence for licence in found if licence != custom()] + list(in_text)
-    readings = [read_terms(text) for text in texts]
-    restrictions = {term: Restriction(term) for term in entry.extra_terms}
-    restrictions = {one.term: one for reading in readings for one in reading.restrictions} | restrictions
-    grants = frozenset[str]().union(*(reading.grants for reading in readings))
+    parsed_texts = [read_terms(text) for text in texts]
+    restrictions = {term: quote for parsed in parsed_texts for term, quote in parsed.restrictions.items()}
+    restrictions |= dict.fromkeys(entry.extra_terms, "")
+    grants = frozenset[str]().union(*(parsed.grants for parsed in parsed_texts))
     if not found:
         only_asks_credit = bool(restrictions) and not grants and not LIMITS.intersection(restrictions)
         if only_asks_credit or not (restrictions or texts):
@@ -287,7 +292,7 @@ def read_statement(entry: LicenceEntry, source: str) -> Statement | None:
     licences = tuple(distinct(found))
     either = len(names) == 1 and re.search(r"(?i)\sor\s(?!later)", names[0]) and " AND " not in names[0]
     choice = bool(either) and len(licences) > 1
-    return Statement(source, licences, tuple(restrictions.values()), grants, choice, tuple(unread))
+    return Statement(source, licences, restrictions, grants, choice, tuple(unrecognised))
 
 
 def _says_more(name: str) -> bool:

@@ -1,6 +1,7 @@
 """Reading a LICENSE file or a paragraph of terms in English: which licence, and which restrictions."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -83,7 +84,7 @@ _GRANTS = {
     "any purpose": re.compile(rf"{_GRANT}{_GAP}\b(?:for any purpose|without (?:any )?restrictions?)"),
 }
 
-# A phrase that stands only in a licence's full text, and where its name is then found.
+# A phrase found only in a licence's full text, and that licence. With None, the first group names it.
 _FULL_TEXTS = [
     (re.compile(pattern), name)
     for pattern, name in (
@@ -108,8 +109,8 @@ _FULL_TEXTS = [
         (r"redistribution and use in source and binary forms", "BSD-2-Clause"),
     )
 ]
-# Sentences of those texts speak like this; what an organiser adds speaks of "the data".
-_LEGAL_VOICE = re.compile(
+# Words that mark a sentence as part of a standard text. What an organiser adds speaks of "the data".
+_LEGAL_WORDING = re.compile(
     r"licensor|\blicen[cs]es?\b|licensed (?:material|rights)|adapted material|\bthe (?:work|program|library)\b|"
     r"covered (?:work|software)|affirmer|creative commons|contributor|\bconvey|object code|source code|"
     r"\bthe document\b|\bsections?\b|\bsoftware\b|"
@@ -118,28 +119,22 @@ _LEGAL_VOICE = re.compile(
 
 
 @dataclass(frozen=True)
-class Restriction:
-    term: str
-    quote: str = ""  # the sentence that states it; empty if the card names the term itself
-
-
-@dataclass(frozen=True)
-class Reading:
+class ParsedTerms:
     licences: tuple[Licence, ...]
-    restrictions: tuple[Restriction, ...]
+    restrictions: Mapping[str, str]  # each term, with the sentence that states it
     grants: frozenset[str]  # of "share", "change" and "any purpose"
 
 
 @lru_cache(maxsize=1024)
-def read_terms(text: str) -> Reading:
+def read_terms(text: str) -> ParsedTerms:
     full_text = _full_text_licence(text)
     # An unknown legal text, such as a translation, names other licences in passing: only its title counts.
     legal = "creative commons corporation" in folded(text) or folded(text).count("this licen") >= 10
     found = [full_text] if full_text else mentions(_title(text))[0] if legal else []
-    restrictions: dict[str, Restriction] = {}
+    restrictions: dict[str, str] = {}
     grants: set[str] = set()
     for sentence in _sentences(text):
-        if full_text and _LEGAL_VOICE.search(folded(sentence)):
+        if full_text and _LEGAL_WORDING.search(folded(sentence)):
             continue
         named, rest = mentions(sentence)
         if not (full_text or legal) and not re.search(r"(?i)\b(?:not|no longer) (?:\w+ )?under\b", sentence):
@@ -147,7 +142,7 @@ def read_terms(text: str) -> Reading:
         rest = _HARMLESS.sub(" ; ", rest)
         terms = [term for term, pattern in _RESTRICTIONS.items() if pattern.search(rest)]
         for term in _without_qualified(terms, rest):
-            restrictions.setdefault(term, Restriction(term, shortened(sentence, MAX_QUOTE)))
+            restrictions.setdefault(term, shortened(sentence, MAX_QUOTE))
         if not licences.LIMITS.intersection(terms) - {licences.NON_COMMERCIAL, licences.RESEARCH_ONLY}:
             grants |= {grant for grant, pattern in _GRANTS.items() if pattern.search(rest)}
     if not (found or legal) and not licences.LIMITS.intersection(restrictions):
@@ -155,7 +150,7 @@ def read_terms(text: str) -> Reading:
             found.append(licences.PUBLIC_DOMAIN)
         elif "all rights reserved" in folded(text) and not grants:
             found.append(licences.RESERVED)
-    return Reading(tuple(distinct(found)), tuple(restrictions.values()), frozenset(grants))
+    return ParsedTerms(tuple(distinct(found)), restrictions, frozenset(grants))
 
 
 def _without_qualified(terms: list[str], sentence: str) -> list[str]:
@@ -167,11 +162,8 @@ def _without_qualified(terms: list[str], sentence: str) -> list[str]:
         r"commercial \w+,? (?:or|nor|and)\b",
         sentence,
     ):
-        return [
-            term
-            for term in terms
-            if term not in (licences.NO_SHARING, licences.NO_DERIVATIVES, licences.NO_TRAINING)
-        ]
+        qualified = (licences.NO_SHARING, licences.NO_DERIVATIVES, licences.NO_TRAINING)
+        return [term for term in terms if term not in qualified]
     return terms
 
 

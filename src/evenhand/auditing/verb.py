@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from evenhand.auditing.assessment import Assessment, AuditFacts, assess, audit_part, view_cohort
+from evenhand.auditing.assessment import Assessment, AuditFacts, analyse_cohort, assess, audit_part
 from evenhand.auditing.card import Card
 from evenhand.auditing.cohort import CaseGroups
 from evenhand.auditing.licence_names import identify
 from evenhand.auditing.policy import Policy, known_level
-from evenhand.auditing.read.cards import DocumentLike, parse_card, read_card, read_dossiers, read_model
+from evenhand.auditing.read.cards import DocumentLike, load_cards, parse_card, read_card, read_model
 from evenhand.auditing.report.datasheet import datasheet
 from evenhand.auditing.representation import Population
 from evenhand.auditing.result import Audit
@@ -63,17 +63,17 @@ def audit(
             f"A population is compared with the cases table. Name that table too, with {option('cases')}."
         )
     settings = [Path(given) for given in (policy, population) if isinstance(given, str | os.PathLike)]
-    dossiers, notes = read_dossiers(cards, skip=settings)
+    loaded_cards, notes = load_cards(cards, skip=settings)
     others = [
         _other_data(name) for name in ([merge_with] if isinstance(merge_with, str | Path) else merge_with)
     ]
-    view = None
+    analysis = None
     if cases is not None:
         cohort = CaseGroups(read_cases(cases))
         reference = None if population is None else read_model(Population, population, "the population")
-        view = view_cohort(cohort, reference)
-    assessments = [assess(dossier, view, venue, others) for dossier in dossiers]
-    part = audit_part(assessments, view, venue, level)
+        analysis = analyse_cohort(cohort, reference)
+    assessments = [assess(loaded, analysis, venue, others) for loaded in loaded_cards]
+    part = audit_part(assessments, analysis, venue, level)
     part = replace(part, notes=(*notes, *part.notes), files=dict(_files(assessments)))
     return Audit([part], title="Benchmark audit")
 
@@ -99,7 +99,7 @@ def _other_data(name: str | Path) -> Card:
 
 def _files(assessments: Sequence[Assessment]) -> Iterator[tuple[str, bytes]]:
     for number, assessment in enumerate(assessments, 1):
-        slug = re.sub(r"[^a-z0-9]+", "-", assessment.dossier.card.name.lower())[:40].strip("-")
+        slug = re.sub(r"[^a-z0-9]+", "-", assessment.loaded.card.name.lower())[:40].strip("-")
         folder = f"cards/{number}-{slug or 'card'}/" if len(assessments) > 1 else ""
-        yield f"{folder}croissant.json", croissant_bytes(assessment.dossier)
+        yield f"{folder}croissant.json", croissant_bytes(assessment.loaded)
         yield f"{folder}datasheet.md", datasheet(assessment).encode(errors="replace")

@@ -1,1 +1,1 @@
-"""Many cards to the state of a field: screening, agreement, and figures with their denominators."""
+"""The state of a field, from many cards: screening, agreement, and figures with their denominators."""

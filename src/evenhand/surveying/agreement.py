@@ -7,9 +7,9 @@ from itertools import combinations
 import polars as pl
 
 from evenhand.auditing.card import value_at
+from evenhand.surveying.equivalence import comparison_key
 from evenhand.surveying.form import FIELDS, cell_of
-from evenhand.surveying.merging import Task
-from evenhand.surveying.sameness import meaning
+from evenhand.surveying.merging import MergedTask
 
 _AGREEMENT = {
     "field": pl.String,
@@ -31,7 +31,7 @@ def cohen_kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float | None:
     return (total * agreed - chance) / (total**2 - chance) if chance < total**2 else None
 
 
-def agreement_table(tasks: Sequence[Task]) -> pl.DataFrame:
+def agreement_table(tasks: Sequence[MergedTask]) -> pl.DataFrame:
     """One row for each field that anyone filled in, from the answers before any decision."""
     cards = [(a.card, b.card) for task in tasks for a, b in combinations(task.screenings, 2)]
     decided = Counter(name for task in tasks for name in task.decisions)
@@ -39,7 +39,7 @@ def agreement_table(tasks: Sequence[Task]) -> pl.DataFrame:
     rows = []
     for name, field in FIELDS.items():
         pairs = [
-            (meaning(field, value_at(a, name)), meaning(field, value_at(b, name)))
+            (comparison_key(field, value_at(a, name)), comparison_key(field, value_at(b, name)))
             for a, b in cards
             if name not in a.unsettled and name not in b.unsettled
         ]
@@ -50,7 +50,7 @@ def agreement_table(tasks: Sequence[Task]) -> pl.DataFrame:
     return pl.DataFrame(rows, _AGREEMENT, orient="row")
 
 
-def disagreement_table(tasks: Sequence[Task]) -> pl.DataFrame:
+def disagreement_table(tasks: Sequence[MergedTask]) -> pl.DataFrame:
     """One row for each task and field on which screeners differ. It reads back as a sheet of decisions."""
     most = max((len(answers) for task in tasks for answers in task.disputes.values()), default=2)
     sides = [f"{column}_{number}" for number in range(1, most + 1) for column in ("screener", "answer")]

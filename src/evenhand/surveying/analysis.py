@@ -1,4 +1,4 @@
-"""Merged tasks to the survey's tables."""
+"""Makes the survey's tables from the merged tasks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.auditing.countries import card_countries, continent_shares
+from evenhand.auditing.fields import items_of
 from evenhand.core.part import Part
 from evenhand.core.words import counted, quoted
 from evenhand.runtime import progress
@@ -15,20 +16,22 @@ from evenhand.surveying import anonymity, audit_questions, figures, questions
 from evenhand.surveying.agreement import agreement_table, disagreement_table
 from evenhand.surveying.coverage import MAX_VALUES, coverage_table
 from evenhand.surveying.listing import task_table
-from evenhand.surveying.merging import Task
+from evenhand.surveying.merging import MergedTask
 from evenhand.surveying.screenings import Remarks
 from evenhand.surveying.tallies import (
     Tally,
     ask,
     ask_labels,
     at_level,
-    check_tallies,
     choice_tallies,
+    label_counts,
     relabelled,
+    yes_no_tallies,
 )
-from evenhand.surveying.units import Units, find_units
+from evenhand.surveying.units import SurveyUnits, find_units
 
-_MIN_COMPARED = 5  # tasks that a label needs to be followed over years and venues
+_ALWAYS_COMPARED = ("category", "case", "access", "undocumented")  # topics followed over years and venues
+_MIN_COMPARED = 5  # tasks that an item of any other topic needs for that
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class SurveyFacts:
 SurveyPart: TypeAlias = Part[SurveySettings, SurveyFacts]
 
 
-def analyse(tasks: Sequence[Task], remarks: Remarks, *, aggregate_only: bool) -> SurveyPart:
+def analyse(tasks: Sequence[MergedTask], remarks: Remarks, *, aggregate_only: bool) -> SurveyPart:
     units = find_units(tasks)
     tallies, outcomes = _tallies(units, remarks, aggregate_only)
     amounts = {}
@@ -65,8 +68,8 @@ def analyse(tasks: Sequence[Task], remarks: Remarks, *, aggregate_only: bool) ->
     _note_unknown_countries(tasks, remarks)
 
     compared = [tally for tally in tallies if _is_compared(tally)]
-    years = np.array([float(one[0]) if isinstance(one, tuple) else np.nan for one in outcomes["year"]])
-    venues = [one[0] if isinstance(one, tuple) else None for one in outcomes["venue"]]
+    years = np.array([(items_of(outcome) or [np.nan])[0] for outcome in outcomes["year"]], float)
+    venues = [(items_of(outcome) or [None])[0] for outcome in outcomes["venue"]]
     by_year, trends = figures.year_tables(compared, years, units.series)
     disagreements = disagreement_table(tasks)
     tables = {
@@ -95,50 +98,43 @@ def analyse(tasks: Sequence[Task], remarks: Remarks, *, aggregate_only: bool) ->
 
 
 def _tallies(
-    units: Units, remarks: Remarks, aggregate_only: bool
+    units: SurveyUnits, remarks: Remarks, aggregate_only: bool
 ) -> tuple[list[Tally], dict[str, Sequence[Any]]]:
     """Also returns each task's outcome, by the id of the question."""
     tallies: list[Tally] = []
     outcomes: dict[str, Sequence[Any]] = {}
-    checks, choices = audit_questions.checks(), [*audit_questions.choices(), *questions.choices()]
-    with progress.track("Counting", len(checks) + len(choices)) as advance:
-        for group in checks:
-            for tally, own in check_tallies(group, units):
+    yes_no, choices = audit_questions.yes_no_questions(), [*audit_questions.choices(), *questions.choices()]
+    with progress.track("Counting", len(yes_no) + len(choices)) as advance:
+        for group in yes_no:
+            for tally, by_task in yes_no_tallies(group, units):
                 tallies.append(tally)
-                outcomes[tally.check.id] = own
+                outcomes[tally.item.id] = by_task
             advance(1)
         for choice in choices:
-            own = ask_labels(choice, units)
-            counted_outcomes = at_level(choice, own, units, remarks)
+            by_task = ask_labels(choice, units)
+            counted_outcomes = at_level(choice, by_task, units, remarks)
             if aggregate_only:
-                shown = anonymity.label_filter(choice, own, units)
-                own, counted_outcomes = relabelled(own, shown), relabelled(counted_outcomes, shown)
+                shown = anonymity.label_filter(choice, by_task, units)
+                by_task, counted_outcomes = relabelled(by_task, shown), relabelled(counted_outcomes, shown)
             tallies += choice_tallies(choice, counted_outcomes)
-            outcomes[choice.id] = own
+            outcomes[choice.id] = by_task
             advance(1)
     return tallies, outcomes
 
 
 def _is_compared(tally: Tally) -> bool:
-    if tally.level != "task" or tally.check.topic == "partly-documented" or tally.denominator.silent.all():
+    if tally.level != "task" or tally.item.topic == "partly-documented" or tally.denominator.unreported.all():
         return False
-    return (
-        tally.check.topic in ("category", "case", "access", "undocumented")
-        or tally.hits.sum() >= _MIN_COMPARED
-    )
+    return tally.item.topic in _ALWAYS_COMPARED or tally.hits.sum() >= _MIN_COMPARED
 
 
-def _currencies(tasks: Sequence[Task], remarks: Remarks) -> list[str]:
-    paying = [
-        task
-        for task in tasks
-        if any(isinstance(one, float) for one in task.answers("challenge.prize_amount"))
-    ]
+def _currencies(tasks: Sequence[MergedTask], remarks: Remarks) -> list[str]:
     codes = {
         task.label: set(map(questions.currency_of, task.answers("challenge.prize_currency")))
-        for task in paying
+        for task in tasks
+        if any(isinstance(amount, float) for amount in task.answers("challenge.prize_amount"))
     }
-    if unclear := [label for label, own in codes.items() if "" in own]:
+    if unclear := [label for label, currencies in codes.items() if "" in currencies]:
         remarks.notes.append(
             f"The prize of {counted(len(unclear), 'task')} has no currency code, such as USD or EUR, and enters "
             f"no median: {quoted(unclear)}."
@@ -146,8 +142,9 @@ def _currencies(tasks: Sequence[Task], remarks: Remarks) -> list[str]:
     return sorted(set().union(*codes.values()) - {""})
 
 
-def _note_unknown_countries(tasks: Sequence[Task], remarks: Remarks) -> None:
-    if names := {name for task in tasks for one in task.screenings for name in card_countries(one.card)[1]}:
+def _note_unknown_countries(tasks: Sequence[MergedTask], remarks: Remarks) -> None:
+    cards = [screening.card for task in tasks for screening in task.screenings]
+    if names := {name for card in cards for name in card_countries(card)[1]}:
         remarks.notes.append(
             f"Not counted as countries: {quoted(sorted(names), most=20)}. Use ISO names or codes."
         )
@@ -155,14 +152,14 @@ def _note_unknown_countries(tasks: Sequence[Task], remarks: Remarks) -> None:
 
 def _coverage(outcomes: dict[str, Sequence[Any]], remarks: Remarks) -> pl.DataFrame:
     for name in ("modality", "body-region"):
-        if len({label for one in outcomes[name] if isinstance(one, tuple) for label in one}) > MAX_VALUES:
+        if len(label_counts(outcomes[name])) > MAX_VALUES:
             remarks.notes.append(f'coverage.csv holds only the {MAX_VALUES} commonest values of "{name}".')
     return coverage_table(
         outcomes["modality"], outcomes["body-region"], outcomes["continent"], [*continent_shares()]
     )
 
 
-def _facts(units: Units, remarks: Remarks) -> SurveyFacts:
+def _facts(units: SurveyUnits, remarks: Remarks) -> SurveyFacts:
     tasks = units.tasks
     return SurveyFacts(
         tasks=len(tasks),

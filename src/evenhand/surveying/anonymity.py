@@ -6,20 +6,21 @@ from typing import Any
 
 import polars as pl
 
+from evenhand.auditing.fields import items_of
 from evenhand.core.words import counted
-from evenhand.surveying.measures import Choice
+from evenhand.surveying.measures import ChoiceQuestion
 from evenhand.surveying.screenings import Remarks, folded
-from evenhand.surveying.units import Units
+from evenhand.surveying.units import SurveyUnits
 
 OTHER = "other"
-MIN_SERIES = 3  # that must share a typed label before it is shown
+MIN_SERIES = 3  # a label that screeners typed is shown only if this many series share it
 
 
-def label_filter(choice: Choice, outcomes: Sequence[Any], units: Units) -> Callable[[str], str]:
-    """Keep the vocabulary's own terms, and labels that several series share and that hold no name."""
+def label_filter(choice: ChoiceQuestion, outcomes: Sequence[Any], units: SurveyUnits) -> Callable[[str], str]:
+    """Keep the vocabulary's terms, and labels that several series share and that hold no name."""
     series: dict[str, set[int]] = {}
     for outcome, cluster in zip(outcomes, units.series, strict=True):
-        for label in outcome if isinstance(outcome, tuple) else ():
+        for label in items_of(outcome):
             series.setdefault(label, set()).add(int(cluster))
     typed = [label for label in series if choice.usual is not None and label not in choice.usual]
     names = _names(units) if typed else set()
@@ -46,20 +47,14 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W\d_]+|\d+", folded(text)))
 
 
-def _names(units: Units) -> set[tuple[str, ...]]:
+def _names(units: SurveyUnits) -> set[tuple[str, ...]]:
     """Every name that any screener gave, also without its numbers: "LiTS 2017" is named by "LiTS"."""
-    cards = [one.card for task in units.tasks for one in task.screenings]
-    texts = {
-        text for card in cards for text in (card.name, card.challenge.name, card.challenge.series) if text
-    }
-    texts |= {
-        text
-        for task in units.tasks
-        for field in ("challenge.name", "challenge.series")
-        for text in task.answers(field)
-        if text
-    }
-    names = {_words(text) for text in texts}
+    texts: list[str | None] = []
+    for task in units.tasks:
+        texts += [*task.answers("challenge.name"), *task.answers("challenge.series")]
+        for card in (screening.card for screening in task.screenings):
+            texts += [card.name, card.challenge.name, card.challenge.series]
+    names = {_words(text) for text in texts if text}
     return names | {tuple(word for word in name if not word.isdigit()) for name in names}
 
 

@@ -1,16 +1,17 @@
 """What the survey asks of the audit: access, licences, stars, the 15 cases and the documentation."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from evenhand.auditing import checklist, field_figures, statements
+from evenhand.auditing import checklist, statements
+from evenhand.auditing import field_figures as review
 from evenhand.auditing.access_rules import review_cases
 from evenhand.auditing.card import Card, value_at
 from evenhand.auditing.fields import NOT_APPLICABLE
 from evenhand.auditing.rules import CATEGORY_SHARES, REVIEW_RULES, category_title
 from evenhand.auditing.stars import grade
 from evenhand.surveying.form import FIELDS
-from evenhand.surveying.measures import Amount, Check, Checks, Choice
+from evenhand.surveying.measures import AmountQuestion, ChoiceQuestion, SummaryItem, YesNoQuestions
 from evenhand.surveying.tallies import NOT_REPORTED
 
 _FLAGS = tuple(name for name, field in FIELDS.items() if name.startswith("access.") and field.kind == "flag")
@@ -24,59 +25,49 @@ _ACCESS = {
 }
 
 
-def choices() -> list[Choice]:
-    family, group = statements.licence_family, statements.licence_group
+def choices() -> list[ChoiceQuestion]:
     return [
-        Choice(
-            "licence-group",
-            ("licences",),
-            lambda card: _label(group(card)),
-            published=field_figures.LICENCE_GROUPS,
-        ),
-        Choice(
-            "licence",
-            ("licences",),
-            lambda card: _label(family(card)),
-            published=field_figures.LICENCE_FAMILIES,
-        ),
-        Choice("stars", TERMS, _star_label, order=tuple(f"{half / 2:g}" for half in range(11))),
+        _licence_choice("licence-group", statements.licence_group, review.LICENCE_GROUPS),
+        _licence_choice("licence", statements.licence_family, review.LICENCE_FAMILIES),
+        ChoiceQuestion("stars", TERMS, _star_label, order=tuple(f"{half / 2:g}" for half in range(11))),
     ]
 
 
-def amounts() -> list[Amount]:
-    return [Amount("stars", "Reusability stars", TERMS, _stars, published=field_figures.MEDIAN_STARS)]
+def amounts() -> list[AmountQuestion]:
+    return [AmountQuestion("stars", "Reusability stars", TERMS, _stars, published=review.MEDIAN_STARS)]
 
 
-def checks() -> list[Checks]:
+def yes_no_questions() -> list[YesNoQuestions]:
     cases = [
-        Check("any-case", "Any licence or access problem", "category", 1 - field_figures.FREE_OF_PROBLEMS),
+        SummaryItem("any-case", "Any licence or access problem", "category", 1 - review.FREE_OF_PROBLEMS),
         *(
-            Check(name, category_title(name).capitalize(), "category", share)
+            SummaryItem(name, category_title(name).capitalize(), "category", share)
             for name, share in CATEGORY_SHARES.items()
         ),
-        *(Check(rule.id, rule.title, "case", rule.share) for rule in REVIEW_RULES),
+        *(SummaryItem(rule.id, rule.title, "case", rule.share) for rule in REVIEW_RULES),
     ]
-    promise = Check(
-        "promise-kept", "Uses the licence promised at review", "terms", field_figures.PROMISE_KEPT
-    )
-    low = Check(
-        "low-stars", f"{field_figures.LOW_STARS:g} stars or fewer", "terms", field_figures.LOW_STARS_SHARE
-    )
+    promise = SummaryItem("promise-kept", "Uses the licence promised at review", "terms", review.PROMISE_KEPT)
+    low = SummaryItem("low-stars", f"{review.LOW_STARS:g} stars or fewer", "terms", review.LOW_STARS_SHARE)
     return [
-        Checks(cases, TERMS, _cases),
+        YesNoQuestions(cases, TERMS, _cases),
         *map(_access, _ACCESS),
-        Checks([promise], ("licences", "promised_licence"), lambda card: [_promise(card)]),
-        Checks([low], TERMS, lambda card: [_has_few_stars(card)]),
+        YesNoQuestions([promise], ("licences", "promised_licence"), lambda card: [_promise(card)]),
+        YesNoQuestions([low], TERMS, lambda card: [_has_few_stars(card)]),
         *map(_documentation, checklist.ITEMS),
     ]
 
 
-def _label(text: str) -> tuple[str] | None:
-    return None if text == NOT_REPORTED else (text,)
+def _licence_choice(
+    name: str, classify: Callable[[Card], str], published: Mapping[str, float]
+) -> ChoiceQuestion:
+    def read(card: Card) -> tuple[str] | None:
+        return None if (label := classify(card)) == NOT_REPORTED else (label,)
+
+    return ChoiceQuestion(name, ("licences",), read, published=published)
 
 
 def _stars(card: Card) -> float | None:
-    """Where the card leaves a range, the grade is not reported: its lower end would punish a silent screener."""
+    """A range of grades counts as not reported: its lower end would reflect the screener's gaps."""
     stars = grade(card)
     return stars.low if stars.low == stars.high else None
 
@@ -87,13 +78,9 @@ def _star_label(card: Card) -> tuple[str] | None:
 
 def _has_few_stars(card: Card) -> bool | None:
     stars = grade(card)
-    return (
-        True
-        if stars.high <= field_figures.LOW_STARS
-        else False
-        if stars.low > field_figures.LOW_STARS
-        else None
-    )
+    if stars.high <= review.LOW_STARS:
+        return True
+    return False if stars.low > review.LOW_STARS else None
 
 
 def _promise(card: Card) -> Any:
@@ -113,13 +100,13 @@ def _any(outcomes: Iterable[bool | None]) -> bool | None:
     return True if True in found else None if None in found else False
 
 
-def _access(name: str) -> Checks:
+def _access(name: str) -> YesNoQuestions:
     field = f"access.{name}"
-    check = Check(f"access:{name.replace('_', '-')}", _ACCESS[name], "access", field_figures.ACCESS.get(name))
-    return Checks([check], (field,), lambda card: [value_at(card, field)])
+    item = SummaryItem(f"access:{name.replace('_', '-')}", _ACCESS[name], "access", review.ACCESS.get(name))
+    return YesNoQuestions([item], (field,), lambda card: [value_at(card, field)])
 
 
-def _documentation(item: checklist.Item) -> Checks:
+def _documentation(item: checklist.Item) -> YesNoQuestions:
     def read(card: Card) -> list[Any]:
         status = item.status(card)
         # The review counts the prize only "where there is money".
@@ -129,8 +116,7 @@ def _documentation(item: checklist.Item) -> Checks:
         return [status != "reported", status == "partial"]
 
     label = f"{item.label}, where there is money" if item.id == "prize" else item.label
-    partial = field_figures.AGE_PARTIAL if item.id == "age" else None
-    gap = Check(f"undocumented:{item.id}", label, "undocumented", item.share_missing)
-    return Checks(
-        [gap, Check(f"partly-documented:{item.id}", label, "partly-documented", partial)], item.fields, read
-    )
+    partial = review.AGE_PARTIAL if item.id == "age" else None
+    gap = SummaryItem(f"undocumented:{item.id}", label, "undocumented", item.share_missing)
+    partly = SummaryItem(f"partly-documented:{item.id}", label, "partly-documented", partial)
+    return YesNoQuestions([gap, partly], item.fields, read)

@@ -32,8 +32,8 @@ def median_interval(values: Floats, clusters: Ints) -> tuple[float | None, float
     """Woodruff's interval: the quantiles that lie within the error of the share below the median."""
     median = np.median(values)
     size = min(_effective_size(values <= median, clusters), _effective_size(values < median, clusters))
-    reach = Z95 / (2 * math.sqrt(size))
-    beyond = math.floor(len(values) * (0.5 - reach) + 0.5)
+    half_width = Z95 / (2 * math.sqrt(size))
+    beyond = math.floor(len(values) * (0.5 - half_width) + 0.5)
     if beyond < 1:
         return None, None
     ordered = np.sort(values)
@@ -68,8 +68,8 @@ def groups_differ(hits: Bools, groups: Ints, clusters: Ints) -> float | None:
     if hits.all() or not hits.any():
         return None
     members = [groups == group for group in np.unique(groups)]
-    likeness = _correlation(hits, clusters)
-    sizes = np.array([_size_at(likeness, clusters[inside]) for inside in members])
+    correlation = _correlation(hits, clusters)
+    sizes = np.array([_size_at(correlation, clusters[inside]) for inside in members])
     shares = np.array([hits[inside].mean() for inside in members])
     pooled = float(sizes @ shares / sizes.sum())
     if len(members) < 2 or sizes.min() * min(pooled, 1 - pooled) < _MIN_EXPECTED:
@@ -79,12 +79,12 @@ def groups_differ(hits: Bools, groups: Ints, clusters: Ints) -> float | None:
 
 
 def _effective_size(hits: Bools, clusters: Ints) -> float:
-    """At most the number of tasks; at least what is left if each cluster's tasks are all the same."""
+    """The effective sample size: at most the tasks, at least that of perfectly correlated clusters."""
     count, least = len(np.unique(clusters)), _size_at(1.0, clusters)
     if count < 2 or hits.all() or not hits.any():
         return least
-    doubt = (Z95 / float(special.stdtrit(count - 1, 0.975))) ** 2
-    return max(least, doubt * _size_at(_correlation(hits, clusters), clusters))
+    few_clusters_factor = (Z95 / float(special.stdtrit(count - 1, 0.975))) ** 2
+    return max(least, few_clusters_factor * _size_at(_correlation(hits, clusters), clusters))
 
 
 def _size_at(correlation: float, clusters: Ints) -> float:
@@ -93,7 +93,7 @@ def _size_at(correlation: float, clusters: Ints) -> float:
 
 
 def _correlation(hits: Bools, clusters: Ints) -> float:
-    """Within clusters, from 0 to 1. Only clusters of several tasks say anything about it."""
+    """The correlation within clusters, from 0 to 1. Only clusters of several tasks say anything about it."""
     residuals = hits - hits.mean()
     sizes, squares = np.bincount(clusters), np.bincount(clusters, residuals**2)
     products = float((np.bincount(clusters, residuals) ** 2 - squares).sum())

@@ -7,6 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from evenhand.auditing.fields import items_of
+from evenhand.surveying.tallies import label_counts
+
 MAX_VALUES = 40  # of modalities, and of body regions
 
 _SCHEMA = dict.fromkeys(("modality", "body_region", "continent"), pl.String) | dict.fromkeys(
@@ -18,21 +21,17 @@ def coverage_table(
     modalities: Sequence[Any], regions: Sequence[Any], origins: Sequence[Any], continents: Sequence[str]
 ) -> pl.DataFrame:
     """Takes each task's outcomes. A task with several values counts in every combination of them."""
-    rows, columns = _commonest(modalities), _commonest(regions)
+    rows, columns = (list(label_counts(outcomes))[:MAX_VALUES] for outcomes in (modalities, regions))
     counts: Counter[tuple[str | None, ...]] = Counter()
-    for own_modalities, own_regions, origin in zip(modalities, regions, origins, strict=True):
-        if isinstance(own_modalities, tuple) and isinstance(own_regions, tuple):
-            for pair in product(set(own_modalities) & set(rows), set(own_regions) & set(columns)):
-                places = origin if isinstance(origin, tuple) else (None,)
-                counts.update([pair, *((*pair, place) for place in places)])
+    for task_modalities, task_regions, origin in zip(modalities, regions, origins, strict=True):
+        places = origin if isinstance(origin, tuple) else (None,)
+        for pair in product(
+            set(items_of(task_modalities)) & set(rows), set(items_of(task_regions)) & set(columns)
+        ):
+            counts.update([pair, *((*pair, place) for place in places)])
     table = [
         (*pair, continent, counts[*pair, continent], counts[pair], counts[*pair, None])
         for pair in product(rows, columns)
         for continent in continents
     ]
     return pl.DataFrame(table, _SCHEMA, orient="row")
-
-
-def _commonest(outcomes: Sequence[Any]) -> list[str]:
-    counts = Counter(label for one in outcomes if isinstance(one, tuple) for label in one)
-    return sorted(counts, key=lambda label: (-counts[label], label))[:MAX_VALUES]

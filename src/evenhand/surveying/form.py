@@ -18,12 +18,12 @@ BLANK = Card(name="blank")
 
 
 @dataclass(frozen=True)
-class Field:
+class FormField:
     name: str
     kind: Kind
     description: str
     choices: tuple[str, ...]
-    parts: Mapping[str, "Field"] = field(default_factory=dict)  # the fields of each of its entries
+    parts: Mapping[str, "FormField"] = field(default_factory=dict)  # the fields of each of its entries
 
 
 def with_values(card: Card, values: Mapping[str, Any]) -> Card:
@@ -88,7 +88,7 @@ def _shapes(schema: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
 
 def _fields(
     properties: Mapping[str, Any], definitions: Mapping[str, Any], prefix: str = ""
-) -> Iterator[Field]:
+) -> Iterator[FormField]:
     for name, schema in properties.items():
         shapes = list(_shapes(schema))
         inner = [definitions[shape["$ref"].rpartition("/")[2]] for shape in shapes if "$ref" in shape]
@@ -97,12 +97,12 @@ def _fields(
             yield from _fields(inner[0]["properties"], definitions, f"{name}.")
         elif inner:
             parts = {part.name: part for part in _fields(inner[0]["properties"], definitions)}
-            yield Field(prefix + name, "entries", description, ("none",), parts)
+            yield FormField(prefix + name, "entries", description, ("none",), parts)
         else:
             words = tuple(word for shape in shapes for word in shape.get("enum", ()))
             kind = _kind({str(shape.get("type")) for shape in shapes}, words)
             choices = ("yes", "no", *words) if kind == "flag" else () if kind == "mapping" else words
-            yield Field(prefix + name, kind, description, tuple(dict.fromkeys(choices)))
+            yield FormField(prefix + name, kind, description, tuple(dict.fromkeys(choices)))
 
 
 def _kind(types: set[str], words: tuple[str, ...]) -> Kind:
@@ -119,5 +119,5 @@ def _kind(types: set[str], words: tuple[str, ...]) -> Kind:
 
 
 _SCHEMA = Card.model_json_schema()
-ALL_FIELDS = {one.name: one for one in _fields(_SCHEMA["properties"], _SCHEMA["$defs"])}
-FIELDS = {name: one for name, one in ALL_FIELDS.items() if name not in BOOKKEEPING}
+ALL_FIELDS = {found.name: found for found in _fields(_SCHEMA["properties"], _SCHEMA["$defs"])}
+FIELDS = {name: ALL_FIELDS[name] for name in ALL_FIELDS if name not in BOOKKEEPING}

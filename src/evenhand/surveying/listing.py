@@ -10,23 +10,23 @@ from evenhand.auditing.rules import REVIEW_RULES
 from evenhand.auditing.stars import grade, stars_text
 from evenhand.surveying.audit_questions import TERMS
 from evenhand.surveying.form import cell_of
-from evenhand.surveying.merging import UNSETTLED, Task
-from evenhand.surveying.screenings import given
+from evenhand.surveying.merging import UNSETTLED, MergedTask
+from evenhand.surveying.screenings import if_applicable
 
 _LABELS = ("year", "venue", "problem", "modality", "body-region", "country", "licence")
 
 
-def task_table(tasks: Sequence[Task], outcomes: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
+def task_table(tasks: Sequence[MergedTask], outcomes: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
     """`outcomes` holds each task's outcome, by the id of the question."""
     cases = zip(*(outcomes[rule.id] for rule in REVIEW_RULES), strict=True)
     columns = {
         "task": [task.label for task in tasks],
-        "challenge": [given(task.card.challenge.name) for task in tasks],
-        **{name.replace("-", "_"): [_text(one) for one in outcomes[name]] for name in _LABELS},
-        "test_cases": [_text(one) for one in outcomes["test-cases"]],
+        "challenge": [if_applicable(task.card.challenge.name) for task in tasks],
+        **{name.replace("-", "_"): [_text(outcome) for outcome in outcomes[name]] for name in _LABELS},
+        "test_cases": [_text(outcome) for outcome in outcomes["test-cases"]],
         "stars": [_text(task.outcomes(_star_range, TERMS)[0]) for task in tasks],
-        "cases": [_cases(own) for own in cases],
-        "website": [given(task.card.challenge.website) for task in tasks],
+        "cases": [_cases(by_rule) for by_rule in cases],
+        "website": [if_applicable(task.card.challenge.website) for task in tasks],
         "screeners": [task.card.screener for task in tasks],
         "unsettled": ["; ".join(task.open_fields) for task in tasks],
     }

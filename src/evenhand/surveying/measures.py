@@ -13,7 +13,7 @@ Level = Literal["task", "challenge"]
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class ChoiceQuestion:
     """Which values does a card have? Each value becomes the item `id:value`."""
 
     id: str
@@ -27,7 +27,9 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Check:
+class SummaryItem:
+    """One row of the summary: something that holds for a share of the tasks or challenges."""
+
     id: str
     label: str
     topic: str
@@ -35,16 +37,18 @@ class Check:
 
 
 @dataclass(frozen=True, eq=False)
-class Checks:
+class YesNoQuestions:
     """Questions of yes or no that are answered together."""
 
-    checks: Sequence[Check]
+    items: Sequence[SummaryItem]
     fields: Sequence[str]
     read: Callable[[Card], Sequence[Any]]
 
 
 @dataclass(frozen=True, eq=False)
-class Amount:
+class AmountQuestion:
+    """What number does a card give? The survey reports the median."""
+
     id: str
     label: str
     fields: Sequence[str]

@@ -1,8 +1,9 @@
-"""A task's screenings to one card. A field on which they differ stays open until someone decides it."""
+"""Merges a task's screenings into one card. A field on which they differ stays open until decided."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, Final
@@ -10,15 +11,15 @@ from typing import Any, Final
 from pydantic import ValidationError
 
 from evenhand.auditing.card import Card, value_at
+from evenhand.surveying.equivalence import comparison_key, merged_value
 from evenhand.surveying.form import BLANK, FIELDS, nested, plain_value, with_values
-from evenhand.surveying.sameness import joined, meaning
-from evenhand.surveying.screenings import Remarks, Screening, folded, given, screenings_by_task
+from evenhand.surveying.screenings import Remarks, Screening, folded, if_applicable, screenings_by_task
 
 MAX_COMBINATIONS = 4096
 
 
 class Unsettled:
-    """The outcome that depends on who is right."""
+    """Stands for an outcome that depends on which screener is right."""
 
 
 UNSETTLED: Final = Unsettled()
@@ -32,7 +33,7 @@ class Decision:
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class MergedTask:
     label: str  # unique in the survey
     card: Card  # what is agreed or decided; open fields are blank, so read it through `outcomes`
     screenings: Sequence[Screening]
@@ -46,7 +47,11 @@ class Task:
     def answers(self, name: str) -> list[Any]:
         """The one settled value, or each that a screener gave."""
         if name in self.disputes and name not in self.decisions:
-            return list({meaning(FIELDS[name], one): one for one in self.disputes[name].values()}.values())
+            return list(
+                {
+                    comparison_key(FIELDS[name], answer): answer for answer in self.disputes[name].values()
+                }.values()
+            )
         return [value_at(self.card, name)]
 
     def outcomes(self, read: Callable[[Card], Sequence[Any]], fields: Sequence[str]) -> Sequence[Any]:
@@ -65,7 +70,7 @@ class Task:
             for values in product(*options)
         ]
         return [
-            found[0] if all(one == found[0] for one in found) else UNSETTLED
+            found[0] if all(outcome == found[0] for outcome in found) else UNSETTLED
             for found in zip(*readings, strict=True)
         ]
 
@@ -80,23 +85,17 @@ class Task:
         return document
 
 
-def merge(screenings: Sequence[Screening], remarks: Remarks) -> list[Task]:
-    usable = [one for one in screenings if _can_be_reopened(one, remarks)]
+def merge(screenings: Sequence[Screening], remarks: Remarks) -> list[MergedTask]:
+    usable = [screening for screening in screenings if _can_be_reopened(screening, remarks)]
     tasks = [_merged(group) for group in screenings_by_task(usable, remarks)]
-    tasks.sort(key=lambda task: (folded(task.label), _context(task), task.card.model_dump_json()))
+    tasks.sort(key=lambda task: (folded(task.label), _challenge_and_year(task), task.card.model_dump_json()))
     return _labelled(tasks)
 
 
-def decide(
-    tasks: Sequence[Task], decisions: Mapping[str, Mapping[str, Decision]], remarks: Remarks
-) -> list[Task]:
-    """Apply decisions, given by task label and field."""
-    return [
-        _decided(task, decisions[task.label], remarks) if task.label in decisions else task for task in tasks
-    ]
-
-
-def _decided(task: Task, decisions: Mapping[str, Decision], remarks: Remarks) -> Task:
+def decide(task: MergedTask, decisions: Mapping[str, Decision], remarks: Remarks) -> MergedTask:
+    """Apply the decisions on a task's fields, unless together they would make its card invalid."""
+    if not decisions:
+        return task
     deciders = task.card.decided_by | {name: decisions[name].by for name in FIELDS if name in decisions}
     values = {name: decision.value for name, decision in decisions.items()}
     card = with_values(task.card, {**values, "decided_by": deciders})
@@ -104,15 +103,13 @@ def _decided(task: Task, decisions: Mapping[str, Decision], remarks: Remarks) ->
         Card.model_validate(card.model_dump(mode="json", exclude_defaults=True))
     except ValidationError as error:
         reason = error.errors()[0]["msg"].removeprefix("Value error, ")
-        remarks.unapplied += [
-            (one.source, f"This task's decisions do not fit together ({reason}).")
-            for one in decisions.values()
-        ]
+        problem = f"This task's decisions do not fit together ({reason})."
+        remarks.unapplied += [(decision.source, problem) for decision in decisions.values()]
         return task
     return replace(task, card=card, decisions=decisions)
 
 
-def _carried(card: Card, name: str) -> dict[str, Any]:
+def _open_answers(card: Card, name: str) -> dict[str, Any]:
     """The answers that an earlier merge left open."""
     return {
         screener: value_at(Card.model_validate(nested({"name": card.name, name: answer})), name)
@@ -122,11 +119,9 @@ def _carried(card: Card, name: str) -> dict[str, Any]:
 
 def _can_be_reopened(screening: Screening, remarks: Remarks) -> bool:
     for name in screening.card.unsettled:
-        try:
-            if name in FIELDS and len(_carried(screening.card, name)) > 1:
+        with suppress(ValidationError):
+            if name in FIELDS and len(_open_answers(screening.card, name)) > 1:
                 continue
-        except ValidationError:
-            pass
         problem = (
             f'"unsettled" lists "{name}" without two valid answers to that field. Give them, or remove it.'
         )
@@ -135,43 +130,46 @@ def _can_be_reopened(screening: Screening, remarks: Remarks) -> bool:
     return True
 
 
-def _merged(screenings: Sequence[Screening]) -> Task:
+def _merged(screenings: Sequence[Screening]) -> MergedTask:
     first = screenings[0].card
     if len(screenings) == 1 and not first.unsettled:
-        return Task(first.name, first, screenings, {})
+        return MergedTask(first.name, first, screenings, {})
     values: dict[str, Any] = {}
     disputes = {}
-    for name, one in FIELDS.items():
+    for name, form_field in FIELDS.items():
         answers: dict[str, Any] = {}
         for screening in screenings:
             card = screening.card
-            answers |= (
-                _carried(card, name) if name in card.unsettled else {screening.screener: value_at(card, name)}
-            )
+            if name in card.unsettled:
+                answers |= _open_answers(card, name)
+            else:
+                answers[screening.screener] = value_at(card, name)
         given_answers = list(answers.values())
         if name not in first.unsettled and given_answers.count(given_answers[0]) == len(given_answers):
             continue
-        if len({meaning(one, answer) for answer in given_answers}) > 1:
+        if len({comparison_key(form_field, answer) for answer in given_answers}) > 1:
             disputes[name], values[name] = answers, value_at(BLANK, name)
         else:
-            values[name] = joined(one, given_answers)
+            values[name] = merged_value(form_field, given_answers)
     values |= {
-        "screener": "; ".join(one.screener for one in screenings) or None,
-        "decided_by": {name: by for one in screenings for name, by in one.card.decided_by.items()},
+        "screener": "; ".join(screening.screener for screening in screenings) or None,
+        "decided_by": {
+            name: by for screening in screenings for name, by in screening.card.decided_by.items()
+        },
         "unsettled": {},
     }
-    return Task(first.name, with_values(first, values), screenings, disputes)
+    return MergedTask(first.name, with_values(first, values), screenings, disputes)
 
 
-def _context(task: Task) -> str:
+def _challenge_and_year(task: MergedTask) -> str:
     """From the screenings, not the merged card, so that no decision changes a label."""
-    challenges = [one.card.challenge for one in task.screenings]
-    names = sorted({name for one in challenges if (name := given(one.name))})
-    years = sorted({str(one.year) for one in challenges if isinstance(one.year, int)})
+    challenges = [screening.card.challenge for screening in task.screenings]
+    names = sorted({name for challenge in challenges if (name := if_applicable(challenge.name))})
+    years = sorted({str(challenge.year) for challenge in challenges if isinstance(challenge.year, int)})
     return ", ".join(filter(None, [*names[:1], "/".join(years)]))
 
 
-def _labelled(tasks: Sequence[Task]) -> list[Task]:
+def _labelled(tasks: Sequence[MergedTask]) -> list[MergedTask]:
     namesakes = Counter(folded(task.label) for task in tasks)
     taken = {label for label, count in namesakes.items() if count == 1}
     repeats: Counter[str] = Counter()
@@ -179,7 +177,7 @@ def _labelled(tasks: Sequence[Task]) -> list[Task]:
     for task in tasks:
         label = task.label
         if namesakes[folded(label)] > 1:
-            label = stem = f"{label} ({context})" if (context := _context(task)) else label
+            label = stem = f"{label} ({context})" if (context := _challenge_and_year(task)) else label
             while folded(label) in taken:
                 repeats[stem] += 1
                 label = f"{stem} #{repeats[stem] + 1}"

@@ -7,8 +7,8 @@ from evenhand.auditing import field_figures, vocabulary
 from evenhand.auditing.card import Card, value_at
 from evenhand.auditing.countries import all_countries, card_countries, continent_shares
 from evenhand.auditing.fields import NOT_APPLICABLE
-from evenhand.surveying.measures import Amount, Choice, Level
-from evenhand.surveying.screenings import given
+from evenhand.surveying.measures import AmountQuestion, ChoiceQuestion, Level
+from evenhand.surveying.screenings import if_applicable
 
 _PAPER = ("challenge.published", "challenge.publication", "challenge.publication_date")
 _DELAY = (*_PAPER, "challenge.date", "challenge.year")
@@ -26,21 +26,25 @@ _AMOUNTS = {
 }
 
 
-def choices() -> list[Choice]:
+def choices() -> list[ChoiceQuestion]:
     countries = {all_countries()[code].name: share for code, share in field_figures.COUNTRIES.items()}
     return [
         _stated("year", "challenge.year", "challenge", numeric=True),
         _stated("venue", "challenge.venue", "challenge", usual=()),
         _stated("edition", "challenge.edition", "challenge", numeric=True),
-        Choice("publication", _PAPER, _publication, "challenge", order=("published", "not published")),
-        Choice("publication-delay-years", _DELAY, _delay_years, "challenge", numeric=True),
+        ChoiceQuestion(
+            "publication", _PAPER, _publication, "challenge", order=("published", "not published")
+        ),
+        ChoiceQuestion("publication-delay-years", _DELAY, _delay_years, "challenge", numeric=True),
         _term("submission-type", "challenge.submission_types", vocabulary.SUBMISSION_TYPES, {}),
         _term("award", "challenge.awards", vocabulary.AWARDS, {}),
         _term("problem", "task.problems", vocabulary.PROBLEMS, field_figures.PROBLEMS),
         _term("modality", "task.modalities", vocabulary.MODALITIES, field_figures.MODALITIES),
         _term("body-region", "task.body_regions", vocabulary.BODY_REGIONS, field_figures.BODY_REGIONS),
-        Choice("country", ("data.countries",), lambda card: _origin(card, "name"), published=countries),
-        Choice(
+        ChoiceQuestion(
+            "country", ("data.countries",), lambda card: _origin(card, "name"), published=countries
+        ),
+        ChoiceQuestion(
             "continent",
             ("data.countries",),
             lambda card: _origin(card, "continent"),
@@ -50,10 +54,10 @@ def choices() -> list[Choice]:
     ]
 
 
-def amounts(currencies: Sequence[str]) -> list[Amount]:
+def amounts(currencies: Sequence[str]) -> list[AmountQuestion]:
     return [
         *(_number(name, *rest) for name, rest in _AMOUNTS.items()),
-        Amount(
+        AmountQuestion(
             "publication-delay-months", "Months from results to paper", _DELAY, _delay_months, "challenge"
         ),
         *map(_prize, currencies),
@@ -68,35 +72,37 @@ def currency_of(text: str | None) -> str:
     return code if len(code) == 3 and pycountry.currencies.get(alpha_3=code) else ""
 
 
-def _stated(name: str, field: str, level: Level = "task", **options: Any) -> Choice:
+def _stated(name: str, field: str, level: Level = "task", **options: Any) -> ChoiceQuestion:
     def read(card: Card) -> Any:
         value = value_at(card, field)
         if value is None or value == NOT_APPLICABLE:
             return value
         return tuple(sorted(value)) if isinstance(value, tuple) else (str(value),)
 
-    return Choice(name, (field,), read, level, **options)
+    return ChoiceQuestion(name, (field,), read, level, **options)
 
 
-def _term(name: str, field: str, terms: vocabulary.Vocabulary, published: Mapping[str, float]) -> Choice:
+def _term(
+    name: str, field: str, terms: vocabulary.Vocabulary, published: Mapping[str, float]
+) -> ChoiceQuestion:
     return _stated(name, field, published=published, usual=tuple(terms))
 
 
-def _number(name: str, label: str, field: str) -> Amount:
+def _number(name: str, label: str, field: str) -> AmountQuestion:
     published = field_figures.MEDIANS.get(field)
-    return Amount(name, label, (field,), lambda card: value_at(card, field), published=published)
+    return AmountQuestion(name, label, (field,), lambda card: value_at(card, field), published=published)
 
 
-def _prize(currency: str) -> Amount:
+def _prize(currency: str) -> AmountQuestion:
     def read(card: Card) -> Any:
         challenge = card.challenge
         if isinstance(challenge.prize_amount, float):
-            own = currency_of(challenge.prize_currency)
-            return None if not own else challenge.prize_amount if own == currency else NOT_APPLICABLE
+            stated = currency_of(challenge.prize_currency)
+            return None if not stated else challenge.prize_amount if stated == currency else NOT_APPLICABLE
         no_money = challenge.awards is not None and "money" not in challenge.awards
         return NOT_APPLICABLE if no_money else challenge.prize_amount
 
-    return Amount(f"prize:{currency}", f"Prize money in {currency}", _PRIZE, read, "challenge")
+    return AmountQuestion(f"prize:{currency}", f"Prize money in {currency}", _PRIZE, read, "challenge")
 
 
 def _origin(card: Card, attribute: str) -> Any:
@@ -109,11 +115,8 @@ def _publication(card: Card) -> Any:
     challenge = card.challenge
     if isinstance(challenge.published, bool):
         return ("published",) if challenge.published else ("not published",)
-    return (
-        ("published",)
-        if given(challenge.publication) or given(challenge.publication_date)
-        else challenge.published
-    )
+    has_paper = if_applicable(challenge.publication) or if_applicable(challenge.publication_date)
+    return ("published",) if has_paper else challenge.published
 
 
 def _dates(card: Card) -> tuple[list[int], list[int]] | str:
@@ -121,10 +124,10 @@ def _dates(card: Card) -> tuple[list[int], list[int]] | str:
     challenge = card.challenge
     if _publication(card) in (("not published",), NOT_APPLICABLE):
         return NOT_APPLICABLE
-    held = given(challenge.date) or (str(challenge.year) if isinstance(challenge.year, int) else None)
+    held = if_applicable(challenge.date) or (str(challenge.year) if isinstance(challenge.year, int) else None)
     start, end = (
         [int(part) for part in date.split("-")] if date else []
-        for date in (held, given(challenge.publication_date))
+        for date in (held, if_applicable(challenge.publication_date))
     )
     return start, end
 

@@ -17,7 +17,7 @@ from evenhand.files.tabular import TableLike
 from evenhand.results.recording import verb
 from evenhand.results.result_json import WITHHELD
 from evenhand.surveying.analysis import analyse
-from evenhand.surveying.merging import Task, decide, merge
+from evenhand.surveying.merging import MergedTask, decide, merge
 from evenhand.surveying.read.decisions import read_decisions
 from evenhand.surveying.read.screening import read_screenings
 from evenhand.surveying.report.catalogue import catalogue_page
@@ -75,14 +75,15 @@ def survey(
 
 def _read(
     cards: TableLike | Sequence[TableLike], decisions: TableLike | None, remarks: Remarks
-) -> list[Task]:
+) -> list[MergedTask]:
     sources: list[Any] = list(cards) if isinstance(cards, list | tuple) else [cards]
     tasks = merge(read_screenings(sources, remarks), remarks)
     if not tasks:
         problems = [f"{source}: {why}" for source, why in remarks.left_out[:5]]
         hint = "Name a folder of YAML or JSON cards, or a screening spreadsheet."
         raise InputError("\n".join(["Found no card that can be used.", *(problems or [hint])]))
-    return tasks if decisions is None else decide(tasks, read_decisions(decisions, tasks, remarks), remarks)
+    by_task = {} if decisions is None else read_decisions(decisions, tasks, remarks)
+    return [decide(task, by_task.get(task.label, {}), remarks) for task in tasks]
 
 
 def _next_sheet(decisions: TableLike | None) -> str:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from evenhand.auditing.card import Card
 from evenhand.auditing.policy import card_fields
-from evenhand.auditing.read.cards import parse_card, read_card, read_dossiers
+from evenhand.auditing.read.cards import load_cards, parse_card, read_card
 from evenhand.auditing.verb import audit
 from evenhand.auditing.write.card_template import schema_text
 from evenhand.core.errors import InputError
@@ -114,10 +114,10 @@ def test_folder_passes_over_records_and_names_every_faulty_card(tmp_path):
     (tmp_path / "a.yaml").write_text("records: [zenodo.json]")
     (tmp_path / "zenodo.json").write_text('{"metadata": {"title": "A", "license": {"id": "cc-zero"}}}')
     (tmp_path / "study.yaml").write_text("card: a.yaml")
-    dossiers, notes = read_dossiers(tmp_path)
-    assert [dossier.card.name for dossier in dossiers] == ["a"]
+    loaded_cards, notes = load_cards(tmp_path)
+    assert [loaded.card.name for loaded in loaded_cards] == ["a"]
     assert len(notes) == 2
     for name in "bc":
         (tmp_path / f"{name}.yaml").write_text("acess: {}")
     with pytest.raises(InputError, match=r"(?s)b\.yaml.*c\.yaml"):
-        read_dossiers(tmp_path)
+        load_cards(tmp_path)

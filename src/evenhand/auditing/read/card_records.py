@@ -17,7 +17,7 @@ from evenhand.auditing.read.croissant import (
     first_text,
     texts,
 )
-from evenhand.auditing.records import Record
+from evenhand.auditing.records import ArchiveRecord
 from evenhand.core.errors import InputError
 from evenhand.core.words import name_key
 from evenhand.files.disk import MIB, read_text
@@ -44,30 +44,28 @@ _PROBLEMS = {
 }
 
 
-def read_record(path: Path, *, as_card: bool = False) -> Record:
+def read_record(path: Path) -> ArchiveRecord:
     text = read_text(path, limit=MAX_RECORD_BYTES)
     if path.suffix.lower() == ".md":
-        record = _record(_hugging_face(text, path), "Hugging Face card", path)
-    elif path.suffix.lower() == ".xml":
-        record = _record(_datacite(_datacite_xml(text, path)), "DataCite record", path)
-    elif found := json_record(parse_json(text, str(path)), path, as_card=as_card):
-        record = found
-    else:
-        raise InputError(
-            f"{path} is not a Croissant, Zenodo, DataCite or BIDS record.\n"
-            'Export the record as JSON. A licence text belongs under "licences", as "file".'
-        )
-    return record
+        return _record(_hugging_face(text, path), "Hugging Face card", path)
+    if path.suffix.lower() == ".xml":
+        return _record(_datacite(_datacite_xml(text, path)), "DataCite record", path)
+    if record := json_record(parse_json(text, str(path)), path, as_card=False):
+        return record
+    raise InputError(
+        f"{path} is not a Croissant, Zenodo, DataCite or BIDS record.\n"
+        'Export the record as JSON. A licence text belongs under "licences", as "file".'
+    )
 
 
-def json_record(document: Any, path: Path, *, as_card: bool) -> Record | None:
+def json_record(document: Any, path: Path, *, as_card: bool) -> ArchiveRecord | None:
     """None if the document is in none of the formats."""
     if not isinstance(document, dict):
         return None
     if node := dataset_node(document):
         fields = croissant_fields(node, f"Croissant file {path.name}", as_card=as_card)
         record = _record(fields, "Croissant file", path)
-        return Record(record.source, record.card, document if "conformsTo" in document else None)
+        return ArchiveRecord(record.source, record.card, document if "conformsTo" in document else None)
     if "BIDSVersion" in document or path.name == "dataset_description.json":
         return _record(_bids(document), "BIDS description", path)
     attributes = _at(document, "data", "attributes") or document
@@ -79,12 +77,12 @@ def json_record(document: Any, path: Path, *, as_card: bool) -> Record | None:
     return None
 
 
-def _record(fields: Fields, kind: str, path: Path) -> Record:
+def _record(fields: Fields, kind: str, path: Path) -> ArchiveRecord:
     source = f"{kind} {path.name}"
     entries = [{"source": source} | entry for entry in fields.get("licences") or () if any(entry.values())]
     name = fields.get("name") or path.stem
     licences = entries or ([] if fields.get("licences") == [] else None)
-    return Record(source, validated(Card, fields | {"name": name, "licences": licences}, str(path)))
+    return ArchiveRecord(source, validated(Card, fields | {"name": name, "licences": licences}, str(path)))
 
 
 def _at(document: Any, *keys: str) -> Any:
@@ -103,12 +101,18 @@ def _doi_address(doi: Any) -> str | None:
     return f"https://doi.org/{found[0]}" if found else None
 
 
-def _parents(relations: Any) -> list[str] | None:
+def _derived_from(relations: Any) -> list[str] | None:
     derived = [
-        first_text(one.get("identifier") or one.get("relatedIdentifier"))
-        for one in as_list(relations)
-        if isinstance(one, dict)
-        and name_key(str(one.get("relation") or one.get("relationType") or _at(one, "relation_type", "id")))
+        first_text(relation.get("identifier") or relation.get("relatedIdentifier"))
+        for relation in as_list(relations)
+        if isinstance(relation, dict)
+        and name_key(
+            str(
+                relation.get("relation")
+                or relation.get("relationType")
+                or _at(relation, "relation_type", "id")
+            )
+        )
         == "isderivedfrom"
     ]
     return list(filter(None, derived)) or None
@@ -122,9 +126,9 @@ def _hugging_face(text: str, path: Path) -> Fields:
             f'{path} has no metadata between two lines of "---", as a Hugging Face card does.\n'
             'If it states terms in prose, list it under "licences", as "file".'
         )
-    own_name = best_name(texts([meta.get("license_name"), meta.get("license_link")]))
+    custom_name = best_name(texts([meta.get("license_name"), meta.get("license_link")]))
     names = [
-        own_name if name == "other" and own_name else name
+        custom_name if name == "other" and custom_name else name
         for name in texts(meta.get("license"))
         if name != "unknown"
     ]
@@ -153,37 +157,26 @@ def _zenodo(document: Fields) -> Fields:
     meta = document["metadata"] if isinstance(document.get("metadata"), dict) else document
     rights = [*as_list(meta.get("license")), *as_list(meta.get("rights"))]
     names = [
-        best_name(
-            texts([one.get("id"), one.get("title"), _at(one, "props", "url")])
-            if isinstance(one, dict)
-            else texts(one)
-        )
-        for one in rights
+        best_name(texts([right.get("id"), right.get("title"), _at(right, "props", "url")]))
+        if isinstance(right, dict)
+        else best_name(texts(right))
+        for right in rights
     ]
-    own_terms = texts(
-        [one.get("description") for one in rights if isinstance(one, dict) and not one.get("id")]
-    )
+    custom_terms = texts([_at(right, "description") for right in rights if not _at(right, "id")])
+    terms = "\n\n".join(filter(None, [*custom_terms, _plain(meta.get("access_conditions"))]))
+    doi = document.get("doi") or meta.get("doi") or _at(document, "pids", "doi", "identifier")
     status = meta.get("access_right") or _at(document, "access", "status") or _at(document, "access", "files")
     return {
         "name": first_text(meta.get("title")),
         "description": _plain(meta.get("description")),
         "challenge": {
-            "organisers": texts([_at(one, "person_or_org") or one for one in as_list(meta.get("creators"))])
-        },
-        "access": _ACCESS.get(name_key(str(status)), {})
-        | {
-            "url": _doi_address(
-                document.get("doi") or meta.get("doi") or _at(document, "pids", "doi", "identifier")
+            "organisers": texts(
+                [_at(creator, "person_or_org") or creator for creator in as_list(meta.get("creators"))]
             )
         },
-        "licences": [
-            {
-                "licence": list(filter(None, names)),
-                "terms": "\n\n".join(filter(None, [*own_terms, _plain(meta.get("access_conditions"))]))
-                or None,
-            }
-        ],
-        "derived_from": _parents(meta.get("related_identifiers")),
+        "access": _ACCESS.get(name_key(str(status)), {}) | {"url": _doi_address(doi)},
+        "licences": [{"licence": list(filter(None, names)), "terms": terms or None}],
+        "derived_from": _derived_from(meta.get("related_identifiers")),
     }
 
 
@@ -207,7 +200,7 @@ def _datacite(attributes: Fields) -> Fields:
         "challenge": {"organisers": texts(attributes.get("creators"), ("name", "familyName"))},
         "access": access | {"url": _doi_address(attributes.get("doi") or attributes.get("id"))},
         "licences": [{"licence": names}],
-        "derived_from": _parents(attributes.get("relatedIdentifiers")),
+        "derived_from": _derived_from(attributes.get("relatedIdentifiers")),
     }
 
 
@@ -225,15 +218,15 @@ def _datacite_xml(text: str, path: Path) -> Fields:
 
     def items(group: str, tag: str) -> list[Fields]:
         return [
-            one.attrib | {tag: " ".join(one.itertext())}
-            for one in resource.iterfind(f"{{*}}{group}/{{*}}{tag}")
+            element.attrib | {tag: " ".join(element.itertext())}
+            for element in resource.iterfind(f"{{*}}{group}/{{*}}{tag}")
         ]
 
     return {
         "doi": resource.findtext("{*}identifier"),
         "titles": items("titles", "title"),
         "descriptions": items("descriptions", "description"),
-        "creators": [one.text for one in resource.iterfind("{*}creators/{*}creator/{*}creatorName")],
+        "creators": [element.text for element in resource.iterfind("{*}creators/{*}creator/{*}creatorName")],
         "rightsList": items("rightsList", "rights"),
         "relatedIdentifiers": items("relatedIdentifiers", "relatedIdentifier"),
     }

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from evenhand.auditing.card import Card
 from evenhand.auditing.read.card_records import MAX_RECORD_BYTES, json_record, read_record
-from evenhand.auditing.records import Dossier, completed
+from evenhand.auditing.records import LoadedCard, completed
 from evenhand.core.errors import InputError
 from evenhand.core.words import counted
 from evenhand.files.disk import MIB, read_text, visible_files
@@ -18,7 +18,14 @@ MAX_TERMS_BYTES = MIB
 
 DocumentLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
-_OWN_FILES = ("study.yaml", "study.yml", "policy.yaml", "policy.yml", "population.yaml", "population.yml")
+_SETTINGS_FILES = (
+    "study.yaml",
+    "study.yml",
+    "policy.yaml",
+    "policy.yml",
+    "population.yaml",
+    "population.yml",
+)
 
 
 def output_folders(files: Sequence[Path]) -> set[Path]:
@@ -50,7 +57,7 @@ def read_model(model: type[Model], document: DocumentLike, name: str) -> Model:
 
 def read_card(path: Path) -> Card:
     """Read one card, with its licence files and records folded in. One with no name takes its file's."""
-    return read_dossier(path).card
+    return load_card(path).card
 
 
 def parse_card(document: Mapping[str, Any], source: str) -> Card:
@@ -60,36 +67,35 @@ def parse_card(document: Mapping[str, Any], source: str) -> Card:
     return validated(Card, document, source)
 
 
-def read_dossier(path: Path) -> Dossier:
+def load_card(path: Path) -> LoadedCard:
     """Read a card, or an outside record that stands in for one."""
     if path.suffix.lower() in (".md", ".xml"):
-        record = read_record(path, as_card=True)
-        return Dossier(record.card, path.as_posix(), (record,))
+        record = read_record(path)
+        return LoadedCard(record.card, path.as_posix(), (record,))
     if path.suffix.lower() in (".json", ".jsonld"):
         document = parse_json(read_text(path, limit=MAX_RECORD_BYTES), str(path))
         if found := json_record(document, path, as_card=True):
-            return Dossier(found.card, path.as_posix(), (found,))
+            return LoadedCard(found.card, path.as_posix(), (found,))
     else:
         document = parse_yaml(read_text(path, limit=MAX_YAML_BYTES), str(path))
     if isinstance(document, dict):
         named = [key for key in document if str(key).strip().lower() == "name"]
         if not any(document[key] for key in named):
-            document = {key: value for key, value in document.items() if key not in named} | {
-                "name": path.stem
-            }
+            document = {key: value for key, value in document.items() if key not in named}
+            document["name"] = path.stem
     return with_files(parse_card(document, str(path)), path.parent, path.as_posix())
 
 
-def read_dossiers(
+def load_cards(
     cards: DocumentLike | Sequence[DocumentLike], *, skip: Sequence[Path] = ()
-) -> tuple[list[Dossier], list[str]]:
+) -> tuple[list[LoadedCard], list[str]]:
     """Read cards and folders of cards; also return notes. Every faulty card is named in one error."""
-    dossiers: dict[Any, Dossier] = {}
+    loaded_cards: dict[Any, LoadedCard] = {}
     faults: dict[Any, str] = {}
     in_folders, not_cards = dict[Path, Path](), {path.resolve() for path in skip}
     for number, card in enumerate([cards] if isinstance(cards, str | os.PathLike | Mapping) else cards, 1):
         if isinstance(card, Mapping):
-            dossiers[number] = with_files(
+            loaded_cards[number] = with_files(
                 parse_card({"name": f"card {number}", **card}, f"card {number}"), Path(), ""
             )
             continue
@@ -99,29 +105,29 @@ def read_dossiers(
         if Path(card).is_dir():
             paths = card_files(Path(card))
             in_folders |= {path.resolve(): path for path in paths}
-            not_cards |= {path.resolve() for path in paths if path.name in _OWN_FILES}
+            not_cards |= {path.resolve() for path in paths if path.name in _SETTINGS_FILES}
         for path in paths:
             try:
-                dossiers[path.resolve()] = read_dossier(path)
+                loaded_cards[path.resolve()] = load_card(path)
             except InputError as error:
                 faults[path.resolve()] = str(error)
-    not_cards |= {path for dossier in dossiers.values() for path in dossier.named_files}
+    not_cards |= {path for loaded in loaded_cards.values() for path in loaded.named_files}
     skipped = sorted(not_cards & in_folders.keys())
     messages = [message for key, message in faults.items() if key not in skipped]
     if messages:
         more = [f"And {counted(len(messages) - 10, 'more faulty card')}."] if len(messages) > 10 else []
         raise InputError("\n".join(messages[:10] + more))
-    found = [dossier for key, dossier in dossiers.items() if key not in skipped]
+    found = [loaded for key, loaded in loaded_cards.items() if key not in skipped]
     if not found:
         raise InputError('Found no card. Name a YAML or JSON file; "evenhand init" writes one to fill in.')
     notes = [f"{in_folders[path]} was not audited as a card of its own." for path in skipped]
-    return sorted(found, key=lambda dossier: (dossier.card.name, dossier.file)), notes
+    return sorted(found, key=lambda loaded: (loaded.card.name, loaded.file)), notes
 
 
-def with_files(card: Card, folder: Path, file: str) -> Dossier:
+def with_files(card: Card, folder: Path, file: str) -> LoadedCard:
     """Put the text of each licence file into the card, and add what its records say."""
     if not card.records and not any(entry.file for entry in card.licences or ()):
-        return Dossier(card, file)
+        return LoadedCard(card, file)
     entries = []
     for entry in card.licences or ():
         if entry.file:
@@ -134,11 +140,11 @@ def with_files(card: Card, folder: Path, file: str) -> Dossier:
     paths = [_named_file(name, folder, file) for name in card.records]
     records = tuple(read_record(path) for path in paths)
     card = card.model_copy(update={"licences": tuple(entries) or card.licences, "records": ()})
-    return Dossier(completed(card, records), file, records, tuple(path.resolve() for path in paths))
+    return LoadedCard(completed(card, records), file, records, tuple(path.resolve() for path in paths))
 
 
 def _named_file(name: str, folder: Path, card: str) -> Path:
-    """A card may come from a stranger, and what it names is quoted in the outputs, so it cannot reach far."""
+    """A card may come from a stranger, and what it names is quoted in the outputs, so it must lie nearby."""
     path, place = folder / name.replace("\\", "/"), card or "the card"
     roots = [root for root in (folder.resolve(), Path.cwd().resolve()) if path.resolve().is_relative_to(root)]
     if not roots or any(

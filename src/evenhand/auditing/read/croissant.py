@@ -5,7 +5,7 @@ from typing import Any
 
 from evenhand.auditing import duo
 from evenhand.auditing.card import Card
-from evenhand.auditing.fields import is_silent
+from evenhand.auditing.fields import is_unreported
 from evenhand.auditing.licence_names import identify
 from evenhand.auditing.statements import all_terms, named_statement, statements
 from evenhand.files.documents import parse_json, validated
@@ -32,7 +32,7 @@ def dataset_node(document: Any) -> dict[str, Any] | None:
 
 
 def croissant_fields(node: dict[str, Any], source: str, *, as_card: bool) -> dict[str, Any]:
-    """As a record beside a card it is one source. As the card itself, it brings back the sources it was made from."""
+    """A file that evenhand wrote holds a whole card, whose licence sources are restored only `as_card`."""
     codes = _duo_codes(node.get("usageInfo"))
     names = [_licence_name(licence) for licence in as_list(node.get("license"))]
     entry = {
@@ -48,11 +48,9 @@ def croissant_fields(node: dict[str, Any], source: str, *, as_card: bool) -> dic
             kept = card.model_dump(mode="json", exclude_defaults=True)
             if not as_card:
                 return kept | {"licences": entries or None}
-            return (
-                kept
-                if _says_nothing_new(entry, card)
-                else kept | {"licences": [*kept.get("licences", ()), entry]}
-            )
+            if _says_nothing_new(entry, card):
+                return kept
+            return kept | {"licences": [*kept.get("licences", ()), entry]}
     fields: dict[str, Any] = {
         "name": first_text(node.get("name")),
         "description": first_text(node.get("description")),
@@ -102,7 +100,7 @@ def _licence_name(licence: Any) -> str | None:
         )
     # Hugging Face writes even "other" and "unknown" as an address.
     name = re.sub(r"https://choosealicense\.com/licenses/([^/]+)/?", r"\1", first_text(licence) or "")
-    return None if is_silent(name) else name
+    return None if is_unreported(name) else name
 
 
 def _duo_codes(usage: Any) -> list[str]:
@@ -112,9 +110,9 @@ def _duo_codes(usage: Any) -> list[str]:
 def _says_nothing_new(entry: dict[str, Any], card: Card) -> bool:
     """False if someone edited the licence after the file was written."""
     stated, listed = statements(card), named_statement(entry["licence"], "")
-    own = [licence for one in stated for licence in one.licences]
+    in_card = [licence for statement in stated for licence in statement.licences]
     known = all(
-        any(licence.matches(other) for other in own) for licence in (listed.licences if listed else ())
+        any(licence.matches(other) for other in in_card) for licence in (listed.licences if listed else ())
     )
     return known and set(entry["extra_terms"]) <= all_terms(stated)
 

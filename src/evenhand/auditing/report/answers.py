@@ -68,7 +68,8 @@ def _one_card(part: AuditPart) -> list[str]:
         f"median is {MEDIAN_STARS}), and the card reports {summary['items_reported']} of "
         f"{summary['items']} checklist items."
     )
-    return [first, second, _sentence(_phrases(findings.filter(~_ABOUT_TERMS)))]
+    others = _clauses(_phrases(findings.filter(~_ABOUT_TERMS)))
+    return [first, second, others and f"{capitalised(others)}."]
 
 
 def _several_cards(part: AuditPart) -> list[str]:
@@ -90,16 +91,12 @@ def _several_cards(part: AuditPart) -> list[str]:
     others = standing_findings(part).filter(
         ~IN_REVIEW, pl.col("level") == "error", pl.col("rule").is_in(list(_PHRASES))
     )
-    also = (
-        f" In {counted(others['card'].n_unique(), 'card')}: {_clauses(_phrases(others))}."
-        if others.height
-        else ""
-    )
+    also = f" In {counted(others['card'].n_unique(), 'card')}: {_clauses(_phrases(others))}."
     spread = f"earn {stars_text(stars.min(), stars.max())} of 5 stars for reusability"
     return [
         first,
         f"Most often, {listed(commonest)}." if commonest else "",
-        f"On what they report, the cards {spread}.{also}",
+        f"On what they report, the cards {spread}.{also if others.height else ''}",
     ]
 
 
@@ -122,8 +119,3 @@ def _phrases(findings: pl.DataFrame) -> list[str]:
 
 def _clauses(phrases: list[str]) -> str:
     return "; ".join(phrases if len(phrases) <= 4 else [*phrases[:3], f"and {len(phrases) - 3} more"])
-
-
-def _sentence(phrases: list[str]) -> str:
-    text = _clauses(phrases)
-    return f"{capitalised(text)}." if text else ""

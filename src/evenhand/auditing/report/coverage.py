@@ -12,6 +12,7 @@ from evenhand.auditing.report.world_map import world_map
 from evenhand.core.words import listed, percent_text
 from evenhand.pages.blocks import Block, Details, Heading, Table, Text
 
+_MODALITY_COLUMNS = {"modality": str, "cards": int, "used": bool, "use": int, "field": float}
 _COUNTS = {
     "splits.training": "Training cases",
     "splits.validation": "Validation cases",
@@ -69,8 +70,6 @@ def _geography(part: AuditPart) -> Iterator[Block]:
     }
     without = (
         f" None comes from {listed(absent, last='or')}, where {percent_text(sum(absent.values()))} live."
-        if absent
-        else ""
     )
     named = listed(countries["country"])
     uncounted = countries.filter(pl.col("world_share").is_null())["country"]
@@ -81,7 +80,7 @@ def _geography(part: AuditPart) -> Iterator[Block]:
         countries.select("code", "value"),
         legend="Cards with data from the country" if several else None,
         reading=f"The data comes from {named}, home to {percent_text(float(share), 1)} of the world's people "
-        f"({POPULATION_SOURCE}{caveat}).{without}",
+        f"({POPULATION_SOURCE}{caveat}).{without if absent else ''}",
         alternative=f"A map of the world that marks {named}.",
     )
     rows = [
@@ -110,25 +109,18 @@ def _geography(part: AuditPart) -> Iterator[Block]:
 
 
 def _modalities(part: AuditPart) -> Iterator[Block]:
-    own = part.plotted["modalities"]["modality"].to_list()
-    if not own:
+    used = part.plotted["modalities"]["modality"].to_list()
+    if not used:
         return
     use, field = field_figures.CLINICAL_USE, field_figures.MODALITIES
     rows = [
-        (name, own.count(name), name in own, use.get(name), field.get(name))
-        for name in dict.fromkeys([*use, *sorted(own)])
+        (name, used.count(name), name in used, use.get(name), field.get(name))
+        for name in dict.fromkeys([*use, *sorted(used)])
     ]
-    schema = {
-        "modality": pl.String,
-        "cards": pl.Int64,
-        "used": pl.Boolean,
-        "use": pl.Int64,
-        "field": pl.Float64,
-    }
     yield Table(
         "audit-modalities",
         "Modality against clinical use",
-        pl.DataFrame(rows, schema, orient="row"),
+        pl.DataFrame(rows, _MODALITY_COLUMNS, orient="row"),
         {"modality": "Modality"}
         | ({"cards": "Cards"} if card_choice(part) else {"used": "In this task"})
         | {"use": "Clinical use", "field": "The field's tasks"},

@@ -3,7 +3,7 @@
 from typing import Any
 
 from evenhand.auditing.assessment import Assessment
-from evenhand.auditing.card import Card, Section
+from evenhand.auditing.card import Card, CardSection
 from evenhand.auditing.consistency import is_shares
 from evenhand.auditing.rules import category_title
 from evenhand.auditing.stars import stars_text
@@ -26,22 +26,22 @@ _LABELS = {"url": "Address", "age_sd": "Age, standard deviation", "deidentificat
 
 
 def datasheet(assessment: Assessment) -> str:
-    card = assessment.dossier.card
+    card = assessment.loaded.card
     chapters = {title: _fields(getattr(card, name)) for name, title in _SECTIONS.items()}
     chapters["Licence"] = [
         *_licences(card),
         ("Reusability", f"{stars_text(assessment.stars.low, assessment.stars.high)} of 5 stars"),
     ]
     chapters["What you may do"] = [
-        (one.question, f"{one.verdict.capitalize()}. {one.why}") for one in assessment.answers
+        (answer.question, f"{answer.verdict.capitalize()}. {answer.why}") for answer in assessment.answers
     ]
     chapters["Known problems and limits"] = [
         (
-            f"{one.rule.title} ({category_title(one.rule.category)})",
-            one.message + (f" Waived: {one.waiver}" if one.waiver else ""),
+            f"{found.rule.title} ({category_title(found.rule.category)})",
+            found.message + (f" Waived: {found.waiver}" if found.waiver else ""),
         )
-        for one in assessment.findings
-        if one.rule.category not in ("documentation", "waiver")
+        for found in assessment.findings
+        if found.rule.category not in ("documentation", "waiver")
     ]
     paragraphs = [f"# Datasheet: {markdown_text(card.name)}", markdown_text(card.description or "")]
     for title, facts in chapters.items():
@@ -53,7 +53,7 @@ def datasheet(assessment: Assessment) -> str:
     return "\n\n".join(filter(None, [*paragraphs, NOT_LEGAL_ADVICE])) + "\n"
 
 
-def _fields(section: Section) -> list[tuple[str, str]]:
+def _fields(section: CardSection) -> list[tuple[str, str]]:
     facts = []
     for name, value in section:
         if name == "attributes":
@@ -65,20 +65,15 @@ def _fields(section: Section) -> list[tuple[str, str]]:
 
 
 def _licences(card: Card) -> list[tuple[str, str]]:
-    facts = [(f"Stated by {one.source}", one.label) for one in statements(card)] or [
-        ("Stated", licence_label(card))
-    ]
+    facts = [(f"Stated by {statement.source}", statement.label) for statement in statements(card)]
+    facts = facts or [("Stated", licence_label(card))]
     facts.append(("Promised at review", _value(card.promised_licence)))
-    reused = [
-        (
-            "Reuses",
-            f"{_value(one.name)}; licence: {_value(one.licence or None)}; credited: {_value(one.attributed)}",
-        )
-        for one in card.derived_from or ()
-    ]
-    return facts + (
-        reused or [("Reuses", "not reported" if card.derived_from is None else "no earlier data")]
-    )
+    for upstream in card.derived_from or ():
+        name, licence, credited = map(_value, (upstream.name, upstream.licence or None, upstream.attributed))
+        facts.append(("Reuses", f"{name}; licence: {licence}; credited: {credited}"))
+    if not card.derived_from:
+        facts.append(("Reuses", "not reported" if card.derived_from is None else "no earlier data"))
+    return facts
 
 
 def _value(value: Any) -> str:

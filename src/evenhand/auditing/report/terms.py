@@ -78,12 +78,11 @@ def _overview(part: AuditPart) -> Table:
 
 def _findings(part: AuditPart) -> Iterator[Block]:
     findings = part.tables["findings"].filter(_BESIDE_CHECKLIST)
-    if card_choice(part) or not findings.height:
-        yield (
-            _findings_table(findings, part)
-            if findings.height
-            else Text("None, apart from the checklist below.")
-        )
+    if not findings.height:
+        yield Text("None, apart from the checklist below.")
+        return
+    if card_choice(part):
+        yield _findings_table(findings, part)
         return
     serious = findings.filter((pl.col("level") != "note") & pl.col("waiver").is_null())
     if not serious.height:

@@ -113,11 +113,11 @@ def world_map(
 def _outline(code: str) -> dict[str, Any]:
     geometry = all_countries()[code].outline or {}
     polygons = geometry["coordinates"] if geometry["type"] == "MultiPolygon" else [geometry["coordinates"]]
-    rings = [[_wound(ring, outer=not index) for index, ring in enumerate(polygon)] for polygon in polygons]
+    rings = [[_oriented(ring, outer=not index) for index, ring in enumerate(polygon)] for polygon in polygons]
     return {"type": "Feature", "geometry": {"type": "MultiPolygon", "coordinates": rings}}
 
 
-def _wound(ring: list[list[float]], *, outer: bool) -> list[list[float]]:
+def _oriented(ring: list[list[float]], *, outer: bool) -> list[list[float]]:
     """Vega fills the side on the right, so an outer ring that runs anticlockwise would flood the globe."""
     points = [[round(x, 2), round(y, 2)] for x, y in ring]
     clockwise = sum((x2 - x1) * (y2 + y1) for (x1, y1), (x2, y2) in pairwise(points)) > 0

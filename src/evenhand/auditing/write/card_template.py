@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from evenhand.auditing import vocabulary
-from evenhand.auditing.card import CARD_VERSION, Card, Section
+from evenhand.auditing.card import CARD_VERSION, Card, CardSection
 
 SCHEMA_FILE = "card.schema.json"
 
@@ -46,19 +46,21 @@ _HINTS = {
 
 def schema_text() -> str:
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **Card.model_json_schema()}
-    return json.dumps(_as_typed(schema), indent=1) + "\n"
+    return json.dumps(_allowing_empty_fields(schema), indent=1) + "\n"
 
 
 def card_template(values: Mapping[str, Any]) -> str:
     return _HEADER + "\n".join(_lines(Card, _ORDER.split(), values, "")) + "\n"
 
 
-def _lines(model: type[Section], names: list[str], values: Mapping[str, Any], indent: str) -> Iterator[str]:
+def _lines(
+    model: type[CardSection], names: list[str], values: Mapping[str, Any], indent: str
+) -> Iterator[str]:
     for name in names:
         info = model.model_fields[name]
         if not indent:
             yield ""
-        if isinstance(info.default, Section):
+        if isinstance(info.default, CardSection):
             section = type(info.default)
             yield f"{name}:"
             yield from _lines(section, list(section.model_fields), values.get(name, {}), "  ")
@@ -67,11 +69,8 @@ def _lines(model: type[Section], names: list[str], values: Mapping[str, Any], in
         hint += " (true or false)" if str(info.annotation).startswith(("bool", "typing.Union[bool")) else ""
         for line in textwrap.wrap(f"{info.description}{hint}", 106):
             yield f"{indent}# {line}"
-        yield (
-            f"{indent}{name}: {_yaml(values[name])}"
-            if values.get(name) not in (None, "", [])
-            else f"{indent}{name}:"
-        )
+        value = "" if values.get(name) in (None, "", []) else f" {_yaml(values[name])}"
+        yield f"{indent}{name}:{value}"
         yield from (f"#{line}" for line in _EXAMPLES.get(name, "").splitlines())
 
 
@@ -83,7 +82,7 @@ def _yaml(value: Any) -> str:
     )[1:-2]
 
 
-def _as_typed(schema: dict[str, Any]) -> dict[str, Any]:
+def _allowing_empty_fields(schema: dict[str, Any]) -> dict[str, Any]:
     """The reader takes an empty field as one left out, so the schema does too."""
     for model in (schema, *schema["$defs"].values()):
         for name, shape in model["properties"].items():

@@ -9,11 +9,11 @@ from evenhand.auditing import duo
 from evenhand.auditing.card import Card, value_at
 from evenhand.auditing.checklist import field_status
 from evenhand.auditing.countries import card_countries
-from evenhand.auditing.fields import NOT_APPLICABLE
+from evenhand.auditing.fields import NOT_APPLICABLE, items_of
 from evenhand.auditing.licence_names import distinct
 from evenhand.auditing.licences import LIMITS, Licence
 from evenhand.auditing.read.croissant import CARD_PROPERTY, RAI_PROPERTIES, as_list
-from evenhand.auditing.records import Dossier
+from evenhand.auditing.records import LoadedCard
 from evenhand.auditing.statements import statements
 
 _CROISSANT_TERMS = (
@@ -36,29 +36,27 @@ _CONTEXT = {
 }
 
 
-def croissant_bytes(dossier: Dossier) -> bytes:
+def croissant_bytes(loaded: LoadedCard) -> bytes:
     """A Croissant file among the records keeps its files, record sets and other properties."""
-    card = dossier.card
-    record = next((record for record in dossier.records if record.croissant), None)
+    card = loaded.card
+    record = next((record for record in loaded.records if record.croissant), None)
     earlier = (record and record.croissant) or {}
     context = earlier.get("@context", _CONTEXT)
     described = _described(card)
     # What an earlier run wrote is written anew; what another tool wrote stays.
-    ours = CARD_PROPERTY in str(earlier.get("additionalProperty"))
+    written_by_evenhand = CARD_PROPERTY in str(earlier.get("additionalProperty"))
     document = {
         "@context": None,
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.1",
         **described,
         **earlier,
-        **({key: value for key, value in described.items() if value} if ours else {}),
+        **({key: value for key, value in described.items() if value} if written_by_evenhand else {}),
         **_terms(card, earlier),
     }
-    document["@context"] = (
-        context | {k: v for k, v in _PREFIXES.items() if k not in context}
-        if isinstance(context, dict)
-        else context
-    )
+    if isinstance(context, dict):
+        context = context | {prefix: url for prefix, url in _PREFIXES.items() if prefix not in context}
+    document["@context"] = context
     if record and "license" in earlier and _licences(record.card) == _licences(card):
         document["license"] = earlier["license"]
     kept = {key: value for key, value in document.items() if value or (key in earlier and value is not None)}
@@ -67,51 +65,50 @@ def croissant_bytes(dossier: Dossier) -> bytes:
 
 def _text(card: Card, field: str) -> str | None:
     value = value_at(card, field)
-    return (
-        value
-        if field_status(card, field) in ("reported", "partial") and value not in ("reported", "partial")
-        else None
-    )
+    is_text = field_status(card, field) in ("reported", "partial") and value not in ("reported", "partial")
+    return value if is_text else None
 
 
 def _described(card: Card) -> dict[str, Any]:
-    def items(value: Any) -> list[str]:
-        return list(value) if isinstance(value, tuple) else []
-
     return {
         "name": card.name,
         "description": _text(card, "description") or card.name,
         "url": _text(card, "access.url") or _text(card, "challenge.website"),
-        "creator": [{"@type": "sc:Organization", "name": name} for name in items(card.challenge.organisers)],
+        "creator": [
+            {"@type": "sc:Organization", "name": name} for name in items_of(card.challenge.organisers)
+        ],
         "citeAs": _text(card, "challenge.publication"),
-        "keywords": [term for _, terms in card.task for term in items(terms)],
+        "keywords": [term for _, terms in card.task for term in items_of(terms)],
         "spatialCoverage": [country.name for country in card_countries(card)[0]],
-        "isBasedOn": [one.name for one in card.derived_from or () if one.name not in (None, NOT_APPLICABLE)],
+        "isBasedOn": [
+            upstream.name
+            for upstream in card.derived_from or ()
+            if upstream.name not in (None, NOT_APPLICABLE)
+        ],
         **{f"rai:{name}": _text(card, field) for field, name in RAI_PROPERTIES.items()},
     }
 
 
 def _licences(card: Card) -> list[Licence]:
-    return distinct([licence for one in statements(card) for licence in one.licences])
+    return distinct([licence for statement in statements(card) for licence in statement.licences])
 
 
 def _terms(card: Card, earlier: Mapping[str, Any]) -> dict[str, Any]:
-    stated = statements(card)
     added = [
-        restriction.quote or restriction.term.replace("-", " ").capitalize() + "."
-        for one in stated
-        for restriction in (one.restrictions if one.is_custom else one.contradictions)
-        if restriction.term in LIMITS
+        quote or term.replace("-", " ").capitalize() + "."
+        for statement in statements(card)
+        for term, quote in statement.additions.items()
+        if term in LIMITS
     ]
     codes = [
         {"@type": "sc:DefinedTerm", "name": duo.LABELS[code], "termCode": f"DUO_{code}", "url": f"duo:{code}"}
         for code in duo.duo_codes(card)
     ]
-    own_codes = re.compile(rf"(?i)duo[:_]({'|'.join(duo.LABELS)})")
+    known_codes = re.compile(rf"(?i)duo[:_]({'|'.join(duo.LABELS)})")
     other_usage = [
-        one
-        for one in as_list(earlier.get("usageInfo"))
-        if not (isinstance(one, dict) and own_codes.fullmatch(str(one.get("termCode"))))
+        usage
+        for usage in as_list(earlier.get("usageInfo"))
+        if not (isinstance(usage, dict) and known_codes.fullmatch(str(usage.get("termCode"))))
     ]
     whole = card.model_dump_json(exclude_defaults=True, exclude={"screener", "decided_by"})
     return {
@@ -119,7 +116,7 @@ def _terms(card: Card, earlier: Mapping[str, Any]) -> dict[str, Any]:
         "conditionsOfAccess": earlier.get("conditionsOfAccess") or " ".join(dict.fromkeys(added)) or None,
         "usageInfo": [*other_usage, *codes] or None,
         "additionalProperty": [
-            *(one for one in as_list(earlier.get("additionalProperty")) if CARD_PROPERTY not in str(one)),
+            *(item for item in as_list(earlier.get("additionalProperty")) if CARD_PROPERTY not in str(item)),
             {"@type": "sc:PropertyValue", "propertyID": CARD_PROPERTY, "value": whole},
         ],
     }

@@ -1,4 +1,4 @@
-"""The sheet of disagreements, filled in by an adjudicator, to decisions."""
+"""Reads the decisions that an adjudicator wrote into the sheet of disagreements."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.auditing.card import value_at
-from evenhand.auditing.fields import is_silent
+from evenhand.auditing.fields import is_unreported
 from evenhand.auditing.read.cards import parse_card, with_files
 from evenhand.core.errors import InputError, suggest
 from evenhand.core.words import counted, name_key, quoted, shortened
 from evenhand.files.grid import Grid
 from evenhand.files.tabular import TableLike, read_grids
+from evenhand.surveying.equivalence import comparison_key
 from evenhand.surveying.form import FIELDS, cell_of, nested
-from evenhand.surveying.merging import Decision, Task
+from evenhand.surveying.merging import Decision, MergedTask
 from evenhand.surveying.read.screening_cells import cell_value
-from evenhand.surveying.sameness import meaning
 from evenhand.surveying.screenings import Remarks, folded
 
 AGREE = "agree with"
@@ -25,11 +25,11 @@ _FIELD_BY_KEY = {name_key(name): name for name in FIELDS}
 
 
 def read_decisions(
-    table: TableLike, tasks: Sequence[Task], remarks: Remarks
+    table: TableLike, tasks: Sequence[MergedTask], remarks: Remarks
 ) -> dict[str, dict[str, Decision]]:
     """Return decisions by task label and field. One that cannot be applied goes into `remarks`."""
     grids = read_grids(table, _NEEDED)
-    grid = max(grids, key=lambda one: sum(bool(one.find([name])) for name in _NEEDED))
+    grid = max(grids, key=lambda grid: sum(bool(grid.find([name])) for name in _NEEDED))
     if missing := [name for name in _NEEDED if not grid.find([name])]:
         raise InputError(
             f"{grid.source} lacks the column {quoted(missing)}. "
@@ -54,7 +54,7 @@ def read_decisions(
     return _without_contradictions(found, remarks)
 
 
-def _dispute(row: Mapping[str, str], by_label: Mapping[str, Task]) -> tuple[Task, str]:
+def _dispute(row: Mapping[str, str], by_label: Mapping[str, MergedTask]) -> tuple[MergedTask, str]:
     label, field = row.get("task", ""), row.get("field", "")
     if not (task := by_label.get(folded(label))):
         raise InputError(
@@ -69,7 +69,7 @@ def _dispute(row: Mapping[str, str], by_label: Mapping[str, Task]) -> tuple[Task
 
 def _value(row: Mapping[str, str], name: str, answers: Mapping[str, Any], grid: Grid) -> Any:
     text = row["decision"]
-    if is_silent(text) and folded(text) != "not reported":
+    if is_unreported(text) and folded(text) != "not reported":
         raise InputError(f'"{text}" decides nothing. Write "not reported" if that is the answer.')
     by_screener = {folded(screener): screener for screener in answers}
     chosen = folded(text).removeprefix(f"{AGREE} ")
@@ -97,7 +97,9 @@ def _has_changed(name: str, shown: str | None, answer: Any, grid: Grid) -> bool:
     if shown is None or shown == cell_of(answer):
         return False
     try:
-        return meaning(FIELDS[name], _parsed(name, shown, grid)) != meaning(FIELDS[name], answer)
+        return comparison_key(FIELDS[name], _parsed(name, shown, grid)) != comparison_key(
+            FIELDS[name], answer
+        )
     except InputError:  # a spreadsheet program has reformatted the cell, as it does with dates
         return False
 
@@ -114,11 +116,11 @@ def _without_contradictions(
     decisions: dict[str, dict[str, Decision]] = {}
     unsigned = 0
     for (label, name), rows in found.items():
-        if len({meaning(FIELDS[name], one.value) for one in rows}) > 1:
+        if len({comparison_key(FIELDS[name], row.value) for row in rows}) > 1:
             problem = f'"{name}" of "{label}" is decided in {len(rows)} rows, which differ. Keep one.'
-            remarks.unapplied += [(one.source, problem) for one in rows]
+            remarks.unapplied += [(row.source, problem) for row in rows]
         else:
-            decision = min(rows, key=lambda one: (one.by == UNSIGNED, one.by))
+            decision = min(rows, key=lambda row: (row.by == UNSIGNED, row.by))
             decisions.setdefault(label, {})[name] = decision
             unsigned += decision.by == UNSIGNED
     if unsigned:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from evenhand.auditing.read.cards import CARD_SUFFIXES, card_files, output_folders, read_dossier
+from evenhand.auditing.read.cards import CARD_SUFFIXES, card_files, load_card, output_folders
 from evenhand.core.errors import InputError
 from evenhand.core.words import quoted
 from evenhand.files.disk import visible_files
@@ -24,8 +24,8 @@ def read_screenings(sources: Sequence[TableLike], remarks: Remarks) -> list[Scre
     for source in sources:
         path = Path(source) if isinstance(source, str | os.PathLike) else None
         if path and path.is_dir():
-            own_cards, rows = _search_folder(path, remarks)
-            cards += own_cards
+            folder_cards, rows = _search_folder(path, remarks)
+            cards += folder_cards
             screenings += rows
         elif path and path.suffix.lower() in CARD_SUFFIXES and path.exists():
             cards.append(path)
@@ -48,7 +48,7 @@ def _check_size(count: int, source: str) -> None:
 
 
 def _search_folder(folder: Path, remarks: Remarks) -> tuple[list[Path], list[Screening]]:
-    """Return its card files and its sheets' rows, less an earlier run's, which would count every task again."""
+    """Return its card files and its sheets' rows. An earlier run's output would count every task twice."""
     files = visible_files(folder)
     outputs = output_folders(files)
     cards = card_files(folder)
@@ -75,7 +75,11 @@ def _from_sheets(table: TableLike, remarks: Remarks) -> list[Screening] | None:
     sheets = [grid for grid in read_grids(table, HEADINGS) if is_screening_sheet(grid)]
     _check_size(sum(grid.frame.height for grid in sheets), sheets[0].source if sheets else "")
     folder = Path(table).parent if isinstance(table, str | os.PathLike) else Path()
-    return [one for grid in sheets for one in sheet_screenings(grid, folder, remarks)] if sheets else None
+    return (
+        [screening for grid in sheets for screening in sheet_screenings(grid, folder, remarks)]
+        if sheets
+        else None
+    )
 
 
 def _from_cards(paths: Sequence[Path], remarks: Remarks) -> list[Screening]:
@@ -86,18 +90,14 @@ def _from_cards(paths: Sequence[Path], remarks: Remarks) -> list[Screening]:
     with progress.track("Reading cards", len(places)) as advance:
         for place, path in places.items():
             try:
-                dossier = read_dossier(path)
-                named.update(dossier.named_files)
-                found[place] = Screening(dossier.card, str(path))
+                loaded = load_card(path)
+                named.update(loaded.named_files)
+                found[place] = Screening(loaded.card, str(path))
             except InputError as error:
                 found[place] = error
             advance(1)
-    screenings = []
-    for place, outcome in found.items():
-        if place in named:
-            continue
+    tasks = {place: outcome for place, outcome in found.items() if place not in named}
+    for place, outcome in tasks.items():
         if isinstance(outcome, InputError):
             remarks.leave_out(str(places[place]), outcome)
-        else:
-            screenings.append(outcome)
-    return screenings
+    return [outcome for outcome in tasks.values() if isinstance(outcome, Screening)]

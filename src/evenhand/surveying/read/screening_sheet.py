@@ -1,29 +1,31 @@
-"""A spreadsheet with a row for each task and screener, to screenings."""
+"""Reads screenings from a spreadsheet with a row for each task and screener."""
 
 import re
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from evenhand.auditing.fields import is_silent
+from evenhand.auditing.fields import is_unreported
 from evenhand.auditing.read.cards import parse_card, with_files
 from evenhand.core.errors import InputError
 from evenhand.core.words import name_key, quoted
 from evenhand.files.columns import is_summary
 from evenhand.files.grid import Grid
 from evenhand.runtime import progress
-from evenhand.surveying.form import ALL_FIELDS, Field, nested
+from evenhand.surveying.form import ALL_FIELDS, FormField, nested
 from evenhand.surveying.read.screening_cells import cell_value
 from evenhand.surveying.screenings import Remarks, Screening
 
-Column = tuple[Field, int, Field | None]  # the field; for a list of entries, which entry and which part
+Column = tuple[
+    FormField, int, FormField | None
+]  # the field; for a list of entries, which entry and which part
 
 _BY_KEY = {name_key(name): field for name, field in ALL_FIELDS.items()} | {
     "task": ALL_FIELDS["name"],
     "taskname": ALL_FIELDS["name"],
     "challenge": ALL_FIELDS["challenge.name"],
 }
-# With those of a sheet of disagreements, in which the names of fields stand below the header.
+# Words that mark the header row. The last two do so in a sheet of disagreements, whose cells name fields.
 HEADINGS = (*_BY_KEY, "field", "decision")
 
 
@@ -69,7 +71,10 @@ def _columns(grid: Grid, remarks: Remarks) -> dict[str, Column]:
 
 
 def _resembling(heading: str) -> list[str]:
-    names = [*ALL_FIELDS, *(f"{one.name}.1.{part}" for one in ALL_FIELDS.values() for part in one.parts)]
+    names = [
+        *ALL_FIELDS,
+        *(f"{field.name}.1.{part}" for field in ALL_FIELDS.values() for part in field.parts),
+    ]
     ending = [name for name in names if name_key(name.rpartition(".")[2]) == _key(heading)]
     return ending or get_close_matches(heading.casefold(), names, n=1, cutoff=0.75)
 
@@ -88,7 +93,7 @@ def sheet_screenings(grid: Grid, folder: Path, remarks: Remarks) -> list[Screeni
             place = grid.place(index)
             cells = {heading: text for heading, text in zip(columns, row, strict=True) if text}
             if totals[index] and all(
-                columns[one][0].kind in ("whole", "number") for one in cells if one != name
+                columns[heading][0].kind in ("whole", "number") for heading in cells if heading != name
             ):
                 remarks.notes.append(f'{place}: left out the summary row "{cells[name]}".')
                 continue
@@ -108,12 +113,12 @@ def _document(cells: dict[str, str], columns: dict[str, Column], place: str, com
         value = cell_value(part or field, text, f'{place}, column "{heading}"', comma_is_decimal=comma)
         if not part:
             values[field.name] = value
-        elif not is_silent(value):
+        elif not is_unreported(value):
             entries.setdefault(field.name, {}).setdefault(entry, {})[part.name] = value
     if "name" not in values:
         raise InputError(f'{place}: the task has no name. Fill in "name" in every row.')
     for name, numbered in entries.items():
-        if not is_silent(values.get(name)):
+        if not is_unreported(values.get(name)):
             raise InputError(f'{place}: "{name}" and its numbered columns are both filled in. Empty one.')
         values[name] = [numbered[entry] for entry in sorted(numbered)]
     return nested(values)

@@ -18,11 +18,9 @@ from evenhand.surveying.report.shares import share_text, topic_rows
 
 def build(part: Part[SurveySettings, SurveyFacts]) -> Section:
     tables, summary = part.tables, part.tables["summary"]
-    listing = (
-        "No task or challenge is named."
-        if part.settings.aggregate_only
-        else "catalogue.html, beside this page, lists every task."
-    )
+    listing = "catalogue.html, beside this page, lists every task."
+    if part.settings.aggregate_only:
+        listing = "No task or challenge is named."
     blocks = [
         *warnings(part),
         Text(f"Orange diamonds mark the figures of {REVIEW}. {listing}"),
@@ -76,14 +74,10 @@ def _answers(part: SurveyPart) -> Iterator[str]:
     if gaps.filter(pl.col("count") < pl.col("total")).height and gaps["count"].sum():
         widest = gaps.filter(pl.col("percent") == pl.col("percent").max())
         worst = widest.row(0, named=True)
-        tied = (
-            f", with {counted(widest.height - 1, 'other item')} at the same share"
-            if widest.height > 1
-            else ""
-        )
+        tied = f", with {counted(widest.height - 1, 'other item')} at the same share"
         yield (
             f'The item least often documented is "{worst["label"]}": it is not reported, or only in part, '
-            f"for {share_text(worst)}{tied}."
+            f"for {share_text(worst)}{tied if widest.height > 1 else ''}."
         )
     open_ends = [
         f"{counted(count, noun, plural)} {state}"

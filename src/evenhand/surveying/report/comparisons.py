@@ -9,7 +9,7 @@ from evenhand.core.words import counted, listed, p_text, percent_text
 from evenhand.pages.blocks import Block, Bullets, Chart, Details, Heading, Table, Text
 from evenhand.pages.theme import BLUE, INK, PALE
 from evenhand.surveying.clustered import MIN_CLUSTERS, MIN_YEARS
-from evenhand.surveying.report.shares import named
+from evenhand.surveying.report.shares import with_figure_names
 
 ALPHA = 0.05
 _MOST_PAIRS = 40
@@ -35,18 +35,11 @@ def trend_blocks(tables: Mapping[str, pl.DataFrame]) -> Iterator[Block]:
     yield from _verdict(clear, trends.height, "change over the years", needs)
     yield _interval_chart(years, "year")
     if trends.height:
-        columns = {
-            "figure": "Figure",
-            "total": "Tasks",
-            "points_per_year": "Points a year",
-            "low": "95% from",
-        }
-        columns |= {"high": "to", "p_value": "p", "p_adjusted": "Adjusted p"}
-        rows = trends.with_columns(pl.col("points_per_year", "low", "high").round(1))
-        formats: Any = dict.fromkeys(("points_per_year", "low", "high"), "integer") | {
-            "p_value": "p",
-            "p_adjusted": "p",
-        }
+        columns = {"figure": "Figure", "total": "Tasks", "points_per_year": "Points a year"}
+        columns |= {"low": "95% from", "high": "to", "p_value": "p", "p_adjusted": "Adjusted p"}
+        slopes = ("points_per_year", "low", "high")
+        rows = trends.with_columns(pl.col(slopes).round(1))
+        formats: Any = dict.fromkeys(slopes, "integer") | {"p_value": "p", "p_adjusted": "p"}
         reading = "The slope of a straight line through the years, in percentage points."
         yield Details(
             "Every trend",
@@ -61,9 +54,8 @@ def venue_blocks(tables: Mapping[str, pl.DataFrame]) -> Iterator[Block]:
     yield Heading("Venues compared")
     tested = venues.filter("tested").sort("p_value", maintain_order=True)
     clear = []
-    for (figure,), rows in tested.filter(pl.col("p_adjusted") <= ALPHA).group_by(
-        "figure", maintain_order=True
-    ):
+    differing = tested.filter(pl.col("p_adjusted") <= ALPHA)
+    for (figure,), rows in differing.group_by("figure", maintain_order=True):
         low, high = (rows.sort("percent", "venue").row(index, named=True) for index in (0, -1))
         clear.append(
             f"{figure} (from {percent_text(low['percent'] / 100)} at {low['venue']} to "
@@ -121,7 +113,7 @@ def coverage_blocks(coverage: pl.DataFrame) -> Iterator[Block]:
 
 
 def _with_names(table: pl.DataFrame, summary: pl.DataFrame) -> pl.DataFrame:
-    return table.join(named(summary).select("item", "figure"), on="item", maintain_order="left")
+    return table.join(with_figure_names(summary).select("item", "figure"), on="item", maintain_order="left")
 
 
 def _verdict(clear: Sequence[str], tests: int, verb: str, untested: str) -> Iterator[Block]:

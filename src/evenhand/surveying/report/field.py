@@ -1,4 +1,4 @@
-"""The review's own analyses: terms, documentation, data and events."""
+"""The analyses that repeat the review's: terms, documentation, data and events."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,22 +12,24 @@ from evenhand.core.words import listed
 from evenhand.pages.blocks import Block, Chart, Details, Heading, Table, Text
 from evenhand.pages.theme import INK
 from evenhand.surveying.report.shares import (
-    ASIDE,
+    SPECIAL_COUNTS,
     denominator_text,
-    named,
     share_chart,
     span_text,
     topic_rows,
+    with_figure_names,
 )
 from evenhand.surveying.report.sizes import size_blocks
 
 _SEVERAL = "A task can have several."
 # Where each continent's label stands: latitude and longitude.
-_AT_SEA = {
+_LABEL_PLACES = {
     "North America": (12, -128), "South America": (-30, -106), "Europe": (46, -30),
     "Africa": (-12, -8), "Asia": (26, 146), "Oceania": (-28, 96),
 }  # fmt: skip
-_OPEN = tuple(f"survey-{name}" for name in ("category", "case", "undocumented", "modality", "map", "year"))
+_UNFOLDED_CHARTS = tuple(
+    f"survey-{name}" for name in ("category", "case", "undocumented", "modality", "map", "year")
+)
 _CHARTS = {
     "Licence and access": {
         "category": (
@@ -92,8 +94,8 @@ def field_blocks(summary: pl.DataFrame, medians: pl.DataFrame) -> Iterator[Block
             shown.append(share_chart(rows, title, reading))
         if shown:
             yield Heading(heading)
-            yield from (chart for chart in shown if chart.name in _OPEN)
-        if folded := [chart for chart in shown if chart.name not in _OPEN]:
+            yield from (chart for chart in shown if chart.name in _UNFOLDED_CHARTS)
+        if folded := [chart for chart in shown if chart.name not in _UNFOLDED_CHARTS]:
             yield Details("; ".join(chart.title for chart in folded), folded)
     yield from size_blocks(medians)
     if empty:
@@ -102,7 +104,7 @@ def field_blocks(summary: pl.DataFrame, medians: pl.DataFrame) -> Iterator[Block
 
 def every_figure(summary: pl.DataFrame) -> Iterator[Block]:
     yield Heading("All figures")
-    rows = named(summary).with_columns(
+    rows = with_figure_names(summary).with_columns(
         pl.col("percent", "published") / 100,
         interval=span_text("{:.0f} to {:.0f}%"),
         level=pl.col("level") + "s",
@@ -116,7 +118,7 @@ def every_figure(summary: pl.DataFrame) -> Iterator[Block]:
         published.with_columns(
             apart=~(100 * pl.col("published")).is_between(pl.col("low") - 0.5, pl.col("high") + 0.5)
         ),
-        columns | {"not_reported": ASIDE["not_reported"]},
+        columns | {"not_reported": SPECIAL_COUNTS["not_reported"]},
         {"percent": "percent", "published": "percent"},
         "Marked: the published share lies outside this survey's interval. That is no test, since the review "
         "had other screeners, its own uncertainty, and perhaps some of the same challenges.",
@@ -126,7 +128,7 @@ def every_figure(summary: pl.DataFrame) -> Iterator[Block]:
         "survey-figures",
         "Every share",
         rows,
-        columns | ASIDE,
+        columns | SPECIAL_COUNTS,
         {"percent": "percent", "published": "percent"},
         "The total includes what is not reported. It leaves out what does not apply and what is unsettled.",
     )
@@ -148,9 +150,13 @@ def _map(rows: pl.DataFrame, continents: pl.DataFrame) -> Chart:
         alternative=f"A world map. The commonest origins are {listed(found['label'].head(3))}.",
     )
     labels = [
-        {"text": [name, f"{count:,}"], "latitude": _AT_SEA[name][0], "longitude": _AT_SEA[name][1]}
+        {
+            "text": [name, f"{count:,}"],
+            "latitude": _LABEL_PLACES[name][0],
+            "longitude": _LABEL_PLACES[name][1],
+        }
         for name, count in continents.select("label", "count").rows()
-        if name in _AT_SEA
+        if name in _LABEL_PLACES
     ]
     place = {axis: {"field": axis, "type": "quantitative"} for axis in ("latitude", "longitude")}
     layer = {

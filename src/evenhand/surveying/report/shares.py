@@ -34,7 +34,11 @@ TOPICS = {
     "publication": "Paper",
     "publication-delay-years": "Years to the paper",
 }
-ASIDE = {"not_reported": "Not reported", "not_applicable": "Not applicable", "unsettled": "Unsettled"}
+SPECIAL_COUNTS = {
+    "not_reported": "Not reported",
+    "not_applicable": "Not applicable",
+    "unsettled": "Unsettled",
+}
 REVIEW_MARK = {
     "type": "point", "shape": "diamond", "filled": True, "size": 90, "opacity": 1, "stroke": INK, "strokeWidth": 0.6,
 }  # fmt: skip
@@ -47,7 +51,7 @@ def topic_rows(summary: pl.DataFrame, topic: str) -> pl.DataFrame:
     return summary.filter(pl.col("topic") == topic, pl.col("total") > pl.col("not_reported"))
 
 
-def named(summary: pl.DataFrame) -> pl.DataFrame:
+def with_figure_names(summary: pl.DataFrame) -> pl.DataFrame:
     """Add `figure`, a name that stands on its own."""
     prefixed = pl.col("topic").replace(TOPICS) + ": " + pl.col("label")
     whole = pl.col("topic").is_in(["category", "case", "terms"])
@@ -68,7 +72,7 @@ def share_text(row: Mapping[str, Any]) -> str:
 
 def denominator_text(rows: pl.DataFrame) -> str:
     level = rows["level"][0]
-    if rows.select("total", *ASIDE).n_unique() > 1:
+    if rows.select("total", *SPECIAL_COUNTS).n_unique() > 1:
         return f"{level}s, out of the total beside it (unsettled and inapplicable ones are left out)"
     row = rows.row(0, named=True)
     aside = [
@@ -90,7 +94,7 @@ def share_chart(rows: pl.DataFrame, title: str, reading: str = "") -> Chart:
         caption += f" The table of every share holds all {rows.height:,} values."
         rows = rows.filter((pl.int_range(pl.len()) < _MOST_BARS - 1) | silent)
     data = rows.select(
-        "label", "percent", "low", "high", "published", *ASIDE,
+        "label", "percent", "low", "high", "published", *SPECIAL_COUNTS,
         silent=silent,
         lines=pl.Series(["\n".join(textwrap.wrap(label, _LINE)) for label in rows["label"]]),
         text=pl.format("{} of {}", "count", "total"),
@@ -104,7 +108,7 @@ def share_chart(rows: pl.DataFrame, title: str, reading: str = "") -> Chart:
         {"field": "label", "title": TOPICS[topic]},
         {"field": "text", "title": f"{level.capitalize()}s"},
         {"field": "percent", "title": "Percent", "format": ".1f"},
-        *({"field": name, "title": heading} for name, heading in ASIDE.items()),
+        *({"field": name, "title": heading} for name, heading in SPECIAL_COUNTS.items()),
     ]
     spec = {
         "width": "container",

@@ -7,7 +7,7 @@ import polars as pl
 from evenhand.core.words import counted
 from evenhand.pages.blocks import Block, Chart, Heading, Table
 from evenhand.pages.theme import BLUE, INK, ORANGE
-from evenhand.surveying.report.shares import ASIDE, REVIEW_MARK, span_text
+from evenhand.surveying.report.shares import REVIEW_MARK, SPECIAL_COUNTS, span_text
 
 
 def size_blocks(medians: pl.DataFrame) -> Iterator[Block]:
@@ -15,9 +15,8 @@ def size_blocks(medians: pl.DataFrame) -> Iterator[Block]:
     if known.is_empty():
         return
     yield Heading("Sizes and numbers")
-    if (
-        samples := known.filter(pl.col("item").str.ends_with("-cases") | (pl.col("item") == "patients"))
-    ).height:
+    samples = known.filter(pl.col("item").str.ends_with("-cases") | (pl.col("item") == "patients"))
+    if samples.height:
         yield _boxes(samples)
     span = "{:,.10g} to {:,.10g}"
     rows = known.with_columns(
@@ -30,7 +29,7 @@ def size_blocks(medians: pl.DataFrame) -> Iterator[Block]:
         "survey-medians",
         "Medians",
         rows,
-        columns | {"middle": "Middle half", "given": "Given by"} | ASIDE,
+        columns | {"middle": "Middle half", "given": "Given by"} | SPECIAL_COUNTS,
         {"median": "integer", "published": "integer"},
         "Each median is of those that give the number. With too few, there is no interval.",
     )

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import yaml
 
-from evenhand.surveying.merging import Task
+from evenhand.surveying.merging import MergedTask
 from evenhand.surveying.read.screening import MERGED_FOLDER
 
 
-def merged_card_files(tasks: Sequence[Task]) -> dict[str, bytes]:
+def merged_card_files(tasks: Sequence[MergedTask]) -> dict[str, bytes]:
     stems = [_stem(task.label) for task in tasks]
     uses = Counter(stems)
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)

@@ -11,7 +11,7 @@ import xlsxwriter
 from xlsxwriter.utility import xl_range_abs
 
 from evenhand.core.words import shortened
-from evenhand.surveying.form import ALL_FIELDS, FIELDS, Field
+from evenhand.surveying.form import ALL_FIELDS, FIELDS, FormField
 from evenhand.surveying.read.decisions import AGREE
 
 TEMPLATE_ROWS = 5000
@@ -65,14 +65,14 @@ def _workbook(output: io.BytesIO, name: str) -> Iterator[_Sheet]:
         yield _Sheet(book, name)
 
 
-def template_columns() -> dict[str, Field]:
+def template_columns() -> dict[str, FormField]:
     columns = {name: ALL_FIELDS[name] for name in ("name", "screener")}
     for name, field in FIELDS.items():
         entries = _ENTRIES.get(name, 1)
         if entries:
             columns[name] = field
         for entry in range(1, entries + 1):
-            columns |= {f"{name}.{entry}.{part}": one for part, one in field.parts.items()}
+            columns |= {f"{name}.{entry}.{part}": field.parts[part] for part in field.parts}
     return columns
 
 

@@ -10,23 +10,23 @@ from evenhand.auditing import checklist, statements
 from evenhand.auditing.card import LicenceEntry
 from evenhand.auditing.countries import card_countries
 from evenhand.auditing.fields import NOT_APPLICABLE
-from evenhand.surveying.form import BLANK, Field, with_values
+from evenhand.surveying.form import BLANK, FormField, with_values
 from evenhand.surveying.screenings import folded
 
 _STATUSES = ("reported", "partial", "missing", NOT_APPLICABLE)
 _CHECKLIST = {item.field: item for item in checklist.ITEMS}
 
 
-def meaning(field: Field, value: Any) -> Hashable:
+def comparison_key(field: FormField, value: Any) -> Hashable:
     """Equal for answers that agree. Order, letter case and the spelling of a licence or country do not count."""
     if value is None or field.name == "description":
         return None
     if isinstance(value, dict):
         return _plain(value)
-    return _meaning(field.name, field.kind == "described", value)
+    return _cached_key(field.name, field.kind == "described", value)
 
 
-def joined(field: Field, values: Sequence[Any]) -> Any:
+def merged_value(field: FormField, values: Sequence[Any]) -> Any:
     """The value to keep of answers that agree. Everyone's wording of a description is kept."""
     texts = [value for value in values if isinstance(value, str) and value not in _STATUSES]
     if texts and (field.kind == "described" or field.name == "description"):
@@ -35,7 +35,7 @@ def joined(field: Field, values: Sequence[Any]) -> Any:
 
 
 @lru_cache(maxsize=2**14, typed=True)
-def _meaning(name: str, described: bool, value: Any) -> Hashable:
+def _cached_key(name: str, described: bool, value: Any) -> Hashable:
     if value == NOT_APPLICABLE:
         return NOT_APPLICABLE
     if described:
@@ -48,7 +48,7 @@ def _meaning(name: str, described: bool, value: Any) -> Hashable:
         return frozenset((*(country.code for country in found), *map(folded, unknown)))
     if name == "licences":
         stated = statements.statements(with_values(BLANK, {name: value}))
-        entries = frozenset(map(statements.meaning, value)) - {None}
+        entries = frozenset(map(statements.comparison_key, value)) - {None}
         return entries, statements.openness(stated), statements.conflicts(stated)
     return _licence(value) if name == "promised_licence" else _plain(value)
 
@@ -66,4 +66,4 @@ def _plain(value: Any) -> Hashable:
 
 
 def _licence(names: str | Sequence[str]) -> Hashable:
-    return statements.meaning(LicenceEntry.model_validate({"licence": names}))
+    return statements.comparison_key(LicenceEntry.model_validate({"licence": names}))
