@@ -5,21 +5,21 @@ from statsmodels.stats.proportion import proportion_confint
 
 from evenhand.extraction.accuracy import accuracy_table
 from evenhand.extraction.claims import Claim
-from evenhand.extraction.merging import precedence, settle
+from evenhand.extraction.merging import merge_claims, precedence
 from evenhand.extraction.rules.report import read_by_rules
 
 ORDER = precedence("rules")
 
 
 def kept(*readings, order=ORDER):
-    return {name: claim.value for name, claim in settle(readings, order).values.items()}
+    return {name: claim.value for name, claim in merge_claims(readings, order).values.items()}
 
 
 @pytest.mark.parametrize(("higher", "lower"), list(combinations(ORDER[1:], 2)))
 def test_the_higher_source_wins_and_the_conflict_is_listed(higher, lower):
-    settled = settle([[Claim("age", 40.0, "", lower)], [Claim("age", 50.0, "", higher)]], ORDER)
-    assert settled.values["age"].value == 50
-    assert [(query.kept.value, query.other.value) for query in settled.queries] == [(50, 40)]
+    merged_cases = merge_claims([[Claim("age", 40.0, "", lower)], [Claim("age", 50.0, "", higher)]], ORDER)
+    assert merged_cases.values["age"].value == 50
+    assert [(item.kept.value, item.other.value) for item in merged_cases.review_items] == [(50, 40)]
 
 
 def test_a_source_that_contradicts_itself_gives_nothing_unless_another_decides():

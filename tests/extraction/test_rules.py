@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.labelled_reports import synthetic
-from evenhand.extraction.attributes import BUILT_IN, Attribute, parse_value
-from evenhand.extraction.merging import precedence, settle
+from evenhand.extraction.attributes import BUILT_IN, AttributeSpec, parse_value
+from evenhand.extraction.merging import merge_claims, precedence
 from evenhand.extraction.rules.lexicon import Lexicon
 from evenhand.extraction.rules.report import read_by_rules
 from evenhand.extraction.rules.sentences import split_sentences
@@ -16,8 +16,8 @@ WORDS = sorted({word for row in DEVELOPMENT for word in row["text"].split(" ")})
 
 
 def values(text, custom=()):
-    settled = settle([read_by_rules(text, custom)], precedence("rules"))
-    return {name: claim.value for name, claim in settled.values.items()}
+    merged_cases = merge_claims([read_by_rules(text, custom)], precedence("rules"))
+    return {name: claim.value for name, claim in merged_cases.values.items()}
 
 
 @pytest.mark.parametrize("row", DEVELOPMENT, ids=lambda row: row["text"][:60])
@@ -112,10 +112,10 @@ def test_the_longest_phrase_wins():
 
 def test_own_attributes_are_found_by_their_names():
     custom = [
-        Attribute(name="ascites", type="boolean"),
-        Attribute(name="stent", type="boolean"),
-        Attribute(name="smoking", type="choice", values=("current", "former")),
-        Attribute(name="bmi", type="number"),
+        AttributeSpec(name="ascites", type="boolean"),
+        AttributeSpec(name="stent", type="boolean"),
+        AttributeSpec(name="smoking", type="choice", values=("current", "former")),
+        AttributeSpec(name="bmi", type="number"),
     ]
     text = "The current study shows a stent but no ascites. Smoking: former. BMI of 31,5."
     assert values(text, custom) == {"ascites": False, "stent": True, "smoking": "former", "bmi": 31.5}

@@ -10,7 +10,7 @@ from PIL import Image
 
 from evenhand.core.errors import InputError
 from evenhand.pages.blocks import Chart, named_blocks
-from evenhand.pages.choices import Choices, View
+from evenhand.pages.choices import Choices, Selection
 from evenhand.pages.figures import altair_chart, figure_files
 
 
@@ -73,7 +73,7 @@ def test_a_character_that_no_font_has_is_reported(bars):
 def test_a_figure_too_small_to_read_is_reported(bars):
     notes = []
     wide = replace(bars.block, spec={**bars.block.spec, "width": 700})
-    figure_files([View(wide, bars.rows, name="wide")], [89, 183], notes)
+    figure_files([Selection(wide, bars.rows, name="wide")], [89, 183], notes)
     assert "wide-89mm" in notes[0] and "183" not in notes[0]
 
 

@@ -13,12 +13,13 @@ def cold(monkeypatch, tmp_path):
 
 
 def test_another_process_bundles_and_a_damaged_cache_is_made_again(cold, monkeypatch):
-    vega._path().parent.mkdir(parents=True, exist_ok=True)
-    vega._path().write_bytes(b"0\nhalf a script")
+    vega._store().put({"script": "a script"})
+    (log,) = vega.user_cache_path("evenhand").rglob("*.log")
+    log.write_bytes(log.read_bytes()[:-4])
     monkeypatch.delattr(vega, "_bundle")
     with vega.bundling_meanwhile():
         assert vega.vega_script() == cold
-    assert vega._kept() == cold.encode()
+    assert vega._store().get("script") == cold
 
 
 def test_bad_input_leaves_no_bundler_running(cold):

@@ -22,29 +22,19 @@ _TRUTH = {
     **dict.fromkeys(("false", "no", "n", "0", "absent"), False),
 }
 _TYPES = {
-    "bool": "boolean",
-    "int": "integer",
-    "float": "number",
-    "string": "text",
-    "str": "text",
-    "enum": "choice",
-    "category": "choice",
-    "categorical": "choice",
+    **{"bool": "boolean", "int": "integer", "float": "number", "string": "text", "str": "text"},
+    **dict.fromkeys(("enum", "category", "categorical"), "choice"),
 }
 
 
 def _as_text(value: Any) -> Any:
     """YAML reads the choices yes, no and 1 as other things than text."""
-    return (
-        ("yes" if value else "no")
-        if isinstance(value, bool)
-        else str(value)
-        if isinstance(value, int | float)
-        else value
-    )
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value) if isinstance(value, int | float) else value
 
 
-class Attribute(BaseModel):
+class AttributeSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")
@@ -75,12 +65,14 @@ class Attribute(BaseModel):
 
 
 BUILT_IN = (
-    Attribute(name="age", type="number", description="the patient's age in years"),
-    Attribute(name="sex", type="choice", values=("female", "male", "other"), description="the patient's sex"),
-    Attribute(
+    AttributeSpec(name="age", type="number", description="the patient's age in years"),
+    AttributeSpec(
+        name="sex", type="choice", values=("female", "male", "other"), description="the patient's sex"
+    ),
+    AttributeSpec(
         name="race", type="choice", values=tuple(RACES), description="race or ethnicity, only if written"
     ),
-    Attribute(
+    AttributeSpec(
         name="tumour_present",
         type="boolean",
         description=(
@@ -88,22 +80,22 @@ BUILT_IN = (
             "past do not count"
         ),
     ),
-    Attribute(name="tumour_size_mm", type="number", description="its longest diameter today, in mm"),
-    Attribute(
+    AttributeSpec(name="tumour_size_mm", type="number", description="its longest diameter today, in mm"),
+    AttributeSpec(
         name="tumour_organ",
         type="choice",
         values=ORGANS,
         description="the organ of the largest primary tumour",
     ),
-    Attribute(
+    AttributeSpec(
         name="tumour_location",
         type="text",
         description="its place in the organ, such as head, segment 7 or left upper pole",
     ),
-    Attribute(name="tumour_count", type="integer", description="the number of tumours in that organ"),
-    Attribute(name="phase", type="choice", values=PHASES, description="the contrast phase of this scan"),
-    Attribute(name="scanner", type="text", description="the scanner's maker and model"),
-    Attribute(name="slice_thickness_mm", type="number", description="the slice thickness in mm"),
+    AttributeSpec(name="tumour_count", type="integer", description="the number of tumours in that organ"),
+    AttributeSpec(name="phase", type="choice", values=PHASES, description="the contrast phase of this scan"),
+    AttributeSpec(name="scanner", type="text", description="the scanner's maker and model"),
+    AttributeSpec(name="slice_thickness_mm", type="number", description="the slice thickness in mm"),
 )
 BUILT_IN_NAMES = frozenset(attribute.name for attribute in BUILT_IN)
 TUMOUR_DETAILS = ("tumour_organ", "tumour_size_mm", "tumour_location", "tumour_count")
@@ -113,7 +105,7 @@ class AttributeFile(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     version: Literal[1] = 1
-    attributes: list[Attribute] = Field(min_length=1, max_length=MOST_ATTRIBUTES)
+    attributes: list[AttributeSpec] = Field(min_length=1, max_length=MOST_ATTRIBUTES)
 
     @model_validator(mode="after")
     def _names_are_new(self) -> Self:
@@ -125,11 +117,13 @@ class AttributeFile(BaseModel):
         return self
 
 
-def is_unstated(text: str) -> bool:
-    return name_key(text) in ("", "na", "nan", "null") or standard_value(None, text) == UNKNOWN
+def is_unstated(text: str, choices: Sequence[str] = ()) -> bool:
+    """Whether the text stands for a missing value, as "unknown" does unless it is one of the `choices`."""
+    is_missing = name_key(text) in ("", "na", "nan", "null") or standard_value(None, text) == UNKNOWN
+    return is_missing and text not in choices
 
 
-def parse_value(attribute: Attribute, text: str) -> Value | None:
+def parse_value(attribute: AttributeSpec, text: str) -> Value | None:
     """Read a value as a person or a header writes it. None if it is no value of this attribute."""
     text = " ".join(text.split())
     if attribute.type == "boolean":
@@ -145,20 +139,23 @@ def parse_value(attribute: Attribute, text: str) -> Value | None:
     return text
 
 
-def same_value(one: Value | None, other: Value | None) -> bool:
-    if isinstance(one, str) and isinstance(other, str):
-        return one.casefold() == other.casefold()
-    if one is None or other is None or isinstance(one, str) or isinstance(other, str):
-        return one is other
-    return math.isclose(one, other, rel_tol=1e-6)
+def same_value(value: Value | None, other: Value | None) -> bool:
+    if isinstance(value, str) and isinstance(other, str):
+        return value.casefold() == other.casefold()
+    if value is None or other is None or isinstance(value, str) or isinstance(other, str):
+        return value is other
+    return math.isclose(value, other, rel_tol=1e-6)
 
 
-def by_name(attributes: Sequence[Attribute], name: str) -> Attribute | None:
-    key = name_key(name).replace("tumor", "tumour")
-    return next((one for one in attributes if name_key(one.name).replace("tumor", "tumour") == key), None)
+def by_name(attributes: Sequence[AttributeSpec], name: str) -> AttributeSpec | None:
+    return next((attribute for attribute in attributes if _key(attribute.name) == _key(name)), None)
 
 
-def _number(attribute: Attribute, text: str) -> float | int | None:
+def _key(name: str) -> str:
+    return name_key(name).replace("tumor", "tumour")
+
+
+def _number(attribute: AttributeSpec, text: str) -> float | int | None:
     if re.fullmatch(r"(?i)\d+(\.\d+)?e[-+]?\d\d?", text):
         text = f"{float(text):f}"
     if attribute.name == "age":
@@ -174,7 +171,7 @@ def _number(attribute: Attribute, text: str) -> float | int | None:
     return int(number) if number.is_integer() and abs(number) < 1e15 else None
 
 
-def _choice(attribute: Attribute, text: str) -> str | None:
+def _choice(attribute: AttributeSpec, text: str) -> str | None:
     if exact := next((value for value in attribute.values if value.casefold() == text.casefold()), None):
         return exact
     found: str | None = None

@@ -6,7 +6,7 @@ from datetime import date
 
 from evenhand.core.attributes import attribute_kind
 from evenhand.core.words import name_key
-from evenhand.extraction.attributes import Attribute, by_name, is_unstated, parse_value
+from evenhand.extraction.attributes import AttributeSpec, by_name, is_unstated, parse_value
 from evenhand.extraction.claims import Claim
 from evenhand.extraction.rules.patient import OLDEST
 from evenhand.extraction.rules.protocol import MULTIPHASE, phases_in, scanner_name
@@ -14,21 +14,14 @@ from evenhand.extraction.rules.sentences import fold
 
 UNREADABLE = "the field holds no value of this attribute"
 
-_BY_KIND = {"age": "age", "sex": "sex", "race": "race", "phase": "phase"}
+_KINDS = ("age", "sex", "race", "phase")  # recognised under any of their usual column names
 _BY_KEY = {"ethnicgroup": "race", "slicethickness": "slice_thickness_mm"}
 _MAKERS = ("manufacturer", "vendor")
 _MODELS = ("manufacturermodelname", "manufacturersmodelname", "scannermodel")
 # A series says more about its own phase than the study or the protocol does.
-_DESCRIPTIONS = (
-    "seriesdescription",
-    "bidsentity",
-    "protocolname",
-    "studydescription",
-    "examdescription",
-    "examination",
-    "exam",
-    "procedure",
-)
+_OF_THE_SERIES = ("seriesdescription", "bidsentity")
+_OF_THE_STUDY = ("protocolname", "studydescription", "examdescription", "examination", "exam", "procedure")
+_DESCRIPTIONS = (*_OF_THE_SERIES, *_OF_THE_STUDY)
 _SERIES_WORDS = {
     "arterial": r"art|arterial|arteriell",
     "portal venous": r"pv|pvp|portal|venous|ven|portalvenous",
@@ -38,25 +31,23 @@ _SERIES_WORDS = {
 }
 
 
-def attribute_of(field: str, attributes: Sequence[Attribute]) -> Attribute | None:
-    name = _BY_KEY.get(name_key(field)) or _BY_KIND.get(attribute_kind(field) or "") or field
+def attribute_of(field: str, attributes: Sequence[AttributeSpec]) -> AttributeSpec | None:
+    kind = attribute_kind(field)
+    name = _BY_KEY.get(name_key(field)) or (kind if kind and kind in _KINDS else field)
     return by_name(attributes, field) or by_name(attributes, name)
 
 
-def is_useful(field: str, attributes: Sequence[Attribute]) -> bool:
-    return attribute_of(field, attributes) is not None or name_key(field) in (
-        *_MAKERS,
-        *_MODELS,
-        *_DESCRIPTIONS,
-    )
+def is_useful(field: str, attributes: Sequence[AttributeSpec]) -> bool:
+    describes_scan = name_key(field) in (*_MAKERS, *_MODELS, *_DESCRIPTIONS)
+    return describes_scan or attribute_of(field, attributes) is not None
 
 
 class FieldReader:
     """Turns fields into claims, working out only once what each name means."""
 
-    def __init__(self, attributes: Sequence[Attribute]) -> None:
+    def __init__(self, attributes: Sequence[AttributeSpec]) -> None:
         self._attributes = attributes
-        self._meanings: dict[str, tuple[str, Attribute | None]] = {}
+        self._meanings: dict[str, tuple[str, AttributeSpec | None]] = {}
         self._claims: dict[tuple[str, str, str], Claim | None] = {}
 
     def claims(self, fields: Mapping[str, str], method: str) -> list[Claim]:
@@ -77,9 +68,9 @@ class FieldReader:
         ]
 
 
-def _claim(attribute: Attribute, name: str, text: str, method: str) -> Claim | None:
+def _claim(attribute: AttributeSpec, name: str, text: str, method: str) -> Claim | None:
     value = parse_value(attribute, text)
-    if is_unstated(text) and text not in attribute.values:
+    if is_unstated(text, attribute.values):
         return None
     if method == "dicom" and attribute.name == "age" and text == "000Y":  # what de-identification leaves
         return None
@@ -103,7 +94,7 @@ def _phase(by_key: Mapping[str, tuple[str, str]]) -> Claim | None:
             name, text = by_key[key]
             words = re.sub(r"[_^.]", " ", fold(text))
             found = phases_in(words)
-            if not found and key in _DESCRIPTIONS[:2]:
+            if not found and key in _OF_THE_SERIES:
                 found = {
                     phase for phase, short in _SERIES_WORDS.items() if re.search(rf"\b(?:{short})\b", words)
                 }

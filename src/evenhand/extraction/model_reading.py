@@ -7,7 +7,7 @@ from typing import Any
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.extraction import prompt
-from evenhand.extraction.attributes import Attribute
+from evenhand.extraction.attributes import AttributeSpec
 from evenhand.language.model_server import ModelServer, NoReplyError, TooLongError
 from evenhand.runtime.cache import Cache, content_key
 from evenhand.runtime.executor import as_finished, threads
@@ -27,7 +27,7 @@ class Replies:
 
 def ask_model(
     reports: Sequence[str],
-    attributes: Sequence[Attribute],
+    attributes: Sequence[AttributeSpec],
     server: ModelServer,
     cache: Cache,
     *,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from evenhand.extraction.attributes import Attribute
+from evenhand.extraction.attributes import AttributeSpec
 from evenhand.extraction.rules.sentences import fold, sentence_spans
 
 LONGEST_QUOTE = 300
@@ -29,7 +29,7 @@ _EXAMPLE_ANSWER: dict[str, tuple[str, Any]] = {
 }
 
 
-def reply_schema(attributes: Sequence[Attribute]) -> dict[str, Any]:
+def reply_schema(attributes: Sequence[AttributeSpec]) -> dict[str, Any]:
     def closed(properties: dict[str, Any]) -> dict[str, Any]:
         return {
             "type": "object",
@@ -38,31 +38,27 @@ def reply_schema(attributes: Sequence[Attribute]) -> dict[str, Any]:
             "additionalProperties": False,
         }
 
-    def answer(attribute: Attribute) -> dict[str, Any]:
+    def answer(attribute: AttributeSpec) -> dict[str, Any]:
         value: dict[str, Any] = {"type": attribute.type}
         if attribute.type == "choice":
             value = {"type": "string", "enum": list(attribute.values)}
         elif attribute.type == "text":
             value = {"type": "string", "maxLength": 80}
-        # The quotation comes first, so that the value is written in its light.
+        # The quotation comes first, so that the model derives the value from it.
         quoted = closed({"quote": {"type": "string", "maxLength": LONGEST_QUOTE}, "value": value})
         return {"anyOf": [quoted, {"type": "null"}]}
 
     return closed({attribute.name: answer(attribute) for attribute in attributes})
 
 
-def messages(attributes: Sequence[Attribute], report: str) -> list[dict[str, str]]:
+def messages(attributes: Sequence[AttributeSpec], report: str) -> list[dict[str, str]]:
     # Servers enforce the schema but do not show it to the model, so the choices are listed here too.
-    lines = [
-        f"- {one.name} ({', '.join(one.values) or one.type}): {' '.join(one.description.split())}"
-        for one in attributes
-    ]
-    answer = {
-        one.name: dict(zip(("quote", "value"), _EXAMPLE_ANSWER[one.name], strict=True))
-        if one.name in _EXAMPLE_ANSWER
-        else None
-        for one in attributes
-    }
+    lines, answer = [], {}
+    for attribute in attributes:
+        allowed = ", ".join(attribute.values) or attribute.type
+        lines.append(f"- {attribute.name} ({allowed}): {' '.join(attribute.description.split())}")
+        example = _EXAMPLE_ANSWER.get(attribute.name)
+        answer[attribute.name] = example and {"quote": example[0], "value": example[1]}
     return [
         {"role": "system", "content": _INSTRUCTIONS + "\n".join(lines)},
         {"role": "user", "content": json.dumps(_EXAMPLE)},
@@ -71,11 +67,11 @@ def messages(attributes: Sequence[Attribute], report: str) -> list[dict[str, str
     ]
 
 
-def reply_tokens(attributes: Sequence[Attribute]) -> int:
+def reply_tokens(attributes: Sequence[AttributeSpec]) -> int:
     return 100 + 80 * len(attributes)
 
 
-def room_for_report(attributes: Sequence[Attribute], context: int) -> int:
+def room_for_report(attributes: Sequence[AttributeSpec], context: int) -> int:
     """How many bytes of a report fit, at a cautious 2.5 to a token."""
     fixed = sum(len(message["content"].encode()) for message in messages(attributes, ""))
     return int(2.5 * (context - reply_tokens(attributes))) - fixed

@@ -4,7 +4,7 @@ import gc
 from collections.abc import Sequence
 from functools import partial
 
-from evenhand.extraction.attributes import Attribute
+from evenhand.extraction.attributes import AttributeSpec
 from evenhand.extraction.claims import Claim
 from evenhand.extraction.rules.report import read_by_rules
 from evenhand.runtime.executor import as_finished, processes, threads, usable_cores
@@ -14,7 +14,7 @@ BATCH_CHARACTERS = 8_000_000  # several seconds of work, against half a second t
 _MOST_PROCESSES = 8
 
 
-def read_all_by_rules(reports: Sequence[str], custom: Sequence[Attribute]) -> dict[str, list[Claim]]:
+def read_all_by_rules(reports: Sequence[str], custom: Sequence[AttributeSpec]) -> dict[str, list[Claim]]:
     count = max(sum(map(len, reports)) // BATCH_CHARACTERS, 1)
     workers = min(usable_cores(), _MOST_PROCESSES, count)
     count -= count % workers  # so that no core idles at the end
@@ -29,10 +29,10 @@ def read_all_by_rules(reports: Sequence[str], custom: Sequence[Attribute]) -> di
     return found
 
 
-def _read(reports: Sequence[str], custom: Sequence[Attribute]) -> list[list[Claim]]:
+def _read(reports: Sequence[str], custom: Sequence[AttributeSpec]) -> list[list[Claim]]:
     return [read_by_rules(report, custom) for report in reports]
 
 
-def _read_in_worker(reports: Sequence[str], custom: Sequence[Attribute]) -> list[list[Claim]]:
+def _read_in_worker(reports: Sequence[str], custom: Sequence[AttributeSpec]) -> list[list[Claim]]:
     gc.disable()  # the rules make no cycles, and looking for them costs a fifth of the time
     return _read(reports, custom)

@@ -11,19 +11,19 @@ from typing import Any, Literal
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.options import option
 from evenhand.core.words import counted, quoted
-from evenhand.extraction.assembly import Dossier, extraction_part
-from evenhand.extraction.attributes import BUILT_IN, Attribute, AttributeFile
+from evenhand.extraction.assembly import CaseClaims, extraction_part
+from evenhand.extraction.attributes import BUILT_IN, AttributeFile, AttributeSpec
 from evenhand.extraction.claims import Claim
 from evenhand.extraction.facts import ExtractionSettings
 from evenhand.extraction.fields import FieldReader
 from evenhand.extraction.merging import precedence
 from evenhand.extraction.model_reading import Replies, ask_model
+from evenhand.extraction.quotations import checked_claims
 from evenhand.extraction.read.judgements import read_labels, read_review, review_notes
-from evenhand.extraction.read.records import Record
+from evenhand.extraction.read.records import CaseRecord
 from evenhand.extraction.read.sources import read_sources
 from evenhand.extraction.result import Extraction
 from evenhand.extraction.rule_reading import read_all_by_rules
-from evenhand.extraction.support import checked_claims
 from evenhand.files.documents import read_document, validated
 from evenhand.files.tabular import TableLike
 from evenhand.language.model_server import ModelServer, chat_address
@@ -91,19 +91,19 @@ def extract(
 
     custom = _custom_attributes(Path(attributes)) if attributes else []
     wanted = [*BUILT_IN, *custom]
-    others = [Path(one) for one in (labels, *_each(review)) if isinstance(one, str | os.PathLike)]
+    others = [Path(source) for source in (labels, *_each(review)) if isinstance(source, str | os.PathLike)]
     found = read_sources(_each(reports), columns or {}, wanted, other_inputs=others)
     # Sorted, so that the order of rows and files changes nothing.
     records = sorted(
         found.records, key=lambda record: (record.case, record.text, sorted(record.fields.items()))
     )
-    dossiers = {record.case: Dossier() for record in records}
+    claims_by_case = {record.case: CaseClaims() for record in records}
     notes = [*found.notes, *_repeats(records)]
-    sheets = [read_review(sheet, wanted, dossiers) for sheet in _each(review)]
+    sheets = [read_review(sheet, wanted, claims_by_case) for sheet in _each(review)]
     for sheet in sheets:
         for (case, _), claim in sheet.corrections.items():
-            dossiers[case].readings.append([claim])
-    truth, label_notes = read_labels(labels, wanted, dossiers) if labels is not None else (None, [])
+            claims_by_case[case].readings.append([claim])
+    truth, label_notes = read_labels(labels, wanted, claims_by_case) if labels is not None else (None, [])
     notes += label_notes
 
     texts = list(dict.fromkeys(record.text for record in records if record.text))
@@ -119,15 +119,15 @@ def extract(
             )
     elif custom and texts:
         notes.append(
-            f"With no language model, {quoted(one.name for one in custom)} can be found only where a "
+            f"With no language model, {quoted(attribute.name for attribute in custom)} can be found only where a "
             f"report uses that name."
         )
-    _collect_claims(records, dossiers, wanted, read_all_by_rules(texts, custom), replies)
+    _collect_claims(records, claims_by_case, wanted, read_all_by_rules(texts, custom), replies)
 
     settings = ExtractionSettings(model, precedence(prefer), tuple(attribute.name for attribute in wanted))
     # A sheet that was corrected in place is the user's now, so the next one gets a new name.
     next_sheet = f"review_{len(sheets) + 1}" if sheets else "review"
-    part = extraction_part(dossiers, wanted, settings, labels=truth, sheet=next_sheet)
+    part = extraction_part(claims_by_case, wanted, settings, labels=truth, sheet=next_sheet)
     notes += [note for sheet in sheets for note in review_notes(sheet, part.exports["cases"])]
     return Extraction([replace(part, notes=tuple(notes))], title="Case attributes")
 
@@ -136,7 +136,7 @@ def _each(tables: TableLike | Sequence[TableLike]) -> list[Any]:
     return list(tables) if isinstance(tables, list | tuple) else [tables]
 
 
-def _custom_attributes(path: Path) -> list[Attribute]:
+def _custom_attributes(path: Path) -> list[AttributeSpec]:
     document = read_document(path)
     if isinstance(document, list):
         document = {"attributes": document}
@@ -144,9 +144,9 @@ def _custom_attributes(path: Path) -> list[Attribute]:
 
 
 def _collect_claims(
-    records: Sequence[Record],
-    dossiers: Mapping[str, Dossier],
-    wanted: Sequence[Attribute],
+    records: Sequence[CaseRecord],
+    claims_by_case: Mapping[str, CaseClaims],
+    wanted: Sequence[AttributeSpec],
     by_rules: Mapping[str, list[Claim]],
     by_model: Mapping[str, Replies],
 ) -> None:
@@ -154,21 +154,21 @@ def _collect_claims(
     fields = FieldReader(wanted)
     for record in records:
         if record.fields:
-            dossiers[record.case].readings.append(fields.claims(record.fields, record.method))
+            claims_by_case[record.case].readings.append(fields.claims(record.fields, record.method))
     for case, text in dict.fromkeys((record.case, record.text) for record in records if record.text):
-        dossier = dossiers[case]
-        dossier.reports += 1
-        dossier.readings.append(by_rules[text])
+        gathered = claims_by_case[case]
+        gathered.reports += 1
+        gathered.readings.append(by_rules[text])
         if replies := by_model.get(text):
-            dossier.asked = True
-            dossier.unanswered |= bool(replies.fault)
+            gathered.asked = True
+            gathered.unanswered |= bool(replies.fault)
             for answer in replies.answers:
                 accepted, rejected = checked_claims(text, answer, wanted)
-                dossier.readings.append(accepted)
-                dossier.rejected += rejected
+                gathered.readings.append(accepted)
+                gathered.rejected += rejected
 
 
-def _repeats(records: Sequence[Record]) -> list[str]:
+def _repeats(records: Sequence[CaseRecord]) -> list[str]:
     rows = Counter(record.case for record in records if record.text)
     if repeated := [case for case, count in rows.items() if count > 1]:
         return [
@@ -181,9 +181,9 @@ def _repeats(records: Sequence[Record]) -> list[str]:
 
 def _model_notes(replies: Mapping[str, Replies]) -> list[str]:
     notes = []
-    if split := sum(len(own.answers) > 1 for own in replies.values()):
+    if split := sum(len(reply.answers) > 1 for reply in replies.values()):
         notes.append(f"The model read {counted(split, 'long report')} in pieces.")
-    for fault, count in sorted(Counter(own.fault for own in replies.values() if own.fault).items()):
+    for fault, count in sorted(Counter(reply.fault for reply in replies.values() if reply.fault).items()):
         notes.append(
             f"Only the rules read {counted(count, 'report')}, for which the server gave {fault}. A rerun asks again."
         )

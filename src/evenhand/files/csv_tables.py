@@ -29,8 +29,5 @@ def _as_text(cells: pl.Series) -> pl.Series:
     risky = cells.str.contains(f"^{FORMULA_START}(?s:.)")
     if not risky.any():
         return cells
-    return (
-        ("'" + cells)
-        .zip_with(risky & cells.cast(pl.Float64, strict=False).is_null(), cells)
-        .alias(cells.name)
-    )
+    is_number = cells.cast(pl.Float64, strict=False).is_not_null()
+    return ("'" + cells).zip_with(risky & ~is_number, cells).alias(cells.name)

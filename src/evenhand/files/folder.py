@@ -105,7 +105,7 @@ def _swap_in(out: Path, files: Mapping[str, bytes], command: str, keep: set[Path
         for index, (name, data) in enumerate(files.items()):
             _write(stage / str(index), data)
             (out / name).parent.mkdir(parents=True, exist_ok=True)
-        # Until the last file is in place, either version of each is ours.
+        # A kill may leave old and new files side by side, so the list allows both hashes.
         for name, digest in hashes.items():
             earlier = [file_sha256(out / name)] if (out / name).exists() else []
             ledger[name] = {"command": command, "sha256": sorted({digest, *earlier})}
@@ -139,13 +139,14 @@ def _refuse_foreign(out: Path, hashes: Mapping[str, str], ledger: Ledger) -> Non
 
 
 def _ledger(out: Path) -> Ledger:
-    """What evenhand wrote here. `result.json` stands in for the list where a copy left that behind."""
+    """What evenhand wrote here. In a folder that was copied without that list, `result.json` tells."""
     unreadable = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
     ledger: Ledger = {}
     with suppress(*unreadable):
         written = json.loads((out / PRIVATE_FOLDER / "written.json").read_bytes())
         ledger = {
-            name: {"command": one["command"], "sha256": list(one["sha256"])} for name, one in written.items()
+            name: {"command": entry["command"], "sha256": list(entry["sha256"])}
+            for name, entry in written.items()
         }
     if file_sha256(out / "result.json") not in ledger.get("result.json", {}).get("sha256", ()):
         with suppress(*unreadable):

@@ -45,8 +45,8 @@ def placed_grids(
             ]
             grids = fitting
         for grid in grids:
-            own = path if len(grids) == 1 else (*(path if len(tables) > 1 else ()), grid.sheet)
-            yield table, grid, own, len(tables) == 1 and len(grids) == 1
+            names = path if len(grids) == 1 else (*(path if len(tables) > 1 else ()), grid.sheet)
+            yield table, grid, names, len(tables) == 1 and len(grids) == 1
 
 
 def expanded(sources: Sources, suffixes: tuple[str, ...], notes: list[str]) -> list[Table]:
@@ -59,19 +59,19 @@ def expanded(sources: Sources, suffixes: tuple[str, ...], notes: list[str]) -> l
             continue
         files = members(Path(source))
         results = _result_folders(files)
-        own, others = [], []
+        wanted, others = [], []
         for file in files:
             name = file.place.name.lower()
             derived = name != "scores.csv" and not results.isdisjoint(file.place.parents)
             if file.named or (name.endswith(suffixes) and not derived):
-                own.append(file)
+                wanted.append(file)
             elif not derived:
                 others.append(file.source.removeprefix(str(Path(source))).lstrip("/\\") or file.source)
-        if not own:
+        if not wanted:
             raise InputError(f"{source} holds no table. Put CSV, TSV, xlsx or Parquet files in it.")
         if others:
             notes.append(f"{source}: did not read {quoted(others, most=3)}.")
-        tables += own
+        tables += wanted
     if not tables:
         raise InputError("No scores were given. Name a file or a folder of them.")
     return tables

@@ -80,10 +80,12 @@ def peek(table: Any, expected: Collection[str] = ()) -> Grid | None:
             return frame_grid(_as_polars(table.head(50) if hasattr(table, "head") else table), "the table")
         path = Path(table)
         if path.suffix.lower() == ".zip":
-            inner = next((one for one in members(path) if one.source.lower().endswith(TABLE_SUFFIXES)), None)
+            inner = next(
+                (member for member in members(path) if member.source.lower().endswith(TABLE_SUFFIXES)), None
+            )
             return parse_grids(inner.read(), inner.source, expected)[0] if inner else None
         files = visible_files(path) if path.is_dir() else [path]
-        path = next((one for one in files if one.name.lower().endswith(TABLE_SUFFIXES)), path)
+        path = next((file for file in files if file.name.lower().endswith(TABLE_SUFFIXES)), path)
         if not path.is_file():  # a pipe can be read only once
             return None
         with path.open("rb") as file:

@@ -104,5 +104,5 @@ def distinct(names: Iterable[str]) -> list[str]:
     taken: dict[str, None] = {}
     for name in names:
         numbered = (f"{name}-{number}" for number in count(2))
-        taken[next(one for one in chain([name], numbered) if one not in taken)] = None
+        taken[next(candidate for candidate in chain([name], numbered) if candidate not in taken)] = None
     return list(taken)

@@ -16,7 +16,7 @@ MAX_VIEWS = 500
 
 
 @dataclass(frozen=True, eq=False)
-class View(Generic[Drawn]):
+class Selection(Generic[Drawn]):
     """One chart or table with each of its choices made."""
 
     block: Drawn
@@ -54,22 +54,22 @@ class Choices:
                 if value not in offered[name]:
                     raise InputError(f'There is no {name} "{value}". {suggest(value, offered[name])}')
 
-    def views(self, blocks: Mapping[str, Drawn]) -> list[View[Drawn]]:
+    def views(self, blocks: Mapping[str, Drawn]) -> list[Selection[Drawn]]:
         """Tasks are separate contests, so every task is exported unless one is chosen."""
-        views: list[View[Drawn]] = []
+        views: list[Selection[Drawn]] = []
         for name, block in blocks.items():
-            own = [View(block, block.data, name=name)] if block.data.height else []
+            of_block = [Selection(block, block.data, name=name)] if block.data.height else []
             for choice in block.choices:
-                own = [narrow for view in own for narrow in self._narrowed(view, choice)]
-                if len(views) + len(own) > MAX_VIEWS:
+                of_block = [narrow for view in of_block for narrow in self._narrowed(view, choice)]
+                if len(views) + len(of_block) > MAX_VIEWS:
                     raise InputError(
                         f"These choices make more than the limit of {MAX_VIEWS} figures or tables. "
                         f"Use {option('each')} for fewer of them, and {option('choose')} for the rest."
                     )
-            views += own
+            views += of_block
         return views
 
-    def _narrowed(self, view: View[Drawn], choice: str) -> list[View[Drawn]]:
+    def _narrowed(self, view: Selection[Drawn], choice: str) -> list[Selection[Drawn]]:
         labels = _labels(view.rows, choice)
         values = labels.unique(maintain_order=True).to_list()
         if choice in self.chosen:
@@ -78,7 +78,7 @@ class Choices:
             values = values[:1]
         varies = view.block.data[choice].n_unique() > 1
         return [
-            View(
+            Selection(
                 view.block,
                 view.rows.filter(labels == value),
                 {**view.picked, choice: value} if value else view.picked,

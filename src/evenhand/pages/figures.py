@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 from evenhand.core.errors import InputError
 from evenhand.core.words import quoted
 from evenhand.pages.blocks import CHOSEN_METRIC, Chart
-from evenhand.pages.choices import View
+from evenhand.pages.choices import Selection
 from evenhand.pages.markdown import markdown_text
 from evenhand.pages.theme import FONT, FONT_PX, INK, themed
 from evenhand.runtime import progress
@@ -30,7 +30,9 @@ _INVISIBLE = "\u200b"
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def figure_files(views: Sequence[View[Chart]], widths: Sequence[float], notes: list[str]) -> dict[str, bytes]:
+def figure_files(
+    views: Sequence[Selection[Chart]], widths: Sequence[float], notes: list[str]
+) -> dict[str, bytes]:
     import vl_convert
 
     files: dict[str, bytes] = {}
@@ -65,7 +67,7 @@ def figure_files(views: Sequence[View[Chart]], widths: Sequence[float], notes: l
     return files | {"figures/captions.md": "\n\n".join(captions).encode(errors="replace") + b"\n"}
 
 
-def altair_chart(view: View[Chart]) -> Any:
+def altair_chart(view: Selection[Chart]) -> Any:
     import altair
 
     spec = {"title": view.caption, **standalone(view)}
@@ -75,7 +77,7 @@ def altair_chart(view: View[Chart]) -> Any:
     return altair.Chart.from_dict(_with_texts(spec, lambda text: re.sub("<(?=[/!])", f"<{_INVISIBLE}", text)))
 
 
-def standalone(view: View[Chart]) -> dict[str, Any]:
+def standalone(view: Selection[Chart]) -> dict[str, Any]:
     """A whole Vega-Lite specification, with its data. `assets/charts.js` does the same in the page."""
     spec = _with_whole_labels(themed(view.block)) | {"data": {"values": json.loads(view.rows.write_json())}}
     titles = {CHOSEN_METRIC: view.picked.get("metric", CHOSEN_METRIC)}
@@ -104,7 +106,7 @@ def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def sized_svg(view: View[Chart], width_mm: float) -> tuple[str, str, bool]:
+def sized_svg(view: Selection[Chart], width_mm: float) -> tuple[str, str, bool]:
     """Return the SVG sized in millimetres, the same in points, and whether it suits a printed page."""
     column = math.floor(width_mm * _PT_PER_MM * FONT_PX / TEXT_PT)
     spec = standalone(view)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from evenhand.pages.blocks import Table
-from evenhand.pages.choices import View
+from evenhand.pages.choices import Selection
 from evenhand.pages.formats import column_format, text_rows
 
 MAX_ROWS = 500
@@ -52,7 +52,9 @@ _CJK_FONT = r"""\ifdefined\Umathcode
 
 def latex_text(text: str) -> str:
     pieces = []
-    for known, run in groupby(re.sub(r"[\s\x00-\x1f\x7f]+", " ", text), lambda one: bool(_command(one))):
+    for known, run in groupby(
+        re.sub(r"[\s\x00-\x1f\x7f]+", " ", text), lambda character: bool(_command(character))
+    ):
         characters = "".join(run)
         if known:
             pieces.append(re.sub("-(?=-)", "-{}", "".join(map(_command, characters))))
@@ -72,21 +74,14 @@ def latex_document(fragments: Sequence[str]) -> str:
     return f"{_PREAMBLE}{font}\\begin{{document}}\n{body}\\end{{document}}\n"
 
 
-def latex_table(view: View[Table]) -> str:
+def latex_table(view: Selection[Table]) -> str:
     """A long table becomes several floats, which work in two columns as `longtable` does not."""
     table = view.block
     rows = text_rows(table, view.rows.head(MAX_ROWS))
     numeric = [column_format(table, name) != "text" for name in table.columns]
     headings = list(table.columns.values())
     widths = _widths(rows, numeric)
-    layout = "".join(
-        "r"
-        if right
-        else f">{{\\raggedright\\arraybackslash}}p{{{width * _EM_PER_CHARACTER:g}em}}"
-        if width
-        else "l"
-        for right, width in zip(numeric, widths, strict=True)
-    )
+    layout = "".join(map(_alignment, numeric, widths))
     head = " & ".join(map(_heading, headings, numeric))
     caption = f"{view.caption}. {table.reading}".strip()
     if view.rows.height > MAX_ROWS:
@@ -121,6 +116,12 @@ def _command(character: str) -> str:
     return ""
 
 
+def _alignment(numeric: bool, width: int) -> str:
+    if width:
+        return f">{{\\raggedright\\arraybackslash}}p{{{width * _EM_PER_CHARACTER:g}em}}"
+    return "r" if numeric else "l"
+
+
 def _cell(text: str, numeric: bool) -> str:
     return latex_text("−" + text[1:] if numeric and text.startswith("-") else text)
 
@@ -153,12 +154,12 @@ def _pages(rows: Iterable[Sequence[str]], widths: Sequence[int]) -> Iterator[lis
     page: list[Sequence[str]] = []
     lines = 0
     for row in rows:
-        own = max(
+        height = max(
             [1, *(len(textwrap.wrap(cell, width)) for cell, width in zip(row, widths, strict=True) if width)]
         )
-        if page and lines + own > _LINES_PER_FLOAT:
+        if page and lines + height > _LINES_PER_FLOAT:
             yield page
             page, lines = [], 0
         page.append(row)
-        lines += own
+        lines += height
     yield page

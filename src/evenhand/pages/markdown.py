@@ -3,7 +3,7 @@
 import re
 
 from evenhand.pages.blocks import Table
-from evenhand.pages.choices import View
+from evenhand.pages.choices import Selection
 from evenhand.pages.formats import column_format, text_rows
 
 
@@ -14,7 +14,7 @@ def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
 
-def markdown_table(view: View[Table]) -> str:
+def markdown_table(view: Selection[Table]) -> str:
     table = view.block
     rule = [":--" if column_format(table, name) == "text" else "--:" for name in table.columns]
     head, *body = (

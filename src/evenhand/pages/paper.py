@@ -39,7 +39,7 @@ def methods_paragraphs(sections: Sequence[Section], provenance: Provenance) -> l
 def references(sections: Sequence[Section]) -> list[str]:
     """In alphabetical order, as the text cites by author and year. Entries that start alike are one work."""
     entries = sorted(
-        (entry for section in sections for entry in section.references), key=lambda one: (len(one), one)
+        (entry for section in sections for entry in section.references), key=lambda entry: (len(entry), entry)
     )
     works = {name_key(entry)[:_SAME_WORK]: entry for entry in entries}
     return [works[key] for key in sorted(works)]

@@ -37,8 +37,8 @@ CONFIG: dict[str, Any] = {
 
 def themed(chart: Chart) -> dict[str, Any]:
     config = dict(CONFIG)
-    for key, own in chart.spec.get("config", {}).items():
-        config[key] = {**CONFIG.get(key, {}), **own} if isinstance(own, dict) else own
+    for key, setting in chart.spec.get("config", {}).items():
+        config[key] = {**CONFIG.get(key, {}), **setting} if isinstance(setting, dict) else setting
     return {"usermeta": {"minWidth": _least_width(chart)}, **chart.spec, "config": config}
 
 

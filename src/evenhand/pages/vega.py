@@ -1,6 +1,5 @@
 """The script that draws charts in the page. Bundling it takes seconds, so it is kept between runs."""
 
-import hashlib
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -8,9 +7,10 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from evenhand.runtime.cache import Cache
 
 _bundler: ContextVar["subprocess.Popen[bytes] | None"] = ContextVar("bundler", default=None)
 
@@ -21,7 +21,7 @@ def vega_script() -> str:
         script = bundler.communicate()[0]
         if bundler.returncode == 0:
             return script.decode()
-    return (_kept() or _bundle()).decode()
+    return _store().get("script") or _bundle()
 
 
 @contextmanager
@@ -31,7 +31,7 @@ def bundling_meanwhile() -> Iterator[None]:
     It takes a process: a thread could not be stopped on bad input, and would make forking unsafe.
     """
     bundler = None
-    if not vega_script.cache_info().currsize and not _kept():
+    if not vega_script.cache_info().currsize and not _store().get("script"):
         with suppress(OSError):
             command = [sys.executable, "-P", "-m", __name__]
             bundler = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
@@ -45,28 +45,17 @@ def bundling_meanwhile() -> Iterator[None]:
                 bundler.kill()
 
 
-def _path() -> Path:
-    return user_cache_path("evenhand") / f"vega-{version('vl-convert-python')}.js"
+def _store() -> Cache:
+    return Cache(user_cache_path("evenhand") / f"vega-{version('vl-convert-python')}")
 
 
-def _kept() -> bytes | None:
-    """The file starts with its own hash, so a damaged or half-written one is made again."""
-    with suppress(OSError):
-        digest, _, script = _path().read_bytes().partition(b"\n")
-        if hashlib.sha256(script).hexdigest().encode() == digest:
-            return script
-    return None
-
-
-def _bundle() -> bytes:
+def _bundle() -> str:
     import vl_convert
 
-    script = vl_convert.javascript_bundle().encode()  # type: ignore[call-arg]
-    with suppress(OSError):
-        _path().parent.mkdir(parents=True, exist_ok=True)
-        _path().write_bytes(hashlib.sha256(script).hexdigest().encode() + b"\n" + script)
+    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    _store().put({"script": script})  # if it cannot be kept, the next run only takes a little longer
     return script
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(_bundle())
+    sys.stdout.buffer.write(_bundle().encode())

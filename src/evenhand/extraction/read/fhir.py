@@ -10,7 +10,7 @@ from typing import Any
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.core.words import counted
-from evenhand.extraction.read.records import Collection, Record
+from evenhand.extraction.read.records import CaseRecord, Corpus
 from evenhand.files.disk import to_utf8
 
 Resource = Mapping[str, Any]
@@ -19,7 +19,7 @@ _RACE = "http://hl7.org/fhir/us/core/StructureDefinition/us-core-race"
 _ID_SOURCES = ("id", "identifier", "subject")
 
 
-def add_fhir(found: Collection, documents: Sequence[tuple[str, Resource]], chosen: Mapping[str, str]) -> None:
+def add_fhir(found: Corpus, documents: Sequence[tuple[str, Resource]], chosen: Mapping[str, str]) -> None:
     """`documents` holds the resources of every file with their places, since one may refer to another."""
     id_source = chosen.get("case", "id")
     if id_source not in _ID_SOURCES:
@@ -46,7 +46,7 @@ def add_fhir(found: Collection, documents: Sequence[tuple[str, Resource]], chose
                 skipped["could not read an attachment of {}: it is not text, or is held elsewhere"] += 1
             if not text:
                 skipped["found no text in {}"] += 1
-            found.add(Record(_case(report, id_source, place), text, _fields(report, index)), place)
+            found.add(CaseRecord(_case(report, id_source, place), text, _fields(report, index)), place)
     except (AttributeError, TypeError, KeyError, RecursionError):
         raise InputError(f"{place} does not have the shape of a FHIR resource. Export it again.") from None
     found.notes += [
@@ -67,16 +67,22 @@ def _target(report: Resource, reference: Resource, index: Mapping[str, Resource]
     """Resolve a reference among the files that were given. Nothing is fetched."""
     address = reference.get("reference") or ""
     if address.startswith("#"):
-        return next((one for one in report.get("contained") or () if one.get("id") == address[1:]), {})
+        return next(
+            (resource for resource in report.get("contained") or () if resource.get("id") == address[1:]), {}
+        )
     relative = "/".join(address.split("/_history/")[0].split("/")[-2:])
     return (index.get(address) or index.get(relative) or {}) if address else {}
 
 
 def _case(report: Resource, source: str, place: str) -> str:
-    identifiers = sorted(report.get("identifier") or (), key=lambda one: "ACSN" not in str(one.get("type")))
+    identifiers = sorted(
+        report.get("identifier") or (), key=lambda identifier: "ACSN" not in str(identifier.get("type"))
+    )
     options = {
         "id": report.get("id"),
-        "identifier": next((one["value"] for one in identifiers if one.get("value")), None),
+        "identifier": next(
+            (identifier["value"] for identifier in identifiers if identifier.get("value")), None
+        ),
         "subject": ((report.get("subject") or {}).get("reference") or "").split("/")[-1],
     }
     if case := options[source] or (source == "id" and options["identifier"]):
@@ -101,7 +107,7 @@ def _text(report: Resource, index: Mapping[str, Resource], place: str) -> tuple[
         results = (_target(report, reference, index) for reference in report.get("result") or ())
         parts = [
             _without_markup((report.get("text") or {}).get("div", "")),
-            *(one.get("valueString", "") for one in results),
+            *(observation.get("valueString", "") for observation in results),
         ]
     conclusion = report.get("conclusion") or ""
     if conclusion and " ".join(conclusion.split()) not in " ".join(" ".join(parts).split()):
@@ -133,12 +139,13 @@ def _fields(report: Resource, index: Mapping[str, Resource]) -> dict[str, str]:
         "race": next(iter(races), None),
         "PatientBirthDate": patient.get("birthDate"),
         "StudyDate": report.get("effectiveDateTime") or (report.get("effectivePeriod") or {}).get("start"),
-        "procedure": code.get("text") or next((one.get("display") for one in code.get("coding") or ()), None),
+        "procedure": code.get("text")
+        or next((coding.get("display") for coding in code.get("coding") or ()), None),
     }
     return {name: str(value) for name, value in fields.items() if value}
 
 
-class _Words(HTMLParser):
+class _HtmlText(HTMLParser):
     _BREAKS = frozenset(("p", "br", "div", "li", "tr", "pre", "h1", "h2", "h3", "h4", "h5", "h6"))
 
     def __init__(self) -> None:
@@ -157,7 +164,7 @@ class _Words(HTMLParser):
 
 
 def _without_markup(html: str) -> str:
-    words = _Words()
+    words = _HtmlText()
     words.feed(html)
     words.close()
     return "".join(words.parts).strip()

@@ -72,7 +72,9 @@ def nifti_fields(path: Path) -> dict[str, str] | None:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             data = file.read(_NIFTI_2_BYTES)
         kind: Any = next(
-            one for one in (nibabel.Nifti1Header, nibabel.Nifti2Header) if one.may_contain_header(data)
+            version
+            for version in (nibabel.Nifti1Header, nibabel.Nifti2Header)
+            if version.may_contain_header(data)
         )
         header = kind(data[: kind.sizeof_hdr], check=False)
         scale, spacings = _MM_PER_UNIT.get(header.get_xyzt_units()[0]), header.get_zooms()[:3]

@@ -11,7 +11,7 @@ import polars as pl
 from evenhand.core.errors import InputError
 from evenhand.core.ids import loose_ids
 from evenhand.core.words import counted, name_key, quoted
-from evenhand.extraction.attributes import Attribute, by_name, is_unstated, parse_value, same_value
+from evenhand.extraction.attributes import AttributeSpec, by_name, is_unstated, parse_value, same_value
 from evenhand.extraction.claims import Claim, Value
 from evenhand.extraction.fields import attribute_of
 from evenhand.files.columns import SYNONYMS
@@ -31,7 +31,7 @@ class Review:
     notes: tuple[str, ...] = ()
 
 
-def read_review(sheet: TableLike, attributes: Sequence[Attribute], cases: Collection[str]) -> Review:
+def read_review(sheet: TableLike, attributes: Sequence[AttributeSpec], cases: Collection[str]) -> Review:
     if isinstance(sheet, str | os.PathLike) and re.fullmatch(
         rb"[^\n]*corrected[^\n]*\s*", read_bytes(Path(sheet))
     ):
@@ -48,7 +48,7 @@ def read_review(sheet: TableLike, attributes: Sequence[Attribute], cases: Collec
     named = {name: by_name(attributes, name or "") for name in set(names)}
     review = Review(grid.source, notes=grid.notes)
     for index, (case, name, text, shown, quote) in enumerate(
-        zip(_own_ids(ids, cases), names, *cells, strict=True)
+        zip(_matched_ids(ids, cases), names, *cells, strict=True)
     ):
         attribute = named[name]
         if text is None:
@@ -61,16 +61,12 @@ def read_review(sheet: TableLike, attributes: Sequence[Attribute], cases: Collec
                 "column as text."
             )
         if not attribute:
-            choices = quoted((one.name for one in attributes), most=15, last="or")
+            choices = quoted((attribute.name for attribute in attributes), most=15, last="or")
             raise InputError(f"{grid.place(index)}: no such attribute. Choose from {choices}.")
-        if name_key(text) in _CONFIRMS and text not in attribute.values:
-            claim = Claim(
-                attribute.name, _value(grid, index, columns["value"], attribute, shown), quote or "", "review"
-            )
-        else:
-            claim = Claim(
-                attribute.name, _value(grid, index, columns["corrected"], attribute, text), "", "review"
-            )
+        confirms = name_key(text) in _CONFIRMS and text not in attribute.values
+        column, written = ("value", shown) if confirms else ("corrected", text)
+        value = _value(grid, index, columns[column], attribute, written)
+        claim = Claim(attribute.name, value, (quote or "") if confirms else "", "review")
         if review.corrections.setdefault((case, attribute.name), claim).value != claim.value:
             raise InputError(
                 f"{grid.place(index)}: an earlier row corrects the same value otherwise. Keep one."
@@ -92,17 +88,17 @@ def review_notes(review: Review, cases: pl.DataFrame) -> list[str]:
 
 
 def read_labels(
-    table: TableLike, attributes: Sequence[Attribute], cases: Collection[str]
+    table: TableLike, attributes: Sequence[AttributeSpec], cases: Collection[str]
 ) -> tuple[dict[str, dict[str, Value | None]], list[str]]:
     """Return the true values by case, with None for an empty cell, and notes."""
-    grid = read_grid(table, (*SYNONYMS["case"], *(one.name for one in attributes)))
+    grid = read_grid(table, (*SYNONYMS["case"], *(attribute.name for attribute in attributes)))
     id_column = grid.find(SYNONYMS["case"])
     labelled = {name: attribute for name in grid.columns if (attribute := attribute_of(name, attributes))}
     if not id_column or not labelled:
         raise InputError(
             f'{grid.source} needs the column "case", and a column for each labelled attribute, as in cases.csv.'
         )
-    ids = _own_ids(grid.text(id_column).to_list(), cases)
+    ids = _matched_ids(grid.text(id_column).to_list(), cases)
     cells = {name: grid.text(name).to_list() for name in labelled}
     labels: dict[str, dict[str, Value | None]] = {}
     for index, case in enumerate(ids):
@@ -110,7 +106,8 @@ def read_labels(
             raise InputError(f'{grid.place(index)}: case "{case}" is labelled twice. Keep one row.')
         if case:
             labels[case] = {
-                one.name: _value(grid, index, name, one, cells[name][index]) for name, one in labelled.items()
+                attribute.name: _value(grid, index, name, attribute, cells[name][index])
+                for name, attribute in labelled.items()
             }
     if not labels:
         raise InputError(
@@ -125,9 +122,9 @@ def read_labels(
 
 
 def _value(
-    grid: Grid, index: int, column: str | None, attribute: Attribute, text: str | None
+    grid: Grid, index: int, column: str | None, attribute: AttributeSpec, text: str | None
 ) -> Value | None:
-    if text is None or (is_unstated(text) and text not in attribute.values):
+    if text is None or is_unstated(text, attribute.values):
         return None
     if (value := parse_value(attribute, text)) is None:
         wanted = _EXAMPLES.get(attribute.type) or quoted(attribute.values, most=15, last="or")
@@ -137,10 +134,10 @@ def _value(
     return value
 
 
-def _own_ids(written: Sequence[str | None], cases: Collection[str]) -> list[str | None]:
+def _matched_ids(written: Sequence[str | None], cases: Collection[str]) -> list[str | None]:
     """A spreadsheet turns 007 into 7; that is undone where only one case can be meant."""
-    own = pl.Series(list(cases), dtype=pl.String)
-    loose = loose_ids(own)
-    only = dict(zip(loose.filter(loose.is_unique()), own.filter(loose.is_unique()), strict=True))
+    known = pl.Series(list(cases), dtype=pl.String)
+    loose = loose_ids(known)
+    only = dict(zip(loose.filter(loose.is_unique()), known.filter(loose.is_unique()), strict=True))
     keys = loose_ids(pl.Series(written, dtype=pl.String))
     return [case if case in cases else only.get(key) for case, key in zip(written, keys, strict=True)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evenhand.core.words import counted, valid_text
 from evenhand.extraction.read.headers import IDENTIFYING
-from evenhand.extraction.read.records import Collection, Record
+from evenhand.extraction.read.records import CaseRecord, Corpus
 
 _BIDS_NAME = re.compile(r"(sub-[a-zA-Z0-9]+)(_ses-[a-zA-Z0-9]+)?(?=_)")
 _COMMON_NAME = re.compile(
@@ -20,20 +20,20 @@ def file_stem(path: Path) -> str:
     return valid_text(Path(path.name.removesuffix(".gz")).stem)
 
 
-def named_record(path: Path, folder: Path, stems: Mapping[str, int]) -> Record:
+def named_record(path: Path, folder: Path, stems: Mapping[str, int]) -> CaseRecord:
     """A file is named after its case, unless other folders use that name too. `stems` counts those folders."""
     stem, folders = file_stem(path), path.relative_to(folder).parts[:-1]
     if bids := _BIDS_NAME.match(stem):
-        return Record(bids[0], aliases=(stem, bids[0], bids[1], bids[1].removeprefix("sub-")))
+        return CaseRecord(bids[0], aliases=(stem, bids[0], bids[1], bids[1].removeprefix("sub-")))
     case, repeats = stem, stems.get(stem, 0) > 1
     if folders and (_COMMON_NAME.fullmatch(stem) or (repeats and not re.search(r"\d", stem))):
         case = next((name for name in reversed(folders) if re.search(r"\d", name)), folders[-1])
     elif repeats:
-        return Record("/".join((*folders, stem)), aliases=("/".join((*folders, stem)),))
-    return Record(case, aliases=(stem, stem.removesuffix("_0000"), *reversed(folders)))
+        return CaseRecord("/".join((*folders, stem)), aliases=("/".join((*folders, stem)),))
+    return CaseRecord(case, aliases=(stem, stem.removesuffix("_0000"), *reversed(folders)))
 
 
-def dicom_records(folder: Path, series: Sequence[tuple[Path, dict[str, str]]]) -> list[Record]:
+def dicom_records(folder: Path, series: Sequence[tuple[Path, dict[str, str]]]) -> list[CaseRecord]:
     """A case is a subfolder, or a PatientID where a folder holds several patients or no subfolder."""
     tops = [next(iter(path.relative_to(folder).parts[:-1]), "") for path, _ in series]
     patients = Counter(
@@ -45,33 +45,22 @@ def dicom_records(folder: Path, series: Sequence[tuple[Path, dict[str, str]]]) -
         case = top if top and patients[top] == 1 else fields.get("PatientID") or top or folder.resolve().name
         ids = [fields[name] for name in reversed(IDENTIFYING) if name in fields]
         folders = [*reversed(path.relative_to(folder).parts[:-1]), folder.resolve().name]
-        aliases = (
-            *([top] if patients[top] == 1 else []),
-            *ids,
-            *(folders if patients[top] == 1 else folders[:-2]),
-        )
-        records.append(
-            Record(
-                case,
-                "",
-                {name: text for name, text in fields.items() if name not in IDENTIFYING},
-                "dicom",
-                aliases,
-            )
-        )
+        aliases = (top, *ids, *folders) if patients[top] == 1 else (*ids, *folders[:-2])
+        described = {name: text for name, text in fields.items() if name not in IDENTIFYING}
+        records.append(CaseRecord(case, "", described, "dicom", aliases))
     return records
 
 
-def with_shared_ids(found: Collection) -> Collection:
+def with_shared_ids(found: Corpus) -> Corpus:
     """Give each header the id under which a report or a table knows its case."""
     known = {record.case for record in found.records if not record.aliases}
     records = [
-        one._replace(case=next((name for name in one.aliases if name in known), one.case))
-        for one in found.records
+        record._replace(case=next((name for name in record.aliases if name in known), record.case))
+        for record in found.records
     ]
     if known and (alone := {record.case for record in records} - known):
         found.notes.append(
             f"The headers of {counted(len(alone), 'case')} match no report. Name their folders or files "
             f"after the reports' case ids."
         )
-    return Collection(records, found.notes)
+    return Corpus(records, found.notes)

@@ -9,7 +9,7 @@ from evenhand.core.errors import InputError
 MAX_REPORT_CHARACTERS = 1_000_000
 
 
-class Record(NamedTuple):
+class CaseRecord(NamedTuple):
     case: str
     text: str = ""  # a report
     fields: Mapping[str, str] = {}  # named values beside it, or a header's
@@ -18,11 +18,11 @@ class Record(NamedTuple):
 
 
 @dataclass
-class Collection:
-    records: list[Record] = field(default_factory=list)
+class Corpus:
+    records: list[CaseRecord] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def add(self, record: Record, place: str) -> None:
+    def add(self, record: CaseRecord, place: str) -> None:
         if len(record.text) > MAX_REPORT_CHARACTERS:
             raise InputError(
                 f"{place}: the report is longer than the limit of {MAX_REPORT_CHARACTERS:,} characters. "

@@ -13,12 +13,12 @@ from typing import Any
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.core.words import counted, listed, name_key
-from evenhand.extraction.attributes import Attribute
+from evenhand.extraction.attributes import AttributeSpec
 from evenhand.extraction.read.fhir import add_fhir
 from evenhand.extraction.read.headers import dicom_fields, is_dicom, nifti_fields, sidecar_fields
 from evenhand.extraction.read.json_lines import entries_grid, json_entries
 from evenhand.extraction.read.naming import dicom_records, file_stem, named_record, with_shared_ids
-from evenhand.extraction.read.records import MAX_REPORT_CHARACTERS, Collection, Record
+from evenhand.extraction.read.records import MAX_REPORT_CHARACTERS, CaseRecord, Corpus
 from evenhand.extraction.read.table import EXPECTED, TEXT_COLUMNS, add_table
 from evenhand.files.disk import gunzip, read_bytes, record_input, to_utf8, visible_files
 from evenhand.files.documents import MAX_JSON_BYTES
@@ -35,12 +35,12 @@ _BIDS_DATA = re.compile(r"participants\.tsv|sub-.*\.(?:json|nii|nii\.gz)")
 def read_sources(
     sources: Sequence[TableLike],
     chosen: Mapping[str, str],
-    attributes: Sequence[Attribute],
+    attributes: Sequence[AttributeSpec],
     *,
     other_inputs: Sequence[Path] = (),
-) -> Collection:
+) -> Corpus:
     """`chosen` names the "case" and "text" columns. `other_inputs`, such as labels, are not read in a folder."""
-    reader = _Reader(chosen, attributes)
+    reader = _SourceReader(chosen, attributes)
     for source in sources:
         if not isinstance(source, str | os.PathLike):
             reader.table(source)
@@ -59,10 +59,10 @@ def read_sources(
     return with_shared_ids(reader.found)
 
 
-class _Reader:
-    def __init__(self, chosen: Mapping[str, str], attributes: Sequence[Attribute]) -> None:
+class _SourceReader:
+    def __init__(self, chosen: Mapping[str, str], attributes: Sequence[AttributeSpec]) -> None:
         self.chosen, self.attributes = chosen, attributes
-        self.found = Collection()
+        self.found = Corpus()
         self.resources: list[tuple[str, Mapping[str, Any]]] = []
         self._remarks: set[str] = (
             set()
@@ -131,10 +131,12 @@ class _Reader:
                 f"{source}: skipped {counted(skipped.total(), 'file')} ({listed(sorted(skipped))}): empty, "
                 "damaged, or neither a report nor a header."
             )
-        content = json.dumps([self.found.records[records:], [one for _, one in self.resources[resources:]]])
+        content = json.dumps(
+            [self.found.records[records:], [resource for _, resource in self.resources[resources:]]]
+        )
         record_input(f"<read in {source.as_posix()}>", hashlib.sha256(content.encode()).hexdigest())
 
-    def _file(self, path: Path, named: Record) -> bool:
+    def _file(self, path: Path, named: CaseRecord) -> bool:
         """False if the file holds nothing that can be used."""
         name = path.name.lower()
         if not path.is_file():
@@ -156,7 +158,7 @@ class _Reader:
             self._series.setdefault((path.parent, *fields.items()), (path, fields))
         return fields is not None
 
-    def _json(self, path: Path, named: Record) -> bool:
+    def _json(self, path: Path, named: CaseRecord) -> bool:
         data = read_bytes(path, limit=MAX_JSON_BYTES)
         data = gunzip(data, str(path)) if data.startswith(b"\x1f\x8b") else data
         entries = json_entries(to_utf8(data, str(path), self._remarks).decode(), str(path))

@@ -9,29 +9,19 @@ import polars as pl
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.core.words import counted, listed, name_key, quoted
-from evenhand.extraction.attributes import Attribute
+from evenhand.extraction.attributes import AttributeSpec
 from evenhand.extraction.fields import attribute_of, is_useful
-from evenhand.extraction.read.records import Collection, Record
+from evenhand.extraction.read.records import CaseRecord, Corpus
 from evenhand.files.columns import SYNONYMS, without_summary_rows
 from evenhand.files.grid import UNNAMED, Grid
 
-_WHOLE = (
-    "text",
-    "report_text",
-    "report",
-    "reports",
-    "full_report",
-    "radiology_report",
-    "notes",
-    "note",
-    "note_text",
-    "narrative",
-    "content",
-    "body",
-)
+_WHOLE_REPORT = (
+    "text", "report_text", "report", "reports", "full_report", "radiology_report", "notes", "note", "note_text",
+    "narrative", "content", "body",
+)  # fmt: skip
 _SECTIONS = ("history", "clinical_history", "indication", "technique", "findings", "impression", "conclusion")
 _IDS = (*SYNONYMS["case"][:-1], "report_id", "note_id")  # less "name", which would be a patient's
-TEXT_COLUMNS = (*_WHOLE, *_SECTIONS)
+TEXT_COLUMNS = (*_WHOLE_REPORT, *_SECTIONS)
 EXPECTED = (*TEXT_COLUMNS, *_IDS, "age", "sex")
 # "id" as a word of its own, in camel case, or after a thing that has ids: never the end of "fluid" or "thyroid".
 _LOOKS_LIKE_ID = re.compile(
@@ -42,7 +32,7 @@ _PROSE_WORDS = 5
 
 
 def add_table(
-    found: Collection, grid: Grid, chosen: Mapping[str, str], attributes: Sequence[Attribute]
+    found: Corpus, grid: Grid, chosen: Mapping[str, str], attributes: Sequence[AttributeSpec]
 ) -> None:
     text_columns = _text_columns(grid, chosen, attributes, found)
     id_columns = _id_columns(grid, chosen, text_columns)
@@ -53,21 +43,18 @@ def add_table(
         for name in grid.columns
         if name not in (*text_columns, *id_columns[:1]) and is_useful(name, attributes)
     ]
+    texts = pl.repeat("", grid.frame.height, eager=True)
     if len(text_columns) == 1:
         texts = grid.text(text_columns[0]).fill_null("")
-    else:
+    elif text_columns:
         parts = [(f"{name.replace('_', ' ')}: " + grid.text(name)).alias(name) for name in text_columns]
-        texts = (
-            pl.select(pl.concat_str(parts, separator="\n", ignore_nulls=True)).to_series()
-            if parts
-            else pl.repeat("", grid.frame.height, eager=True)
-        )
+        texts = pl.select(pl.concat_str(parts, separator="\n", ignore_nulls=True)).to_series()
     ids = _ids(grid, id_columns, texts, found)
     columns = [grid.text(name).to_list() for name in extras]
     for index, (case, text) in enumerate(zip(ids, texts, strict=True)):
         fields = {name: cells[index] for name, cells in zip(extras, columns, strict=True) if cells[index]}
         if case:
-            found.add(Record(case, text, fields), grid.place(index))
+            found.add(CaseRecord(case, text, fields), grid.place(index))
     if text_columns and (empty := int((texts == "").sum())):
         found.notes.append(
             f"{grid.source}: {counted(empty, 'row')} with no text ({_rows(grid, texts == '')})."
@@ -84,13 +71,13 @@ def _named(grid: Grid, chosen: Mapping[str, str], role: str) -> str | None:
 
 
 def _text_columns(
-    grid: Grid, chosen: Mapping[str, str], attributes: Sequence[Attribute], found: Collection
+    grid: Grid, chosen: Mapping[str, str], attributes: Sequence[AttributeSpec], found: Corpus
 ) -> list[str]:
     if named := _named(grid, chosen, "text"):
         return [named]
     prose = [name for name in grid.columns if _is_prose(grid, name) and not attribute_of(name, attributes)]
     sections = [column for name in _SECTIONS if (column := grid.find([name]))]
-    whole = [column for name in _WHOLE if (column := grid.find([name]))]
+    whole = [column for name in _WHOLE_REPORT if (column := grid.find([name]))]
     if whole and (name_key(whole[0]) == "text" or whole[0] in prose or not (prose or sections)):
         used = whole[:1] if name_key(whole[0]) not in ("notes", "note") or not sections else sections
     elif sections:
@@ -129,17 +116,11 @@ def _id_columns(grid: Grid, chosen: Mapping[str, str], text_columns: Sequence[st
             f"{grid.source}: cannot tell which column holds the case ids. {_its_columns(grid)}\n"
             f'Name that column "case", or give {option("columns", {"case": "NAME"})}.'
         )
-    return [
-        first,
-        *(
-            name
-            for name in alike
-            if name != first and not re.search("(?i)patient|subject|site|cent|reader", name)
-        ),
-    ]
+    of_cases = [name for name in alike if not re.search("(?i)patient|subject|site|cent|reader", name)]
+    return list(dict.fromkeys([first, *of_cases]))
 
 
-def _ids(grid: Grid, columns: Sequence[str], texts: pl.Series, found: Collection) -> list[str | None]:
+def _ids(grid: Grid, columns: Sequence[str], texts: pl.Series, found: Corpus) -> list[str | None]:
     ids = grid.text(columns[0])
     if name_key(columns[0]) != "case":
         found.notes.append(

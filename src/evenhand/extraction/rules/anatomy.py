@@ -157,7 +157,8 @@ def location(organ: str, text: str) -> str:
     if organ == "liver":
         if segments := _SEGMENTS.search(text):
             numbers = {
-                _ROMAN.get(one, one) for one in re.findall(r"[iv]+|\d", segments[1].replace("and", ""))
+                _ROMAN.get(numeral, numeral)
+                for numeral in re.findall(r"[iv]+|\d", segments[1].replace("and", ""))
             }
             return "segment " + "/".join(sorted(numbers))
         if "caudate" in text:

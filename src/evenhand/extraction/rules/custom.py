@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evenhand.extraction.attributes import Attribute, parse_value
+from evenhand.extraction.attributes import AttributeSpec, parse_value
 from evenhand.extraction.claims import Claim, Value
-from evenhand.extraction.rules.mentions import stance_at
+from evenhand.extraction.rules.mentions import assertion_at
 from evenhand.extraction.rules.sentences import Sentence, fold
 
 
-def custom_claims(sentences: list[Sentence], attributes: Sequence[Attribute]) -> Iterator[Claim]:
+def custom_claims(sentences: list[Sentence], attributes: Sequence[AttributeSpec]) -> Iterator[Claim]:
     for attribute in attributes:
         name = re.compile(r"\b" + r"[ _-]".join(attribute.name.lower().split("_")) + r"s?\b")
         for sentence in sentences:
@@ -18,13 +18,13 @@ def custom_claims(sentences: list[Sentence], attributes: Sequence[Attribute]) ->
                 yield Claim(attribute.name, value, sentence.quote)
 
 
-def named_choices(attribute: Attribute, text: str) -> list[str]:
+def named_choices(attribute: AttributeSpec, text: str) -> list[str]:
     """The choices that folded `text` affirms, less those that are part of a longer one."""
     found = {
         value: match
         for value in attribute.values
         if (match := re.search(rf"(?<![\w-]){re.escape(fold(value))}(?!\w)", text))
-        and stance_at(text, *match.span()) in ("affirmed", "past")
+        and assertion_at(text, *match.span()) in ("affirmed", "past")
     }
     return [
         value
@@ -33,13 +33,13 @@ def named_choices(attribute: Attribute, text: str) -> list[str]:
     ]
 
 
-def _value(attribute: Attribute, sentence: Sentence, name: re.Match[str]) -> Value | None:
+def _value(attribute: AttributeSpec, sentence: Sentence, name: re.Match[str]) -> Value | None:
     text = sentence.text
     field = re.compile(r" *[:=] *(.+?)[.;]?$").match(text, name.end())
     if field and (value := parse_value(attribute, sentence.as_written(*field.span(1)))) is not None:
         return value
     if attribute.type == "boolean":
-        return {"affirmed": True, "denied": False}.get(stance_at(text, *name.span()))
+        return {"affirmed": True, "denied": False}.get(assertion_at(text, *name.span()))
     if attribute.type == "choice":
         choices = named_choices(attribute, text)
         return choices[0] if len(choices) == 1 else None

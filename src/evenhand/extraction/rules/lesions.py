@@ -4,24 +4,14 @@ import re
 from dataclasses import dataclass
 
 from evenhand.extraction.rules.anatomy import location, organ_of_place
+from evenhand.extraction.rules.finding_size import NOT_ADJECTIVES, size_of
 from evenhand.extraction.rules.lexicon import Term
 from evenhand.extraction.rules.natures import Mention, Nature
-from evenhand.extraction.rules.ownership import NOT_ADJECTIVES, size_of
 from evenhand.extraction.rules.sentences import Sentence
 from evenhand.extraction.rules.sizes import NOW, Size
 
-_NUMBERS = {
-    "two": 2,
-    "three": 3,
-    "four": 4,
-    "five": 5,
-    "six": 6,
-    "seven": 7,
-    "eight": 8,
-    "nine": 9,
-    "ten": 10,
-    "pair": 2,
-}
+_SPELT = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBERS = {word: number for number, word in enumerate(_SPELT, 2)} | {"pair": 2}
 _COUNT = re.compile(
     rf"(?<![\d.,/])\b({'|'.join(_NUMBERS)}|\d\d?(?![\d.,/)%-]| ?(?:x|by|to|and|y)))\b"
     r"(?![ -]?(?:centi|milli|[cm]m|year|month|week|day|lobes))"
@@ -75,15 +65,18 @@ class Lesion:
     @property
     def secondary(self) -> bool:
         mention = self.mention
-        kinds = [mention.noun.kind, *(term.kind for term, stance in mention.readings if stance == "affirmed")]
+        kinds = [
+            mention.noun.kind,
+            *(term.kind for term, assertion in mention.diagnoses if assertion == "affirmed"),
+        ]
         return "metastasis" in kinds or ("metastatic" in mention.qualities and kinds[0] != "tumour")
 
     @property
     def nature(self) -> Nature:
-        """The mention's nature, in the light of organ and size."""
+        """The mention's nature, adjusted for the lesion's organ and size."""
         mention, nature = self.mention, self.mention.nature
         solid = "solid" in mention.qualities and "indeterminate" not in mention.qualities
-        if nature == "vague" and solid and self.size and mention.stance == "affirmed":
+        if nature == "vague" and solid and self.size and mention.assertion == "affirmed":
             ordinary = self.organ in ("lung", "thyroid", "adrenal") and "spiculated" not in self.sentence.text
             return nature if ordinary else "tumour"
         if nature == "tumour" and mention.is_bare and not self.size and not solid:
@@ -96,12 +89,14 @@ class Lesion:
 
     def is_elsewhere(self, other: "Lesion") -> bool:
         organ = self.organ or other.organ
-        own, others = (set(re.split("[ /]", location(organ, one.place_text))) - {""} for one in (self, other))
-        if "segment" in own ^ others:  # a segment against a lobe
+        words, others = (
+            set(re.split("[ /]", location(organ, lesion.place_text))) - {""} for lesion in (self, other)
+        )
+        if "segment" in words ^ others:  # a segment against a lobe
             return False
         return any(
             not (a <= b or b <= a)
-            for a, b in ((own & _SIDES, others & _SIDES), (own - _SIDES, others - _SIDES))
+            for a, b in ((words & _SIDES, others & _SIDES), (words - _SIDES, others - _SIDES))
         )
 
     def may_be(self, other: "Lesion") -> bool:
@@ -116,7 +111,7 @@ class Lesion:
 def describe(mention: Mention, sentence: Sentence, terms: list[Term], topic: tuple[str, str]) -> Lesion:
     """`topic` is the organ that the text was last about, with the sentence that named it."""
     text = sentence.text
-    start, end = _own_words(mention, text, terms)
+    start, end = _place_span(mention, text, terms)
     lesion = Lesion(mention, sentence, "", sentence.quote, text[start:end], sentence.quote)
     organs = [term for term in terms if term.kind == "organ" and term.start < end]
     lesion.organ = _organ(mention, text, [term for term in organs if term.start >= start]) or organ_of_place(
@@ -132,7 +127,7 @@ def describe(mention: Mention, sentence: Sentence, terms: list[Term], topic: tup
             lesion.place_text += " " + " ".join(_SIDE.findall(text, 0, earlier[0].end))
         elif lesion.guessed_organ and (side := re.match(r"(?i)\W*(?:the )?(left|right)", topic[1])):
             lesion.place_text += " " + side[1].lower()
-    if mention.noun.kind == "benign" and not mention.readings and not lesion.in_impression:
+    if mention.noun.kind == "benign" and not mention.diagnoses and not lesion.in_impression:
         return lesion  # nothing more about a cyst is used
     lesion.seen_earlier = bool(_EARLIER_SCAN.search(text, 0, mention.noun.start))
     if (size := size_of(mention, text, terms)) and (size.when == NOW or not lesion.seen_earlier):
@@ -151,7 +146,7 @@ def add_detail(lesion: Lesion, sentence: Sentence, terms: list[Term], mention: M
     text = sentence.text
     mention = mention or unnamed_subject(text)
     size = size_of(mention, text, terms)
-    start, end = _own_words(mention, text, terms)
+    start, end = _place_span(mention, text, terms)
     organs = [term.value for term in terms if term.kind == "organ" and start <= term.start < end]
     organ = organs[0] if organs else organ_of_place(text[start:end])
     if organ and (not lesion.organ or lesion.guessed_organ):
@@ -189,7 +184,7 @@ def counted_in(text: str, mention: Mention) -> int | None:
     return count if count > 1 else None
 
 
-def _own_words(mention: Mention, text: str, terms: list[Term]) -> tuple[int, int]:
+def _place_span(mention: Mention, text: str, terms: list[Term]) -> tuple[int, int]:
     """The words that say where a finding is, less those about its neighbours."""
     ends = [
         term.start
@@ -218,13 +213,15 @@ def _organ(mention: Mention, text: str, organs: list[Term]) -> str:
     if before and not NOT_ADJECTIVES.search(text, before[-1].end, noun.start):
         placed = after and re.fullmatch(r" (?:to|in) (?:the )?", text[noun.end : after[0].start])
         return (after[0] if placed else before[-1]).value
-    first_reading = min((term.start for term, _ in mention.readings), default=len(text))
-    direct = [term for term in after if term.end < first_reading - 1]
+    first_diagnosis = min((term.start for term, _ in mention.diagnoses), default=len(text))
+    direct = [term for term in after if term.end < first_diagnosis - 1]
     if noun.value and not direct:
         return noun.value
     if named := direct or before[-1:] or after:
         return named[0].value
-    return next((term.value for term, stance in mention.readings if stance == "affirmed" and term.value), "")
+    return next(
+        (term.value for term, assertion in mention.diagnoses if assertion == "affirmed" and term.value), ""
+    )
 
 
 def _item_around(organ: str, text: str, size: Size, start: int, end: int) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from evenhand.extraction.rules.lexicon import Term
 
-Stance = Literal["affirmed", "doubted", "denied", "past"]
+Assertion = Literal["affirmed", "doubted", "denied", "past"]
 # A "possible" tumour is one that the report raises and leaves open; a "vague" finding is not named at all.
 Nature = Literal["tumour", "possible", "vague", "benign", "other"]
 
@@ -19,11 +19,11 @@ FINDINGS = (*GROWTHS, *HARMLESS)
 @dataclass
 class Mention:
     noun: Term
-    stance: Stance
-    start: int  # of the words that belong to it
+    assertion: Assertion
+    start: int  # of the stretch of the sentence that is about it
     end: int
     qualities: set[str] = field(default_factory=set)
-    readings: list[tuple[Term, Stance]] = field(default_factory=list)  # what it is said to be
+    diagnoses: list[tuple[Term, Assertion]] = field(default_factory=list)  # "likely a cyst"
     partial: bool = False  # "no other mass"
     explains: bool = False  # "suggesting a cyst", with nothing before it to explain
     explained: bool = False  # "suggesting ...", even if in words that the vocabulary lacks
@@ -31,35 +31,36 @@ class Mention:
     @property
     def nature(self) -> Nature:
         nature = _nature(self)
-        return "possible" if nature == "tumour" and self.stance == "doubted" else nature
+        return "possible" if nature == "tumour" and self.assertion == "doubted" else nature
 
     @property
     def is_bare(self) -> bool:
         """A "lesion" that is not named further."""
-        named = any(stance == "affirmed" for _, stance in self.readings)
+        named = any(assertion == "affirmed" for _, assertion in self.diagnoses)
         return self.noun.kind == "lesion" and not named and not self.qualities & {"malignant", "metastatic"}
 
 
 def _nature(mention: Mention) -> Nature:
     kind, qualities = mention.noun.kind, mention.qualities
-    readings = [(term.kind, stance) for term, stance in mention.readings if stance in ("affirmed", "doubted")]
-    neoplastic = [stance for read, stance in readings if read in (*NAMED, "mass")]
-    harmless = [(read, stance) for read, stance in readings if read in HARMLESS]
+    diagnoses = [
+        (term.kind, assertion)
+        for term, assertion in mention.diagnoses
+        if assertion in ("affirmed", "doubted")
+    ]
+    neoplastic = [assertion for read, assertion in diagnoses if read in (*NAMED, "mass")]
+    harmless = [(read, assertion) for read, assertion in diagnoses if read in HARMLESS]
     if kind in HARMLESS:
         if neoplastic or (kind == "node" and qualities & {"metastatic", "malignant"}):
             return "tumour" if "affirmed" in neoplastic and kind != "node" else "possible"
         return "benign" if kind == "benign" else "other"
     if harmless and neoplastic:
-        favoured = readings[0][0] in NAMED and readings[0][1] == "affirmed"
-        return (
-            "tumour"
-            if kind in NAMED or (favoured and (kind == "mass" or harmless[0][1] == "doubted"))
-            else "possible"
-        )
+        favoured = diagnoses[0][0] in NAMED and diagnoses[0][1] == "affirmed"
+        is_tumour = kind in NAMED or (favoured and (kind == "mass" or harmless[0][1] == "doubted"))
+        return "tumour" if is_tumour else "possible"
     if harmless:
-        if ("lesion", "doubted") in readings[1:]:
+        if ("lesion", "doubted") in diagnoses[1:]:
             return "vague"
-        if kind in (*NAMED, "mass") and all(stance == "doubted" for _, stance in harmless):
+        if kind in (*NAMED, "mass") and all(assertion == "doubted" for _, assertion in harmless):
             return "possible"
         return "benign" if harmless[0][0] == "benign" else "other"
     if kind in NAMED or "affirmed" in neoplastic or qualities & {"malignant", "metastatic"}:
@@ -79,9 +80,9 @@ def _by_description(mention: Mention) -> Nature:
     if "cystic" in qualities and not qualities & {"solid", "complex"}:
         return "vague" if "indeterminate" in qualities else "benign"
     if "benign" in qualities or any(
-        term.kind == "tumour" and stance == "denied" for term, stance in mention.readings
+        term.kind == "tumour" and assertion == "denied" for term, assertion in mention.diagnoses
     ):
-        return "benign" if kind != "sign" or mention.readings else "other"
+        return "benign" if kind != "sign" or mention.diagnoses else "other"
     if kind == "sign" or qualities & {"tiny", "harmless", "calcified"}:
         return "other"
     if kind == "nodule":

@@ -66,6 +66,7 @@ _FAMILIES = {
     "Philips": "ingenia|achieva|iqon",
     "": "aquilion",  # sold by Toshiba, then by Canon
 }
+_FAMILY_VENDORS = {name: vendor for vendor, names in _FAMILIES.items() for name in names.split("|")}
 _MODEL_WORD = (
     r"(?!(?:scanner|system|with|using|and|at|in|was|for|on|slice|phase|contrast|findings|impression"
     r"|technique)\b)"
@@ -103,7 +104,9 @@ _THICKEST_MM = 20
 
 
 def protocol_claims(sentences: list[Sentence]) -> Iterator[Claim]:
-    sentences = [one for one in sentences if one.section not in ("comparison", "advice", "family")]
+    sentences = [
+        sentence for sentence in sentences if sentence.section not in ("comparison", "advice", "family")
+    ]
     hinted = []
     for sentence in sentences:
         text = sentence.text
@@ -134,7 +137,7 @@ def _phase_claims(sentences: list[Sentence]) -> Iterator[Claim]:
         names = set().union(*(found for found, _ in stated))
         if names == {"non-contrast"} and enhanced:
             names.add(MULTIPHASE)
-        quote = max(stated, key=lambda one: len(one[0]) + (MULTIPHASE in one[0]))[1].quote
+        quote = max(stated, key=lambda pair: len(pair[0]) + (MULTIPHASE in pair[0]))[1].quote
         doubt = "named only in passing" * (stated is by_trust[2])
         yield Claim("phase", names.pop() if len(names) == 1 else MULTIPHASE, quote, doubt=doubt)
 
@@ -156,18 +159,12 @@ def scanner_in(sentence: Sentence) -> str:
     written = sentence.as_written(*model.span()).split() if model else []
     words = []
     for word in written:  # a model's name has capitals or digits, unlike the words after it
-        if (
-            word.islower()
-            and word.isalpha()
-            and not any(word in family.split("|") for family in _FAMILIES.values())
-        ):
+        if word.islower() and word.isalpha() and word not in _FAMILY_VENDORS:
             break
         words.append(word)
     if match[1] == "ge" and not words and "scanner" not in sentence.text:
         return ""
-    family = next(
-        (vendor for vendor, names in _FAMILIES.items() if words and words[0].lower() in names.split("|")), ""
-    )
+    family = _FAMILY_VENDORS.get(words[0].lower(), "") if words else ""
     return scanner_name(match[1] or family, " ".join(words))
 
 

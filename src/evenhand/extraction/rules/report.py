@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evenhand.extraction.attributes import Attribute
+from evenhand.extraction.attributes import AttributeSpec
 from evenhand.extraction.claims import Claim
 from evenhand.extraction.rules.custom import custom_claims
 from evenhand.extraction.rules.patient import patient_claims
@@ -11,7 +11,7 @@ from evenhand.extraction.rules.sentences import is_an_instruction, split_sentenc
 from evenhand.extraction.rules.tumours import tumour_claims
 
 
-def read_by_rules(report: str, custom: Sequence[Attribute] = ()) -> list[Claim]:
+def read_by_rules(report: str, custom: Sequence[AttributeSpec] = ()) -> list[Claim]:
     """Everything that the report states. An attribute that it states in two ways has two claims."""
     sentences = [sentence for sentence in split_sentences(report) if not is_an_instruction(sentence.text)]
     return [

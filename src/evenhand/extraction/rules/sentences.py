@@ -77,6 +77,9 @@ class Sentence(NamedTuple):
     start: int
     parts: list[str]  # its words and what lies between them
 
+    def overlaps(self, start: int, end: int) -> bool:
+        return self.start < end and start < self.start + len(self.quote)
+
     def as_written(self, start: int, end: int) -> str:
         """A stretch of `text` in the report's own letter case."""
         return " ".join(without_markup(self.quote).split())[start:end]
@@ -125,7 +128,7 @@ def split_sentences(report: str) -> list[Sentence]:
             if section == "family" and _ABOUT_THE_PATIENT.match(text):
                 section = "history"
             sentences.append(Sentence(text, quote, section, opens_line, start, tokenise(text)))
-            # With no heading to end it, a preamble is taken to be one sentence long.
+            # A history or technique that no findings heading follows is taken to be one sentence long.
             if section not in FINDINGS and at > last_findings:
                 section = "findings"
     return sentences

@@ -22,15 +22,15 @@ def size_of(mention: Mention, text: str, terms: list[Term]) -> Size | None:
     sizes = [size for size in find_sizes(text) if size.when != EARLIER and _is_near(size, mention)]
     if not sizes or (text.endswith("thickening", 0, mention.noun.end) and not _A_LENGTH.search(text)):
         return None
-    readings = {term.start for term, _ in mention.readings}
+    diagnoses = {term.start for term, _ in mention.diagnoses}
     rivals = [
         term
         for term in terms
         if (term.kind in FINDINGS or term.kind in ("structure", "organ"))
         and mention.start - 200 < term.start < mention.end + 250
-        and not (mention.noun.start <= term.start < mention.noun.end or term.start in readings)
+        and not (mention.noun.start <= term.start < mention.noun.end or term.start in diagnoses)
     ]
-    owned = [size for size in sizes if _owns(mention, size, text, terms, rivals)]
+    owned = [size for size in sizes if _is_size_of(mention, size, text, terms, rivals)]
     return min(owned, key=lambda size: (size.when, -size.mm), default=None)
 
 
@@ -38,7 +38,7 @@ def _is_near(size: Size, mention: Mention) -> bool:
     return mention.start - 80 < size.end and size.start < mention.end + 150
 
 
-def _owns(mention: Mention, size: Size, text: str, terms: list[Term], rivals: list[Term]) -> bool:
+def _is_size_of(mention: Mention, size: Size, text: str, terms: list[Term], rivals: list[Term]) -> bool:
     noun = mention.noun
     following = min(
         (term for term in (noun, *rivals) if term.start >= size.end and term.kind != "organ"),
@@ -77,11 +77,8 @@ def _is_measured(term: Term, size: Size, text: str, terms: list[Term]) -> bool:
         return False
     if re.search("dilat|disten|which", text[term.start : size.start]):
         return not (_RESUMES_AT_ONCE.search(between) and "x" in text[size.start : size.end])
-    lead = [
-        one.kind
-        for one in terms
-        if one.start < term.start and one.kind in ("beside", "denies", ",", ";", "(")
-    ]
+    cues = ("beside", "denies", ",", ";", "(")
+    lead = [earlier.kind for earlier in terms if earlier.start < term.start and earlier.kind in cues]
     if lead and lead[-1] in ("beside", "denies") and not (term.kind == "node" and lead[-1] == "beside"):
         return False
     return term.kind == "node" or not _RESUMES_AT_ONCE.search(between)

@@ -6,15 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from evenhand.core.words import valid_text
-from evenhand.extraction.attributes import Attribute, is_unstated, parse_value, same_value
+from evenhand.extraction.attributes import AttributeSpec, is_unstated, parse_value, same_value
 from evenhand.extraction.claims import Claim, Value, value_text
 from evenhand.extraction.rules.anatomy import ORGANS, location, organ_of_place
 from evenhand.extraction.rules.custom import named_choices
+from evenhand.extraction.rules.finding_size import size_of
 from evenhand.extraction.rules.lesions import counted_in, unnamed_subject
 from evenhand.extraction.rules.lexicon import Term
-from evenhand.extraction.rules.mentions import LEXICON, find_mentions, stance_at
+from evenhand.extraction.rules.mentions import LEXICON, assertion_at, find_mentions
 from evenhand.extraction.rules.natures import GROWTHS, Mention
-from evenhand.extraction.rules.ownership import size_of
 from evenhand.extraction.rules.patient import RACES, RELATIVE, patient_claims
 from evenhand.extraction.rules.protocol import MULTIPHASE, about_this_scan, phases_in, scanner_in
 from evenhand.extraction.rules.sentences import FINDINGS, Sentence, fold, is_an_instruction, split_sentences
@@ -42,9 +42,8 @@ class _Passage(NamedTuple):
 
     @property
     def growths(self) -> list[Mention]:
-        found = [
-            one for one in self.mentions if one.stance == "affirmed" and one.nature in ("tumour", "vague")
-        ]
+        affirmed = (mention for mention in self.mentions if mention.assertion == "affirmed")
+        found = [mention for mention in affirmed if mention.nature in ("tumour", "vague")]
         return found if self.sentence.section in FINDINGS else []
 
     @property
@@ -55,7 +54,7 @@ class _Passage(NamedTuple):
 
 
 def checked_claims(
-    report: str, reply: Mapping[str, Any], attributes: Sequence[Attribute]
+    report: str, reply: Mapping[str, Any], attributes: Sequence[AttributeSpec]
 ) -> tuple[list[Claim], list[Claim]]:
     """Return the accepted claims, and the rejected ones with the reason as their `doubt`."""
     sentences = split_sentences(report)
@@ -64,23 +63,23 @@ def checked_claims(
     for attribute in attributes:
         answer = reply.get(attribute.name)
         raw, quote = (answer.get("value"), answer.get("quote")) if isinstance(answer, dict) else (answer, "")
-        if raw is None or (isinstance(raw, str) and is_unstated(raw) and raw not in attribute.values):
+        if raw is None or (isinstance(raw, str) and is_unstated(raw, attribute.values)):
             continue
         quote = valid_text(quote) if isinstance(quote, str) else ""
         written = (value_text(raw) or "") if isinstance(raw, str | int | float) else ""
         value = parse_value(attribute, valid_text(written)) if written else None
-        places = _places(report, quote)
+        places = _quote_spans(report, quote)
         claim = Claim(attribute.name, value, quote, "model", MALFORMED if value is None else NOT_IN_REPORT)
         for start, end in places if value is not None else ():
-            touched = [one for one in sentences if one.start < end and start < one.start + len(one.quote)]
-            claim = _judged(attribute, claim, touched, accepted)
+            touched = [sentence for sentence in sentences if sentence.overlaps(start, end)]
+            claim = _checked(attribute, claim, touched, accepted)
             if claim.doubt != UNSUPPORTED:
                 break
         (rejected if claim.doubt in REJECTIONS else accepted).append(claim)
     return accepted, rejected
 
 
-def _places(report: str, quote: str) -> list[tuple[int, int]]:
+def _quote_spans(report: str, quote: str) -> list[tuple[int, int]]:
     """Where the quotation stands, allowing only for letter case, spacing and a closing full stop."""
     words = fold(quote).replace("\\n", " ").strip(' ."').split()
     if not words or len(quote) > 5000:
@@ -89,10 +88,10 @@ def _places(report: str, quote: str) -> list[tuple[int, int]]:
     return [match.span() for match in re.finditer(pattern, fold(report))][:20]
 
 
-def _judged(attribute: Attribute, claim: Claim, touched: list[Sentence], accepted: list[Claim]) -> Claim:
+def _checked(attribute: AttributeSpec, claim: Claim, touched: list[Sentence], accepted: list[Claim]) -> Claim:
     value = claim.value
     assert value is not None
-    organ = next((str(one.value) for one in accepted if one.attribute == "tumour_organ"), "")
+    organ = next((str(other.value) for other in accepted if other.attribute == "tumour_organ"), "")
     for sentence in touched:
         if sentence.section == "family" or is_an_instruction(sentence.text):
             continue
@@ -102,24 +101,23 @@ def _judged(attribute: Attribute, claim: Claim, touched: list[Sentence], accepte
             if place := _place(passage, str(value), organ):
                 return Claim(attribute.name, place, sentence.quote, "model")
         elif attribute.name in _CHECKS:
-            if _CHECKS[attribute.name](passage, value):
+            if _supports(passage, attribute.name, value):
                 return Claim(attribute.name, value, sentence.quote, "model")
         elif (doubt := _custom(attribute, passage, value)) is not None:
             return Claim(attribute.name, value, sentence.quote, "model", doubt)
     return claim._replace(doubt=UNSUPPORTED)
 
 
-def _stated(attribute: str, passage: _Passage, value: Value) -> bool | None:
-    """The rules' verdict on a fact about the patient; None if they have none."""
-    found = [claim.value for claim in patient_claims([passage.sentence]) if claim.attribute == attribute]
-    if found or RELATIVE.search(passage.text):
-        return any(same_value(one, value) for one in found)
-    return None
+def _supports(passage: _Passage, attribute: str, value: Value) -> bool:
+    """On age, sex and race the rules decide, wherever they find a value or the sentence names a relative."""
+    if attribute in ("age", "sex", "race"):
+        found = [claim.value for claim in patient_claims([passage.sentence]) if claim.attribute == attribute]
+        if found or RELATIVE.search(passage.text):
+            return any(same_value(stated, value) for stated in found)
+    return _CHECKS[attribute](passage, value)
 
 
 def _age(passage: _Passage, value: Value) -> bool:
-    if (verdict := _stated("age", passage, value)) is not None:
-        return verdict
     number = rf"(?<![\d.,/]){re.escape(value_text(value) or '')}"
     unit = (
         r"[ -]*(?:years?|yrs?|y|jahre?|jährig\w*|ans|años|anni)\b(?![ -]*(?:history|ago|follow|after|earlier"
@@ -132,36 +130,27 @@ def _age(passage: _Passage, value: Value) -> bool:
 
 
 def _sex(passage: _Passage, value: Value) -> bool:
-    if (verdict := _stated("sex", passage, value)) is not None:
-        return verdict
     without_acronyms = fold(re.sub(r"\b(?:MR|MS|HE|HER|ms)\b", "", passage.sentence.quote))
     return bool(re.search(rf"\b(?:{_SEX_WORDS[str(value)]})\b", without_acronyms))
 
 
 def _race(passage: _Passage, value: Value) -> bool:
-    if (verdict := _stated("race", passage, value)) is not None:
-        return verdict
-    return bool(
-        re.search(
-            rf"(?<!non-)\b(?:{RACES[str(value)]}) (?:heritage|background|ancestry|person|individual|adult|child)",
-            passage.text,
-        )
-    )
+    nouns = "heritage|background|ancestry|person|individual|adult|child"
+    return bool(re.search(rf"(?<!non-)\b(?:{RACES[str(value)]}) (?:{nouns})", passage.text))
 
 
 def _present(passage: _Passage, value: Value) -> bool:
     if value:
         return bool(passage.growths)
-    denied = any(one.stance == "denied" and one.noun.kind in GROWTHS for one in passage.mentions)
-    benign = any(one.stance == "affirmed" and one.nature == "benign" for one in passage.mentions)
-    normal = any(term.kind == "normal" for term in passage.terms)
-    left_open = any(one.stance == "doubted" or one.nature == "possible" for one in passage.mentions)
-    return (
-        passage.sentence.section in FINDINGS
-        and (denied or benign or normal)
-        and not passage.growths
-        and not left_open
-    )
+    if passage.growths or passage.sentence.section not in FINDINGS:
+        return False
+    cleared = any(term.kind == "normal" for term in passage.terms)
+    for mention in passage.mentions:
+        if mention.assertion == "doubted" or mention.nature == "possible":
+            return False
+        cleared |= mention.assertion == "denied" and mention.noun.kind in GROWTHS
+        cleared |= mention.assertion == "affirmed" and mention.nature == "benign"
+    return cleared
 
 
 def _size(passage: _Passage, value: Value) -> bool:
@@ -171,9 +160,9 @@ def _size(passage: _Passage, value: Value) -> bool:
 
 
 def _spans(passage: _Passage) -> list[tuple[int, int]]:
-    return (
-        [(0, len(passage.text))] if passage.is_neutral else [(one.start, one.end) for one in passage.growths]
-    )
+    if passage.is_neutral:
+        return [(0, len(passage.text))]
+    return [(mention.start, mention.end) for mention in passage.growths]
 
 
 def _organ(passage: _Passage, value: Value) -> bool:
@@ -196,7 +185,7 @@ def _place(passage: _Passage, value: str, organ: str) -> str:
 
 
 def _count(passage: _Passage, value: Value) -> bool:
-    counts = [counted_in(passage.text, one) for one in passage.growths]
+    counts = [counted_in(passage.text, mention) for mention in passage.growths]
     return value in counts or (None not in counts and 0 < sum(filter(None, counts)) == value)
 
 
@@ -212,26 +201,18 @@ def _scanner(passage: _Passage, value: Value) -> bool:
     name = fold(str(value))
     if found := scanner_in(passage.sentence):
         return set(name.split()) <= set(fold(found).split()) and name.split()[0] == fold(found).split()[0]
-    return bool(
-        re.search(
-            rf"(?:scanner|device|equipment) *: *{re.escape(name)}|\ban? {re.escape(name)} scanner",
-            passage.text,
-        )
-    )
+    named = rf"(?:scanner|device|equipment) *: *{re.escape(name)}|\ban? {re.escape(name)} scanner"
+    return bool(re.search(named, passage.text))
 
 
 def _thickness(passage: _Passage, value: Value) -> bool:
     numbers = re.findall(r"(?<![\d.,])(\d+(?:[.,]\d+)?)[ -]?(?:mm|millim)", passage.text)
     stated = any(same_value(float(number.replace(",", ".")), value) for number in numbers)
-    return (
-        stated
-        and not passage.mentions
-        and bool(re.search("slice|section|recon|collim|cuts|thick", passage.text))
-        and "wall" not in passage.text
-    )
+    about_slices = re.search("slice|section|recon|collim|cuts|thick", passage.text)
+    return stated and bool(about_slices) and not passage.mentions and "wall" not in passage.text
 
 
-def _custom(attribute: Attribute, passage: _Passage, value: Value) -> str | None:
+def _custom(attribute: AttributeSpec, passage: _Passage, value: Value) -> str | None:
     """The doubt that remains, if any; None if the passage does not support the value."""
     text = passage.text
     if attribute.type == "text":
@@ -255,11 +236,8 @@ def _custom(attribute: Attribute, passage: _Passage, value: Value) -> str | None
     if not subject:
         return None
     if attribute.type == "boolean":
-        return (
-            ""
-            if stance_at(text, *subject.span()) in (("affirmed", "past") if value else ("denied",))
-            else None
-        )
+        fitting = ("affirmed", "past") if value else ("denied",)
+        return "" if assertion_at(text, *subject.span()) in fitting else None
     return UNCHECKED
 
 

@@ -10,7 +10,7 @@ from evenhand.extraction.rules.mentions import LEXICON, find_mentions
 from evenhand.extraction.rules.natures import GROWTHS, NAMED, Mention
 from evenhand.extraction.rules.sentences import Sentence
 
-_GOES_ON = re.compile(
+_CONTINUES = re.compile(
     r"[-•* ]*(?:it|its|this|these|they|which|that|measur\w+|now|currently|today|size|dimensions?|diameter|location"
     r"|site|organ|located|approximately|about|\d[\d.,x ]*[cm]m\W*$"
     r"|(?:the )?(?:largest|larger|biggest|dominant|index|maxim\w+|longest|greatest|current|overall size|size))\b"
@@ -31,7 +31,7 @@ _NORMAL_STUDY = re.compile(
 _IS_GONE = re.compile(
     r"\w+ (?:has|have|is|are|was|were) (?:\w+ ){0,2}(?:resected|removed|resolved|no longer|not seen)"
 )
-_WORTH_READING = frozenset((*GROWTHS, "benign", "node"))
+_RELEVANT_KINDS = frozenset((*GROWTHS, "benign", "node"))
 _UNREAD = ("family", "technique", "comparison", "advice")
 
 
@@ -42,7 +42,7 @@ class Denial(NamedTuple):
 
 
 @dataclass
-class Survey:
+class ReportFindings:
     lesions: list[Lesion] = field(default_factory=list)  # all that are affirmed or doubted
     denials: list[Denial] = field(default_factory=list)
     normal: str = ""  # a sentence that calls the study or an organ normal
@@ -57,19 +57,26 @@ class Survey:
             return
         terms = LEXICON.terms_in(sentence.parts)
         kinds = {term.kind for term in terms}
-        matters = not kinds.isdisjoint(_WORTH_READING) or ("other" in kinds and self._last)
+        matters = not kinds.isdisjoint(_RELEVANT_KINDS) or ("other" in kinds and self._last)
         mentions = find_mentions(sentence.text, terms) if matters else []
         if sentence.section == "history":
-            if any(one.noun.kind in (*NAMED, "mass") and one.stance == "affirmed" for one in mentions):
+            if any(
+                mention.noun.kind in (*NAMED, "mass") and mention.assertion == "affirmed"
+                for mention in mentions
+            ):
                 self.known_before = self.known_before or sentence.quote
             return
         organs = [term for term in terms if term.kind == "organ"]
         self._begin(sentence, organs, mentions)
-        if len(mentions) > 1 and _is_in_label(mentions[0], sentence.text) and mentions[1].stance != "denied":
+        if (
+            len(mentions) > 1
+            and _is_in_label(mentions[0], sentence.text)
+            and mentions[1].assertion != "denied"
+        ):
             mentions[1].start = 0  # "Renal lesions: a cyst and a mass"
             del mentions[0]
         if self._last:
-            self._go_on(self._last, sentence, terms, mentions)
+            self._continue_lesion(self._last, sentence, terms, mentions)
         for mention in mentions:
             self._add(mention, sentence, terms)
         if (
@@ -93,21 +100,23 @@ class Survey:
         elif sentence.opens_line and (not self._under_heading or sentence.section == "impression"):
             self._topic, self._under_heading = ("", ""), False
 
-    def _go_on(self, last: Lesion, sentence: Sentence, terms: list[Term], mentions: list[Mention]) -> None:
+    def _continue_lesion(
+        self, last: Lesion, sentence: Sentence, terms: list[Term], mentions: list[Mention]
+    ) -> None:
         """Take what a sentence adds to the lesion before it: "It measures 2 cm", "Likely a cyst"."""
         text, first = sentence.text, mentions[0] if mentions else None
         if first and first.explains and _EXPLAINS.match(text, 0, first.noun.start):
-            last.mention.readings += [(first.noun, first.stance), *first.readings]
+            last.mention.diagnoses += [(first.noun, first.assertion), *first.diagnoses]
             add_detail(last, sentence, terms, mentions.pop(0))
         elif (
             first
             and first.noun.kind in (*GROWTHS, "benign")
-            and (first.stance != "denied" or first.noun.start < 15)
+            and (first.assertion != "denied" or first.noun.start < 15)
         ):
             return
-        elif _GOES_ON.match(text) or (not first and _EXPLAINS.match(text[:30])):
+        elif _CONTINUES.match(text) or (not first and _EXPLAINS.match(text[:30])):
             if _IS_GONE.match(text):
-                last.mention.stance = "past"
+                last.mention.assertion = "past"
             elif not any(term.kind in ("denies", "doubts") for term in terms):
                 last.mention.qualities |= {term.value for term in terms if term.kind == "quality"}
             add_detail(last, sentence, terms)
@@ -116,14 +125,14 @@ class Survey:
 
     def _add(self, mention: Mention, sentence: Sentence, terms: list[Term]) -> None:
         last, kind = self._last, mention.noun.kind
-        if mention.stance == "denied":
+        if mention.assertion == "denied":
             if kind in ("tumour", "mass", "lesion") and not mention.partial:
                 organs = {term.value for term in terms if term.kind == "organ"}
                 heading = {self._topic[0]} - {""}
                 self.denials.append(Denial(sentence, kind, organs or heading))
             return
-        if mention.stance == "past" or (mention.nature == "other" and kind not in GROWTHS):
-            if last and last.sentence is not sentence and not _GOES_ON.match(sentence.text):
+        if mention.assertion == "past" or (mention.nature == "other" and kind not in GROWTHS):
+            if last and last.sentence is not sentence and not _CONTINUES.match(sentence.text):
                 self._last = None
             return
         if _is_in_label(mention, sentence.text) and not _ANSWERS_YES.search(sentence.text):
@@ -131,12 +140,12 @@ class Survey:
                 add_detail(last, sentence, terms, mention)
             return
         lesion = describe(mention, sentence, terms, self._topic)
-        if last and last.sentence is not sentence and _is_again(lesion, last):
-            own = last.mention
-            own.readings += mention.readings
-            own.qualities |= mention.qualities
-            if kind in (*NAMED, "mass") and kind != own.noun.kind and own.noun.kind != "benign":
-                own.readings.append((mention.noun, mention.stance))
+        if last and last.sentence is not sentence and _is_same_lesion(lesion, last):
+            earlier = last.mention
+            earlier.diagnoses += mention.diagnoses
+            earlier.qualities |= mention.qualities
+            if kind in (*NAMED, "mass") and kind != earlier.noun.kind and earlier.noun.kind != "benign":
+                earlier.diagnoses.append((mention.noun, mention.assertion))
             add_detail(last, sentence, terms, mention)
         else:
             self.lesions.append(lesion)
@@ -147,10 +156,10 @@ class Survey:
 def _is_in_label(mention: Mention, text: str) -> bool:
     noun, colon = mention.noun, text.find(":")
     in_label = noun.kind in GROWTHS and noun.end <= colon < min(noun.end + 15, 40)
-    return in_label and not mention.readings and not _NUMBERED_ITEM.match(text, noun.end)
+    return in_label and not mention.diagnoses and not _NUMBERED_ITEM.match(text, noun.end)
 
 
-def _is_again(lesion: Lesion, last: Lesion) -> bool:
+def _is_same_lesion(lesion: Lesion, last: Lesion) -> bool:
     """Whether a finding is the one before it: "The mass measures 2 cm"."""
     noun, text = lesion.mention.noun, lesion.sentence.text
     if noun.kind not in GROWTHS or lesion.another or not _REFERS_BACK.search(text[: noun.start]):

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evenhand.extraction import prompt
-from evenhand.extraction.attributes import BUILT_IN, Attribute
-from evenhand.extraction.support import MALFORMED, NOT_IN_REPORT, UNSUPPORTED, checked_claims
+from evenhand.extraction.attributes import BUILT_IN, AttributeSpec
+from evenhand.extraction.quotations import MALFORMED, NOT_IN_REPORT, UNSUPPORTED, checked_claims
 
 REPORT = (
     "A 67-year-old woman. Her father had colon cancer at age 55. White matter is normal.\n"
@@ -15,8 +15,10 @@ REPORT = (
 )
 ATTRIBUTES = [
     *BUILT_IN,
-    Attribute(name="ascites", type="boolean"),
-    Attribute(name="smoker", type="choice", values=("current", "never"), description="whether she smokes"),
+    AttributeSpec(name="ascites", type="boolean"),
+    AttributeSpec(
+        name="smoker", type="choice", values=("current", "never"), description="whether she smokes"
+    ),
 ]
 
 
