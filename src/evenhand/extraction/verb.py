@@ -59,7 +59,7 @@ def extract(
         allow_remote: Let the reports go to an endpoint that is not on this machine.
         prefer: Whose value is kept where the rules and the model disagree.
         attributes: A YAML file of your own attributes.
-        review: A review sheet with corrections, one for each round.
+        review: The corrected review sheet of each earlier round.
         labels: A table of true values, to measure precision and recall.
         columns: Which column holds the ids (case) and which the reports (text).
         workers: How many requests to send to the model at once.

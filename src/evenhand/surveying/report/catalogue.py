@@ -30,7 +30,8 @@ def catalogue_page(tasks: pl.DataFrame) -> bytes:
         row | {"link": row["website"] if re.match(r"(?i)https?://\S+$", row["website"] or "") else None}
         for row in tasks.iter_rows(named=True)
     ]
-    page = templates.from_string((assets / "catalogue.html").read_text("utf-8")).render(
+    template = (files(__package__) / "catalogue.html").read_text("utf-8")
+    page = templates.from_string(template).render(
         rows=rows, columns=_COLUMNS, facets=_FACETS, style=Markup((assets / "report.css").read_text("utf-8"))
     )
     return page.encode(errors="replace")
