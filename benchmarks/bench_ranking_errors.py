@@ -14,7 +14,7 @@ from benchmarks.harness import Figure
 from benchmarks.ranking_support import as_task, dice_scores, names
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.scores import Scores
-from evenhand.metrics.classification import SET_METRICS
+from evenhand.metrics.registry import find_metric
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.pairs import compare_pairs, permranker_test, rank_intervals, tiers
 from evenhand.ranking.planning import plan_cases
@@ -85,7 +85,7 @@ def equal_predictors(rng, metric, clustered):
         task = PredictionTask("", "classification", *ids, truth, 1.0 * (chance >= 0.5), ("0", "1"), certainty)
     units = Units.of(task.cases, patients(cases) if clustered else None, np.ones(cases, bool))
     criterion = SetCriterion(
-        task, SET_METRICS[metric], units, Settings(cluster="patient" if clustered else None)
+        task, find_metric(metric, task.kind), units, Settings(cluster="patient" if clustered else None)
     )
     return sole_winner(compare_pairs(places(criterion.observed), criterion.test(), 0.05))
 

@@ -24,11 +24,13 @@ import numpy as np
 from benchmarks import volumes
 from benchmarks.harness import Figure
 from benchmarks.volumes import SPACING
+from evenhand import metrics
 from evenhand.geometry.conventions import CONVENTIONS
 from evenhand.geometry.masks import encode
-from evenhand.metrics.mask_pair import ReferenceRegion, region_scores
+from evenhand.metrics.mask_metric import mask_scores
+from evenhand.metrics.mask_pair import MaskPair, Measuring, Region
 
-METRICS, TOLERANCE = ("dice", "hd95", "nsd"), 2.0
+METRICS, TOLERANCE = (metrics.dice, metrics.hd95, metrics.nsd), 2.0
 CASES = 8
 READ = """
 import pathlib, sys, nibabel, numpy
@@ -52,10 +54,13 @@ print("seconds panoptica", time.process_time() - start)
 def by_evenhand(reference, prediction, convention="surface-distance"):
     real, marked = encode(reference).by_label(), encode(prediction).by_label()
     regions = {
-        label: ReferenceRegion(mask, SPACING, CONVENTIONS[convention], TOLERANCE)
+        label: Region(mask, Measuring(SPACING, CONVENTIONS[convention], TOLERANCE))
         for label, mask in real.items()
     }
-    return [list(region_scores(region, marked[label], METRICS).values()) for label, region in regions.items()]
+    return [
+        list(mask_scores(MaskPair(region, marked[label]), METRICS).values())
+        for label, region in regions.items()
+    ]
 
 
 def by_surface_distance(reference, prediction, labels):

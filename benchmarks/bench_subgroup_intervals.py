@@ -17,7 +17,7 @@ from scipy import stats
 
 from benchmarks.harness import SHARED_DATA, Figure
 from benchmarks.subgroup_support import clustered, compared, coverage, dice_like, in_groups
-from evenhand.metrics.registry import Metric
+from evenhand.core.metric import Metric
 
 RUNS, RUNS_OF_MANY, RUNS_OF_LAYOUT = 10_000, 4000, 100
 GOAL = "93 to 97%"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from evenhand.core.metric import Metric
 from evenhand.core.scores import Measure, Task
-from evenhand.metrics.registry import Metric
 
 DICE = Metric("dice", "higher", 0, 1)
 

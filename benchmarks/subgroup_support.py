@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from evenhand.core.metric import Metric
 from evenhand.core.predictions import PredictionTask
-from evenhand.metrics.registry import Metric
 from evenhand.subgrouping.comparisons import compare
 from evenhand.subgrouping.groups import Attribute
 from evenhand.subgrouping.intersections import search_intersections
@@ -65,7 +65,7 @@ def classifier(positive, chance, *metrics):
         truth=1.0 * positive,
         predicted=1.0 * (chance >= 0.5),
         classes=("0", "1"),
-        certainty=certainty,
+        class_scores=certainty,
     )
     return prediction_outcomes(task, metrics, [])
 

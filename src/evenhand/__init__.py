@@ -1,6 +1,6 @@
 """Fair benchmarking of medical-imaging AI.
 
-The names in `__all__` are the whole public interface; the subpackages are internal.
+The names in `__all__` are the whole public interface; the other subpackages are internal.
 """
 
 from importlib import import_module
@@ -10,10 +10,13 @@ from evenhand.core.errors import InputError
 from evenhand.version import __version__
 
 if TYPE_CHECKING:
+    from evenhand import metrics
     from evenhand.auditing.result import Audit
     from evenhand.auditing.verb import audit
+    from evenhand.core.metric import Metric
     from evenhand.extraction.result import Extraction
     from evenhand.extraction.verb import extract
+    from evenhand.metrics.user import metric
     from evenhand.ranking.plan_verb import plan
     from evenhand.ranking.result import Plan, Ranking
     from evenhand.ranking.verb import rank
@@ -34,6 +37,7 @@ __all__ = [
     "Audit",
     "Extraction",
     "InputError",
+    "Metric",
     "Plan",
     "Ranking",
     "Report",
@@ -46,6 +50,8 @@ __all__ = [
     "audit",
     "demo",
     "extract",
+    "metric",
+    "metrics",
     "plan",
     "rank",
     "report",
@@ -58,6 +64,7 @@ __all__ = [
 _HOMES = {
     "Audit": "auditing.result",
     "Extraction": "extraction.result",
+    "Metric": "core.metric",
     "Plan": "ranking.result",
     "Ranking": "ranking.result",
     "Report": "study.result",
@@ -69,6 +76,7 @@ _HOMES = {
     "audit": "auditing.verb",
     "demo": "study.demo",
     "extract": "extraction.verb",
+    "metric": "metrics.user",
     "plan": "ranking.plan_verb",
     "rank": "ranking.verb",
     "report": "study.redraw",
@@ -84,6 +92,8 @@ if not TYPE_CHECKING:  # so that a type checker rejects a misspelt name
 
     def __getattr__(name):
         # Imported on first use, so that `evenhand --help` does not wait for numpy and polars.
+        if name == "metrics":
+            return import_module("evenhand.metrics")
         if name not in _HOMES:
             raise AttributeError(f"module 'evenhand' has no attribute {name!r}")
         return getattr(import_module(f"evenhand.{_HOMES[name]}"), name)

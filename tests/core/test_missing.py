@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from evenhand import InputError
-from evenhand.core.missing import filled_values, merits, missing_counts
+from evenhand.core.missing import filled_values, missing_counts, oriented_values
 from evenhand.core.scores import Measure, Task
-from evenhand.metrics.registry import MetricBook
+from evenhand.inputs.metric_book import MetricBook
 
 NAN, INF = np.nan, np.inf
 
@@ -18,11 +18,11 @@ def task(metric, values, **book):
 def test_a_cell_that_no_team_has_does_not_apply():
     dice = task("dice", [[0.9, 0.5, NAN], [0.8, NAN, NAN]])
     assert missing_counts(dice).tolist() == [0, 1]
-    assert_array_equal(merits(dice, "worst")[..., 0], [[0.9, 0.5, NAN], [0.8, -INF, NAN]])
+    assert_array_equal(oriented_values(dice, "worst")[..., 0], [[0.9, 0.5, NAN], [0.8, -INF, NAN]])
     assert_array_equal(filled_values(dice, "worst")[..., 0], [[0.9, 0.5, NAN], [0.8, 0, NAN]])
     assert_array_equal(filled_values(dice, "drop")[..., 0], [[0.9, NAN, NAN], [0.8, NAN, NAN]])
     with pytest.raises(InputError, match='"B" has no dice score for case "2"'):
-        merits(dice, "error")
+        oriented_values(dice, "error")
 
 
 @pytest.mark.parametrize(("penalties", "worst"), [({}, 9), ({"hd95": 373}, 373)])

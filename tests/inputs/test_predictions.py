@@ -41,7 +41,7 @@ def test_every_layout_gives_the_same_predictions(read, files, truth):
     (task,) = read(files, truth).tasks
     assert (task.kind, task.teams, task.cases) == ("classification", ("A", "B"), ("01", "02", "03"))
     assert_array_equal(task.truth, [1, 0, 1])
-    assert_array_equal(task.certainty[:, :, 1], [[0.9, 0.2, 0.4], [0.5, 0.7, np.nan]])
+    assert_array_equal(task.class_scores[:, :, 1], [[0.9, 0.2, 0.4], [0.5, 0.7, np.nan]])
     assert_array_equal(task.predicted, [[1, 0, 0], [1, 1, np.nan]])
 
 
@@ -106,14 +106,14 @@ def test_a_team_with_labels_alone_is_not_given_an_auc_of_zero(read):
         "B.csv": "case,prediction\n01,Yes\n02,no\n03,yes\n",
     }
     predictions = read(files, TRUTH)
-    assert predictions.tasks[0].certainty is None
+    assert predictions.tasks[0].class_scores is None
     assert_array_equal(predictions.tasks[0].predicted, [[1, 0, 0], [1, 0, 1]])
     assert '"B" gave labels and no probabilities' in predictions.notes[-1]
 
 
 def test_teams_may_head_their_numbers_differently(read):
     files = {"A.csv": "case,probability\n01,.9\n02,.2\n", "B.csv": "case,score\n01,80%\n02,10%\n"}
-    assert_array_equal(read(files, TRUTH).tasks[0].certainty[:, :2, 1], [[0.9, 0.2], [0.8, 0.1]])
+    assert_array_equal(read(files, TRUTH).tasks[0].class_scores[:, :2, 1], [[0.9, 0.2], [0.8, 0.1]])
 
 
 def test_two_scales_under_one_threshold_are_refused(read):

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from evenhand.metrics.classification import SET_METRICS, Sample
+from evenhand.metrics.pooled import Sample
+from evenhand.metrics.registry import computed_from
 from evenhand.stats.concordance import weighted_c_index
 
+SET_METRICS = {metric.name: metric for metric in computed_from("classification")}
 PEERS = {
     "accuracy": metrics.accuracy_score,
     "balanced_accuracy": metrics.balanced_accuracy_score,
@@ -37,23 +39,23 @@ def test_label_metrics_match_scikit_learn(name, classes):
     expected = [
         (PEERS | AVERAGED_PEERS)[name](own.truth, own.predicted, sample_weight=w, **options) for w in weights
     ]
-    assert SET_METRICS[name].compute(own, weights) == pytest.approx(expected)
+    assert SET_METRICS[name].value(own, weights) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("classes", [2, 4])
 def test_auc_and_brier_match_scikit_learn(classes):
     own, weights = sample(classes)
-    given = own.certainty[:, 1] if classes == 2 else own.certainty
+    given = own.class_scores[:, 1] if classes == 2 else own.class_scores
     auc = [metrics.roc_auc_score(own.truth, given, sample_weight=w, multi_class="ovr") for w in weights]
     brier = [metrics.brier_score_loss(own.truth, given, sample_weight=w) for w in weights]
-    assert SET_METRICS["auc"].compute(own, weights) == pytest.approx(auc)
-    assert SET_METRICS["brier"].compute(own, weights) == pytest.approx(brier)
+    assert SET_METRICS["auc"].value(own, weights) == pytest.approx(auc)
+    assert SET_METRICS["brier"].value(own, weights) == pytest.approx(brier)
 
 
 def test_calibration_error_of_a_worked_example():
     probability = np.array([0.15, 0.15, 0.85, 0.85])
     own = Sample(np.array([0.0, 1, 1, 1]), np.zeros(4), 2, np.stack([1 - probability, probability], axis=1))
-    assert SET_METRICS["ece"].compute(own, np.ones((1, 4))) == pytest.approx([(0.35 + 0.15) / 2])
+    assert SET_METRICS["ece"].value(own, np.ones((1, 4))) == pytest.approx([(0.35 + 0.15) / 2])
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -69,14 +71,14 @@ def test_c_index_matches_enumeration_of_pairs(seed):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("name", [n for n, m in SET_METRICS.items() if m.kind == "classification"])
+@pytest.mark.parametrize("name", SET_METRICS)
 def test_a_missing_prediction_never_helps(name, classes):
     own, _ = sample(classes, size=30)
     metric, weights = SET_METRICS[name], np.ones((1, 30))
     for case in range(30):
-        predicted, certainty = own.predicted.copy(), own.certainty.copy()
+        predicted, certainty = own.predicted.copy(), own.class_scores.copy()
         predicted[case] = certainty[case] = np.nan
-        change = metric.compute(Sample(own.truth, predicted, classes, certainty), weights) - metric.compute(
+        change = metric.value(Sample(own.truth, predicted, classes, certainty), weights) - metric.value(
             own, weights
         )
         assert change[0] * (1 if metric.direction == "higher" else -1) <= 1e-12

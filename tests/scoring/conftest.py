@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from evenhand import metrics as builtin
 from evenhand.geometry.conventions import CONVENTIONS
 from evenhand.geometry.masks import encode
-from evenhand.metrics.mask_pair import ReferenceRegion, region_scores
+from evenhand.metrics.mask_metric import mask_scores
+from evenhand.metrics.mask_pair import MaskPair, Measuring, Region
 
 
 @pytest.fixture(scope="session")
@@ -32,8 +34,10 @@ def shapes():
 @pytest.fixture(scope="session")
 def ours():
     def scores(reference, prediction, spacing, convention, metrics, tolerance=2.0):
-        region = ReferenceRegion(encode(reference).mask, spacing, CONVENTIONS[convention], tolerance)
-        return region_scores(region, encode(prediction).mask, metrics)
+        region = Region(encode(reference).mask, Measuring(spacing, CONVENTIONS[convention], tolerance))
+        return mask_scores(
+            MaskPair(region, encode(prediction).mask), [getattr(builtin, name) for name in metrics]
+        )
 
     return scores
 

@@ -165,7 +165,7 @@ def test_files_of_structures_score_as_the_label_map_does(root, save):
 
 @pytest.mark.parametrize("convention", ["surface-distance", "monai", "medpy", "brats"])
 def test_on_an_empty_reference_the_right_team_is_never_behind(tmp_path, save, convention):
-    from evenhand.scoring.catalogue import METRICS
+    from evenhand.metrics.registry import computed_from
 
     healthy = np.minimum(labels(), 1)
     for place, second in (
@@ -179,7 +179,7 @@ def test_on_an_empty_reference_the_right_team_is_never_behind(tmp_path, save, co
             save(tmp_path / place / "healthy.nii", second)
     save(tmp_path / "teams/silent/ill.nii", healthy)
     save(tmp_path / "teams/silent/healthy.nii", healthy)
-    options = {"convention": convention, "regions": {"tumour": 2}, "metrics": METRICS["segmentation"]}
+    options = {"convention": convention, "regions": {"tumour": 2}, "metrics": computed_from("masks")}
     result = scored(tmp_path, **options)
     for metric in result.scores["metric"].unique():
         places = dict(rank(result.scores, only=[metric]).leaderboard.select("team", "score").rows())
@@ -218,8 +218,8 @@ def test_the_command_feeds_rank_and_subgroups(cli, tmp_path, save):
         ({"lesions": ["lump"]}, 'no region "lump"'),
         ({"regions": {"liver": [0, 1]}}, "background"),
         ({"regions": {"liver": ["one"]}}, "No reference has"),
-        ({"workers": 0}, "--workers"),
-        ({"spacing": [1]}, "--spacing"),
+        ({"workers": 0}, "`workers`"),
+        ({"spacing": [1]}, "`spacing`"),
     ],
 )
 def test_bad_settings_name_the_fix(root, options, message):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from benchmarks.subgroup_support import DICE, compared, coverage, dice_like, in_groups
-from evenhand.metrics.registry import Metric
+from evenhand.core.metric import Metric
 
 DISTANCE = Metric("hd95", "lower", 0)
 

@@ -15,13 +15,14 @@ from evenhand.files.grid import Grid
 from evenhand.files.sources import expanded, placed_grids
 from evenhand.files.tabular import TABLE_SUFFIXES
 from evenhand.inputs.cases import read_cases
+from evenhand.inputs.metric_book import MetricBook, NoDirection, NoMetric
 from evenhand.inputs.platforms.documents import DOCUMENT_SUFFIXES
 from evenhand.inputs.platforms.files import PlatformFiles
 from evenhand.inputs.prediction_tables import PREDICTION_NAMES, prediction_roles
 from evenhand.inputs.predictions import holds_predictions
 from evenhand.inputs.score_layout import Wishes
 from evenhand.inputs.scores import read_scores
-from evenhand.metrics.registry import MetricBook, NoDirection, NoMetric, known_metric
+from evenhand.metrics.registry import known_metric
 
 _PREDICTION_ROLES = ("team", "case", "prediction", "probability", "truth")
 _PATIENT = ("patient", "patientid", "subject", "subjectid")

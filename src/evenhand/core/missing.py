@@ -10,6 +10,8 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.errors import InputError, check_choice
+from evenhand.core.metric import Metric
+from evenhand.core.options import option
 from evenhand.core.scores import Task
 
 Missing = Literal["worst", "drop", "error"]
@@ -39,19 +41,19 @@ def counted_cells(task: Task, policy: Missing) -> Bools:
         raise _first_missing(task)
     if not complete.any():
         raise InputError(
-            f"{_in_task(task)}No score is there for every team, so --missing drop leaves nothing. "
+            f"{_in_task(task)}No score is there for every team, so {option('missing', 'drop')} leaves nothing. "
             f'"{task.teams[int(missing_counts(task).argmax())]}" lacks the most: '
-            "remove it, or use --missing worst."
+            f"remove it, or use {option('missing', 'worst')}."
         )
     return complete
 
 
-def merits(task: Task, policy: Missing) -> Floats:
+def oriented_values(task: Task, policy: Missing) -> Floats:
     """Values for ranking: higher is better, a missing score is -inf, and an uncounted cell is NaN."""
-    merit = task.values * task.signs
-    merit[np.isnan(merit)] = -np.inf
-    merit[:, ~counted_cells(task, policy)] = np.nan
-    return merit
+    oriented = task.values * task.signs
+    oriented[np.isnan(oriented)] = -np.inf
+    oriented[:, ~counted_cells(task, policy)] = np.nan
+    return oriented
 
 
 def filled_values(task: Task, policy: Missing) -> Floats:
@@ -60,17 +62,29 @@ def filled_values(task: Task, policy: Missing) -> Floats:
     A missing or infinitely bad score takes the metric's worst value, else the worst seen for that measure.
     An infinitely good one (the PSNR of identical images) takes the best seen.
     """
-    filled = merits(task, policy)
+    filled = oriented_values(task, policy) * task.signs
     for index, (_, metric) in enumerate(task.measures):
         layer = filled[:, :, index]
         if np.isinf(layer).any():
-            seen = task.values[:, :, index] * metric.sign
-            seen = seen[np.isfinite(seen)]
-            lowest, highest = (seen.min(), seen.max()) if seen.size else (0.0, 0.0)
-            layer[layer == -np.inf] = lowest if metric.worst is None else metric.worst * metric.sign
-            layer[layer == np.inf] = highest
-    filled *= task.signs
+            seen = task.values[:, :, index]
+            seen = seen[np.isfinite(seen)] if np.isfinite(seen).any() else np.zeros(1)
+            counted = ~np.isnan(layer)
+            layer[counted] = with_stand_ins(layer[counted], metric, seen)
+            layer[np.isinf(layer)] = (seen * metric.sign).max() * metric.sign
     return filled
+
+
+def with_stand_ins(values: Floats, metric: Metric, seen: Floats) -> Floats:
+    """The one rule for a score that is missing (NaN) or infinitely bad.
+
+    It counts as the metric's penalty, else as its worst possible value, else as the worst that is finite in
+    `seen`. Where there is none of these, it is infinitely bad.
+    """
+    finite = seen[np.isfinite(seen)] * metric.sign
+    worst_seen = (finite.min() if finite.size else -np.inf) * metric.sign
+    return np.where(
+        values * metric.sign > -np.inf, values, worst_seen if metric.worst is None else metric.worst
+    )
 
 
 def _first_missing(task: Task) -> InputError:
@@ -80,7 +94,8 @@ def _first_missing(task: Task) -> InputError:
     return InputError(
         f'{_in_task(task)}Team "{task.teams[team]}" has no {f"{region} {metric.name}".strip()} score for '
         f'case "{task.cases[case]}" ({lacking.sum():,} missing in all).\n'
-        "Add the scores, or choose --missing worst (they count as last) or --missing drop (left out for all)."
+        f"Add the scores, or choose {option('missing', 'worst')} (they count as last) or "
+        f"{option('missing', 'drop')} (left out for all)."
     )
 
 

@@ -1,6 +1,7 @@
 """Predictions: what each team said about each case, beside the truth."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Literal
 
@@ -8,20 +9,21 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats
 
-Kind = Literal["classification", "regression", "survival"]
+Kind = Literal["classification", "regression", "survival", "evidence"]
 
 
 @dataclass(frozen=True, eq=False)
 class PredictionTask:
     """Teams and cases are sorted. NaN marks a missing prediction; every case has a truth.
 
-    | Kind | `truth` | `predicted` | `certainty` |
+    | Kind | `truth` | `predicted` | `class_scores` |
     |---|---|---|---|
     | classification | index into `classes` | index into `classes` | a number per class, if given |
     | regression | the value | the value | None |
     | survival | the time, with `event` | the risk: higher means sooner | None |
+    | evidence | 0 | 0; what pooled metrics gathered from masks is in `evidence` | None |
 
-    With two classes, index 1 is the positive one, and `predicted` is `certainty[..., 1] >= threshold` unless
+    With two classes, index 1 is the positive one, and `predicted` is `class_scores[..., 1] >= threshold` unless
     the teams gave labels.
     """
 
@@ -32,14 +34,20 @@ class PredictionTask:
     truth: Floats  # case
     predicted: Floats  # team x case
     classes: tuple[str, ...] = ()
-    certainty: Floats | None = None  # team x case x class; probabilities if all lie in [0, 1]
+    class_scores: Floats | None = None  # team x case x class; probabilities if all lie in [0, 1]
     event: Bools | None = None  # case; False where censored
+    evidence: Mapping[str, Floats] = field(default_factory=dict)  # by metric: team x case x item
 
-    def lacking(self, *, needs_certainty: bool) -> Bools:
+    @property
+    def has_probabilities(self) -> bool:
+        scores = self.class_scores
+        return scores is not None and not ((scores < 0) | (scores > 1)).any()
+
+    def lacking(self, *, needs_scores: bool) -> Bools:
         """Team x case. A label without its probability is missing if a metric needs that."""
         lacking: Bools = np.isnan(self.predicted)
-        if self.certainty is not None and needs_certainty:
-            lacking |= np.isnan(self.certainty[:, :, 0])
+        if self.class_scores is not None and needs_scores:
+            lacking |= np.isnan(self.class_scores[:, :, 0])
         return lacking
 
     def only_cases(self, kept: Bools) -> "PredictionTask":
@@ -48,8 +56,18 @@ class PredictionTask:
             cases=tuple(compress(self.cases, kept)),
             truth=self.truth[kept],
             predicted=self.predicted[:, kept],
-            certainty=None if self.certainty is None else self.certainty[:, kept],
+            class_scores=None if self.class_scores is None else self.class_scores[:, kept],
             event=None if self.event is None else self.event[kept],
+            evidence={name: values[:, kept] for name, values in self.evidence.items()},
+        )
+
+    def without_team(self, team: int) -> "PredictionTask":
+        return replace(
+            self,
+            teams=self.teams[:team] + self.teams[team + 1 :],
+            predicted=np.delete(self.predicted, team, axis=0),
+            class_scores=None if self.class_scores is None else np.delete(self.class_scores, team, axis=0),
+            evidence={name: np.delete(values, team, axis=0) for name, values in self.evidence.items()},
         )
 
 

@@ -1,12 +1,13 @@
 """Scores: for each task, a cube of team by case by measure."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from evenhand.core.arrays import Floats
-from evenhand.metrics.registry import Metric
+from evenhand.core.metric import Metric
 
 
 class Measure(NamedTuple):
@@ -36,3 +37,10 @@ class Task:
 class Scores:
     tasks: tuple[Task, ...]
     notes: tuple[str, ...] = ()  # what the reader skipped or assumed
+
+    def with_metrics(self, change: Callable[[Metric], Metric]) -> "Scores":
+        tasks = [
+            replace(task, measures=tuple(Measure(region, change(metric)) for region, metric in task.measures))
+            for task in self.tasks
+        ]
+        return replace(self, tasks=tuple(tasks))

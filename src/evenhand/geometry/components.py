@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Array, Floats, Ints
 from evenhand.geometry.compiled import kernel
-from evenhand.geometry.masks import Array, Mask, Runs
+from evenhand.geometry.masks import Mask, Runs
 
 _FEW_POINTS = 200
 _BLOCK = 256

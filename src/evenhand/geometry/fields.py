@@ -1,12 +1,11 @@
-"""Landmark error, and the folding of a displacement field."""
+"""A displacement field: where it moves points, and where it folds."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.core.arrays import Floats
+from evenhand.core.arrays import Array, Floats
 from evenhand.core.problems import Problem
-from evenhand.geometry.masks import Array
 
 _SLAB = 16
 
@@ -46,7 +45,3 @@ class Field:
             jacobians = np.moveaxis(slopes[:, :, at - low : at - low + _SLAB], (0, 1), (-1, -2))
             folded += int((np.linalg.det(jacobians + np.eye(dimensions)) <= 0).sum())
         return folded / int(self.steps[0].size)
-
-
-def landmark_error(targets: Floats, moved: Floats) -> float:
-    return float(np.linalg.norm(moved - targets, axis=1).mean())

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.core.arrays import Floats
+from evenhand.core.arrays import Array, Floats
 from evenhand.core.problems import Problem
-from evenhand.geometry.masks import Array, Shape
+from evenhand.geometry.masks import Shape
 
 MAX_VOXELS = 2**32
 MAX_SIDE = 2**24

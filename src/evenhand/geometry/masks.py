@@ -10,12 +10,10 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from evenhand.core.arrays import Bools, Ints
+from evenhand.core.arrays import Array, Bools, Ints
 
 Shape: TypeAlias = tuple[int, ...]
-Array: TypeAlias = NDArray[Any]
 
 CHUNK_BYTES = 2**19  # stays in the processor's cache between inflating and scanning
 
@@ -41,6 +39,9 @@ class Mask:
 
     def take(self, runs: Ints | Bools) -> "Mask":
         return Mask(self.shape, self.starts[runs], self.stops[runs])
+
+    def dense(self) -> Bools:
+        return Runs(self, np.ones(len(self.starts), bool)).dense()
 
     def split(self, groups: Array) -> Iterator[tuple[Any, "Mask"]]:
         """Yield each distinct value of `groups`, which has one for each run, with the mask of its runs."""

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Array, Bools, Floats, Ints
 from evenhand.geometry.compiled import kernel
 from evenhand.geometry.lanes import choose
-from evenhand.geometry.masks import Array
 from evenhand.geometry.surfaces import Surface
 
 _MOST_ROWS = 150  # of the ball's bounding square; beyond, the tree is faster

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Array, Floats, Ints
 from evenhand.geometry.compiled import helper, kernel
 from evenhand.geometry.lanes import WIDTH, any_less, highest, least, load, minus, most, plus, store, times
-from evenhand.geometry.masks import Array
 
 _ROW = 64 + WIDTH  # a cell's points, and room to fill the last lanes
 _Z, _Y, _X, _BEST = (row * _ROW for row in range(4))

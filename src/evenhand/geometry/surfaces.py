@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 
-from evenhand.core.arrays import Floats
+from evenhand.core.arrays import Array, Floats
 from evenhand.geometry.areas import element_areas
 from evenhand.geometry.compiled import kernel
 from evenhand.geometry.lanes import bit_count, trailing_zeros
-from evenhand.geometry.masks import Array, Mask
+from evenhand.geometry.masks import Mask
 from evenhand.geometry.nearest import Tree, build_tree
 
 # Marching-cubes elements, which lie at the voxels' corners, or the voxels that have a face to the outside.

@@ -11,6 +11,7 @@ from evenhand.core.words import counted, quoted
 from evenhand.files.columns import SYNONYMS
 from evenhand.files.sources import condensed, labelled_grids
 from evenhand.files.tabular import TableLike, peek, read_grid
+from evenhand.inputs.metric_book import MetricBook
 from evenhand.inputs.prediction_tables import (
     PREDICTION_NAMES,
     class_columns,
@@ -20,7 +21,6 @@ from evenhand.inputs.prediction_tables import (
 )
 from evenhand.inputs.prediction_tasks import MAX_CLASSES, prediction_task, row_place
 from evenhand.inputs.scores import ScoresLike
-from evenhand.metrics.registry import MetricBook
 
 
 def holds_predictions(sources: ScoresLike) -> bool:

@@ -11,9 +11,9 @@ from evenhand.core.errors import InputError, suggest
 from evenhand.core.scores import Measure, Scores, Task
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.files.columns import is_summary
+from evenhand.inputs.metric_book import no_direction
 from evenhand.inputs.score_checks import check_case_ids, with_checked_ranges
 from evenhand.inputs.score_layout import ROLES, Labels, Strip, Wishes
-from evenhand.metrics.registry import no_direction
 
 MAX_CELLS = 500_000_000
 

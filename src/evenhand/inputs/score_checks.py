@@ -9,9 +9,9 @@ import polars as pl
 from evenhand.core.arrays import Bools, Floats
 from evenhand.core.errors import InputError
 from evenhand.core.ids import loose_ids
+from evenhand.core.metric import Metric
 from evenhand.core.scores import Measure, Task
 from evenhand.core.words import quoted
-from evenhand.metrics.registry import Metric
 
 Locate = Callable[[tuple[int, ...]], str]  # the file and row of a (team, case, measure)
 

@@ -1,20 +1,24 @@
 """Work out how one table lays out its scores: long or wide, and what its columns and its name stand for."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import get_args
 
 import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.errors import InputError
+from evenhand.core.metric import UNBOUNDED, Direction, Metric
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.files.cells import clean_cell, clean_text
 from evenhand.files.columns import find_roles, is_summary, without_summary_rows
 from evenhand.files.grid import UNNAMED, Grid
-from evenhand.metrics.registry import MetricBook, NoMetric, no_direction
+from evenhand.inputs.metric_book import MetricBook, NoMetric, no_direction
+from evenhand.metrics.registry import known_metric
 
 ROLES = ("task", "team", "case", "region", "metric")
+METRIC_COLUMNS = ("direction", "lowest", "highest")  # with these a long table describes its own metrics
 _PLAIN_FILE_NAMES = ("scores", "results", "metrics", "summary", "evaluation", "output", "percase")
 
 
@@ -77,6 +81,8 @@ def read_strips(
             del roles["value"]
     if "case" in roles:
         grid = without_summary_rows(grid, roles["case"])
+    if "metric" in roles and "value" in roles:
+        grid = _without_metric_columns(grid, roles["metric"], wishes.book)
     grid, scored = _score_columns(grid, roles, wishes)
     if "case" not in roles:
         _check_columns_are_cases(grid, roles, scored, wishes.book)
@@ -114,6 +120,31 @@ def read_strips(
         labels = constants | shared | {role: Labels.constant(name) for role, name in head.items()}
         strips.append(Strip(grid.source, grid.rows, labels, grid.numbers(column)))
     return strips, grid.notes
+
+
+def _without_metric_columns(grid: Grid, column: str, book: MetricBook) -> Grid:
+    """Tell the book what the table states of its metrics."""
+    direction, *bounds = (grid.find([name]) for name in METRIC_COLUMNS)
+    if direction is None:
+        return grid
+    directions = grid.text(direction).str.to_lowercase()
+    if not directions.drop_nulls().is_in(get_args(Direction)).all():  # a column of some other meaning
+        return grid
+    limits = [
+        np.nan_to_num(grid.numbers(name), nan=none, posinf=np.inf, neginf=-np.inf)
+        if name
+        else np.full(len(directions), none)
+        for name, none in zip(bounds, UNBOUNDED, strict=True)
+    ]
+    stated = pl.DataFrame(
+        dict(zip(("metric", *METRIC_COLUMNS), (grid.text(column), directions, *limits), strict=True))
+    )
+    for name, better, low, high in stated.drop_nulls().unique(maintain_order=True).rows():
+        known = None if any(bounds) else known_metric(name)
+        book.state(
+            known if known and known.direction == better else Metric(name, better, low, high), grid.source
+        )
+    return replace(grid, frame=grid.frame.drop(direction, *filter(None, bounds)))
 
 
 def _score_columns(grid: Grid, roles: Mapping[str, str], wishes: Wishes) -> tuple[Grid, list[str]]:

@@ -6,29 +6,41 @@ from contextvars import ContextVar
 from typing import TypeAlias, TypedDict, Unpack
 
 from evenhand.core.errors import InputError, suggest
+from evenhand.core.options import option
 from evenhand.core.scores import Scores
-from evenhand.core.words import name_key
+from evenhand.core.words import name_key, quoted
 from evenhand.files.columns import ROLE_NAMES
 from evenhand.files.sources import condensed, expanded, placed_grids
 from evenhand.files.tabular import TABLE_SUFFIXES, TableLike
+from evenhand.inputs.metric_book import MetricBook
 from evenhand.inputs.platforms.documents import DOCUMENT_SUFFIXES
 from evenhand.inputs.platforms.files import PlatformFiles
 from evenhand.inputs.score_assembly import assemble
 from evenhand.inputs.score_layout import Strip, Wishes, read_strips
-from evenhand.metrics.registry import MetricBook
+from evenhand.metrics.choosing import MetricsLike
 
 ScoresLike: TypeAlias = TableLike | Sequence[TableLike]
 
 
 class ReadOptions(TypedDict, total=False):
-    """How to read scores. Every verb that takes scores takes these too."""
+    """Reading scores.
 
-    metrics: Mapping[str, str]  # name -> "higher" or "lower"
-    penalties: Mapping[str, float]  # metric -> the value of a missing score
-    only: Sequence[str]  # metrics to keep
-    regions: Sequence[str]  # regions to keep
-    ignore: Sequence[str]  # columns, metrics or regions to leave out
-    columns: Mapping[str, str]  # role (team, case, ...) -> column
+    Args:
+        metrics: NAME:higher or NAME:lower, for a metric whose direction is not well known, or your own as
+            FILE.py:NAME. With predictions, the metrics to compute.
+        penalties: By metric, what a missing score counts as where a value is needed.
+        only: Use only these metrics.
+        regions: Use only these regions.
+        ignore: Leave out these columns, metrics or regions.
+        columns: By role, the column that holds the team, case, task, region, metric or value.
+    """
+
+    metrics: MetricsLike
+    penalties: Mapping[str, float]
+    only: Sequence[str]
+    regions: Sequence[str]
+    ignore: Sequence[str]
+    columns: Mapping[str, str]
 
 
 _already_read: ContextVar[list[tuple[ScoresLike, ReadOptions, Scores]] | None] = ContextVar(
@@ -59,11 +71,15 @@ def read_scores(scores: ScoresLike, **options: Unpack[ReadOptions]) -> Scores:
     return read
 
 
-def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
+def check_options(options: ReadOptions) -> None:
     if unknown := options.keys() - ReadOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+
+def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
+    check_options(options)
     only, regions, ignore = (
-        _names(names) for names in (options.get("only"), options.get("regions"), options.get("ignore"))
+        as_names(names) for names in (options.get("only"), options.get("regions"), options.get("ignore"))
     )
     wishes = Wishes(
         MetricBook(options.get("metrics"), options.get("penalties")),
@@ -85,12 +101,27 @@ def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
     declared = [name for name in wishes.book.declared if wishes.wants(name)]
     for name in (*only, *declared, *(options.get("penalties") or ())):
         if name_key(name) not in map(name_key, found):
-            raise InputError(f'The scores have no metric "{name}". {suggest(name, sorted(found))}')
+            hint = (
+                "A pooled metric is ranked from pooled.csv, or from the predictions."
+                if wishes.book.is_pooled(name)
+                else suggest(name, sorted(found))
+            )
+            raise InputError(f'The scores have no metric "{name}". {hint}')
     if not strips:
-        raise InputError("No scores are left to analyse. Check --only and --ignore.")
+        raise InputError(f"No scores are left to analyse. Check {option('only')} and {option('ignore')}.")
     assembled = assemble(strips, wishes, regions)
+    used = {
+        name_key(measure.metric.name): measure.metric.name
+        for task in assembled.tasks
+        for measure in task.measures
+    }
+    others = [name for key, name in used.items() if key not in map(name_key, declared)]
+    if others and wishes.book.names_without_direction:
+        notes.append(
+            f"Naming a metric does not leave out the others: {quoted(others)} counted too. See --only."
+        )
     return Scores(assembled.tasks, condensed([*notes, *assembled.notes]))
 
 
-def _names(names: Sequence[str] | None) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names or ()
+def as_names(names: Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())

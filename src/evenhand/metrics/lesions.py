@@ -1,113 +1,144 @@
-"""Lesions matched one to one, as BraTS matches them, and the scores that follow."""
+"""Lesions found and missed. A lesion is a connected part of a mask, and lesions are matched one to one."""
 
 import math
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Sequence
+from math import inf, nan
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.geometry.components import Components
-from evenhand.geometry.conventions import LESION_PENALTY
-from evenhand.geometry.distances import surface_scores
-from evenhand.geometry.masks import crossings
-from evenhand.metrics.mask_pair import ReferenceRegion
-from evenhand.scoring.catalogue import LESION_WISE, OF_LESIONS
+from evenhand.core.arrays import Floats
+from evenhand.metrics import overlap, surface
+from evenhand.metrics.mask_metric import OVERLAP, SHARE_OF_REFERENCE, MaskMetric, WhenEmpty
+from evenhand.metrics.mask_pair import MaskPair
 
-_LEAST_DICE = 1e-6
-
-
-@dataclass(frozen=True, eq=False)
-class Matching:
-    """Pairs of a reference lesion and a predicted one that overlap, with the greatest sum of Dice."""
-
-    real: Ints
-    marked: Ints
-    dice: Floats
-
-    def hits(self, predicted: Components, least_dice: float) -> Bools:
-        """Which predicted lesions found a real one."""
-        hits = np.zeros(len(predicted.sizes), bool)
-        hits[self.marked[self.dice >= least_dice]] = True
-        return hits
+LESION_PENALTY = 373.0  # mm: BraTS's distance for a missed or false lesion, the diagonal of its scans
+FROC_RATES = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)  # false positives per scan
+_MATCHING = (
+    "Lesions were connected components, matched one to one for the greatest total Dice and found at {found}."
+)
+_FAILURES = (
+    "Lesion-wise means left out reference lesions under {min_lesion_volume} mm³, and counted each missed or "
+    "false lesion as 0, or as 373 mm."
+)
 
 
-def match_lesions(reference: Components, predicted: Components) -> Matching:
-    own, others, shared = crossings(reference.mask, predicted.mask)
-    count = max(len(predicted.sizes), 1)
-    pairs, pair = np.unique(reference.of_run[own] * count + predicted.of_run[others], return_inverse=True)
-    real, marked = np.divmod(pairs, count)
-    dice = 2 * np.bincount(pair, shared) / (reference.sizes[real] + predicted.sizes[marked])
-    real, marked, dice = (column[dice >= _LEAST_DICE] for column in (real, marked, dice))
-    chosen = (np.bincount(real)[real] == 1) & (np.bincount(marked)[marked] == 1)
-    if len(rivals := np.flatnonzero(~chosen)):
-        chosen[rivals[_best_pairs(real[rivals], marked[rivals], dice[rivals])]] = True
-    return Matching(real[chosen], marked[chosen], dice[chosen])
+def _lesion_wise(whole: MaskMetric, failure: float, *, matched_only: bool) -> MaskMetric:
+    """The mean of a metric of whole regions over lesions, in which a missed or false one is worth `failure`."""
+
+    def value(pair: MaskPair) -> float:
+        if not pair.counted_lesions.any():
+            return nan
+        values = [scores[whole.name] for scores in pair.matched_scores]
+        if not matched_only:
+            missed = int(pair.counted_lesions.sum()) - len(values)
+            values += [failure] * (missed + pair.lesions.prediction - len(pair.matching.marked))
+        return math.fsum(values) / len(values) if values else failure
+
+    name = f"{'matched' if matched_only else 'lesion'}_{whole.name}"
+    rest = "that were matched" if matched_only else f"with {failure:g} for each missed or false one"
+    return MaskMetric(
+        name,
+        whole.direction,
+        *whole.bounds,
+        label=f"{whole.label} of matched lesions" if matched_only else f"lesion-wise {whole.label}",
+        unit=whole.unit,
+        doc=f"The mean {whole.label} of the lesions {rest}.\n\n"
+        f">>> evenhand.metrics.{name}([[1, 0, 0]], [[1, 0, 1]], min_lesion_volume=0)\n"
+        f"{float(whole.best_bound) if matched_only else (whole.best_bound + failure) / 2}\n",
+        methods=(*whole.methods, _MATCHING, *([] if matched_only else [_FAILURES])),
+        aliases=tuple(name.replace(whole.name, alias) for alias in whole.aliases),
+        family=whole.family,
+        value=value,
+        empty=WhenEmpty(failure, failure, nan),
+        in_tools={"brats": WhenEmpty(failure, nan, nan)},
+        of_lesions=True,
+        measure=whole.name,
+    )
 
 
-def _best_pairs(real: Ints, marked: Ints, dice: Floats) -> Bools:
-    from scipy.optimize import linear_sum_assignment
-
-    rows, columns = (np.unique(side, return_inverse=True)[1] for side in (real, marked))
-    gains = np.zeros((rows.max() + 1, columns.max() + 1))
-    gains[rows, columns] = dice
-    taken = np.zeros(gains.shape, bool)
-    taken[linear_sum_assignment(gains, maximize=True)] = True
-    return taken[rows, columns]
+lesion_dice = _lesion_wise(overlap.dice, 0, matched_only=False)
+lesion_hd95 = _lesion_wise(surface.hd95, LESION_PENALTY, matched_only=False)
+lesion_nsd = _lesion_wise(surface.nsd, 0, matched_only=False)
+matched_dice = _lesion_wise(overlap.dice, 0, matched_only=True)
+matched_hd95 = _lesion_wise(surface.hd95, LESION_PENALTY, matched_only=True)
+matched_nsd = _lesion_wise(surface.nsd, 0, matched_only=True)
 
 
-def lesion_scores(
-    reference: ReferenceRegion,
-    predicted: Components,
-    matching: Matching,
-    metrics: Collection[str],
-    least_volume: float,
-) -> dict[str, float]:
-    metrics = [name for name in OF_LESIONS if name in metrics]
-    real, marked = len(reference.lesions.sizes), len(predicted.sizes)
-    if not real:
-        scores = {name: reference.convention.when_empty(name).pick(real, marked) for name in metrics}
-        return scores | ({"false_positives": float(marked)} if "false_positives" in metrics else {})
-    found = int(matching.hits(predicted, reference.convention.hit_dice).sum())
-    scores = {
-        "lesion_sensitivity": found / real,
-        "false_positives": float(marked - found),
-        "lesion_f1": 2 * found / (real + marked),
-        "patient_sensitivity": float(marked > 0),
-        "patient_specificity": math.nan,
-    }
-    if lesion_wise := [name for name in metrics if name in LESION_WISE]:
-        scores |= _lesion_wise(reference, predicted, matching, lesion_wise, least_volume)
-    return {name: scores[name] for name in metrics}
+@MaskMetric.define("higher", (0, 1), empty=SHARE_OF_REFERENCE, of_lesions=True, methods=(_MATCHING,))
+def lesion_sensitivity(pair: MaskPair) -> float:
+    """The share of the reference's lesions that were found.
+
+    >>> evenhand.metrics.lesion_sensitivity([[1, 0, 1]], [[1, 0, 0]])
+    0.5
+    """
+    return pair.lesions.shared / pair.lesions.reference
 
 
-def _lesion_wise(
-    reference: ReferenceRegion,
-    predicted: Components,
-    matching: Matching,
-    metrics: list[str],
-    least_volume: float,
-) -> dict[str, float]:
-    """Means over the reference lesions that are large enough; `lesion_` also counts the missed and the false."""
-    spacing, tolerance, convention = reference.spacing, reference.tolerance, reference.convention
-    large = reference.lesions.sizes * math.prod(spacing) >= least_volume
-    if not large.any():
-        return dict.fromkeys(metrics, math.nan)
-    if convention.brats_units:
-        spacing, tolerance = spacing[::-1], min(spacing)
-    distances = {name.partition("_")[2] for name in metrics} - {"dice"}
-    pairs = []
-    for real, marked, dice in zip(matching.real, matching.marked, matching.dice, strict=True):
-        if large[real]:
-            pairs.append({"dice": float(dice)})
-            if distances:
-                surfaces = reference.lesion_surface(real), reference.surface_of(predicted.part(marked))
-                pairs[-1] |= surface_scores(*surfaces, spacing, distances, tolerance, convention)
-    failures = int(large.sum()) - len(pairs) + len(predicted.sizes) - len(matching.marked)
-    scores = {}
-    for name in metrics:
-        kind, _, base = name.partition("_")
-        worst = LESION_PENALTY if base == "hd95" else 0.0
-        values = [pair[base] for pair in pairs] + [worst] * (failures if kind == "lesion" else 0)
-        scores[name] = math.fsum(values) / len(values) if values else worst
-    return scores
+@MaskMetric.define(
+    "lower", (0, inf), label="false positives per scan", empty=WhenEmpty(0, 1, 0), handles_empty=True,
+    of_lesions=True, methods=(_MATCHING,),
+)  # fmt: skip
+def false_positives(pair: MaskPair) -> float:
+    """The number of predicted lesions that found none of the reference's.
+
+    >>> evenhand.metrics.false_positives([[1, 0, 0]], [[1, 0, 1]])
+    1.0
+    """
+    return pair.lesions.prediction - pair.lesions.shared
+
+
+@MaskMetric.define("higher", (0, 1), label="lesion F1", empty=OVERLAP, of_lesions=True, methods=(_MATCHING,))
+def lesion_f1(pair: MaskPair) -> float:
+    """Twice the lesions found, over the real and the predicted ones together.
+
+    >>> evenhand.metrics.lesion_f1([[1, 0, 1, 0, 0]], [[1, 0, 0, 0, 1]])
+    0.5
+    """
+    real, marked, found = pair.lesions
+    return 2 * found / (real + marked)
+
+
+@MaskMetric.define("higher", (0, 1), empty=SHARE_OF_REFERENCE, of_lesions=True)
+def patient_sensitivity(pair: MaskPair) -> float:
+    """Whether anything was predicted in a scan that has a lesion.
+
+    >>> evenhand.metrics.patient_sensitivity([[1, 0, 0]], [[0, 0, 1]])
+    1.0
+    """
+    return pair.voxels.prediction > 0
+
+
+@MaskMetric.define("higher", (0, 1), empty=WhenEmpty(nan, 0, 1), of_lesions=True)
+def patient_specificity(pair: MaskPair) -> float:
+    """Whether nothing was predicted in a scan that has no lesion.
+
+    >>> evenhand.metrics.patient_specificity([[0, 0, 0]], [[0, 0, 1]])
+    0.0
+    """
+    return nan
+
+
+@MaskMetric.define(
+    "higher", (0, 1), label="FROC", empty=SHARE_OF_REFERENCE, of_lesions=True, methods=(_MATCHING,),
+    curve_with=("lesion_sensitivity", "false_positives"),
+)  # fmt: skip
+def froc(pair: MaskPair) -> float:
+    """The mean share of lesions found, at 1/8 to 8 false positives per scan.
+
+    On two masks this is the curve of that one scan, with larger predicted lesions counted first.
+
+    >>> evenhand.metrics.froc([[1, 0, 1]], [[1, 0, 0]])
+    0.5
+    """
+    hits, false_alarms = map(np.array, pair.findings)
+    return float(froc_curve(hits, false_alarms, pair.lesions.reference, 1, FROC_RATES).mean())
+
+
+def froc_curve(
+    hits: Floats, false_alarms: Floats, lesions: int, scans: int, rates: Sequence[float]
+) -> Floats:
+    """From the confidences of true and false findings: the best sensitivity that does not pass each rate."""
+    thresholds = np.unique(np.concatenate([hits, false_alarms, [np.inf]]))[::-1]
+    found, false = (len(side) - np.searchsorted(np.sort(side), thresholds) for side in (hits, false_alarms))
+    reached: Floats = np.append(0.0, found / lesions)[np.searchsorted(false / scans, rates, side="right")]
+    return reached

@@ -13,6 +13,7 @@ from evenhand.core.part import Part
 from evenhand.core.predictions import Predictions
 from evenhand.core.scores import Scores
 from evenhand.core.words import name_key
+from evenhand.metrics.choosing import Request
 from evenhand.ranking.case_scores import rank_task
 from evenhand.ranking.consensus import across_tasks
 from evenhand.ranking.contest import Contest
@@ -31,14 +32,14 @@ def rank_scores(scores: Scores, cases: Cases | None, settings: Settings) -> Part
 
 def rank_predictions(
     predictions: Predictions,
-    metrics: Sequence[str],
+    metrics: Sequence[Request],
     threshold: float,
     cases: Cases | None,
     settings: Settings,
 ) -> Part:
     notes, results = list(predictions.notes), []
     _check_task_count(len(predictions.tasks))
-    _check_weights(settings, metrics)
+    _check_weights(settings, [request.name for request in metrics])
     for task in predictions.tasks:
         check_team_count(len(task.teams))
         clusters = _clusters(task.cases, np.ones(len(task.cases), bool), cases, settings, notes)

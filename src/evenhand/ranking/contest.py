@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.missing import counted_cells, filled_values, merits
+from evenhand.core.missing import counted_cells, filled_values, oriented_values
 from evenhand.core.scores import Task
 from evenhand.core.words import name_key
 from evenhand.ranking.settings import Settings
@@ -32,7 +32,7 @@ class Contest:
         self.counted = counted_cells(task, settings.missing)
         self.units = units or Units.of(task.cases, clusters, np.asarray(self.counted.any(axis=1)))
         # Ranks within a cell do not depend on the policy, which only says whether the cell counts.
-        self.bounds = bounds or rank_bounds(merits(task, "worst"))
+        self.bounds = bounds or rank_bounds(oriented_values(task, "worst"))
         given = {name_key(name): float(weight) for name, weight in settings.weights.items()}
         self.metric_weights = np.array([given.get(name_key(m.metric.name), 1.0) for m in task.measures])
         self.weights = self.metric_weights * [given.get(name_key(m.region), 1.0) for m in task.measures]

@@ -6,8 +6,9 @@ from typing import Unpack
 from evenhand.core.errors import InputError
 from evenhand.core.missing import Missing
 from evenhand.files.tabular import TableLike
+from evenhand.inputs.given import given_scores
 from evenhand.inputs.predictions import holds_predictions
-from evenhand.inputs.scores import ReadOptions, ScoresLike, read_scores
+from evenhand.inputs.scores import ReadOptions, ScoresLike
 from evenhand.ranking.planning import plan_cases
 from evenhand.ranking.settings import Settings, check_share
 from evenhand.ranking.verb import cluster_table
@@ -50,5 +51,5 @@ def plan(
             "These are predictions, and planning needs a score for each case.\n"
             'Give one, such as a metric "correct" that is 1 for a right answer and 0 for a wrong one.'
         )
-    read = read_scores(scores, **reading)
+    read = given_scores(scores, reading)
     return Result([plan_cases(read, cluster_table(cases, cluster, read.tasks), teams or (), power, settings)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from evenhand.core.arrays import Floats
 from evenhand.core.predictions import PredictionTask
-from evenhand.metrics.classification import Sample, SetMetric
+from evenhand.metrics.pooled import PooledMetric, Sample
 from evenhand.ranking.criteria import Criterion
 from evenhand.ranking.pairs import PairTest, Tested
 from evenhand.ranking.settings import Settings
@@ -19,17 +19,19 @@ from evenhand.stats.subset_sums import SMALLEST
 
 _JACKKNIFED, _JACKKNIFE_GROUPS = 2000, 200  # past this many units, they are left out in this many groups
 _MOST_SWAPPED_CLASSES = 20
+_TEST_RESAMPLES = 500
 _FEW = 30  # with fewer cases of a class, DeLong's z is referred to a t distribution
 _UNTESTABLE = Tested(1.0, 1.0, "none")
 
 
 class SetCriterion(Criterion):
-    def __init__(self, task: PredictionTask, metric: SetMetric, units: Units, settings: Settings) -> None:
-        super().__init__(len(task.teams), units, 1 if metric.direction == "higher" else -1)
+    def __init__(self, task: PredictionTask, metric: PooledMetric, units: Units, settings: Settings) -> None:
+        super().__init__(len(task.teams), units, metric.sign)
         self._task, self.metric, self._settings = task, metric, settings
         ones = np.ones((len(task.cases), 1))
         self._weights = (units.equalised(ones) if settings.equal_clusters else ones)[:, 0]
-        self.has_leads = len(units) <= _JACKKNIFED
+        # A metric that is tested by the bootstrap is a user's function, called once for each row of weights.
+        self.has_leads = len(units) <= (_JACKKNIFE_GROUPS if metric.test == "bootstrap" else _JACKKNIFED)
 
     def values(self, draws: Floats) -> Floats:
         blocks = np.array_split(draws, min(1 + len(draws) * len(self._weights) // (2 * BLOCK), len(draws)))
@@ -43,25 +45,24 @@ class SetCriterion(Criterion):
     @property
     def cost(self) -> float:
         cases = len(self._weights)
-        passes = max(len(self._task.classes) - 1, 1) * (3 if self.metric.needs_certainty else 1)
+        passes = max(len(self._task.classes) - 1, 1) * (3 if self.metric.needs_scores else 1)
         if self._task.kind == "survival":
             passes = 3 * cases.bit_length()
         return self.teams * cases * passes
 
     def test(self) -> PairTest:
         classes = len(self._task.classes)
-        if self.metric.name == "auc" and classes == 2 and not self._settings.equal_clusters:
+        if self.metric.test == "delong" and classes == 2 and not self._settings.equal_clusters:
             return self._delong()
-        if 0 < classes <= _MOST_SWAPPED_CLASSES and not self.metric.needs_certainty:
+        if self.metric.test == "swap" and classes <= _MOST_SWAPPED_CLASSES:
             return self._swap_test
-        return self._jackknife_test
+        return self._bootstrap_test if self.metric.test == "bootstrap" else self._jackknife_test
 
     def _delong(self) -> PairTest:
         positive = self._task.truth == 1
         clusters = self.units.of_case if self._settings.cluster else None
         influences = [
-            auc_influence(positive, Sample.of(self._task, team).certainty_of(1))[1]
-            for team in range(self.teams)
+            auc_influence(positive, Sample.of(self._task, team).scores_of(1))[1] for team in range(self.teams)
         ]
         fewest = self._informative_units
         freedom = fewest - 1 if self._settings.cluster or fewest < _FEW else math.inf
@@ -86,7 +87,7 @@ class SetCriterion(Criterion):
         truth, answer = np.divmod(used.astype(np.float64), classes + 1)
         sample = Sample(truth, np.where(answer == classes, np.nan, answer), classes)
         nudges = np.diag(pooled[used] * 1e-4)
-        up, down = (self.metric.compute(sample, pooled[used] + side * nudges) for side in (1, -1))
+        up, down = (self.metric.value(sample, pooled[used] + side * nudges) for side in (1, -1))
         worth = np.zeros(len(pooled))
         worth[used] = np.nan_to_num(self.sign * (up - down) / nudges.diagonal())
         differences = self.units.total((worth[cells[0]] - worth[cells[1]]) * self._weights)
@@ -101,6 +102,20 @@ class SetCriterion(Criterion):
         variance = (len(changes) - 1) * float(changes.var())
         freedom = min(len(changes), self._informative_units) - 1
         return self._studentised(better, worse, variance, freedom, "jackknife")
+
+    def _bootstrap_test(self, better: int, worse: int) -> Tested:
+        """Unlike the jackknife's, this variance holds for a metric that is not smooth, such as a median."""
+        gaps = self._resampled[better] - self._resampled[worse]
+        gaps, units = gaps[np.isfinite(gaps)], len(self.units)
+        if units < 2 or 2 * len(gaps) < _TEST_RESAMPLES:
+            return _UNTESTABLE
+        variance = float(gaps.var(ddof=1)) * units / (units - 1)
+        return self._studentised(better, worse, variance, self._informative_units - 1, "bootstrap")
+
+    @cached_property
+    def _resampled(self) -> Floats:
+        blocks = self.units.resampled(_TEST_RESAMPLES, self._settings.seed)
+        return np.concatenate([self.values(draws) for draws in blocks], axis=1)
 
     def _studentised(self, better: int, worse: int, variance: float, freedom: float, method: str) -> Tested:
         from scipy.special import stdtr
@@ -120,7 +135,7 @@ class SetCriterion(Criterion):
         task = self._task
         if task.event is not None:
             return len(np.unique(self.units.of_case[task.event]))
-        if len(task.classes) == 2 and self.metric.name == "auc":
+        if len(task.classes) == 2 and self.metric.test in ("delong", "bootstrap"):
             return min(len(np.unique(self.units.of_case[task.truth == side])) for side in (0, 1))
         return len(self.units)
 

@@ -6,11 +6,11 @@ from typing import Unpack
 from evenhand.core.cases import Cases
 from evenhand.core.missing import Missing
 from evenhand.core.predictions import PredictionTask
-from evenhand.core.scores import Task
+from evenhand.core.scores import Scores, Task
 from evenhand.files.tabular import TableLike
 from evenhand.inputs.cases import read_cases
-from evenhand.inputs.given import given_predictions, set_metric_names
-from evenhand.inputs.scores import ReadOptions, ScoresLike, read_scores
+from evenhand.inputs.given import read_given
+from evenhand.inputs.scores import ReadOptions, ScoresLike
 from evenhand.ranking.analysis import rank_predictions, rank_scores
 from evenhand.ranking.settings import Settings
 from evenhand.results.recording import Seed, as_seed, verb
@@ -62,12 +62,11 @@ def rank(
     settings = Settings(
         scheme, missing, ties, dict(weights or {}), cluster, equal_clusters, alpha, resamples, as_seed(rng)
     )
-    predictions = given_predictions(scores, cases, truth, threshold, positive, reading)
-    if predictions is None:
-        read = read_scores(scores, **reading)
+    read = read_given(scores, cases, truth, threshold, positive, reading)
+    if isinstance(read, Scores):
         return Result([rank_scores(read, cluster_table(cases, cluster, read.tasks), settings)])
-    table = cluster_table(truth if cases is None else cases, cluster, predictions.tasks)
-    return Result([rank_predictions(predictions, set_metric_names(reading), threshold, table, settings)])
+    table = cluster_table(truth if cases is None else cases, cluster, read.predictions.tasks)
+    return Result([rank_predictions(*read, threshold, table, settings)])
 
 
 def cluster_table(

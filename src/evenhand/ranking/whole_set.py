@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -12,7 +11,9 @@ from evenhand.core.arrays import Bools, Floats
 from evenhand.core.errors import InputError
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.words import name_key
-from evenhand.metrics.classification import SET_METRICS, SetMetric, default_set_metric, set_metric
+from evenhand.metrics.choosing import Request, fitting_metrics, pooled_metrics
+from evenhand.metrics.pooled import PooledMetric
+from evenhand.metrics.registry import find_metric
 from evenhand.ranking.scorer import Outcome, Scorer
 from evenhand.ranking.set_criteria import SetCriterion
 from evenhand.ranking.settings import Settings
@@ -20,13 +21,11 @@ from evenhand.ranking.stability import interval
 from evenhand.ranking.standings import Standings, TaskResult
 from evenhand.ranking.units import Units
 
-# Metrics that weigh both kinds of error, and so are worth comparing rankings under.
-_COMPARED = ("auc", "balanced_accuracy", "f1", "kappa", "mae", "rmse")
 _POOLED = ("metric-ranks-mean", "metric-ranks-median")
 
 
 def rank_prediction_task(
-    task: PredictionTask, names: Sequence[str], settings: Settings, clusters: Sequence[str] | None
+    task: PredictionTask, requests: Sequence[Request], settings: Settings, clusters: Sequence[str] | None
 ) -> TaskResult:
     if settings.scheme not in ("permranker", *_POOLED):
         raise InputError(
@@ -35,15 +34,16 @@ def rank_prediction_task(
         )
     if settings.weights and settings.scheme not in _POOLED:
         raise InputError(f"--weight needs several metrics to pool. Add --scheme {_POOLED[0]}.")
-    metrics = list(dict.fromkeys(set_metric(name, task) for name in names)) or [default_set_metric(task)]
-    lacking = task.lacking(needs_certainty=any(metric.needs_certainty for metric in metrics))
+    metrics = pooled_metrics(requests, task) or fitting_metrics(task)[:1]
+    lacking = task.lacking(needs_scores=any(metric.needs_scores for metric in metrics))
     field = _Field(task, lacking, settings, clusters)
     scorer, missing = field.scorer(metrics), lacking.sum(axis=1)
-    test, usual = field.criterion(metrics[0]).test(), field.criterion(default_set_metric(task))
+    test, usual = field.criterion(metrics[0]).test(), field.criterion([*fitting_metrics(task), *metrics][0])
     standings = Standings(task.name, task.teams, scorer, test, settings, missing, usual.sign * usual.observed)
-    reported = [one for one in dict.fromkeys([*metrics, *_meaningful(task)]) if field.defines(one)]
+    names = {metric.name for metric in metrics}
+    reported = [*metrics, *(one for one in _meaningful(task) if one.name not in names and field.defines(one))]
     outcomes = {settings.scheme: scorer.outcome} if scorer.pooling else {}
-    outcomes |= {one.name: field.outcome(one) for one in reported if one in metrics or one.name in _COMPARED}
+    outcomes |= {one.name: field.outcome(one) for one in reported if one in metrics or one.two_sided}
     standings.add_schemes(outcomes)
     if missing.any():
         other = None
@@ -58,7 +58,7 @@ def rank_prediction_task(
         others = np.delete(lacking, team, axis=0)
         if others.all():
             return None
-        return _Field(_without_team(task, team), others, settings, clusters).scorer(metrics).observed
+        return _Field(task.without_team(team), others, settings, clusters).scorer(metrics).observed
 
     standings.add_decisive(without, len(task.teams))
     standings.result.tables["team_metrics"] = _metric_table(standings, field, reported, metrics)
@@ -70,7 +70,7 @@ def rank_prediction_task(
         "regions": [],
         "regression": task.kind == "regression",
         "positive": task.classes[1] if len(task.classes) == 2 else None,
-        "probabilities": task.certainty is not None,
+        "probabilities": task.class_scores is not None,
     }
     return standings.result
 
@@ -98,20 +98,20 @@ class _Field:
         self.task, self.settings = task.only_cases(kept), settings
         own = None if clusters is None else list(compress(clusters, kept))
         self.units = Units.of(self.task.cases, own, np.ones(len(self.task.cases), bool))
-        self._criteria: dict[SetMetric, SetCriterion] = {}
+        self._criteria: dict[PooledMetric, SetCriterion] = {}
 
-    def criterion(self, metric: SetMetric) -> SetCriterion:
+    def criterion(self, metric: PooledMetric) -> SetCriterion:
         if metric not in self._criteria:
             self._criteria[metric] = SetCriterion(self.task, metric, self.units, self.settings)
         return self._criteria[metric]
 
-    def defines(self, metric: SetMetric) -> bool:
+    def defines(self, metric: PooledMetric) -> bool:
         return not np.isnan(self.criterion(metric).observed).any()
 
-    def outcome(self, metric: SetMetric) -> Outcome:
+    def outcome(self, metric: PooledMetric) -> Outcome:
         return Scorer(metric.name, [self.criterion(metric)], self.settings.place_ties).outcome
 
-    def scorer(self, metrics: Sequence[SetMetric]) -> Scorer:
+    def scorer(self, metrics: Sequence[PooledMetric]) -> Scorer:
         """Unless the scheme pools them, metrics after the first only ride along for their intervals."""
         for metric in metrics:
             if not self.defines(metric):
@@ -122,7 +122,10 @@ class _Field:
         criteria, ties = [self.criterion(metric) for metric in metrics], self.settings.place_ties
         if self.settings.scheme not in _POOLED:
             return Scorer(metrics[0].name, criteria, ties, None, [1.0] + [0.0] * (len(metrics) - 1))
-        given = {name_key(set_metric(name, self.task).name): w for name, w in self.settings.weights.items()}
+        given = {name_key(name): weight for name, weight in self.settings.weights.items()}
+        given |= {
+            name_key(known.name): given[key] for key in given if (known := find_metric(key, self.task.kind))
+        }
         weights = [given.get(name_key(metric.name), 1.0) for metric in metrics]
         if self.settings.scheme.endswith("median"):
             return Scorer("median of metric ranks", criteria, ties, "median", weights)
@@ -130,7 +133,7 @@ class _Field:
 
 
 def _metric_table(
-    standings: Standings, field: _Field, reported: Sequence[SetMetric], named: Sequence[SetMetric]
+    standings: Standings, field: _Field, reported: Sequence[PooledMetric], named: Sequence[PooledMetric]
 ) -> pl.DataFrame:
     frames = []
     for metric in reported:
@@ -144,20 +147,9 @@ def _metric_table(
     return pl.concat(frames)
 
 
-def _meaningful(task: PredictionTask) -> list[SetMetric]:
+def _meaningful(task: PredictionTask) -> list[PooledMetric]:
     """Scores that are no probabilities have no natural threshold, and classes need not be grades."""
-    raw = task.certainty is not None and bool(((task.certainty < 0) | (task.certainty > 1)).any())
+    raw = task.class_scores is not None and not task.has_probabilities
     return [
-        metric
-        for metric in SET_METRICS.values()
-        if metric.fits(task) and metric.name != "quadratic_kappa" and (metric.needs_certainty or not raw)
+        metric for metric in fitting_metrics(task) if not metric.ordinal and (metric.needs_scores or not raw)
     ]
-
-
-def _without_team(task: PredictionTask, team: int) -> PredictionTask:
-    return replace(
-        task,
-        teams=task.teams[:team] + task.teams[team + 1 :],
-        predicted=np.delete(task.predicted, team, axis=0),
-        certainty=None if task.certainty is None else np.delete(task.certainty, team, axis=0),
-    )

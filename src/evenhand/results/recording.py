@@ -14,7 +14,7 @@ from evenhand.core.options import option
 from evenhand.core.part import Provenance
 from evenhand.files.disk import record_input, recording_inputs
 from evenhand.results.result import Result
-from evenhand.results.result_json import WITHHELD, plain
+from evenhand.results.result_json import plain
 
 Seed: TypeAlias = int | np.random.Generator
 Arguments = ParamSpec("Arguments")
@@ -36,7 +36,7 @@ def as_seed(rng: Seed) -> int:
 def verb(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
     """Arguments go into `result.json`, so none may hold a secret. Calling the verb with them repeats it.
 
-    To keep an argument out, the verb returns a provenance whose settings give it as `WITHHELD`.
+    To keep an argument out, the verb returns a provenance whose settings give what stands in its place.
     """
     signature = inspect.signature(function)
 
@@ -56,7 +56,7 @@ def verb(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returne
             for name in call.arguments.keys() & _TAKE_RESULTS:
                 call.arguments[name] = _without_results(name, call.arguments[name])
             result = function(*call.args, **call.kwargs)
-        settings |= {name: value for name, value in result._provenance.settings.items() if value == WITHHELD}
+        settings |= result._provenance.settings
         seed = settings.get("rng", result._provenance.seed)
         result._provenance = Provenance(function.__name__, plain(settings), seed, inputs, str(Path.cwd()))
         return result

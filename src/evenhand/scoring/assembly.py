@@ -1,182 +1,60 @@
-"""The outcomes of all cases, to the tables of a `Part`."""
+"""The records of all cases, to the tables of a `Part`."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
-from evenhand.core.arrays import Bools, Floats
-from evenhand.core.errors import InputError
 from evenhand.core.part import Part
-from evenhand.core.problems import Problem
-from evenhand.core.words import counted, listed, quoted
-from evenhand.geometry.conventions import CONVENTIONS
-from evenhand.scoring.catalogue import OF_LESIONS
-from evenhand.scoring.fairness import fair_values
-from evenhand.scoring.jobs import EVERY_LABEL, Done, Plan, failed
-from evenhand.scoring.lesion_tables import case_tables, froc_tables
-from evenhand.scoring.planning import check_regions
+from evenhand.core.words import counted, quoted
+from evenhand.metrics.definitions import definitions
+from evenhand.metrics.mask_pair import MaskPair
+from evenhand.scoring.facts import ScoringFacts, ScoringPart, ScoringSettings
+from evenhand.scoring.gathering import gathered
+from evenhand.scoring.jobs import Recipe, ScoredCase
+from evenhand.scoring.mask_tables import mask_part
 from evenhand.scoring.read.submissions import Entry, Submissions
 from evenhand.scoring.running import PASSING
-from evenhand.scoring.summary import PROBLEM_COLUMNS, ScoreCube, long_table, metric_of, summary_table
+from evenhand.scoring.summary import PROBLEMS, long_table, mean_rows, with_directions
 
 
-@dataclass(frozen=True, eq=False)
-class _Layout:
-    teams: list[str]
-    cases: list[str]
-    regions: list[str]
-    metrics: list[str]
-
-
-def assemble(plan: Plan, submissions: Submissions, done: Mapping[str, Done], notes: list[str]) -> Part:
-    masks = plan.task in ("segmentation", "detection")
-    regions = _regions(plan, done, notes) if masks else [""]
-    if masks:
-        _fail_unknown_labels(plan, done)
-    layout = _Layout(list(submissions.teams), list(done), regions, [m for m in plan.metrics if m != "froc"])
-    values, marked, lost = _gathered(layout, done)
-    exports, tables, plotted = (dict[str, pl.DataFrame]() for _ in range(3))
-    if masks:
-        cube, adjusted = _with_empty_masks(plan, layout, done, values, marked, lost)
-        exports |= case_tables(plan, regions, done)
-        if adjusted.height:
-            exports["adjusted"] = adjusted
-            notes.append(
-                f"For {counted(adjusted.height, 'score')} with an empty mask, the convention's own value would "
-                "mislead a ranking and was replaced. adjusted.csv has both values."
-            )
-        if "froc" in plan.metrics:
-            tables, plotted = froc_tables(plan, regions, layout.teams, done, notes)
+def assemble(
+    recipe: Recipe, submissions: Submissions, results: Mapping[str, ScoredCase], notes: list[str]
+) -> ScoringPart:
+    teams = list(submissions.teams)
+    settings = ScoringSettings(recipe.task.name, [metric.name for metric in recipe.metrics])
+    part = Part("scoring", settings, ScoringFacts(teams, len(results), [""], definitions(recipe.metrics)))
+    if recipe.task.takes == MaskPair.holds:
+        part = mask_part(part, recipe, results, notes)
     else:
-        owed = np.broadcast_to(~np.isnan(values).all(axis=0) | lost[..., None].all(axis=0), values.shape)
-        cube = ScoreCube(layout.teams, layout.cases, regions, layout.metrics, values, owed)
-    problems = _problems(submissions, done)
-    notes += _case_notes(done) + _matching_notes(submissions)
+        cube = gathered(teams, [""], recipe.metrics, results).cube
+        part = replace(part, tables={"means": mean_rows(cube)}, exports={"scores": long_table(cube)})
+    problems = _problems(submissions, results)
+    notes += _case_notes(results) + _matching_notes(submissions)
     if passing := problems.filter(pl.col("problem").is_in(PASSING)).height:
         notes.insert(
             0,
             f"{counted(passing, 'prediction')} ran out of memory or crashed a worker, which may not be the team's "
             "fault. Run again with a higher --memory before you publish; the rest is cached.",
         )
-    return Part(
-        "scoring",
-        settings=_settings(plan, masks=masks),
-        facts={"teams": layout.teams, "cases": len(layout.cases), "regions": regions},
-        tables={"means": summary_table(cube), "problems": problems, **tables},
-        plotted=plotted,
+    scores = with_directions(part.exports["scores"], recipe.metrics)
+    return replace(
+        part,
+        tables={"means": part.tables["means"], "problems": problems, **part.tables},
         notes=tuple(notes),
-        exports={"scores": long_table(cube), **exports, "matches": _matches(submissions)},
+        exports={**part.exports, "scores": scores, "matches": _matches(submissions)},
     )
 
 
-def _settings(plan: Plan, *, masks: bool) -> dict[str, object]:
-    settings: dict[str, object] = {"task": plan.task, "metrics": list(plan.metrics)}
-    if masks:
-        names = ("convention", "tolerance", "tolerances", "regions", "lesions", "min_lesion_volume")
-        settings |= {name: getattr(plan, name) for name in names}
-    return settings
-
-
-def _regions(plan: Plan, done: Mapping[str, Done], notes: list[str]) -> list[str]:
-    present = {name for one in done.values() for name in one.facts["volumes"]}
-    if lacking := [name for name in plan.regions if name not in present]:
-        raise InputError(
-            f"No reference has the region {quoted(lacking)}. Give label numbers for label maps "
-            "(--region liver=1,2), and the files' names for folders of structures."
-        )
-    if not present:
-        raise InputError("Every reference is empty. Check the folder, or name the labels with --region.")
-    filled = {name for one in done.values() for name, volume in one.facts["volumes"].items() if volume}
-    if empty := [name for name in plan.regions if name not in filled]:
-        notes.append(f"The region {quoted(empty)} is empty in every reference. Check its labels.")
-    regions = list(plan.regions) or sorted(
-        present, key=lambda name: (len(name) if name.isdecimal() else 99, name)
-    )
-    check_regions(plan, regions)
-    return regions
-
-
-def _fail_unknown_labels(plan: Plan, done: Mapping[str, Done]) -> None:
-    """A label is known if any reference holds it or a region names it, so this is decided last."""
-    known = {str(label) for one in done.values() for label in one.facts.get("labels", ())}
-    known |= {member for members in plan.regions.values() for member in members}
-    for one in done.values() if EVERY_LABEL not in known else ():
-        for team, outcome in one.outcomes.items():
-            if unknown := [str(label) for label in outcome.get("labels", ()) if str(label) not in known]:
-                detail = f"No reference holds the label {listed(unknown, most=4, last='or')}, and no --region names it."
-                one.outcomes[team] = failed(Problem("unknown labels", detail))
-
-
-def _gathered(layout: _Layout, done: Mapping[str, Done]) -> tuple[Floats, Bools, Bools]:
-    """Team x case x region: the values by metric, whether the team marked the region, and whether it failed."""
-    shape = (len(layout.teams), len(layout.cases), len(layout.regions))
-    values, marked, lost = (
-        np.full((*shape, len(layout.metrics)), np.nan),
-        np.zeros(shape, bool),
-        np.zeros(shape, bool),
-    )
-    place = {name: index for index, name in enumerate(layout.regions)}
-    for case, one in enumerate(done.values()):
-        for team, name in enumerate(layout.teams):
-            outcome = one.outcomes[name]
-            for region, scores in outcome.get("scores", {}).items():
-                if region in place:
-                    values[team, case, place[region]] = [
-                        scores.get(metric, np.nan) for metric in layout.metrics
-                    ]
-            marked[team, case, [place[region] for region in outcome.get("marked", ()) if region in place]] = (
-                True
-            )
-            for region in outcome.get("problems", ()):
-                lost[team, case, place[region] if region else slice(None)] = True
-    return values, marked, lost
-
-
-def _with_empty_masks(
-    plan: Plan, layout: _Layout, done: Mapping[str, Done], values: Floats, marked: Bools, lost: Bools
-) -> tuple[ScoreCube, pl.DataFrame]:
-    facts = [one.facts for one in done.values()]
-    real = np.array([[one["volumes"].get(region, 0) > 0 for region in layout.regions] for one in facts])
-    annotated = np.array(
-        [["labels" in one or region in one["volumes"] for region in layout.regions] for one in facts]
-    )
-    of_lesions = np.array([plan.holds_lesions(region) for region in layout.regions])
-    fair, owed = np.empty_like(values), np.empty(values.shape, bool)
-    measured = np.ones(values.shape[2:], bool)
-    for index, name in enumerate(layout.metrics):
-        empty, own = CONVENTIONS[plan.convention].when_empty(name), values[..., index]
-        measured[:, index] = of_lesions | (name not in OF_LESIONS)
-        applies = annotated & measured[:, index]
-        own[~real & ~marked & ~lost] = empty.both
-        own[:, ~applies] = np.nan
-        fair[..., index] = np.where(
-            applies, fair_values(own, real, marked, lost, metric_of(name), empty), np.nan
-        )
-        # Where every team failed, the emptiness of the reference tells whether a score was due.
-        due = (
-            np.where(real, name != "patient_specificity", ~np.isnan(empty.reference))
-            & applies
-            & lost.all(axis=0)
-        )
-        owed[..., index] = due | ~np.isnan(fair[..., index]).all(axis=0)
-    cube = ScoreCube(layout.teams, layout.cases, layout.regions, layout.metrics, fair, owed, measured)
-    changed = (fair != values) & ~(np.isnan(fair) & np.isnan(values))
-    return cube, long_table(cube, changed).with_columns(
-        convention_value=pl.Series(values[changed]).fill_nan(None)
-    )
-
-
-def _problems(submissions: Submissions, done: Mapping[str, Done]) -> pl.DataFrame:
+def _problems(submissions: Submissions, results: Mapping[str, ScoredCase]) -> pl.DataFrame:
     rows = [
         (team, case, kind, region, detail)
         for team in submissions.teams
-        for case, one in done.items()
-        for region, (kind, detail) in one.outcomes[team].get("problems", {}).items()
+        for case, one in results.items()
+        for region, (kind, detail) in one.teams[team].get("problems", {}).items()
     ]
-    return pl.DataFrame(rows, dict.fromkeys(PROBLEM_COLUMNS, pl.String), orient="row")
+    return pl.DataFrame(rows, PROBLEMS, orient="row")
 
 
 def _matches(submissions: Submissions) -> pl.DataFrame:
@@ -209,12 +87,12 @@ def _matching_notes(submissions: Submissions) -> list[str]:
     return notes
 
 
-def _case_notes(done: Mapping[str, Done]) -> list[str]:
+def _case_notes(results: Mapping[str, ScoredCase]) -> list[str]:
     cases: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for case, one in done.items():
+    for case, one in results.items():
         sides: Sequence[tuple[str, list[str]]] = [
-            ("reference", one.facts.get("notes", [])),
-            *(("prediction", outcome.get("notes", [])) for outcome in one.outcomes.values()),
+            ("reference", one.reference.get("notes", [])),
+            *(("prediction", record.get("notes", [])) for record in one.teams.values()),
         ]
         for side, notes in sides:
             for note in set(notes):

@@ -1,118 +1,83 @@
-"""`evenhand score`."""
+"""`evenhand score` and `evenhand metrics`."""
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from cyclopts import Parameter
 
 from evenhand.core.errors import InputError
-from evenhand.terminal.options import DEFAULT_OUTPUT, Output, named_numbers, named_texts
-
-Repeated = Annotated[list[str] | None, Parameter(show_default=False)]
-
-
-def score(
-    *,
-    references: Path,
-    predictions: Path,
-    task: Literal["segmentation", "detection", "classification", "regression", "registration", "synthesis"]
-    | None = None,
-    metric: Repeated = None,
-    convention: Literal["surface-distance", "monai", "medpy", "brats"] = "surface-distance",
-    tolerance: Repeated = None,
-    region: Repeated = None,
-    lesion: Repeated = None,
-    min_lesion_volume: float = 20.0,
-    spacing: str | None = None,
-    threshold: float = 0.5,
-    positive: str | None = None,
-    workers: int | None = None,
-    memory: float = 4.0,
-    cache: Path | None = None,
-    scheduler: str | None = None,
-    output: Output = DEFAULT_OUTPUT,
-) -> None:
-    """Score predictions against references.
-
-    Parameters
-    ----------
-    references
-        A folder with a file, or a folder of structures, for each case. Or a table of the truth.
-    predictions
-        A folder with one folder for each team. Or a table of predictions, or a folder of such tables.
-    task
-        By default this follows from the metrics and the references.
-    metric
-        Repeat for several. For masks the default is dice, hd95 and nsd.
-    convention
-        The tool whose numbers to reproduce.
-    tolerance
-        MM for NSD (2 by default), or REGION=MM.
-    region
-        NAME=LABEL,LABEL: a union of labels or structures. By default each label is a region.
-    lesion
-        A region that holds lesions. By default, those with names such as "tumour".
-    min_lesion_volume
-        Lesion-wise scores leave out reference lesions under this many mm³.
-    spacing
-        X,Y or X,Y,Z in mm, for PNG and TIFF files.
-    threshold
-        The probability from which a case counts as positive.
-    positive
-        The positive class, where its name does not tell.
-    workers
-        By default, all cores.
-    memory
-        GiB that each worker may use.
-    cache
-        By default, a hidden folder in --out.
-    scheduler
-        The address of a Dask scheduler.
-    """
-    from evenhand.files.folder import PRIVATE_FOLDER
-    from evenhand.scoring.verb import score as score_verb
-
-    flags = mask_settings(metric, tolerance, region)
-    output.deliver(
-        lambda: score_verb(
-            references,
-            predictions,
-            task=task,
-            convention=convention,
-            lesions=lesion or [],
-            min_lesion_volume=min_lesion_volume,
-            spacing=_spacing(spacing) if spacing else None,
-            threshold=threshold,
-            positive=positive,
-            workers=workers,
-            memory=memory,
-            cache=cache or output.out / PRIVATE_FOLDER / "cache",
-            scheduler=scheduler,
-            **flags,
-        )
-    )
+from evenhand.files.folder import PRIVATE_FOLDER
+from evenhand.metrics.choosing import CODE
+from evenhand.scoring import verb
+from evenhand.terminal.commands import (
+    DEFAULT_OUT,
+    Call,
+    Out,
+    Parser,
+    command,
+    delivered,
+    named_numbers,
+    named_texts,
+)
 
 
-def mask_settings(
-    metric: list[str] | None, tolerance: list[str] | None, region: list[str] | None
-) -> dict[str, Any]:
-    """These three flags as the verb's arguments."""
-    regions = {
-        name: re.split("[,+]", members) for name, members in named_texts("--region", region or []).items()
-    }
-    if len(regions) < len(region or []):
+def _metrics(entries: list[str]) -> list[str]:
+    """Commas part several names, unless they are in the path of a file."""
+    return [name for entry in entries for name in ([entry] if _names_a_file(entry) else entry.split(","))]
+
+
+def _names_a_file(entry: str) -> bool:
+    code = CODE.fullmatch(entry)
+    return code is not None and Path(code[1]).is_file()
+
+
+def _tolerance(entries: list[str]) -> float | dict[str, float]:
+    tolerances = named_numbers("tolerance", [entry if "=" in entry else f"*={entry}" for entry in entries])
+    return tolerances["*"] if list(tolerances) == ["*"] else tolerances
+
+
+def _regions(entries: list[str]) -> dict[str, list[str]]:
+    regions = {name: re.split("[,+]", members) for name, members in named_texts("regions", entries).items()}
+    if len(regions) < len(entries):
         raise InputError("--region gives one name twice. Join the labels instead: --region liver=1,2")
-    tolerances = named_numbers("--tolerance", [one if "=" in one else f"*={one}" for one in tolerance or []])
-    return {
-        "metrics": [name for entry in metric or [] for name in entry.split(",")],
-        "tolerance": tolerances["*"] if list(tolerances) == ["*"] else tolerances or None,
-        "regions": regions or None,
-    }
+    return regions
 
 
-def _spacing(text: str) -> list[float]:
+def _spacing(entries: list[str]) -> list[float]:
     try:
-        return [float(part) for part in text.split(",")]
+        return [float(part) for entry in entries for part in entry.split(",")]
     except ValueError:
-        raise InputError(f"--spacing {text}: write it as X,Y or X,Y,Z, with decimal points.") from None
+        raise InputError(
+            f"--spacing {' '.join(entries)}: write it as X,Y or X,Y,Z, with decimal points."
+        ) from None
+
+
+PARSERS: dict[str, tuple[str, Parser]] = {
+    "metrics": ("Repeat for several.", _metrics),
+    "tolerance": ("MM, or REGION=MM.", _tolerance),
+    "regions": ("NAME=LABEL,LABEL.", _regions),
+    "spacing": ("X,Y or X,Y,Z.", _spacing),
+}
+
+
+@command(verb.score, positional=False, parsers=PARSERS)
+def score(call: Call, *, cache: Path | None = None, out: Out = DEFAULT_OUT) -> None:
+    """The command.
+
+    Args:
+        cache: A folder that lets a rerun resume. By default, a hidden one in --out.
+    """
+    delivered(lambda: call(cache=cache or out / PRIVATE_FOLDER / "cache"), out)
+
+
+def metrics() -> None:
+    """List the metrics that can be computed, with those of installed packages."""
+    from evenhand.metrics.loading import installed_metric, installed_names
+    from evenhand.metrics.registry import COMPUTED
+    from evenhand.terminal.display import say
+
+    listed = [*COMPUTED, *filter(None, map(installed_metric, installed_names()))]
+    for takes in dict.fromkeys(metric.takes for metric in listed):
+        say(f"For {takes}" if takes else "From installed packages", "bold")
+        for metric in (metric for metric in listed if metric.takes == takes):
+            span = f"{metric.low:g} to {metric.high:g} {metric.unit}"
+            say(f"  {metric.name:<21}{metric.direction:<8}{span:<16}{metric.meaning}")
+    say("Your own: put @evenhand.metric above a function in my.py, and give --metric my.py:NAME.", "dim")

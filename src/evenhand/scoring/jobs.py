@@ -1,22 +1,71 @@
 """What goes to a worker, and what comes back. Results are plain JSON values, so that they can be cached."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TypedDict
+from typing import Protocol, TypedDict
 
+from evenhand.core.metric import Metric
 from evenhand.core.problems import Problem
+from evenhand.geometry.conventions import Convention
+from evenhand.runtime.parcel import Parcel
+from evenhand.scoring.read.submissions import IMAGE_SUFFIXES, Files, Source, Submissions
 
 EVERY_LABEL = "*"
 
 
+class ReferenceRecord(TypedDict, total=False):
+    """What a reference holds."""
+
+    labels: list[int]  # absent where the case is a folder of structures
+    volumes: dict[str, float]  # by region, mm³ or mm²
+    lesions: dict[str, list[tuple[float, float]]]  # by region: each one's diameter and volume
+    dimensions: int
+    both_empty: dict[str, float]  # by user's metric: its value for two empty masks of this size
+    evidence: dict[str, dict[str, list[float]]]  # that of an empty prediction; the region "" is an empty one
+    notes: list[str]
+    problem: tuple[str, str]
+
+
+class TeamRecord(TypedDict, total=False):
+    """How one team did on one case."""
+
+    scores: dict[str, dict[str, float]]  # by region and metric; absent for a region that neither mask has
+    evidence: dict[str, dict[str, list[float]]]  # the same, for pooled metrics
+    marked: list[str]  # the regions that are not empty in the prediction
+    labels: list[int]
+    findings: dict[
+        str, tuple[list[float], list[float]]
+    ]  # by region: the true and the false ones' confidences
+    problems: dict[str, tuple[str, str]]  # by region, or "" for the whole case: the kind and the detail
+    notes: list[str]
+
+
+class Reference(Protocol):
+    """One case's reference, prepared once for all teams. A file that cannot be scored raises `Problem`."""
+
+    record: ReferenceRecord
+
+    def score(self, files: Files) -> TeamRecord: ...
+
+
 @dataclass(frozen=True)
-class Plan:
+class TaskKind:
+    name: str
+    takes: str  # its metrics are those that take this
+    defaults: Callable[[Convention, Submissions], Sequence[str]]  # the metrics where none are named
+    prepare: Callable[["Recipe", Files], Reference] | None = None  # None where the input is tables
+    suffixes: tuple[str, ...] = IMAGE_SUFFIXES
+    method: str = ""  # for a paper, with {fields} as in a metric's
+    confidence_map: bool = False  # a prediction is one map of confidences, for one kind of lesion
+
+
+@dataclass(frozen=True)
+class Recipe:
     """All that decides a case's scores, beside its files."""
 
-    task: str
-    metrics: tuple[str, ...]
-    convention: str
+    task: TaskKind
+    metrics: tuple[Metric, ...]
+    convention: Convention
     tolerance: float
     tolerances: Mapping[str, float]  # by region
     regions: Mapping[str, tuple[str, ...]]  # labels or structures; none means that each is a region
@@ -30,47 +79,23 @@ class Plan:
 
 @dataclass(frozen=True)
 class Job:
-    plan: Plan
+    recipe: Parcel[Recipe]
     case: str
-    reference: Mapping[str, Path]
-    predictions: Mapping[str, Mapping[str, Path]]  # by team
-
-
-class Facts(TypedDict, total=False):
-    """What a reference holds."""
-
-    labels: list[int]  # absent where the case is a folder of structures
-    volumes: dict[str, float]  # by region, mm³ or mm²
-    lesions: dict[str, list[tuple[float, float]]]  # by region: each one's diameter and volume
-    dimensions: int
-    notes: list[str]
-    problem: tuple[str, str]
-
-
-class Outcome(TypedDict, total=False):
-    """How one team did on one case."""
-
-    scores: dict[str, dict[str, float]]  # by region and metric; absent for a region that neither mask has
-    marked: list[str]  # the regions that are not empty in the prediction
-    labels: list[int]
-    findings: dict[
-        str, tuple[list[float], list[float]]
-    ]  # by region: the confidences of the true and the false
-    problems: dict[str, tuple[str, str]]  # by region, or "" for the whole case: the kind and the detail
-    notes: list[str]
+    reference: Files
+    predictions: Mapping[str, Files]  # by team
 
 
 @dataclass(frozen=True)
-class Done:
-    facts: Facts
-    outcomes: dict[str, Outcome]  # by team
+class ScoredCase:
+    reference: ReferenceRecord
+    teams: dict[str, TeamRecord]
 
 
-def only_file(files: Mapping[str, Path]) -> Path:
+def only_file(files: Files) -> Source:
     if len(files) > 1:
         raise Problem("duplicate", f"Its folder holds {len(files)} files, where this task takes one.")
     return next(iter(files.values()))
 
 
-def failed(problem: Problem) -> Outcome:
+def failed(problem: Problem) -> TeamRecord:
     return {"problems": {"": (problem.kind, problem.detail)}}

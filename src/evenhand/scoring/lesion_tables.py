@@ -5,24 +5,26 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from evenhand.scoring.froc import RATES, froc_curve, sensitivities_at
-from evenhand.scoring.jobs import Done, Facts, Outcome, Plan
+from evenhand.metrics.lesions import FROC_RATES, froc_curve
+from evenhand.scoring.jobs import Recipe, ReferenceRecord, ScoredCase, TeamRecord
 
 _DRAWN_RATES = tuple(np.round(2.0 ** np.arange(-4, 4.01, 0.125), 6).tolist())
 
 
-def case_tables(plan: Plan, regions: Sequence[str], done: Mapping[str, Done]) -> dict[str, pl.DataFrame]:
+def case_tables(
+    recipe: Recipe, regions: Sequence[str], results: Mapping[str, ScoredCase]
+) -> dict[str, pl.DataFrame]:
     """The first lesion region is the tumour. With none known, every region is described under its own name."""
-    described = plan.lesions or regions
-    facts = [one.facts for one in done.values()]
+    described = recipe.lesions or regions
+    facts = [one.reference for one in results.values()]
     flat = all(one["dimensions"] == 2 for one in facts)
     amount, unit = ("area_mm2", 1) if flat else ("volume_ml", 1000)
-    columns = [pl.Series("case", list(done))]
+    columns = [pl.Series("case", list(results))]
     for index, region in enumerate(described):
         lesions = [_lesions(one, region) for one in facts]
         name = (
             "tumour_{}"
-            if plan.lesions and not index
+            if recipe.lesions and not index
             else "{}_" + region.replace("{", "{{").replace("}", "}}")
         )
         columns += [
@@ -36,9 +38,11 @@ def case_tables(plan: Plan, regions: Sequence[str], done: Mapping[str, Done]) ->
         ]
     rows = [
         (case, region, number, size, round(volume / unit, 9))
-        for case, one in done.items()
+        for case, one in results.items()
         for region in described
-        for number, (size, volume) in enumerate(sorted(_lesions(one.facts, region) or (), reverse=True), 1)
+        for number, (size, volume) in enumerate(
+            sorted(_lesions(one.reference, region) or (), reverse=True), 1
+        )
     ]
     schema = {
         "case": pl.String,
@@ -51,31 +55,33 @@ def case_tables(plan: Plan, regions: Sequence[str], done: Mapping[str, Done]) ->
 
 
 def froc_tables(
-    plan: Plan, regions: Sequence[str], teams: Sequence[str], done: Mapping[str, Done], notes: list[str]
+    recipe: Recipe,
+    regions: Sequence[str],
+    teams: Sequence[str],
+    results: Mapping[str, ScoredCase],
+    notes: list[str],
 ) -> tuple[dict[str, pl.DataFrame], dict[str, pl.DataFrame]]:
     """The sensitivities at the usual rates, and a finer curve to draw."""
-    if plan.task != "detection":
+    if not recipe.task.confidence_map:
         notes.append(
             "Label maps carry no confidence, so the FROC curve ranks predicted lesions by their volume."
         )
-    rows: dict[tuple[float, ...], list[tuple[str, str, float, float]]] = {RATES: [], _DRAWN_RATES: []}
-    for region in filter(plan.holds_lesions, regions):
-        scans = [one for one in done.values() if _lesions(one.facts, region) is not None]
-        lesions = sum(len(_lesions(one.facts, region) or ()) for one in scans)
+    rows: dict[tuple[float, ...], list[tuple[str, str, float, float]]] = {FROC_RATES: [], _DRAWN_RATES: []}
+    for region in filter(recipe.holds_lesions, regions):
+        scans = [one for one in results.values() if _lesions(one.reference, region) is not None]
+        lesions = sum(len(_lesions(one.reference, region) or ()) for one in scans)
         most_false = [
-            max(len(_findings(outcome, region, 0)[1]) for outcome in one.outcomes.values()) for one in scans
+            max(len(_findings(record, region, 0)[1]) for record in one.teams.values()) for one in scans
         ]
         for team in teams if lesions else ():
             findings = [
-                _findings(one.outcomes[team], region, most)
-                for one, most in zip(scans, most_false, strict=True)
+                _findings(one.teams[team], region, most) for one, most in zip(scans, most_false, strict=True)
             ]
             hits, false = (np.concatenate(side) for side in zip(*findings, strict=True))
-            curve = froc_curve(hits, false, lesions, len(scans))
             for rates, own in rows.items():
                 own += [
                     (region, team, *point)
-                    for point in zip(rates, sensitivities_at(*curve, rates), strict=True)
+                    for point in zip(rates, froc_curve(hits, false, lesions, len(scans), rates), strict=True)
                 ]
     schema = {
         "region": pl.String,
@@ -87,13 +93,13 @@ def froc_tables(
     return {"froc": table}, {"froc_curve": drawn}
 
 
-def _lesions(facts: Facts, region: str) -> list[tuple[float, float]] | None:
+def _lesions(facts: ReferenceRecord, region: str) -> list[tuple[float, float]] | None:
     """None where the region was not annotated."""
     return facts["lesions"].get(region, [] if "labels" in facts else None)
 
 
-def _findings(outcome: Outcome, region: str, most_false: int) -> tuple[list[float], list[float]]:
+def _findings(record: TeamRecord, region: str, most_false: int) -> tuple[list[float], list[float]]:
     """A failed scan finds nothing, and has as many false positives as the worst team's, at every threshold."""
-    if outcome.get("problems", {}).keys() & {"", region}:
+    if record.get("problems", {}).keys() & {"", region}:
         return [], [np.inf] * most_false
-    return outcome["findings"].get(region, ([], []))
+    return record["findings"].get(region, ([], []))

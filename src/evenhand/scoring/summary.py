@@ -7,9 +7,18 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Bools, Floats
-from evenhand.metrics.registry import Metric, known_metric
+from evenhand.core.metric import Metric
+from evenhand.core.missing import with_stand_ins
+from evenhand.core.predictions import PredictionTask
+from evenhand.inputs.score_layout import METRIC_COLUMNS
+from evenhand.metrics.pooled import PooledMetric
 
-PROBLEM_COLUMNS = ("team", "case", "problem", "region", "detail")
+PROBLEMS = dict.fromkeys(("team", "case", "problem", "region", "detail"), pl.String)
+MEANS = dict.fromkeys(("region", "metric", "team"), pl.String) | {
+    "value": pl.Float64,
+    "cases": pl.Int64,
+    "missing": pl.Int64,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,22 +26,17 @@ class ScoreCube:
     teams: Sequence[str]
     cases: Sequence[str]
     regions: Sequence[str]
-    metrics: Sequence[str]
+    metrics: Sequence[Metric]
     values: Floats  # team x case x region x metric
-    owed: Bools  # the same shape: where a score was due
+    expected: Bools  # case x region x metric: where a score was due
     measured: Bools | None = None  # region x metric; None for all
-
-
-def metric_of(name: str) -> Metric:
-    metric = known_metric(name)
-    assert metric, name
-    return metric
 
 
 def long_table(cube: ScoreCube, cells: Bools | None = None) -> pl.DataFrame:
     if cells is None:
         cells = np.broadcast_to(True if cube.measured is None else cube.measured, cube.values.shape)
-    axes = {"team": cube.teams, "case": cube.cases, "region": cube.regions, "metric": cube.metrics}
+    metrics = [metric.name for metric in cube.metrics]
+    axes = {"team": cube.teams, "case": cube.cases, "region": cube.regions, "metric": metrics}
     labels = [
         pl.Series(role, names, pl.String).gather(index)
         for (role, names), index in zip(axes.items(), np.nonzero(cells), strict=True)
@@ -41,23 +45,35 @@ def long_table(cube: ScoreCube, cells: Bools | None = None) -> pl.DataFrame:
     return table if any(cube.regions) else table.drop("region")
 
 
-def summary_table(cube: ScoreCube) -> pl.DataFrame:
-    """Means in which a missing or infinite score counts as it does in a ranking: as the worst, or the worst seen."""
+def with_directions(scores: pl.DataFrame, metrics: Sequence[Metric]) -> pl.DataFrame:
+    """Say in the table itself which way a user's metric is better, so that ranking it needs no code."""
+    rows = [(metric.name, metric.direction, *metric.bounds) for metric in metrics if metric.code]
+    if not rows:
+        return scores
+    stated = pl.DataFrame(rows, ["metric", *METRIC_COLUMNS], orient="row")
+    # An empty cell is no bound.
+    stated = stated.with_columns(pl.col(pl.Float64).replace([-np.inf, np.inf], None))
+    return scores.join(stated, on="metric", how="left", maintain_order="left")
+
+
+def mean_rows(cube: ScoreCube) -> pl.DataFrame:
+    """Means in which a missing or infinitely bad score counts as it does in a ranking."""
     rows = []
     for region, index in np.ndindex(cube.values.shape[2:]):
-        metric, owed = metric_of(cube.metrics[index]), cube.owed[0, :, region, index]
-        if not owed.any():
-            continue
-        merits = cube.values[:, owed, region, index] * metric.sign
-        seen = merits[np.isfinite(merits)]
-        worst = seen.min() if seen.size else -np.inf
-        worst = worst if metric.worst is None else metric.worst * metric.sign
-        means = np.where(merits > -np.inf, merits, worst).mean(axis=1) * metric.sign + 0.0
-        rows += [
-            (cube.regions[region], metric.name, team, mean, int(owed.sum()), int(np.isnan(own).sum()))
-            for team, mean, own in zip(cube.teams, means.tolist(), merits, strict=True)
-        ]
-    texts = dict.fromkeys(("region", "metric", "team"), pl.String)
-    return pl.DataFrame(
-        rows, texts | {"value": pl.Float64, "cases": pl.Int64, "missing": pl.Int64}, orient="row"
-    )
+        metric, values = cube.metrics[index], cube.values[:, cube.expected[:, region, index], region, index]
+        if values.size:
+            means = with_stand_ins(values, metric, values).mean(axis=1) + 0.0
+            rows += [
+                (cube.regions[region], metric.name, team, mean, len(scores), int(np.isnan(scores).sum()))
+                for team, mean, scores in zip(cube.teams, means.tolist(), values, strict=True)
+            ]
+    return pl.DataFrame(rows, MEANS, orient="row")
+
+
+def pooled_rows(task: PredictionTask, metrics: Sequence[PooledMetric], region: str = "") -> pl.DataFrame:
+    rows = [
+        (region, metric.name, team, float(value), len(task.cases), int(np.isnan(answers).sum()))
+        for metric in metrics
+        for team, value, answers in zip(task.teams, metric.values(task)[0], task.predicted, strict=True)
+    ]
+    return pl.DataFrame(rows, MEANS, orient="row")

@@ -2,36 +2,41 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, cast
 
 from evenhand.core.errors import InputError, check_choice
+from evenhand.core.options import option
+from evenhand.core.part import Provenance
 from evenhand.files.disk import visible_files
 from evenhand.files.tabular import TableLike
 from evenhand.geometry.conventions import ConventionName
+from evenhand.inputs.predictions import read_predictions
+from evenhand.metrics.choosing import MetricsLike, requested
+from evenhand.metrics.mask_pair import MaskPair
 from evenhand.results.recording import verb
-from evenhand.results.result import Result
-from evenhand.runtime.executor import cluster, processes, usable_cores
+from evenhand.runtime.executor import cluster, processes, threads, usable_cores
 from evenhand.scoring.assembly import assemble
-from evenhand.scoring.catalogue import task_of
-from evenhand.scoring.jobs import Plan
-from evenhand.scoring.planning import checked_number, make_plan
-from evenhand.scoring.read.submissions import IMAGE_SUFFIXES, LANDMARK_SUFFIXES, find_submissions
+from evenhand.scoring.from_tables import score_predictions
+from evenhand.scoring.jobs import Recipe, TaskKind
+from evenhand.scoring.read.arguments import ImageLike, given_submissions
+from evenhand.scoring.read.submissions import IMAGE_SUFFIXES
+from evenhand.scoring.recipe import checked_number, make_recipe
+from evenhand.scoring.result import Scoring
 from evenhand.scoring.running import score_cases
-
-TaskName = Literal["segmentation", "detection", "classification", "regression", "registration", "synthesis"]
+from evenhand.scoring.tasks import TASKS, task_of
+from evenhand.scoring.work import score_case, score_remotely
 
 _GIB = 2**30
 
 
 @verb
 def score(
-    references: TableLike,
-    predictions: TableLike | Mapping[str, str | os.PathLike[str]],
+    references: TableLike | ImageLike | Mapping[str, Any],
+    predictions: TableLike | ImageLike | Mapping[str, Any],
     *,
-    task: TaskName | None = None,
-    metrics: Sequence[str] = (),
+    task: str | None = None,
+    metrics: MetricsLike = (),
     convention: ConventionName = "surface-distance",
     tolerance: float | Mapping[str, float] | None = None,
     regions: Mapping[str, int | str | Sequence[int | str]] | None = None,
@@ -44,82 +49,112 @@ def score(
     memory: float = 4.0,
     cache: str | os.PathLike[str] | None = None,
     scheduler: str | None = None,
-) -> Result:
-    """Score each team's predictions against the references. A bad prediction counts as missing.
+) -> Scoring:
+    """Score predictions against references. A prediction that cannot be scored counts as missing.
 
-    `references` is a folder of cases, and `predictions` a folder of teams' folders or a mapping from team to
-    folder; for classification and regression both are tables. `regions` names unions of labels or structures,
-    and `lesions` those regions that hold lesions. `tolerance` is NSD's, in mm (2 if not given), or one for each
-    region with "*" for the rest. `memory` is GiB for each worker, and `cache` a folder that lets a rerun resume.
+    In Python, a folder of cases may also be a mapping from case to array or file, the folder of teams a mapping
+    from team to either, and one file an array. Arrays are scored in this process.
+
+    Args:
+        references: A folder with a file, or a folder of structures, for each case. Or one file, or a table of
+            the truth.
+        predictions: A folder with one folder for each team. Or one file, a table of predictions, or a folder of
+            such tables.
+        task: segmentation, detection, classification, regression, registration or synthesis. By default this
+            follows from the metrics and the references.
+        metrics: A name that `evenhand metrics` lists, or your own as FILE.py:NAME. For masks the default is
+            dice, hd95 and nsd.
+        convention: The tool whose numbers to reproduce.
+        tolerance: NSD's, in mm: 2 by default. One for all regions, or one for each, with "*" for the rest.
+        regions: Named unions of labels or structures. By default each label is a region.
+        lesions: The regions that hold lesions. By default, those with names such as "tumour".
+        min_lesion_volume: Lesion-wise scores leave out reference lesions under this many mm³.
+        spacing: The mm between columns, rows and slices of PNG and TIFF files, or along each axis of arrays.
+        threshold: The probability from which a case counts as positive.
+        positive: The positive class, where its name does not tell.
+        workers: By default, all cores.
+        memory: GiB that each worker may use.
+        cache: A folder that lets a rerun resume.
+        scheduler: The address of a Dask scheduler.
+
+    Returns:
+        A `Scoring`, with the tables `scores`, `means` and `problems`.
+
+    Examples:
+        >>> references = {"first": [[1, 1, 0]], "second": [[0, 1, 0]]}
+        >>> predictions = {"A": references, "B": {"first": [[0, 1, 1]], "second": [[0, 1, 0]]}}
+        >>> evenhand.score(references, predictions, metrics=["dice"]).means["value"].to_list()
+        [1.0, 0.75]
     """
-    metrics = [metrics] if isinstance(metrics, str) else list(metrics or ())
+    requests = requested(metrics)
     if task is not None:
-        check_choice("task", task, get_args(TaskName))
-    folder = Path(references) if isinstance(references, str | os.PathLike) else None
-    if task in ("classification", "regression") or folder is None or (task is None and _is_table(folder)):
-        from evenhand.inputs.predictions import read_predictions
-        from evenhand.scoring.tasks.tables import score_predictions
-
-        if isinstance(predictions, Mapping) or task not in (None, "classification", "regression"):
+        check_choice("task", task, TASKS)
+    if _is_table(references) if task is None else not TASKS[task].prepare:
+        if isinstance(predictions, Mapping):
             raise InputError(
                 "With a table of references, give the predictions as a table or a folder of tables."
             )
-        kind = task if task == "classification" or task == "regression" else None
-        found = read_predictions(predictions, references, threshold, positive, kind=kind)
-        return Result([score_predictions(found, metrics, threshold)])
-
+        tables: Any = predictions, references
+        read = read_predictions(tables[0], tables[1], threshold, positive, kind=cast(Any, task))
+        result = Scoring([score_predictions(read, requests, threshold)])
+        result._requests, result._predictions = tuple(requests), read
+        return result
+    if hasattr(references, "columns") or hasattr(predictions, "columns"):
+        raise InputError(
+            "Give the references and the predictions both as tables, or both as files or arrays."
+        )
     if workers is not None and (not isinstance(workers, int) or workers < 1):
-        raise InputError(f"--workers is {workers!r}. Give a whole number from 1 up.")
-    if checked_number("--memory", memory) < 0.5:
-        raise InputError(f"--memory is {memory:g}. A worker needs at least 0.5 GiB.")
-    chosen = task or task_of(metrics) or _likely_task(folder)
-    suffixes = (*LANDMARK_SUFFIXES, *IMAGE_SUFFIXES) if chosen == "registration" else IMAGE_SUFFIXES
-    submissions = find_submissions(folder, _team_folders(predictions), suffixes)
-    plan = make_plan(
-        chosen,
+        raise InputError(f"{option('workers')} is {workers!r}. Give a whole number from 1 up.")
+    if checked_number("memory", memory) < 0.5:
+        raise InputError(f"{option('memory')} is {memory:g}. A worker needs at least 0.5 GiB.")
+    built_in = [request.name for request in requests if not request.function]
+    kind = TASKS[task] if task else task_of(built_in) or _likely_task(references)
+    submissions = given_submissions(references, predictions, kind.suffixes, spacing)
+    recipe = make_recipe(
+        kind,
         submissions,
-        metrics=metrics,
+        metrics=requests,
         convention=convention,
         tolerance=tolerance,
         regions=regions,
-        lesions=[str(name) for name in ([lesions] if isinstance(lesions, str | int) else lesions or ())],
+        lesions=lesions,
         min_lesion_volume=min_lesion_volume,
         spacing=spacing,
     )
-    notes = [*_convention_notes(plan, tolerance), *submissions.notes]
-    pool = (
-        partial(cluster, scheduler)
+    notes, count = [*_convention_notes(recipe, tolerance), *submissions.notes], workers or usable_cores()
+    place = (
+        cluster(scheduler)
         if scheduler
-        else partial(processes, workers or usable_cores(), int(memory * _GIB))
+        else threads(count)
+        if submissions.in_memory
+        else processes(count, int(memory * _GIB))
     )
-    done = score_cases(plan, submissions, Path(cache) if cache else None, pool, notes)
-    return Result([assemble(plan, submissions, done, notes)])
+    work = score_remotely if scheduler else score_case
+    results = score_cases(recipe, submissions, Path(cache) if cache else None, place, work, notes)
+    unstored = dict.fromkeys(("references", "predictions"), "<arrays>") if submissions.in_memory else {}
+    result = Scoring([assemble(recipe, submissions, results, notes)], Provenance(settings=unstored))
+    result._requests = tuple(requests)
+    return result
 
 
-def _is_table(path: Path) -> bool:
-    return path.is_file() and not path.name.lower().endswith((*IMAGE_SUFFIXES, ".zip"))
-
-
-def _likely_task(references: Path) -> str:
-    files = visible_files(references) if references.is_dir() else []
-    images = any(path.name.lower().endswith(IMAGE_SUFFIXES) for path in files)
-    return (
-        "registration"
-        if not images and any(p.suffix.lower() in LANDMARK_SUFFIXES for p in files)
-        else "segmentation"
+def _is_table(references: Any) -> bool:
+    if not isinstance(references, str | os.PathLike):
+        return hasattr(references, "columns")
+    return Path(references).is_file() and not Path(references).name.lower().endswith(
+        (*IMAGE_SUFFIXES, ".zip")
     )
 
 
-def _team_folders(predictions: object) -> Path | dict[str, Path]:
-    if isinstance(predictions, Mapping):
-        return {str(team): Path(folder) for team, folder in predictions.items()}
-    if not isinstance(predictions, str | os.PathLike):
-        raise InputError("With a folder of references, give the predictions as a folder too.")
-    return Path(predictions)
+def _likely_task(references: Any) -> TaskKind:
+    """The first task that reads some file of the references."""
+    is_folder = isinstance(references, str | os.PathLike) and Path(references).is_dir()
+    names = [path.name.lower() for path in visible_files(Path(references))] if is_folder else []
+    kinds = [kind for kind in TASKS.values() if kind.prepare]
+    return next((kind for kind in kinds if any(name.endswith(kind.suffixes) for name in names)), kinds[0])
 
 
-def _convention_notes(plan: Plan, tolerance: object) -> list[str]:
-    if plan.convention != "brats" or plan.task not in ("segmentation", "detection"):
+def _convention_notes(recipe: Recipe, tolerance: object) -> list[str]:
+    if not (recipe.convention.voxel_units and recipe.task.takes == MaskPair.holds):
         return []
     notes = [
         "As in the BraTS evaluation, distances of whole regions are in voxels, not mm, and lesion-wise distances "

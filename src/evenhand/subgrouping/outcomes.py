@@ -8,12 +8,13 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.errors import InputError, suggest
+from evenhand.core.metric import Metric
 from evenhand.core.missing import Missing, counted_cells, filled_values
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.scores import Task
 from evenhand.core.words import name_key
-from evenhand.metrics.classification import Sample, find_set_metric
-from evenhand.metrics.registry import Metric
+from evenhand.metrics.pooled import Sample
+from evenhand.metrics.registry import find_metric
 from evenhand.stats.concordance import weighted_auc
 from evenhand.stats.ranks import cell_ranks
 from evenhand.subgrouping.terms import ALL_REGIONS, MEAN_RANK
@@ -186,10 +187,10 @@ def _class_outcome(name: str, region: str, samples: Sequence[Sample], index: int
     real = samples[0].truth == index
     everyone, share = np.arange(len(real)), Metric(name, "higher", 0, 1)
     if name == "auc":
-        certainty = np.array([sample.certainty_of(index) for sample in samples])
+        certainty = np.array([sample.scores_of(index) for sample in samples])
         return Outcome(region, share, "auc", everyone, certainty, real, derived=True)
     if name in ("calibration", "brier"):
-        excess = np.array([sample.certainty_of(index, low=0, high=1) for sample in samples]) - real
+        excess = np.array([sample.scores_of(index, low=0, high=1) for sample in samples]) - real
         if name == "brier":
             return Outcome(region, Metric(name, "lower", 0, 1), "score", everyone, excess**2, derived=True)
         return Outcome(region, Metric(name, "lower", -1, 1), "calibration", everyone, excess, derived=True)
@@ -209,12 +210,12 @@ def _class_outcome(name: str, region: str, samples: Sequence[Sample], index: int
 
 def _metric_names(task: PredictionTask, names: Sequence[str], notes: list[str]) -> list[str]:
     possible = list(_CLASSIFICATION)
-    if task.certainty is None or ((task.certainty < 0) | (task.certainty > 1)).any():
-        lacking = ("calibration", "brier", *["auc"] * (task.certainty is None))
+    if task.class_scores is None or ((task.class_scores < 0) | (task.class_scores > 1)).any():
+        lacking = ("calibration", "brier", *["auc"] * (task.class_scores is None))
         possible = [name for name in possible if name not in lacking]
     chosen = []
     for name in names:
-        standard = found.name if (found := find_set_metric(name)) else name
+        standard = found.name if (found := find_metric(name, "classification")) else name
         if name_key(name) == "ece":
             notes.append(
                 "The ECE grows as a group shrinks, so groups are compared by calibration: "

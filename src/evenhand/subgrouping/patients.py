@@ -70,8 +70,8 @@ def patient_predictions(task: PredictionTask, patients: Ints) -> PredictionTask:
     truth = _reduced(np.maximum, task.truth[None], patients)[0]
     called = np.where(np.isnan(task.predicted), 1 - truth[patients], task.predicted)
     certainty = None
-    if task.certainty is not None:
-        given = task.certainty[:, :, 1]
+    if task.class_scores is not None:
+        given = task.class_scores[:, :, 1]
         # A missing row cannot help: it leaves a negative patient's certainty missing.
         highest = np.where(
             truth == 1, _reduced(np.fmax, given, patients), _reduced(np.maximum, given, patients)
@@ -82,7 +82,7 @@ def patient_predictions(task: PredictionTask, patients: Ints) -> PredictionTask:
         cases=_names(patients),
         truth=truth,
         predicted=_reduced(np.maximum, called, patients),
-        certainty=certainty,
+        class_scores=certainty,
     )
 
 

@@ -13,7 +13,8 @@ from evenhand.core.missing import Missing, counted_cells, missing_counts
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.scores import Task
 from evenhand.core.words import counted, name_key, quoted
-from evenhand.metrics.classification import find_set_metric
+from evenhand.metrics.pooled import PooledMetric
+from evenhand.metrics.registry import find_metric
 from evenhand.subgrouping.groups import Attribute, chosen_attributes, named_attributes
 from evenhand.subgrouping.hiding import pooled, without_rare_calls
 from evenhand.subgrouping.outcomes import prediction_outcomes, rank_outcome, score_outcomes
@@ -50,8 +51,10 @@ def lacking_counts(task: Task | PredictionTask, metrics: Sequence[str]) -> Ints:
 
 def _lacking(task: PredictionTask, metrics: Sequence[str]) -> Bools:
     """With no metric named, the usual ones need probabilities."""
-    needed = not metrics or any(one and one.needs_certainty for one in map(find_set_metric, metrics))
-    return task.lacking(needs_certainty=needed)
+    needed = not metrics or any(
+        isinstance(one := find_metric(name, task.kind), PooledMetric) and one.needs_scores for name in metrics
+    )
+    return task.lacking(needs_scores=needed)
 
 
 def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes: list[str]) -> Study:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from evenhand.core.arrays import Floats
-from evenhand.metrics.registry import Metric
+from evenhand.core.metric import Metric
 from evenhand.subgrouping.confidence import Confidence, Moments
 from evenhand.subgrouping.terms import MIN_CASES
 

@@ -11,8 +11,8 @@ from evenhand.core.predictions import Predictions
 from evenhand.core.scores import Scores
 from evenhand.files.tabular import TableLike
 from evenhand.inputs.cases import read_cases
-from evenhand.inputs.given import given_predictions, set_metric_names
-from evenhand.inputs.scores import ReadOptions, ScoresLike, read_scores
+from evenhand.inputs.given import read_given
+from evenhand.inputs.scores import ReadOptions, ScoresLike
 from evenhand.results.recording import Seed, as_seed, verb
 from evenhand.results.result import Result
 from evenhand.subgrouping.analysis import analyse
@@ -76,11 +76,10 @@ def subgroups(
         hide_below=hide_below,
         seed=as_seed(rng),
     )
-    read: Scores | Predictions | None = given_predictions(scores, cases, truth, threshold, positive, reading)
-    if read is None:
-        read = read_scores(scores, **reading)
-    else:
-        settings = replace(settings, metrics=set_metric_names(reading), threshold=threshold)
+    given = read_given(scores, cases, truth, threshold, positive, reading)
+    read: Scores | Predictions = given if isinstance(given, Scores) else given.predictions
+    if not isinstance(given, Scores):
+        settings = replace(settings, metrics=[request.name for request in given.metrics], threshold=threshold)
     table = read_cases(cases, ids=[case for task in read.tasks for case in task.cases])
     return Result([analyse(read.tasks, table, settings, list(read.notes))])
 

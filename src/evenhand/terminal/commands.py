@@ -74,7 +74,7 @@ def command(
         for one, parameter in zip(own, list(inspect.signature(body).parameters.values())[1:], strict=True):
             described: Any = Annotated[parameter.annotation, cyclopts.Parameter(help=one.help)]
             declared.append(parameter.replace(annotation=described) if one.help else parameter)
-        signature = inspect.Signature(declared)
+        signature = inspect.Signature(sorted(declared, key=lambda parameter: parameter.kind))
 
         def run(*args: Any, **kwargs: Any) -> int | None:
             values = signature.bind(*args, **kwargs).arguments

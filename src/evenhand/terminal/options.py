@@ -53,21 +53,8 @@ class Reading:
     """ROLE=NAME: which column holds the team, case, task, region, metric or value."""
 
     def options(self) -> "ReadOptions":
-        from evenhand.metrics.registry import known_metric
-
-        directions = {}
-        for entry in self.metric:
-            name, colon, direction = entry.rpartition(":")
-            if colon:
-                directions[name] = direction
-            elif known := known_metric(entry):
-                directions[entry] = known.direction
-            else:
-                raise InputError(
-                    f"--metric {entry}: say which way is better, {entry}:higher or {entry}:lower."
-                )
         return {
-            "metrics": directions,
+            "metrics": self.metric,
             "penalties": named_numbers("--penalty", self.penalty),
             "only": self.only,
             "regions": self.region,

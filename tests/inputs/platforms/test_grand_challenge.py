@@ -72,7 +72,7 @@ def test_jobs_without_ids_are_not_paired_by_their_order(write, cells):
 
 def test_an_unknown_metric_asks_for_its_direction(write, cells):
     path = write("a.json", {"results": [{"case": "x", "wfss": 0.5, "dice": 1}]})
-    with pytest.raises(InputError, match="wfss:higher"):
+    with pytest.raises(InputError, match='"wfss": "higher"'):
         read_scores(path)
     assert cells(read_scores(path, metrics={"wfss": "higher"}))["a", "x", "", "wfss"] == 0.5
     assert list(cells(read_scores(path, ignore=["wfss"]))) == [("a", "x", "", "dice")]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evenhand import InputError
-from evenhand.core.missing import merits
+from evenhand.core.missing import oriented_values
 from evenhand.inputs.scores import read_scores
 
 
@@ -73,7 +73,7 @@ def test_a_flawless_team_is_never_behind(tmp_path_factory, size, others):
     for index, (found, false) in enumerate([(size, 0), *others]):
         counts = (min(found, size), false, size - min(found, size))
         (folder / f"t{index}.json").write_text(json.dumps(version_2({"x": {"1": counts, "2": (1, 0, 0)}})))
-    merit = merits(read_scores(folder).tasks[0], "worst")
+    merit = oriented_values(read_scores(folder).tasks[0], "worst")
     assert not np.any(merit[0] < merit[1:])
 
 

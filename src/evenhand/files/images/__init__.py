@@ -5,18 +5,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from evenhand.core.arrays import Array
 from evenhand.core.errors import InputError
 from evenhand.core.problems import Problem
 from evenhand.files.images.formats import open_itk, open_png, open_tiff
 from evenhand.files.images.image import Image
 from evenhand.files.images.nifti import open_nifti
+from evenhand.geometry.grids import VoxelGrid
+from evenhand.geometry.masks import chunks_of
 
 _MACHINE_FAULTS = (errno.EIO, errno.ESTALE, errno.ENOMEM, errno.ENOENT, errno.EMFILE)
 
 
 @contextmanager
-def open_image(path: Path) -> Iterator[Image]:
+def open_image(path: Path | Array) -> Iterator[Image]:
     """Tell the format by the content. Whatever goes wrong in opening or decoding the file is a `Problem`."""
+    if not isinstance(path, Path):
+        yield Image(VoxelGrid(path.shape), lambda: chunks_of(path))
+        return
     try:
         if not path.is_file():
             raise Problem("unreadable", "It is not a regular file, or is a broken link.")

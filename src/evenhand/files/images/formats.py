@@ -9,11 +9,12 @@ from typing import BinaryIO
 
 import numpy as np
 
+from evenhand.core.arrays import Array
 from evenhand.core.optional import require
 from evenhand.core.problems import Problem
 from evenhand.files.images.image import Image
 from evenhand.geometry.grids import VoxelGrid
-from evenhand.geometry.masks import Array, chunks_of
+from evenhand.geometry.masks import chunks_of
 
 _MAX_CHANNELS = 4
 _MAX_COLOUR_PIXELS = 2**27

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.core.arrays import Ints
+from evenhand.core.arrays import Array, Ints
 from evenhand.core.problems import Problem
 from evenhand.geometry.grids import Realignment, VoxelGrid
-from evenhand.geometry.masks import Array, Mask, Runs, encode, join_changes, positioned_changes
+from evenhand.geometry.masks import Mask, Runs, encode, join_changes, positioned_changes
 
 MAX_LABEL = 2**31 - 1
 _ROUNDING = 1e-3  # how far a stored label may lie from a whole number

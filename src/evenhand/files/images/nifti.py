@@ -8,10 +8,11 @@ from typing import Any, BinaryIO
 import numpy as np
 from zlib_ng import gzip_ng
 
+from evenhand.core.arrays import Array
 from evenhand.core.problems import Problem
 from evenhand.files.images.image import Image
 from evenhand.geometry.grids import MAX_VOXELS, VoxelGrid
-from evenhand.geometry.masks import CHUNK_BYTES, Array
+from evenhand.geometry.masks import CHUNK_BYTES
 
 MAX_EXTENSION_BYTES = 2**26
 _MM_PER_UNIT = {1: 1000.0, 3: 0.001}  # metres and microns

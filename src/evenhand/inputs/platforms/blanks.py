@@ -5,16 +5,14 @@ The second would vanish from a mean, or under `--missing drop`.
 """
 
 import math
-import re
 
 import polars as pl
 
+from evenhand.core.metric import Metric
 from evenhand.core.words import counted
+from evenhand.inputs.metric_book import MetricBook
 from evenhand.inputs.platforms.tool_scores import ToolScores
-from evenhand.metrics.registry import MetricBook
 
-_OVERLAP = re.compile(r"(?i)dice|dsc|iou|jaccard|nsd|overlap")
-_DISTANCE = re.compile(r"(?i)hd|hausdorff|distance|ass?d|msd")
 _STRUCTURE = ("task", "team", "case", "region")
 _CELL = ("task", "case", "region", "metric")
 
@@ -87,21 +85,18 @@ def settle_blanks(scores: pl.DataFrame, book: MetricBook, notes: list[str]) -> p
 def _traits(names: pl.Series, book: MetricBook) -> pl.DataFrame:
     rows = []
     for name in names:
-        metric = book.find(name)
-        low, high = (metric.low, metric.high) if metric else (-math.inf, math.inf)
-        higher = metric is None or metric.direction == "higher"
-        best, worst = (high, low) if higher else (low, high)
-        unbounded = not higher and (low, high) == (0, math.inf)
-        is_overlap = higher and (low, high) == (0, 1) and bool(_OVERLAP.search(name))
+        metric = book.find(name) or Metric(name, "higher")
+        best, worst = metric.best_bound, metric.worst_bound
+        unbounded = (best, worst) == (0, math.inf)
         rows.append(
             {
                 "metric": name,
                 "best": float(best) if math.isfinite(best) else None,
                 "worst": float(worst) if math.isfinite(worst) or unbounded else None,
-                "is_distance": unbounded and bool(_DISTANCE.search(name)),
-                "is_overlap": is_overlap,
+                "is_distance": metric.family == "distance",
+                "is_overlap": metric.family in ("overlap", "surface overlap"),
                 # MONAI leaves these blank for an empty reference whatever was predicted.
-                "needs_reference": is_overlap and not re.search("(?i)surface|nsd", name),
+                "needs_reference": metric.family == "overlap",
             }
         )
     return pl.DataFrame(rows, schema_overrides={"best": pl.Float64, "worst": pl.Float64})

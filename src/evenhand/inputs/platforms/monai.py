@@ -7,8 +7,8 @@ from evenhand.core.words import quoted
 from evenhand.files.archives import Member
 from evenhand.files.columns import without_summary_rows
 from evenhand.files.grid import UNNAMED, Grid
+from evenhand.inputs.metric_book import MetricBook
 from evenhand.inputs.platforms.tool_scores import AveragesAlone, ToolScores, case_ids, column_scores
-from evenhand.metrics.registry import MetricBook
 
 RAW_SUFFIX = "_raw.csv"
 _SUMMARY_HEADER = re.compile(rb"class([,\t;](mean|median|max|min|std|notnans|\d+percentile))+\r?\n")

@@ -11,6 +11,7 @@ from evenhand.core.errors import InputError, suggest
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.files.columns import SYNONYMS, is_summary
 from evenhand.files.documents import MAX_DEPTH
+from evenhand.inputs.metric_book import MetricBook
 from evenhand.inputs.platforms.tool_scores import (
     IMAGE_SUFFIX,
     Entry,
@@ -20,7 +21,6 @@ from evenhand.inputs.platforms.tool_scores import (
     entry_scores,
 )
 from evenhand.inputs.score_layout import Wishes
-from evenhand.metrics.registry import MetricBook
 
 Keys: TypeAlias = tuple[str, ...]
 Record: TypeAlias = dict[Keys, Any]  # the values of one case, by the keys that lead to each

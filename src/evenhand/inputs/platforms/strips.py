@@ -9,11 +9,11 @@ import polars as pl
 
 from evenhand.core.errors import InputError
 from evenhand.core.words import counted, listed, name_key, quoted
+from evenhand.inputs.metric_book import NoMetric, no_direction
 from evenhand.inputs.platforms.blanks import settle_blanks, with_presence
 from evenhand.inputs.platforms.teams import tasks_and_teams, team_path
 from evenhand.inputs.platforms.tool_scores import ToolScores
 from evenhand.inputs.score_layout import ROLES, Labels, Strip, Wishes
-from evenhand.metrics.registry import NoMetric, no_direction
 
 _DESCRIPTIVE = re.compile(
     r"(?i)(^|[\W_])(std|sd|stdev|n|num|number|counts?|total|tps?|fps?|fns?|tns?|voxels|volumes?|vol|size|"

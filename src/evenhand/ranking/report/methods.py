@@ -6,7 +6,11 @@ from evenhand.core.words import listed, quoted
 from evenhand.ranking.report.view import View, scheme_name
 
 _SHARED = {"min": "lowest", "average": "mean", "max": "highest"}
-_TESTS = {"delong": "DeLong's test (DeLong et al. 1988)", "jackknife": "a jackknife t-test"}
+_TESTS = {
+    "delong": "DeLong's test (DeLong et al. 1988)",
+    "jackknife": "a jackknife t-test",
+    "bootstrap": "a t-test with a bootstrap standard error",
+}
 
 
 def methods(view: View) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evenhand.core.arrays import Floats
+from evenhand.core.arrays import Array, Floats
 from evenhand.core.errors import InputError
 from evenhand.core.problems import Problem
 from evenhand.core.words import quoted
@@ -40,7 +40,11 @@ class Landmarks:
         return self.moving[[rows[name] for name in reference.ids]]
 
 
-def read_landmarks(path: Path) -> Landmarks:
+def read_landmarks(path: Path | Array) -> Landmarks:
+    if not isinstance(path, Path):
+        if path.shape[1:] not in ((2,), (3,)) or not np.isfinite(path).all():
+            raise Problem("landmarks", "It must hold a row of 2 or 3 finite coordinates for each landmark.")
+        return Landmarks(None, path.astype(float), None, ())
     try:
         grid, *others = parse_grids(read_bytes(path, limit=MAX_LANDMARK_BYTES), "The table", _EXPECTED)
         if column := grid.find(_IDS):

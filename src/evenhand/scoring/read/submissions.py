@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+from evenhand.core.arrays import Array
 from evenhand.core.errors import InputError
 from evenhand.core.problems import Problem
 from evenhand.core.words import counted, listed, name_key, quoted
@@ -19,7 +20,9 @@ LANDMARK_SUFFIXES = (".csv", ".tsv", ".xlsx")
 WHOLE = ""  # in place of a structure's name, for the one file that holds the whole case
 _GENERIC = re.compile(r"(combined)?(seg|segmentation|label|mask|gt|truth|reference|pred|prediction|output)s?")
 
-Files: TypeAlias = Mapping[str, Path]  # by structure
+Source: TypeAlias = Path | Array
+Files: TypeAlias = Mapping[str, Source]  # by structure
+CaseFiles: TypeAlias = Path | Mapping[str, Files]  # a folder, or the files of each case
 
 
 @dataclass(frozen=True)
@@ -36,15 +39,33 @@ class Submissions:
     unmatched: dict[str, list[str]]
     notes: list[str]
 
+    @property
+    def entries(self) -> list[Entry]:
+        return [
+            entry for cases in self.teams.values() for entry in cases.values() if isinstance(entry, Entry)
+        ]
+
+    @property
+    def sources(self) -> list[Source]:
+        sides = [*self.references.values(), *(entry.files for entry in self.entries)]
+        return [source for files in sides for source in files.values()]
+
+    @property
+    def in_memory(self) -> bool:
+        return not any(
+            isinstance(source, Path) for files in self.references.values() for source in files.values()
+        )
+
 
 def find_submissions(
-    references: Path, predictions: Path | Mapping[str, Path], suffixes: tuple[str, ...]
+    references: CaseFiles, predictions: Path | Mapping[str, CaseFiles], suffixes: tuple[str, ...]
 ) -> Submissions:
     notes: list[str] = []
-    found, skipped = _entries(_folder(references), suffixes)
+    found, skipped = _entries(references, suffixes)
     if not found:
         raise InputError(
-            f"{references} holds no reference. Put one file for each case in it ({', '.join(suffixes)}), "
+            f"{references or 'The mapping'} holds no reference. Put one file for each case in it "
+            f"({', '.join(suffixes)}), "
             "or one folder for each case with a file for each structure."
         )
     cases: dict[str, Files] = {}
@@ -63,18 +84,18 @@ def find_submissions(
     )
     teams, unmatched = {}, {}
     for team in sorted(folders):
-        teams[team], unmatched[team] = _submission(_folder(folders[team]), list(cases), suffixes)
-    if not any(isinstance(entry, Entry) for own in teams.values() for entry in own.values()):
+        teams[team], unmatched[team] = _submission(folders[team], list(cases), suffixes)
+    submissions = Submissions(cases, teams, unmatched, notes)
+    if not submissions.entries:
         seen = [name for names in unmatched.values() for name in names]
-        where = (
-            predictions if isinstance(predictions, Path) else listed(map(str, predictions.values()), most=3)
-        )
+        given = [predictions] if isinstance(predictions, Path) else predictions.values()
+        where = listed((str(place) for place in given if isinstance(place, Path)), most=3) or "the mapping"
         raise InputError(
             f"No prediction in {where} belongs to a reference: the references are {quoted(cases, most=3)}, "
             f"and the predictions {quoted(seen, most=3) or 'are absent'}.\n"
             "Give each team a folder, and name each file after its case."
         )
-    return Submissions(cases, teams, unmatched, notes)
+    return submissions
 
 
 def _folder(path: Path) -> Path:
@@ -94,12 +115,12 @@ def _team_folders(
     inside = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "__MACOSX"))]
     teams = {_text(path.name): path for path in inside if path.is_dir()}
     loose = [path.name for path in inside if not path.is_dir()]
-    stems = [stem for name in loose if (stem := _stem(name, suffixes))]
+    stems = [stem for name in loose if (stem := case_stem(name, suffixes))]
     by_case = (
         teams
         and all(name in cases for name in teams)
         and not any(
-            _stem(path.name, suffixes) in cases for team in teams.values() for path in visible_files(team)
+            case_stem(path.name, suffixes) in cases for team in teams.values() for path in visible_files(team)
         )
     )
     if by_case or (stems and not teams):
@@ -113,12 +134,17 @@ def _team_folders(
 
 
 def _submission(
-    folder: Path, cases: list[str], suffixes: tuple[str, ...]
+    folder: CaseFiles, cases: list[str], suffixes: tuple[str, ...]
 ) -> tuple[dict[str, Entry | Problem], list[str]]:
     found, skipped = _entries(folder, suffixes)
     matches = match_names(cases, found)
     # An unpacked zip often adds a folder around the files.
-    if len(found) == 1 and (inner := folder / next(iter(found))).is_dir() and inner.name not in cases:
+    if (
+        len(found) == 1
+        and isinstance(folder, Path)
+        and (inner := folder / next(iter(found))).is_dir()
+        and inner.name not in cases
+    ):
         entries, unmatched = _submission(inner, cases, suffixes)
         if sum(isinstance(entry, Entry) for entry in entries.values()) > len(matches):
             return entries, unmatched
@@ -135,13 +161,15 @@ def _submission(
     return entries, sorted([*skipped, *(name for name in found if name not in used)])
 
 
-def _entries(folder: Path, suffixes: tuple[str, ...]) -> tuple[dict[str, Files | Problem], list[str]]:
+def _entries(folder: CaseFiles, suffixes: tuple[str, ...]) -> tuple[dict[str, Files | Problem], list[str]]:
     """The cases in a folder, each a file or a folder of structures, and the files that are neither."""
+    if not isinstance(folder, Path):
+        return {case: folder[case] for case in sorted(folder)}, []
     found: dict[str, list[tuple[str, Path]]] = defaultdict(list)
     skipped = []
-    for path in visible_files(folder):
+    for path in visible_files(_folder(folder)):
         top, *below = path.relative_to(folder).parts
-        if not (stem := _stem(path.name, suffixes)):
+        if not (stem := case_stem(path.name, suffixes)):
             skipped.append(_text(path.name))
         else:
             found[_text(top) if below else stem].append((stem if below else WHOLE, path))
@@ -161,7 +189,7 @@ def _files(case: str, found: Collection[tuple[str, Path]]) -> Files | Problem:
     return files
 
 
-def _stem(name: str, suffixes: tuple[str, ...]) -> str | None:
+def case_stem(name: str, suffixes: tuple[str, ...]) -> str | None:
     return next((_text(name[: -len(suffix)]) for suffix in suffixes if name.lower().endswith(suffix)), None)
 
 

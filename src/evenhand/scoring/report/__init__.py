@@ -2,37 +2,38 @@
 
 import polars as pl
 
-from evenhand.core.part import Part
+from evenhand.core.metric import Metric
 from evenhand.core.words import counted, number_text
-from evenhand.metrics.registry import known_metric
 from evenhand.pages.blocks import Block, Chart, Details, Section, Table
 from evenhand.pages.theme import PALETTE
-from evenhand.scoring.report.wording import headings, methods, metric_name, references
+from evenhand.scoring.facts import ScoringPart
+from evenhand.scoring.report.wording import convention_of, headings, methods, metrics_of
 
 _MOST_PROBLEMS = 2000
 
 
-def build(part: Part) -> Section:
-    problems, masks = part.tables["problems"], "convention" in part.settings
+def build(part: ScoringPart) -> Section:
+    problems, convention, metrics = part.tables["problems"], convention_of(part), metrics_of(part)
     means = part.tables["means"].with_columns(pl.col("region").fill_null(""))
-    whole_set, labels = "threshold" in part.settings, headings(part)
-    blocks: list[Block] = _means(means, labels, whole_set=whole_set) if means.height else []
+    labels = headings(part)
+    whole_set = part.settings.threshold is not None or any(user.pooled for user in part.facts.user_metrics)
+    blocks: list[Block] = _means(means, labels, metrics, whole_set=whole_set) if means.height else []
     if "froc" in part.tables and part.tables["froc"].height:
         blocks += _froc(part)
     if problems.height:
         blocks.append(_problems(problems))
-    scored = f"{counted(len(part.facts['teams']), 'team')} on {counted(part.facts['cases'], 'case')}"
-    if masks:
-        scored += f" and {counted(len(part.facts['regions']), 'region')}"
-        scored += f", by the {part.settings['convention']} convention"
-    answers = [*_range(means, whole_set=whole_set), f"Scored {scored}. {_failures(problems)}"]
+    scored = f"{counted(len(part.facts.teams), 'team')} on {counted(part.facts.cases, 'case')}"
+    if convention:
+        scored += f" and {counted(len(part.facts.regions), 'region')}"
+        scored += f", by the {convention.name} convention"
+    answers = [*_range(means, metrics, whole_set=whole_set), f"Scored {scored}. {_failures(problems)}"]
     summary = _summary(means, labels)
     return Section(
         "How did each team score?",
         answers,
         blocks,
         methods(part),
-        references(part),
+        [convention.source] if convention else [],
         summary,
         prepares_data=True,
     )
@@ -44,14 +45,14 @@ def _overall(means: pl.DataFrame) -> pl.DataFrame:
     return means.group_by(keys, maintain_order=True).agg(pl.col("value").mean())
 
 
-def _range(means: pl.DataFrame, *, whole_set: bool) -> list[str]:
+def _range(means: pl.DataFrame, metrics: dict[str, Metric], *, whole_set: bool) -> list[str]:
     if means.is_empty() or "task" in means.columns:
         return []
     metric = means["metric"][0]
     values = _overall(means).filter(pl.col("metric") == metric)["value"].fill_nan(None).drop_nulls().sort()
     if values.is_empty():
         return []
-    name = f"The {'' if whole_set else 'mean '}{metric_name(metric)}"
+    name = f"The {'' if whole_set else 'mean '}{metrics[metric].label}"
     name += " over all regions" if means["region"].n_unique() > 1 else ""
     if values[0] == values[-1]:
         return [f"{name} is {number_text(values[0])}."]
@@ -69,14 +70,13 @@ def _failures(problems: pl.DataFrame) -> str:
     )
 
 
-def _means(means: pl.DataFrame, labels: dict[str, str], *, whole_set: bool) -> list[Block]:
+def _means(
+    means: pl.DataFrame, labels: dict[str, str], metrics: dict[str, Metric], *, whole_set: bool
+) -> list[Block]:
     places: list[str] = [
         name for name in ("task", "region") if name in means.columns and means[name].n_unique() > 1
     ]
-    signs = {
-        name: metric.sign if (metric := known_metric(name)) else 1
-        for name in means["metric"].unique(maintain_order=True)
-    }
+    signs = {name: metrics[name].sign for name in means["metric"].unique(maintain_order=True)}
     drawn = means.filter(pl.col("value").is_finite()).select(
         *places,
         "metric",
@@ -140,7 +140,7 @@ def _summary(means: pl.DataFrame, labels: dict[str, str]) -> Table | None:
     return Table("scoring-summary", "Means over regions", wide, shown)
 
 
-def _froc(part: Part) -> list[Block]:
+def _froc(part: ScoringPart) -> list[Block]:
     curve = part.plotted["froc_curve"]
     choices = ["region"] if curve["region"].n_unique() > 1 else []
     team = {"field": "team", "type": "nominal", "title": None, "legend": {"columns": 4}}

@@ -1,31 +1,30 @@
 """Synthesised images against one real image."""
 
-from collections.abc import Mapping
-from pathlib import Path
-
 import numpy as np
 
 from evenhand.core.problems import Problem
 from evenhand.files.images import open_image
 from evenhand.geometry.grids import realignment
-from evenhand.metrics.similarity import WINDOW, similarity_scores
-from evenhand.scoring.jobs import Facts, Outcome, Plan, only_file
+from evenhand.metrics.per_case import case_scores
+from evenhand.metrics.similarity import ImagePair
+from evenhand.scoring.jobs import Recipe, ReferenceRecord, TaskKind, TeamRecord, only_file
+from evenhand.scoring.read.submissions import Files
 
 
-class SynthesisJudge:
-    def __init__(self, plan: Plan, files: Mapping[str, Path]) -> None:
-        self._metrics = plan.metrics
+class RealImage:
+    def __init__(self, recipe: Recipe, files: Files) -> None:
+        self._metrics = recipe.metrics
         with open_image(only_file(files)) as image:
             self._grid, self._channels = image.grid, image.channels
-            self._sides = [side for side in image.grid.shape if side > 1]
-            if "ssim" in plan.metrics and min(self._sides, default=1) < WINDOW:
-                raise Problem("shape", f"SSIM needs at least {WINDOW} voxels along each axis.")
-            self._reference = np.moveaxis(image.array(), 0, -1).reshape(*self._sides or [1], -1)
-        self.facts: Facts = {"notes": []}
-        if self._reference.min() == self._reference.max():
-            self.facts["notes"].append("the image is flat, so PSNR and SSIM do not apply")
+            sides = [side for side in image.grid.shape if side > 1]
+            self._voxels = np.moveaxis(image.array(), 0, -1).reshape(*sides or [1], -1)
+        spacing = self._grid.spacing or recipe.spacing or (1.0,) * len(self._grid.shape)
+        self._spacing = tuple(step for step, side in zip(spacing, self._grid.shape, strict=False) if side > 1)
+        self.record: ReferenceRecord = {"notes": []}
+        if self._voxels.min() == self._voxels.max():
+            self.record["notes"].append("the image is flat, so PSNR and SSIM do not apply")
 
-    def score(self, files: Mapping[str, Path]) -> Outcome:
+    def score(self, files: Files) -> TeamRecord:
         with open_image(only_file(files)) as image:
             turn = realignment(image.grid, self._grid)
             if image.channels != self._channels:
@@ -33,5 +32,8 @@ class SynthesisJudge:
                     "shape", f"It has {image.channels} channels; the reference has {self._channels}."
                 )
             prediction = np.stack([turn.apply(channel) for channel in image.array()], axis=-1)
-        scores = similarity_scores(self._reference, prediction.reshape(self._reference.shape), self._metrics)
-        return {"scores": {"": scores}, "notes": list(turn.notes)}
+        pair = ImagePair(self._voxels, prediction.reshape(self._voxels.shape), self._spacing)
+        return {"scores": {"": case_scores(pair, self._metrics)}, "notes": list(turn.notes)}
+
+
+SYNTHESIS = TaskKind("synthesis", ImagePair.holds, lambda *_: ["psnr", "ssim", "mse"], RealImage)

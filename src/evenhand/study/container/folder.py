@@ -13,21 +13,25 @@ from typing import Any
 import yaml
 
 from evenhand.core.errors import InputError, check_choice
+from evenhand.core.metric import Metric
+from evenhand.core.options import option
+from evenhand.core.words import quoted
 from evenhand.files.disk import visible_files
 from evenhand.files.folder import write_files
-from evenhand.geometry.conventions import LESION_PENALTY
-from evenhand.metrics.classification import SET_METRICS, find_set_metric
-from evenhand.metrics.registry import known_metric
-from evenhand.scoring.catalogue import METRICS, task_of, usual_name
-from evenhand.scoring.planning import checked_number, make_plan
+from evenhand.metrics.choosing import requested
+from evenhand.metrics.lesions import LESION_PENALTY
+from evenhand.metrics.mask_metric import MaskMetric
+from evenhand.metrics.registry import find_metric
+from evenhand.scoring.jobs import TaskKind
 from evenhand.scoring.read.submissions import Submissions
-from evenhand.study.container.leaderboard import DISTANCES
-from evenhand.study.container.settings import SETTINGS_FILE, TABLE_TASKS, Platform, Settings
+from evenhand.scoring.recipe import checked_number, make_recipe
+from evenhand.scoring.tasks import TASKS, task_of
+from evenhand.scoring.tasks.masks import SEGMENTATION
+from evenhand.study.container.settings import SETTINGS_FILE, Platform, Settings
 from evenhand.study.container.templating import rendered
 from evenhand.version import __version__
 
 _PACKAGE = Path(__file__).parents[2]
-_TABLE_DEFAULTS = {"classification": ["accuracy"], "regression": ["mae", "rmse"]}
 
 
 def write_container(
@@ -40,15 +44,19 @@ def write_container(
 ) -> None:
     """`score` holds arguments of `evenhand.score`, which are checked now rather than on the platform."""
     if platform == "codabench" and (input_socket or output_socket):
-        raise InputError("Only grand-challenge has sockets. Leave out --input-socket and --output-socket.")
+        raise InputError(
+            f"Only grand-challenge has sockets. Leave out {option('input_socket')} and {option('output_socket')}."
+        )
     task, metrics = _task_and_metrics(score)
-    own_penalties = {name: LESION_PENALTY for name in metrics if name in DISTANCES}
+    own_penalties = {metric.name: LESION_PENALTY for metric in metrics if metric.unit == "mm"}
+    names = [metric.name for metric in metrics]
     for name, value in penalties.items():
-        check_choice("metric for --penalty", usual_name(name), metrics if task not in TABLE_TASKS else ())
-        own_penalties[usual_name(name)] = checked_number("--penalty", value)
+        usual = metric.name if (metric := find_metric(name, task.takes)) else name
+        check_choice(f"metric for {option('penalty')}", usual, names if task.prepare else ())
+        own_penalties[usual] = checked_number("penalty", value)
     settings = Settings(
         platform=platform,
-        score={"task": task, "metrics": metrics}
+        score={"task": task.name, "metrics": names}
         | {k: v for k, v in score.items() if k not in ("task", "metrics")},
         penalties=own_penalties,
         input_socket=input_socket,
@@ -58,8 +66,8 @@ def write_container(
         "platform": platform,
         "version": __version__,
         "python": "{}.{}".format(*sys.version_info),
-        "from_table": task in TABLE_TASKS,
-        "directions": {name: metric.direction for name in metrics if (metric := known_metric(name))},
+        "from_table": not task.prepare,
+        "directions": {metric.name: metric.direction for metric in metrics},
         "settings": yaml.safe_dump(
             settings.model_dump(exclude_none=True), sort_keys=False, allow_unicode=True
         ),
@@ -75,35 +83,20 @@ def write_container(
     write_files(out, files | program, command="container")
 
 
-def _task_and_metrics(score: Mapping[str, Any]) -> tuple[str, list[str]]:
-    names = list(score.get("metrics", ()))
-    task = score.get("task") or task_of(names) or "segmentation"
-    check_choice("task", task, (*METRICS, *TABLE_TASKS))
-    if task in TABLE_TASKS:
-        for name in names:
-            if not find_set_metric(name):
-                check_choice("metric", name, SET_METRICS)
-        chosen = [metric.name for name in names if (metric := find_set_metric(name))]
-        return task, chosen or _TABLE_DEFAULTS[task]
-    if (
-        names
-        and not score.get("task")
-        and usual_name(names[0]) not in METRICS[task]
-        and find_set_metric(names[0])
-    ):
-        raise InputError(f"--metric {names[0]} needs --task classification or --task regression.")
-    plan = make_plan(
-        task,
-        Submissions({}, {}, {}, []),
-        metrics=names or (["tre"] if task == "registration" else []),
-        convention=score.get("convention", "surface-distance"),
-        tolerance=score.get("tolerance"),
-        regions=score.get("regions"),
-        lesions=(),
-        min_lesion_volume=0,
-        spacing=None,
-    )
-    return task, [name for name in plan.metrics if name != "froc"]
+def _task_and_metrics(score: Mapping[str, Any]) -> tuple[TaskKind, list[Metric]]:
+    requests = requested(score.get("metrics"))
+    if users := [request.name for request in requests if request.function]:
+        raise InputError(f"An evaluation program holds only the built-in metrics, and not {quoted(users)}.")
+    names = [request.name for request in requests]
+    check_choice("task", score.get("task") or SEGMENTATION.name, TASKS)
+    task = TASKS.get(score.get("task", "")) or task_of(names)
+    if task is None and names and (metric := find_metric(names[0])):
+        raise InputError(f"{option('metrics', names[:1])} needs {option('task', metric.takes)}.")
+    given = {name: score[name] for name in ("convention", "tolerance", "regions") if name in score}
+    recipe = make_recipe(task or SEGMENTATION, Submissions({}, {}, {}, []), metrics=requests, **given)
+    return recipe.task, [
+        metric for metric in recipe.metrics if not (isinstance(metric, MaskMetric) and metric.curve_with)
+    ]
 
 
 def _own_source() -> dict[str, bytes]:

@@ -8,16 +8,17 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 import polars as pl
 
 from evenhand.core.errors import InputError
+from evenhand.core.missing import with_stand_ins
 from evenhand.core.words import counted
-from evenhand.scoring.summary import metric_of
+from evenhand.metrics.definitions import described
 
-DISTANCES = ("hd", "hd95", "assd", "lesion_hd95", "matched_hd95", "tre")
 _PERFECT_PSNR = 100.0  # dB, in place of the infinity of identical images
 _LONGEST_KEY = 36  # Codabench's limit
 
@@ -46,15 +47,15 @@ def leaderboard_means(
 
 
 def _mean(name: str, values: pl.Series, due: int, penalty: float | None) -> float:
-    metric = metric_of(name)
-    merits = values.drop_nulls().to_numpy() * metric.sign
-    merits = np.append(merits, np.full(due - len(merits), -np.inf))
-    worst = metric.worst if penalty is None else penalty
-    if worst is not None:
-        merits = np.maximum(merits, worst * metric.sign)
-    elif lacking := int(np.isneginf(merits).sum()):
+    metric, given = replace(described(name), penalty=penalty), values.drop_nulls().to_numpy()
+    oriented = metric.sign * with_stand_ins(
+        np.append(given, np.full(due - len(given), np.nan)), metric, np.empty(0)
+    )
+    if lacking := int(np.isneginf(oriented).sum()):
         raise _incomplete(name, lacking)
-    return float(np.where(np.isposinf(merits), _PERFECT_PSNR, merits).mean() * metric.sign + 0.0)
+    if metric.worst is not None:
+        oriented = np.maximum(oriented, metric.worst * metric.sign)
+    return float(np.where(np.isposinf(oriented), _PERFECT_PSNR, oriented).mean() * metric.sign + 0.0)
 
 
 def _incomplete(metric: str, count: int) -> InputError:

@@ -17,10 +17,11 @@ from evenhand.files.folder import write_atomically
 from evenhand.files.tabular import TABLE_SUFFIXES
 from evenhand.inputs.platforms.grand_challenge import OWN_MARK, lists_jobs
 from evenhand.scoring.running import PASSING
+from evenhand.scoring.tasks import TASKS
 from evenhand.scoring.verb import score
 from evenhand.study.container.jobs import linked_outputs, output_table
 from evenhand.study.container.leaderboard import leaderboard_means
-from evenhand.study.container.settings import TABLE_TASKS, Settings
+from evenhand.study.container.settings import Settings
 from evenhand.study.container.templating import rendered
 from evenhand.study.steps import step_arguments
 from evenhand.version import __version__
@@ -49,7 +50,7 @@ def _scored(settings: Settings, arguments: dict[str, Any], scratch: Path) -> dic
     submission, references = arguments.pop("predictions"), arguments.pop("references")
     listing = submission / "predictions.json"
     has_jobs = listing.is_file() and ((jobs := read_document(listing)) == [] or lists_jobs(jobs))
-    if arguments.get("task") in TABLE_TASKS:
+    if (task := TASKS.get(arguments.get("task", ""))) and not task.prepare:
         given = output_table(listing, settings) if has_jobs else _only_table(submission, "The submission")
         tables = score(_only_table(references, "The ground truth"), given, **arguments).tables
         if tables["scores"]["team"].n_unique() > 1:

@@ -7,7 +7,6 @@ from pydantic import BaseModel, ConfigDict, FiniteFloat
 Platform: TypeAlias = Literal["grand-challenge", "codabench"]
 
 SETTINGS_FILE = "evaluation.yaml"
-TABLE_TASKS = ("classification", "regression")
 
 
 class Settings(BaseModel):

@@ -1,0 +1,37 @@
+"""Metrics that other tools compute. Of these only the direction and the range are known."""
+
+from math import inf
+from typing import Any
+
+from evenhand.core.metric import Direction, Metric
+
+
+def _named(direction: Direction, low: float, high: float, names: str, **fields: Any) -> list[Metric]:
+    """A name in capitals is an abbreviation, and stays so in a sentence."""
+    return [
+        Metric(name.lower(), direction, low, high, label=name.replace("_", " "), **fields)
+        for name in names.split()
+    ]
+
+
+FOREIGN = (
+    *_named("higher", 0, 1, "clDice mIoU mean_overlap union_overlap", family="overlap"),
+    *_named("higher", 0, 1, "NPV negative_predictive_value AUPRC average_precision PQ RQ prec rec correct"),
+    Metric("detected", "higher", 0, 1, label="detection rate"),
+    *_named("higher", -1, 1, "MS-SSIM MCC NCC pearson spearman"),
+    *_named("higher", -inf, inf, "SNR R2"),
+    *_named(
+        "lower", 0, 1,
+        "FPR FNR FDR error_rate false_positive_rate false_negative_rate false_discovery_rate false_omission_rate "
+        "false_negative_error false_positive_error",
+    ),
+    *_named(
+        "lower", 0, inf, "ASD MASD MSD surface_distance avg_surface_distance average_surface_distance",
+        family="distance",
+    ),
+    *_named(
+        "lower", 0, inf,
+        "NMSE NRMSE MAPE MSLE absolute_error squared_error SDlogJ absolute_volume_difference AVD RAVD log_loss "
+        "LPIPS FID false_negatives runtime",
+    ),
+)  # fmt: skip

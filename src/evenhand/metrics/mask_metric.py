@@ -1,0 +1,67 @@
+"""A metric of two masks, with its values where one of them is empty."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from math import inf, nan
+from typing import NamedTuple, Unpack
+
+from numpy.typing import ArrayLike
+
+from evenhand.core.metric import ArrayOptions
+from evenhand.geometry.conventions import Convention, ConventionName
+from evenhand.metrics.mask_pair import MaskPair
+from evenhand.metrics.per_case import CaseMetric, Pair, same_shape
+
+
+class WhenEmpty(NamedTuple):
+    """A metric's value when the prediction, the reference or both are empty. NaN is no value."""
+
+    prediction: float
+    reference: float
+    both: float
+
+
+OVERLAP = WhenEmpty(0, 0, nan)
+DISTANCE = WhenEmpty(inf, inf, nan)
+SHARE_OF_REFERENCE = WhenEmpty(0, nan, nan)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class MaskMetric(CaseMetric):
+    pair: type[Pair] = MaskPair
+    empty: WhenEmpty
+    in_tools: Mapping[ConventionName, WhenEmpty] = field(
+        default_factory=dict, compare=False
+    )  # where they differ
+    handles_empty: bool = False  # `value` is asked even so, and `empty` says only where there is a value
+    of_lesions: bool = False  # it applies only to regions that hold lesions
+    measure: str = ""  # what it needs of the surfaces of the region, or of each lesion
+    # Not a score of each case: the findings of all cases are pooled into a curve, shown with these metrics.
+    curve_with: tuple[str, ...] = ()
+
+    def when_empty(self, convention: Convention) -> WhenEmpty:
+        return self.in_tools.get(convention.name, self.empty)
+
+    def of(self, pair: MaskPair) -> float:
+        """The convention's own value, also where a mask is empty."""
+        real, marked, _ = pair.voxels
+        if self.handles_empty or (real and (marked or self.of_lesions)):
+            return float(self.value(pair))
+        empty = self.when_empty(pair.measuring.convention)
+        return float(empty.prediction if real else empty.reference if marked else empty.both)
+
+    def __call__(self, reference: ArrayLike, prediction: ArrayLike, **options: Unpack[ArrayOptions]) -> float:
+        pair = MaskPair.of_arrays(*same_shape(reference, prediction), **options)  # type: ignore[misc]
+        value = mask_scores(pair, [self])[self.name]
+        # A tool's infinite distance between two empty masks would pass for a failure.
+        return value if math.isfinite(value) or any(pair.voxels) else nan
+
+
+def mask_scores(pair: MaskPair, metrics: Iterable[MaskMetric]) -> dict[str, float]:
+    metrics = list(metrics)
+    pair.region_measures, pair.lesion_measures = (
+        {metric.measure for metric in metrics if metric.measure and metric.of_lesions == of_lesions}
+        for of_lesions in (False, True)
+    )
+    return {metric.name: metric.of(pair) for metric in metrics}

@@ -1,0 +1,71 @@
+"""How much two masks overlap."""
+
+from math import inf, nan
+
+from evenhand.metrics.mask_metric import OVERLAP, SHARE_OF_REFERENCE, MaskMetric, WhenEmpty
+from evenhand.metrics.mask_pair import MaskPair
+
+
+@MaskMetric.define(
+    "higher", (0, 1), label="Dice", aliases=("dsc", "dice_score", "dice_coefficient"), family="overlap",
+    empty=OVERLAP, in_tools={"monai": SHARE_OF_REFERENCE},
+)  # fmt: skip
+def dice(pair: MaskPair) -> float:
+    """The overlap of a team's outline with the reference.
+
+    Twice the shared voxels over the sum of both masks' (Dice 1945).
+
+    >>> evenhand.metrics.dice([[1, 1, 0]], [[0, 1, 1]])
+    0.5
+    """
+    real, marked, shared = pair.voxels
+    return 2 * shared / (real + marked)
+
+
+# MedPy as it runs with numpy 2.3 and later, where its guards against 0 / 0 no longer fire, except IoU's.
+@MaskMetric.define(
+    "higher", (0, 1), label="IoU", aliases=("jaccard", "jaccard_index", "jaccard_coefficient"), family="overlap",
+    empty=OVERLAP, in_tools={"monai": SHARE_OF_REFERENCE, "medpy": WhenEmpty(0, 0, 1)},
+)  # fmt: skip
+def iou(pair: MaskPair) -> float:
+    """The share of the voxels in either mask that are in both.
+
+    >>> evenhand.metrics.iou([[1, 1, 1, 0]], [[0, 1, 1, 1]])
+    0.5
+    """
+    real, marked, shared = pair.voxels
+    return shared / (real + marked - shared)
+
+
+@MaskMetric.define(
+    "higher", (0, 1), aliases=("ppv", "positive_predictive_value"),
+    empty=OVERLAP, in_tools={"monai": WhenEmpty(nan, 0, nan), "medpy": WhenEmpty(nan, 0, nan)},
+)  # fmt: skip
+def precision(pair: MaskPair) -> float:
+    """The share of the predicted voxels that are in the reference.
+
+    >>> evenhand.metrics.precision([[1, 0, 0, 0]], [[1, 1, 1, 1]])
+    0.25
+    """
+    return pair.voxels.shared / pair.voxels.prediction
+
+
+@MaskMetric.define("higher", (0, 1), aliases=("sensitivity", "tpr"), empty=SHARE_OF_REFERENCE)
+def recall(pair: MaskPair) -> float:
+    """The share of the reference's voxels that were predicted.
+
+    >>> evenhand.metrics.recall([[1, 1, 1, 1]], [[1, 0, 0, 0]])
+    0.25
+    """
+    return pair.voxels.shared / pair.voxels.reference
+
+
+@MaskMetric.define("lower", (0, inf), label="relative volume error", empty=WhenEmpty(1, nan, nan))
+def volume_error(pair: MaskPair) -> float:
+    """The difference of the two volumes, without its sign, as a share of the reference's.
+
+    >>> evenhand.metrics.volume_error([[1, 1, 0]], [[1, 1, 1]])
+    0.5
+    """
+    real, marked, _ = pair.voxels
+    return abs(marked - real) / real

@@ -1,0 +1,64 @@
+"""Where a convention's value for an empty mask would mislead a ranking, and what stands in its place.
+
+A finite value never changes. Where a tool gives none to a team that rightly marked nothing, the cell does not
+apply, unless another team marked something there or failed: then the right team takes the best value.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from evenhand.metrics.mask_metric import MaskMetric
+from evenhand.scoring.gathering import Gathered
+from evenhand.scoring.jobs import Recipe, ReferenceRecord, ScoredCase
+from evenhand.scoring.summary import ScoreCube, long_table
+
+
+def is_annotated(reference: ReferenceRecord, region: str) -> bool:
+    """A label map annotates every region, and a folder only the structures that it has files for."""
+    return "labels" in reference or region in reference["volumes"]
+
+
+def with_empty_masks(
+    recipe: Recipe, found: Gathered, metrics: Sequence[MaskMetric], cases: Mapping[str, ScoredCase]
+) -> tuple[ScoreCube, pl.DataFrame]:
+    """The fair scores, and a table of those that differ from the convention's."""
+    (cube, marked, failed), references = found, [scored.reference for scored in cases.values()]
+    real = np.array(
+        [[record["volumes"].get(region, 0) > 0 for region in cube.regions] for record in references]
+    )
+    annotated = np.array([[is_annotated(record, region) for region in cube.regions] for record in references])
+    of_lesions = np.array([recipe.holds_lesions(region) for region in cube.regions])
+    fair, expected = np.empty_like(cube.values), np.empty_like(cube.expected)
+    measured = np.ones(cube.values.shape[2:], bool)
+    rightly_empty, wrongly_empty = (side & ~marked & ~failed for side in (~real, real))
+    for index, metric in enumerate(metrics):
+        empty, values = metric.when_empty(recipe.convention), cube.values[..., index]
+        measured[:, index] = of_lesions | (not metric.of_lesions)
+        applies = annotated & measured[:, index]
+        both_empty = [record["both_empty"].get(metric.name, empty.both) for record in references]
+        np.copyto(values, np.array(both_empty)[:, None], where=rightly_empty)
+        values[:, ~applies] = np.nan
+        # Only its values tell whether a user's metric applies to an empty reference.
+        needs_reference = np.isnan(values[:, ~real]).all() if metric.code else np.isnan(empty.reference)
+        contested = (~real & (marked | failed)).any(axis=0) & (not needs_reference)
+        layer = np.where(
+            rightly_empty & ~np.isfinite(values), np.where(contested, metric.best_bound, np.nan), values
+        )
+        if np.isnan(empty.prediction):  # or marking nothing would be a way to escape the metric
+            layer[wrongly_empty] = metric.empty.prediction
+        fair[..., index] = np.where(applies, layer, np.nan)
+        # Where every team failed, the emptiness of the reference tells whether a score was due.
+        due = (
+            np.where(real, ~np.isnan(metric.empty.prediction), not needs_reference)
+            & applies
+            & failed.all(axis=0)
+        )
+        expected[..., index] = due | ~np.isnan(fair[..., index]).all(axis=0)
+    changed = (fair != cube.values) & ~(np.isnan(fair) & np.isnan(cube.values))
+    fair_cube = replace(cube, values=fair, expected=expected, measured=measured)
+    return fair_cube, long_table(fair_cube, changed).with_columns(
+        convention_value=pl.Series(cube.values[changed]).fill_nan(None)
+    )

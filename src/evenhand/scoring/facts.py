@@ -1,0 +1,32 @@
+"""What a stored result keeps of a run of `score`, beside its tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from evenhand.core.part import Part
+from evenhand.metrics.definitions import Definition
+
+
+@dataclass(frozen=True)
+class ScoringSettings:
+    task: str
+    metrics: Sequence[str]
+    threshold: float | None = None  # for tables
+    # For masks.
+    convention: str | None = None
+    tolerance: float = 0
+    tolerances: Mapping[str, float] = field(default_factory=dict)
+    regions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    lesions: Sequence[str] = ()
+    min_lesion_volume: float = 0
+
+
+@dataclass(frozen=True)
+class ScoringFacts:
+    teams: Sequence[str]
+    cases: int
+    regions: Sequence[str]
+    user_metrics: Sequence[Definition] = ()
+
+
+ScoringPart = Part[ScoringSettings, ScoringFacts]

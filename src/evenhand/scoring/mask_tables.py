@@ -1,0 +1,114 @@
+"""What only masks have: regions, empty masks, lesions, and the evidence of pooled metrics."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from evenhand.core.errors import InputError
+from evenhand.core.options import option
+from evenhand.core.problems import Problem
+from evenhand.core.words import counted, listed, quoted
+from evenhand.inputs.evidence import EVIDENCE_COLUMNS, evidence_tasks
+from evenhand.metrics.mask_metric import MaskMetric
+from evenhand.metrics.pooled import PooledMetric
+from evenhand.scoring.empty_masks import is_annotated, with_empty_masks
+from evenhand.scoring.facts import ScoringPart
+from evenhand.scoring.gathering import gathered
+from evenhand.scoring.jobs import EVERY_LABEL, Recipe, ScoredCase, failed
+from evenhand.scoring.lesion_tables import case_tables, froc_tables
+from evenhand.scoring.recipe import check_regions
+from evenhand.scoring.summary import long_table, mean_rows, pooled_rows
+
+
+def mask_part(
+    part: ScoringPart, recipe: Recipe, results: Mapping[str, ScoredCase], notes: list[str]
+) -> ScoringPart:
+    teams, regions = part.facts.teams, _regions(recipe, results, notes)
+    _fail_unknown_labels(recipe, results)
+    metrics = [metric for metric in recipe.metrics if isinstance(metric, MaskMetric)]
+    by_case = [metric for metric in metrics if not metric.curve_with]
+    cube, adjusted = with_empty_masks(recipe, gathered(teams, regions, by_case, results), by_case, results)
+    exports = {"scores": long_table(cube), **case_tables(recipe, regions, results)}
+    if adjusted.height:
+        exports["adjusted"] = adjusted
+        notes.append(
+            f"For {counted(adjusted.height, 'score')} with an empty mask, the convention's own value would "
+            "mislead a ranking and was replaced. adjusted.csv has both values."
+        )
+    tables, plotted = froc_tables(recipe, regions, teams, results, notes) if by_case != metrics else ({}, {})
+    means = [mean_rows(cube)]
+    if pooled := [metric for metric in recipe.metrics if isinstance(metric, PooledMetric)]:
+        exports["pooled"] = _evidence_table(teams, regions, pooled, results)
+        means += [
+            pooled_rows(task, pooled, task.name) for task in evidence_tasks(exports["pooled"], "pooled.csv")
+        ]
+        notes.append(
+            f"{quoted(metric.name for metric in pooled)}: a pooled metric has no value for one case, so it is in "
+            "pooled.csv and not in scores.csv. In it, a missing prediction counts as an empty mask."
+        )
+    names = ("tolerance", "tolerances", "regions", "lesions", "min_lesion_volume")
+    settings = replace(
+        part.settings, convention=recipe.convention.name, **{name: getattr(recipe, name) for name in names}
+    )
+    return replace(
+        part,
+        settings=settings,
+        facts=replace(part.facts, regions=regions),
+        tables={"means": pl.concat(means), **tables},
+        plotted=plotted,
+        exports=exports,
+    )
+
+
+def _evidence_table(
+    teams: Sequence[str],
+    regions: Sequence[str],
+    metrics: Sequence[PooledMetric],
+    cases: Mapping[str, ScoredCase],
+) -> pl.DataFrame:
+    rows = []
+    for team in teams:
+        for case, scored in cases.items():
+            record, if_empty = scored.teams[team], scored.reference["evidence"]
+            for region in (region for region in regions if is_annotated(scored.reference, region)):
+                missing = bool(record.get("problems", {}).keys() & {"", region})
+                evidence = record.get("evidence", {}).get(region) or if_empty.get(region) or if_empty[""]
+                rows += [
+                    (team, case, region, metric.name, item, value, missing)
+                    for metric in metrics
+                    for item, value in enumerate(evidence[metric.name], 1)
+                ]
+    return pl.DataFrame(rows, EVIDENCE_COLUMNS, orient="row")
+
+
+def _regions(recipe: Recipe, results: Mapping[str, ScoredCase], notes: list[str]) -> list[str]:
+    present = {name for one in results.values() for name in one.reference["volumes"]}
+    if lacking := [name for name in recipe.regions if name not in present]:
+        raise InputError(
+            f"No reference has the region {quoted(lacking)}. Give label numbers for label maps "
+            f"({option('regions', {'liver': [1, 2]})}), and the files' names for folders of structures."
+        )
+    if not present:
+        raise InputError(
+            f"Every reference is empty. Check the folder, or name the labels with {option('regions')}."
+        )
+    filled = {name for one in results.values() for name, volume in one.reference["volumes"].items() if volume}
+    if empty := [name for name in recipe.regions if name not in filled]:
+        notes.append(f"The region {quoted(empty)} is empty in every reference. Check its labels.")
+    regions = list(recipe.regions) or sorted(
+        present, key=lambda name: (len(name) if name.isdecimal() else 99, name)
+    )
+    check_regions(recipe, regions)
+    return regions
+
+
+def _fail_unknown_labels(recipe: Recipe, results: Mapping[str, ScoredCase]) -> None:
+    """A label is known if any reference holds it or a region names it, so this is decided last."""
+    known = {str(label) for one in results.values() for label in one.reference.get("labels", ())}
+    known |= {member for members in recipe.regions.values() for member in members}
+    for one in results.values() if EVERY_LABEL not in known else ():
+        for team, record in one.teams.items():
+            if unknown := [str(label) for label in record.get("labels", ()) if str(label) not in known]:
+                detail = f"No reference holds the label {listed(unknown, most=4, last='or')}, and no --region names it."
+                one.teams[team] = failed(Problem("unknown labels", detail))

@@ -1,0 +1,86 @@
+"""The forms in which Python can give references and predictions: folders, files, arrays, and mappings of them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evenhand.core.errors import InputError
+from evenhand.core.options import option
+from evenhand.metrics.mask_pair import grid_of
+from evenhand.metrics.per_case import as_array
+from evenhand.scoring.read.submissions import (
+    WHOLE,
+    CaseFiles,
+    Files,
+    Source,
+    Submissions,
+    case_stem,
+    find_submissions,
+)
+
+ImageLike: TypeAlias = str | os.PathLike[str] | ArrayLike
+_ONLY_CASE, _ONLY_TEAM = "case", "prediction"
+
+
+def given_submissions(
+    references: Any, predictions: Any, suffixes: tuple[str, ...], spacing: Sequence[float] | None
+) -> Submissions:
+    def source(value: Any, what: str) -> Source:
+        if _is_path(value):
+            return Path(value)
+        array = as_array(value, what)
+        if array.ndim < 2:
+            raise InputError(
+                f"The {what} has one axis. Give an image, or predictions for many cases as a data frame."
+            )
+        return np.ascontiguousarray(array.reshape(grid_of(array.shape, spacing)[0]))
+
+    def files(value: Any, what: str) -> Files:
+        structures = value if isinstance(value, Mapping) else {WHOLE: value}
+        return {str(name): source(image, what) for name, image in structures.items()}
+
+    def cases(value: Any, what: str) -> CaseFiles:
+        if isinstance(value, Mapping):
+            return {str(case): files(images, f'{what} for "{case}"') for case, images in value.items()}
+        if _is_path(value) and not (only_case and Path(value).is_file()):
+            return Path(value)
+        if only_case is None:
+            raise InputError(
+                f"With several cases, give the {what} as a folder, or as a mapping from case to array."
+            )
+        return {only_case: files(value, what)}
+
+    only_case = None
+    if not isinstance(references, Mapping) and not (_is_path(references) and not Path(references).is_file()):
+        only_case = (_is_path(references) and case_stem(Path(references).name, suffixes)) or _ONLY_CASE
+    teams: Path | dict[str, CaseFiles]
+    if _is_path(predictions) and not (only_case and Path(predictions).is_file()):
+        teams = Path(predictions)
+    else:
+        by_team = isinstance(predictions, Mapping) and (
+            only_case or not all(map(_is_image, predictions.values()))
+        )
+        given = predictions if by_team else {_ONLY_TEAM: predictions}
+        teams = {
+            str(team): cases(value, f'prediction of "{team}"' if by_team else "prediction")
+            for team, value in given.items()
+        }
+    submissions = find_submissions(cases(references, "reference"), teams, suffixes)
+    if len({isinstance(source, Path) for source in submissions.sources}) > 1:
+        raise InputError(
+            f"{option('references')} and {option('predictions')} mix files and arrays. Libraries load a file's axes "
+            "in different orders, so give all as files or all as arrays."
+        )
+    return submissions
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def _is_image(value: Any) -> bool:
+    return Path(value).is_file() if _is_path(value) else not isinstance(value, Mapping)

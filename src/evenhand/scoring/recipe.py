@@ -1,0 +1,120 @@
+"""The user's settings, checked and turned into a `Recipe`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from evenhand.core.errors import InputError, check_choice, suggest
+from evenhand.core.metric import Metric
+from evenhand.core.options import option
+from evenhand.core.words import name_key, quoted
+from evenhand.geometry.conventions import CONVENTIONS, Convention
+from evenhand.metrics.choosing import Request, requested
+from evenhand.metrics.mask_metric import MaskMetric
+from evenhand.metrics.mask_pair import DEFAULT_TOLERANCE, MIN_LESION_VOLUME
+from evenhand.metrics.registry import computed_from
+from evenhand.scoring.jobs import EVERY_LABEL, Recipe, TaskKind
+from evenhand.scoring.read.submissions import WHOLE, Submissions
+
+_LESION_NAME = re.compile(r"(?i)tumou?r|lesion|metasta|nodule|cancer|polyp|^(gtv|wt|tc|et)$")
+
+
+def make_recipe(
+    task: TaskKind,
+    submissions: Submissions,
+    *,
+    metrics: Sequence[Request],
+    convention: str = "surface-distance",
+    tolerance: float | Mapping[str, float] | None = None,
+    regions: Mapping[str, Any] | None = None,
+    lesions: Sequence[int | str] = (),
+    min_lesion_volume: float = MIN_LESION_VOLUME,
+    spacing: Sequence[float] | None = None,
+) -> Recipe:
+    check_choice("convention", convention, CONVENTIONS)
+    named = _regions(regions or {})
+    structures = sorted({name for files in submissions.references.values() for name in files} - {WHOLE})
+    if task.confidence_map:
+        named = named or {"lesion": (EVERY_LABEL,)}
+        if len(named) > 1:
+            raise InputError(
+                f"A detection map holds one kind of lesion. Give {option('regions')} at most one."
+            )
+    known = list(named or structures)
+    tolerances = {str(k): v for k, v in tolerance.items()} if isinstance(tolerance, Mapping) else {}
+    if not isinstance(tolerance, Mapping) and tolerance is not None:
+        tolerances[EVERY_LABEL] = tolerance
+    tolerances = {name: checked_number("tolerance", value) for name, value in tolerances.items()}
+    default = tolerances.pop(EVERY_LABEL, DEFAULT_TOLERANCE)
+    if spacing is not None and (
+        len(spacing) not in (2, 3) or not all(checked_number("spacing", s) for s in spacing)
+    ):
+        raise InputError(
+            f"{option('spacing')} takes 2 or 3 numbers above 0: the mm between columns, rows and slices."
+        )
+    recipe = Recipe(
+        task,
+        _metrics(task, metrics, CONVENTIONS[convention], submissions),
+        CONVENTIONS[convention],
+        default,
+        tolerances,
+        named,
+        tuple(dict.fromkeys(map(str, [lesions] if isinstance(lesions, str | int) else lesions or ()))),
+        checked_number("min_lesion_volume", min_lesion_volume),
+        None if spacing is None else tuple(map(float, spacing))[:: 1 if submissions.in_memory else -1],
+    )
+    if known:
+        check_regions(recipe, known)
+    guessed = tuple(name for name in known if task.confidence_map or _LESION_NAME.search(name))
+    return replace(recipe, lesions=recipe.lesions or guessed)
+
+
+def check_regions(recipe: Recipe, known: Sequence[str]) -> None:
+    for parameter, names in (("lesions", recipe.lesions), ("tolerance", recipe.tolerances)):
+        for name in names:
+            if name not in known:
+                raise InputError(f'{option(parameter)}: there is no region "{name}". {suggest(name, known)}')
+
+
+def checked_number(parameter: str, value: Any) -> float:
+    if isinstance(value, bool | str) or not hasattr(value, "__float__") or not 0 <= value < 1e9:
+        raise InputError(f"{option(parameter)} is {value!r}. Give a finite number that is not negative.")
+    return float(value)
+
+
+def _metrics(
+    task: TaskKind, requests: Sequence[Request], convention: Convention, submissions: Submissions
+) -> tuple[Metric, ...]:
+    """The built-in ones in their usual order, then the user's."""
+    metrics = [
+        request.computed(task.takes)
+        for request in requests or map(Request, task.defaults(convention, submissions))
+    ]
+    if len(metrics) == 1 and isinstance(metrics[0], MaskMetric):
+        metrics += [Request(name).computed(task.takes) for name in metrics[0].curve_with]
+    users = [metric for metric in metrics if metric.code]
+    built_in = [metric for metric in computed_from(task.takes) if metric in metrics]
+    requested([*built_in, *users])  # refuses two of one name
+    return (*built_in, *users)
+
+
+def _regions(regions: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
+    if not isinstance(regions, Mapping):
+        raise InputError('Give the regions by name, as in {"liver": [1, 2], "tumour": [2]}.')
+    named = {}
+    for name, members in regions.items():
+        texts = [
+            str(one).strip() for one in (members if isinstance(members, list | tuple | set) else [members])
+        ]
+        texts = [
+            str(int(float(text))) if re.fullmatch(r"-?\d{1,10}(\.0*)?", text) else text for text in texts
+        ]
+        if not (name_key(str(name)) and texts and all(texts)) or "0" in texts:
+            raise InputError(
+                f'The region "{name}" needs a name, and labels or structures. 0 is the background.'
+            )
+        named[str(name).strip()] = tuple(sorted(set(texts)))
+    if len({name.casefold() for name in named}) < len(regions):
+        raise InputError(f"Two of the regions {quoted(map(str, regions))} have the same name. Rename one.")
+    return named
