@@ -1,4 +1,3 @@
-import inspect
 import json
 from pathlib import Path
 
@@ -8,8 +7,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import evenhand
-from evenhand.study.steps import PATH_ARGUMENTS
-from evenhand.study.template import study_template
+from evenhand.results.parameters import parameters
+from evenhand.study.init.template import study_template
 
 
 @pytest.fixture
@@ -84,15 +83,28 @@ def test_the_template_runs_as_written(study):
     assert {"leaderboard", "groups", "findings"} <= evenhand.run(study(text)).tables.keys()
 
 
-@pytest.mark.parametrize("name", ["score", "extract", "rank", "subgroups", "audit", "survey"])
-def test_every_argument_that_takes_a_path_starts_from_the_study(name):
-    parameters = inspect.signature(getattr(evenhand, name)).parameters
-    paths = {
-        key
-        for key, one in parameters.items()
-        if any(word in str(one.annotation) for word in ("Path", "Like"))
+def test_every_argument_that_takes_a_path_starts_from_the_study():
+    verbs = [
+        evenhand.score,
+        evenhand.extract,
+        evenhand.rank,
+        evenhand.subgroups,
+        evenhand.audit,
+        evenhand.survey,
+    ]
+    paths = {option.name for verb in verbs for option in parameters(verb) if option.takes_paths}
+    assert paths >= {
+        "scores",
+        "cases",
+        "truth",
+        "references",
+        "predictions",
+        "reports",
+        "attributes",
+        "review",
     }
-    assert paths <= PATH_ARGUMENTS
+    assert paths >= {"labels", "cards", "policy", "population", "merge_with", "decisions", "cache"}
+    assert not paths & {"metrics", "by", "regions", "endpoint"}
 
 
 def test_hidden_cells_are_not_shown_by_the_audit(study):

@@ -17,7 +17,7 @@ def serve(port: int, on_ready: Callable[[str], None]) -> None:
     from evenhand.app.pages import MAX_UPLOAD_BYTES, create_app
 
     if not 0 <= port < 2**16:
-        raise InputError(f"--port {port}: give a number from 0 to 65535.")
+        raise InputError(f"The port is {port}. Give a number from 0 to 65535.")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory(prefix="evenhand-", ignore_cleanup_errors=True) as root:
         try:
@@ -27,7 +27,7 @@ def serve(port: int, on_ready: Callable[[str], None]) -> None:
             )
         except OSError as error:
             raise InputError(
-                f"Cannot listen on port {port}: {error.strerror}. Choose another --port."
+                f"Cannot listen on port {port}: {error.strerror}. Choose another port."
             ) from None
         on_ready(f"http://{HOST}:{server.effective_port}/")
         server.run()

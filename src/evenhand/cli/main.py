@@ -11,34 +11,24 @@ from evenhand.core.errors import InputError
 from evenhand.terminal.display import progress_bars
 from evenhand.version import __version__
 
+# Each command's module is loaded only when it runs, so that this list is quick to print.
 COMMANDS = {
-    "demo": "Make a synthetic challenge and its report.",
-    "run": "Run every part of a study file, into one report.",
-    "rank": "Who really won? Rank teams case by case and test every gap.",
-    "subgroups": "For whom does it fail? Results by size, site, demographics and protocol.",
-    "audit": "Is the benchmark fair? Check a card's licence, access, documentation and data.",
-    "score": "Score predictions against references.",
-    "metrics": "List the metrics, and which way each is better.",
-    "extract": "Read case attributes from reports and image headers.",
-    "plan": "How many cases does it take to tell two teams apart?",
-    "survey": "Review a whole field from many cards.",
-    "init": "Write a card and a study file to fill in.",
-    "explain": "Explain a rule of the audit.",
-    "report": "Draw a stored result again, and export its figures and tables.",
-    "verify": "Run a stored result again and say whether it still holds.",
-    "container": "Write an evaluation program for grand-challenge or Codabench.",
-    "app": "Open a local page that needs no code.",
-}
-_HOMES = {
-    "rank": "ranking.command",
-    "subgroups": "subgrouping.command",
-    "audit": "auditing.command",
-    "explain": "auditing.command",
-    "score": "scoring.command",
-    "metrics": "scoring.command",
-    "extract": "extraction.command",
-    "survey": "surveying.command",
-    "container": "study.container.command",
+    "demo": ("study", "Make a synthetic challenge and its report."),
+    "run": ("study", "Run every part of a study file, into one report."),
+    "rank": ("ranking", "Who really won? Rank teams case by case and test every gap."),
+    "subgroups": ("subgrouping", "For whom does it fail? Results by size, site, demographics and protocol."),
+    "audit": ("auditing", "Is the benchmark fair? Check a card's licence, access, documentation and data."),
+    "score": ("scoring", "Score predictions against references."),
+    "metrics": ("scoring", "List the metrics, and which way each is better."),
+    "extract": ("extraction", "Read case attributes from reports and image headers."),
+    "plan": ("ranking", "How many cases does it take to tell two teams apart?"),
+    "survey": ("surveying", "Review a whole field from many cards."),
+    "init": ("study.init", "Write a card and a study file to fill in."),
+    "explain": ("auditing", "Explain a rule of the audit."),
+    "report": ("study", "Draw a stored result again, and export its figures and tables."),
+    "verify": ("study", "Run a stored result again and say whether it still holds."),
+    "container": ("study.container", "Write an evaluation program for grand-challenge or Codabench."),
+    "app": ("app", "Open a local page that needs no code."),
 }
 
 
@@ -49,9 +39,8 @@ def build_app() -> App:
         version=__version__,
         default_parameter=Parameter(negative=()),
     )
-    for order, (name, summary) in enumerate(COMMANDS.items()):
-        home = _HOMES.get(name, f"cli.{name}")
-        app.command(f"evenhand.{home}:{name}", name=name, help=summary, sort_key=order)
+    for order, (name, (package, summary)) in enumerate(COMMANDS.items()):
+        app.command(f"evenhand.{package}.command:{name}", name=name, help=summary, sort_key=order)
     app.register_install_completion_command()
     return app
 

@@ -74,7 +74,7 @@ def is_export(name: str) -> bool:
 def read_stored(folder: Path) -> Stored:
     path = folder / "result.json" if folder.is_dir() else folder
     if not path.exists():
-        raise InputError(f"{path} does not exist. Name the folder that --out wrote.")
+        raise InputError(f"{path} does not exist. Name the folder that a result was saved in.")
     document = parse_json(read_text(path, limit=MAX_JSON_BYTES), str(path))
     try:
         if document["format_version"] > FORMAT_VERSION:
@@ -125,7 +125,9 @@ def plain(value: Any) -> Any:
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {
+            str(plain(key) if hasattr(key, "_recorded") else key): plain(item) for key, item in value.items()
+        }
     if isinstance(value, list | tuple | range):
         return [plain(item) for item in value]
     if isinstance(value, set | frozenset):

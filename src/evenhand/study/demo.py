@@ -10,14 +10,27 @@ from evenhand.files.disk import visible_files
 from evenhand.files.folder import write_files
 from evenhand.study.result import Report
 from evenhand.study.run import run
-from evenhand.study.synthetic.challenge import challenge_files
-from evenhand.study.synthetic.field import write_field
 
 _SURVEYED_TASKS = 30
 
 
 def demo(folder: str | os.PathLike[str] = "evenhand-out/inputs") -> Report:
-    """Write a synthetic challenge into `folder`, and run its study."""
+    """Make a synthetic challenge and run its study. The inputs are kept, as examples to copy.
+
+    Args:
+        folder: Where the inputs are written.
+
+    Returns:
+        A `Report` of every part, from the scores of masks to a survey.
+
+    Examples:
+        >>> evenhand.demo("inputs").save("demo").name  # doctest: +SKIP
+        'report.html'
+    """
+    # Only the demo needs these, and they take half a second to load.
+    from evenhand.study.synthetic.challenge import challenge_files
+    from evenhand.study.synthetic.field import write_field
+
     inputs = challenge_files()
     inputs |= {
         name: (files("evenhand.study.synthetic") / name).read_bytes() for name in ("study.yaml", "card.yaml")

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.part import Part, Provenance
 from evenhand.core.words import quoted
 from evenhand.files.disk import visible_files
@@ -17,6 +18,7 @@ from evenhand.pages.blocks import Chart, Table, named_blocks
 from evenhand.pages.choices import Choices
 from evenhand.pages.figures import figure_files
 from evenhand.pages.paper import methods_files, table_files
+from evenhand.results.result import Result
 from evenhand.results.result_json import (
     WITHHELD,
     WITHHELD_INPUTS,
@@ -36,7 +38,7 @@ _WIDTHS_MM = (40, 400)
 
 
 def report(
-    folder: str | os.PathLike[str],
+    folder: str | os.PathLike[str] | Result,
     *,
     figures: bool = False,
     tables: bool = False,
@@ -48,19 +50,46 @@ def report(
     feedback: bool = False,
     title: str | None = None,
 ) -> Report:
-    """Read a stored result. Its `save` then also writes the figures, tables and methods asked for.
+    """Draw a stored result again, and export its figures and tables.
 
-    Figures and tables show what the report opens with, except for the values in `choose`, such as
-    `{"team": "Birch"}`, and every value of the choices in `each`. `widths` are in millimetres.
+    Args:
+        folder: The folder that holds result.json. In Python, a result itself will do.
+        figures: Write every chart as SVG, PDF and PNG.
+        tables: Write every table as LaTeX, Markdown and xlsx.
+        methods: Write the methods, with their references, as Markdown and LaTeX.
+        choose: What the figures and tables show, such as the team Birch. By default, what the report opens with.
+        each: Export one figure or table for each value of this choice, such as team.
+        widths: A figure's width in millimetres. By default 89 and 183.
+        pseudonyms: Make a copy that names no team. The key is written into the folder at once, as pseudonyms.csv.
+        feedback: Write a private page for each team at once, into the folder.
+        title: The report's title.
 
-    `pseudonyms` and `feedback` write what is private at once, into `folder`: the key, and each team's page.
+    Returns:
+        A `Report`, whose `save` also writes the figures, tables and methods that were asked for.
+
+    Examples:
+        >>> scores = evenhand.score([[1, 1, 0]], {"A": [[1, 1, 0]], "B": [[1, 0, 0]]})
+        >>> page = evenhand.report(evenhand.rank(scores), methods=True).save("paper")
+        >>> page.with_name("methods.tex").exists()
+        True
     """
     if not widths or not all(_WIDTHS_MM[0] <= width <= _WIDTHS_MM[1] for width in widths):
         raise InputError("Give a figure's width in millimetres, from {} to {}.".format(*_WIDTHS_MM))
     if (choose or each) and not (figures or tables):
-        raise InputError("--choose and --each pick what is exported. Add --figures or --tables.")
+        raise InputError(
+            f"{option('choose')} and {option('each')} pick what is exported. "
+            f"Add {option('figures', True)} or {option('tables', True)}."
+        )
+    if isinstance(folder, Result) and (pseudonyms or feedback):
+        raise InputError(
+            "The key to the pseudonyms is kept beside the result. Save it, and name that folder."
+        )
     chosen = {name: _listed(values) for name, values in (choose or {}).items()}
-    stored = read_stored(Path(folder))
+    stored = (
+        Stored(Path(), folder._parts, folder._provenance, folder._title, {})
+        if isinstance(folder, Result)
+        else read_stored(Path(folder))
+    )
     with _drawing(stored):
         result = original = _Redrawn(stored.parts, stored.provenance, title or stored.title)
         original._html()
@@ -107,7 +136,7 @@ class _Redrawn(Report):
         folder = Path(out)
         if self._private and self._private.resolve().is_relative_to(folder.resolve()):
             raise InputError(
-                f"{folder} holds the real names and the key to the pseudonyms. Choose another --out."
+                f"{folder} holds the real names and the key to the pseudonyms. Choose another {option('out')}."
             )
         files = self._files() | self._exports
         if (earlier := self._same_in(folder)) is None:

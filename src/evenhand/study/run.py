@@ -6,14 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 import evenhand
 from evenhand.core.errors import InputError
 from evenhand.core.part import Provenance
-from evenhand.files.tabular import DerivedFrame
 from evenhand.inputs.scores import reading_once
+from evenhand.metrics.loading import named_by
 from evenhand.results.recording import verb
 from evenhand.results.result import DEFAULT_TITLE, Result
-from evenhand.study.read.study_file import SHARED_FIELDS, Study, read_study
+from evenhand.study.read.study_file import Study, read_study
 from evenhand.study.result import Report
 from evenhand.study.steps import located, step_arguments
 
@@ -23,30 +25,46 @@ _REPORT_ORDER = ("rank", "subgroups", "audit", "score", "extract", "survey")
 
 @verb
 def run(
-    study: str | os.PathLike[str], *, cache: str | os.PathLike[str] | None = None, allow_remote: bool = False
+    study: str | os.PathLike[str],
+    *,
+    cache: str | os.PathLike[str] | None = None,
+    allow_remote: bool = False,
+    allow_code: bool = False,
 ) -> Report:
-    """Run each part for which a study file has input.
+    """Run every part of a study file, into one report.
 
     Scores that `score` makes, and attributes that `score` and `extract` find, feed the later parts.
-    `cache` is a folder in which those two keep their work, so that a second run resumes.
-    `allow_remote` lets `extract` send reports to an endpoint on another machine.
+
+    Args:
+        study: A YAML file that names the inputs. `evenhand init` writes one.
+        cache: A folder in which scoring and extraction keep their work, so that a second run resumes.
+        allow_remote: Let the study send reports to a language model on another machine.
+        allow_code: Run the Python files that the study names as metrics.
+
+    Returns:
+        A `Report`, with the tables of all parts.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("dice.csv").write_text("case,A,B\\n1,0.9,0.7\\n2,0.8,0.6\\n")
+        >>> _ = Path("study.yaml").write_text("scores: dice.csv\\nrank: {scheme: mean}\\n")
+        >>> evenhand.run("study.yaml").leaderboard["team"].to_list()
+        ['A', 'B']
     """
     path = Path(study)
-    plan = read_study(path)
-    sections = _sections(plan, path)
+    contents, shared = read_study(path)
+    sections = _sections(contents, path)
     # The steps add their tables to these lists, after every section has been checked.
-    scores, own_cases = located(plan.scores, path), located(plan.cases, path)
-    cases = list(own_cases)
-    shared = plan.model_dump(include=SHARED_FIELDS, exclude_none=True) | {"scores": scores, "rng": plan.seed}
-    if plan.truth:
-        shared["truth"] = located(plan.truth, path)
+    scores, named_cases = located(contents.scores, path), located(contents.cases, path)
+    cases = list(named_cases)
+    shared |= {"scores": scores, "rng": contents.seed}
     supplied: dict[str, dict[str, Any]] = {
         "score": {"cache": cache} if cache else {},
         "extract": {"allow_remote": allow_remote} | ({"cache": cache} if cache else {}),
-        "rank": shared | ({"cases": cases} if plan.cases or "extract" in sections else {}),
+        "rank": shared | ({"cases": cases} if contents.cases or "extract" in sections else {}),
         "subgroups": shared | {"cases": cases},
-        "audit": ({"cards": located(plan.card, path)} if plan.card else {})
-        | ({"cases": own_cases} if own_cases else {}),
+        "audit": ({"cards": located(contents.card, path)} if contents.card else {})
+        | ({"cases": named_cases} if named_cases else {}),
         "survey": {},
     }
     calls = {
@@ -65,31 +83,33 @@ def run(
             "To publish, run a study that names their scores.csv and cases.csv as inputs."
         )
 
-    results = {}
-    with reading_once():
+    results: dict[str, Result] = {}
+    with reading_once(), named_by(path, path.parent, allow_code=allow_code):
         for name, arguments in calls.items():
             if name == "subgroups" and not arguments["cases"]:
-                if plan.subgroups is None:
+                if contents.subgroups is None:
                     continue
                 raise InputError(f'{path}: "subgroups" needs attributes. Name their table under "cases".')
-            results[name] = _verb(name)(**arguments)
-            if name in ("score", "extract"):
-                made = results[name].tables
-                if "scores" in made:
-                    scores.append(DerivedFrame(made["scores"], "scores.csv"))
-                if "cases" in made and made["cases"].width > 1:
-                    cases.append(DerivedFrame(made["cases"], f"cases.csv (from {name})"))
+            if arguments.get("scores") == [results.get("score")] and "pooled" in results["score"].tables:
+                arguments["scores"] = results[
+                    "score"
+                ]  # alone, a result of `score` can stand for its pooled metrics
+            result = results[name] = _verb(name)(**arguments)
+            if name == "score":
+                scores.append(result)
+            if name in ("score", "extract") and result.tables.get("cases", pl.DataFrame()).width > 1:
+                cases.append(result)
     parts = [part for name in _REPORT_ORDER if name in results for part in results[name]._parts]
     parts[0] = replace(parts[0], notes=(*notes, *parts[0].notes))
-    return Report(parts, Provenance(seed=plan.seed), plan.title or DEFAULT_TITLE)
+    return Report(parts, Provenance(seed=contents.seed), contents.title or DEFAULT_TITLE)
 
 
-def _sections(plan: Study, path: Path) -> dict[str, dict[str, Any]]:
-    has_scores = bool(plan.scores or plan.score)
-    implied = {"rank": has_scores, "subgroups": has_scores, "audit": bool(plan.card)}
+def _sections(contents: Study, path: Path) -> dict[str, dict[str, Any]]:
+    has_scores = bool(contents.scores or contents.score)
+    implied = {"rank": has_scores, "subgroups": has_scores, "audit": bool(contents.card)}
     sections = {}
     for name in _STEPS:
-        section = getattr(plan, name)
+        section = getattr(contents, name)
         if isinstance(section, dict) or (section is None and implied.get(name)):
             sections[name] = section or {}
         if (
@@ -99,7 +119,9 @@ def _sections(plan: Study, path: Path) -> dict[str, dict[str, Any]]:
         ):
             raise InputError(f'{path}: "{name}" needs scores. Name their file or folder under "scores".')
     if not sections or (
-        sections.keys() == {"subgroups"} and plan.subgroups is None and not (plan.cases or plan.extract)
+        sections.keys() == {"subgroups"}
+        and contents.subgroups is None
+        and not (contents.cases or contents.extract)
     ):
         raise InputError(
             f'{path} names nothing to analyse. Add "scores", "card", "score", "extract" or "survey".'

@@ -1,40 +1,54 @@
-"""A section of a study file to the arguments of its verb, checked against the verb's own signature."""
+"""A study file's values as the arguments of a verb, checked against the verb's own signature."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_origin
 
-from pydantic import BeforeValidator, ConfigDict, PydanticUserError, TypeAdapter, create_model
+from pydantic import BaseModel, BeforeValidator, ConfigDict, create_model
 
 from evenhand.files.documents import validated
-from evenhand.study.read.study_file import as_list, without_blanks
+from evenhand.metrics.choosing import MetricsLike
+from evenhand.results.parameters import REQUIRED, Parameter, parameters
 
-PATH_ARGUMENTS = frozenset(
-    {"scores", "cases", "truth", "references", "predictions", "reports", "attributes", "review"}
-    | {"labels", "cards", "policy", "population", "merge_with", "decisions", "cache"}
-)
 # A study has one seed. It may be someone else's file, so it cannot allow reports to leave the machine.
 _NOT_FROM_A_STUDY = ("rng", "allow_remote")
+
+
+class StudyFields(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, protected_namespaces=()
+    )
 
 
 def step_arguments(
     verb: Callable[..., Any], section: Mapping[str, Any], supplied: Mapping[str, Any], study: Path
 ) -> dict[str, Any]:
     """The section's values, over those of `supplied` that the verb takes."""
-    parameters = _parameters(verb)
-    fields: dict[str, Any] = {
-        name: (_checkable(name, annotation), ... if required and name not in supplied else None)
-        for name, (annotation, required) in parameters.items()
-        if name not in _NOT_FROM_A_STUDY
+    taken = {parameter.name: parameter for parameter in parameters(verb)}
+    model = create_model(verb.__name__, __base__=StudyFields, **model_fields(taken.values(), supplied))
+    checked = validated(model, without_blanks(section), f"{study}, {verb.__name__}")
+    given = given_values(checked, taken.values(), study)
+    return {name: value for name, value in supplied.items() if name in taken} | given
+
+
+def model_fields(options: Iterable[Parameter], supplied: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        option.name: (
+            _as_yaml(option),
+            ... if option.default is REQUIRED and option.name not in supplied else None,
+        )
+        for option in options
+        if option.name not in _NOT_FROM_A_STUDY
     }
-    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, protected_namespaces=())
-    model = create_model(verb.__name__, __config__=config, **fields)
-    checked = validated(model, without_blanks(dict(section)), f"{study}, {verb.__name__}")
-    own = {name: getattr(checked, name) for name in checked.model_fields_set}
-    own |= {name: located(own[name], study) for name in PATH_ARGUMENTS & own.keys()}
-    return {name: value for name, value in supplied.items() if name in parameters} | own
+
+
+def given_values(checked: BaseModel, options: Iterable[Parameter], study: Path) -> dict[str, Any]:
+    given = [
+        (option, getattr(checked, option.name))
+        for option in options
+        if option.name in checked.model_fields_set
+    ]
+    return {option.name: located(value, study) if option.takes_paths else value for option, value in given}
 
 
 def located(value: Any, study: Path) -> Any:
@@ -46,28 +60,28 @@ def located(value: Any, study: Path) -> Any:
     return study.parent / Path(value.replace("\\", "/")).expanduser() if isinstance(value, str) else value
 
 
-def _parameters(verb: Callable[..., Any]) -> dict[str, tuple[Any, bool]]:
-    found: dict[str, tuple[Any, bool]] = {}
-    for name, parameter in inspect.signature(verb).parameters.items():
-        if parameter.kind is parameter.VAR_KEYWORD:
-            (options,) = get_args(parameter.annotation)
-            found |= {key: (hint, False) for key, hint in get_type_hints(options).items()}
-        else:
-            found[name] = (parameter.annotation, parameter.default is parameter.empty)
-    return found
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
 
 
-def _checkable(name: str, annotation: Any) -> Any:
-    if name in PATH_ARGUMENTS:
+def without_blanks(fields: Mapping[Any, Any]) -> dict[str, Any]:
+    """Read field names in any letter case or as flags are spelt, and an empty field as one left out."""
+    return {
+        str(name).strip().lower().replace("-", "_"): value
+        for name, value in fields.items()
+        if value is not None
+    }
+
+
+def _as_yaml(option: Parameter) -> Any:
+    """The type without what only Python can give, and with one item standing for a list of one."""
+    if option.takes_paths:
         return Annotated[Any, BeforeValidator(_path_or_mapping)]
-    try:
-        TypeAdapter(annotation).json_schema()
-    except PydanticUserError:  # a type that only Python can give
-        return None
-    kinds = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
-    if {get_origin(kind) for kind in kinds if kind is not type(None)} == {Sequence}:
-        return Annotated[annotation, BeforeValidator(as_list)]
-    return annotation
+    if option.annotation == MetricsLike:
+        return dict[str, str] | list[str] | str
+    if {get_origin(member) for member in option.types} == {Sequence}:
+        return Annotated[option.annotation, BeforeValidator(as_list)]
+    return option.annotation
 
 
 def _path_or_mapping(value: Any) -> Any:

@@ -13,11 +13,13 @@ import polars as pl
 
 import evenhand
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.part import Part, Provenance
 from evenhand.core.words import quoted
 from evenhand.files.folder import file_sha256, sha256
+from evenhand.metrics.loading import CodeRefused, named_by
 from evenhand.results.recording import replay_check
-from evenhand.results.result import Result
+from evenhand.results.result import RESULT_OF, Result
 from evenhand.results.result_json import Stored, is_export, is_withheld, plain, read_stored
 from evenhand.study.comparison import csv_difference, table_difference, value_difference
 from evenhand.study.result import Verification
@@ -36,12 +38,33 @@ class _Refusal(InputError):
 
 
 def verify(
-    folder: str | os.PathLike[str], *, start: str | os.PathLike[str] | None = None, **again: Any
+    folder: str | os.PathLike[str],
+    *,
+    start: str | os.PathLike[str] | None = None,
+    endpoint: str | None = None,
+    allow_remote: bool = False,
+    allow_code: bool = False,
+    **again: Any,
 ) -> Verification:
-    """Check a stored result's inputs and files, and run it again. It holds if `checks["holds"].all()`.
+    """Run a stored result again and say whether it still holds. If not, the command's exit status is 1.
 
-    `start` is the folder that the command ran in, if the result has moved away from it. `again` gives the
-    arguments that `result.json` cannot hold or is not trusted for: a data frame, or `endpoint` and `allow_remote`.
+    Args:
+        folder: The folder that holds result.json. It is only read.
+        start: The folder that the command ran in, if the result has moved away from it.
+        endpoint: The language model's server, if the result used one. The stored address is never used unasked.
+        allow_remote: Allow an endpoint outside this machine.
+        allow_code: Run the Python files that the result names as metrics.
+        again: The arguments that result.json cannot hold, such as a data frame or a script's own metric.
+
+    Returns:
+        A `Verification`. The result holds if `checks["holds"].all()`.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("dice.csv").write_text("case,A,B\\n1,0.9,0.7\\n2,0.8,0.6\\n")
+        >>> _ = evenhand.rank("dice.csv").save("ranked")
+        >>> evenhand.verify("ranked").checks["holds"].all()
+        True
     """
     stored = read_stored(Path(folder))
     provenance = stored.provenance
@@ -50,19 +73,17 @@ def verify(
             f"{folder} withholds the paths of its inputs, so it cannot be run again. "
             "Verify the result that holds the real names."
         )
-    if provenance.command not in _REPLAYABLE:
-        raise InputError(
-            f'{folder} was not made by a command that can be run again ("{provenance.command}").'
-        )
     home = _home(stored, start)
     notes = []
     if provenance.version != __version__:
         notes.append(f"The result is from evenhand {provenance.version}, and the rerun from {__version__}.")
     checks = list(_file_checks(stored, notes))
+    permitted = {"endpoint": endpoint, "allow_remote": allow_remote, "allow_code": allow_code}
+    token = replay_check.set(partial(_keep_local, permitted))
     try:
-        with contextlib.chdir(home):
-            fresh = _replayed(provenance, again)
-    except _Refusal:
+        with contextlib.chdir(home), named_by(stored.folder / "result.json", Path(), allow_code=allow_code):
+            fresh = _replayed(provenance.command, provenance.settings, again)
+    except (_Refusal, CodeRefused):
         raise
     except InputError as error:
         inputs = list(_input_checks(provenance, home, None))
@@ -71,6 +92,8 @@ def verify(
         checks = [*inputs, ("rerun", "The rerun", f"stops. {error}".rstrip(".")), *checks]
     else:
         checks = [*_input_checks(provenance, home, fresh._provenance), *_rerun_checks(stored, fresh), *checks]
+    finally:
+        replay_check.reset(token)
     table = pl.DataFrame(
         [(kind, name, not difference, difference) for kind, name, difference in checks],
         {"check": pl.String, "name": pl.String, "holds": pl.Boolean, "detail": pl.String},
@@ -91,52 +114,53 @@ def _home(stored: Stored, start: str | os.PathLike[str] | None) -> Path:
             return home
     raise InputError(
         f"{stored.folder} was made from {quoted(paths, most=3) or 'inputs'}, not found from {homes[0]}.\n"
-        "Put the inputs back, or name the folder that the command ran in with --start."
+        f"Put the inputs back, or name the folder that the command ran in with {option('start')}."
     )
 
 
-def _replayed(provenance: Provenance, again: Mapping[str, Any]) -> Result:
-    function = getattr(evenhand, provenance.command)
-    settings = {
-        name: value if name == "endpoint" else again.get(name, value)
-        for name, value in provenance.settings.items()
-    }
-    if unknown := again.keys() - {*settings, "endpoint", "allow_remote"}:
+def _replayed(command: Any, stored: Mapping[str, Any], again: Mapping[str, Any]) -> Result:
+    if command not in _REPLAYABLE:
+        raise _Refusal(f'This result was not made by a command that can be run again ("{command}").')
+    if unknown := again.keys() - stored.keys():
         raise _Refusal(f"This result was not run with {quoted(sorted(unknown))}.")
-    for name, value in provenance.settings.items():
+    for name, value in stored.items():
         if name not in (*again, *_LOCAL) and _was_in_memory(value):
             raise _Refusal(
-                f'"{name}" was given in Python, and is not stored. '
-                f"Give it again: evenhand.verify(folder, {name}=...)."
+                f'"{name}" was given in Python, and is not stored. Give it again: evenhand.verify(folder, {name}=...).'
             )
-    token = replay_check.set(partial(_keep_local, again))
     try:
-        result: Result = function(**settings)
+        settings = {name: again[name] if name in again else _remade(value) for name, value in stored.items()}
+        result: Result = getattr(evenhand, command)(**settings)
     except InputError:
         raise
     except (TypeError, ValueError, LookupError, AttributeError) as error:
         raise _Refusal(f"The stored settings do not fit evenhand {__version__}: {error}.") from error
-    finally:
-        replay_check.reset(token)
     return result
 
 
-def _keep_local(again: Mapping[str, Any], call: inspect.BoundArguments) -> None:
-    """A stored result may be someone else's, so nothing goes to an address on its word alone."""
+def _remade(value: Any) -> Any:
+    """An argument that was another verb's result is run again first."""
+    if isinstance(value, dict) and RESULT_OF in value:
+        return _replayed(value[RESULT_OF], value["settings"], {})
+    return [_remade(item) for item in value] if isinstance(value, list) else value
+
+
+def _keep_local(permitted: Mapping[str, Any], call: inspect.BoundArguments) -> None:
+    """A stored result may be someone else's, so nothing runs or goes to an address on its word alone."""
     for name in call.arguments.keys() & _LOCAL:
         call.arguments[name] = call.signature.parameters[name].default
-    if call.arguments.get("endpoint"):
-        if not again.get("endpoint"):
-            raise _Refusal(
-                f"This result was made with the language model at {quoted([str(call.arguments['endpoint'])])}.\n"
-                "To send the reports there, or to another server, name it with --endpoint."
-            )
-        call.arguments.update(endpoint=again["endpoint"], allow_remote=bool(again.get("allow_remote")))
+    if (address := call.arguments.get("endpoint")) and not permitted["endpoint"]:
+        raise _Refusal(
+            f"This result was made with the language model at {quoted([str(address)])}.\n"
+            f"To send the reports there, or to another server, name it with {option('endpoint')}."
+        )
+    for name in call.arguments.keys() & permitted.keys():
+        call.arguments[name] = permitted[name] if address or name != "endpoint" else None
 
 
 def _was_in_memory(value: Any) -> bool:
     if isinstance(value, list | dict):
-        return any(map(_was_in_memory, value.values() if isinstance(value, dict) else value))
+        return any(map(_was_in_memory, [*value, *value.values()] if isinstance(value, dict) else value))
     return isinstance(value, str) and bool(_UNSTORED.fullmatch(value))
 
 
@@ -176,7 +200,11 @@ def _rerun_checks(stored: Stored, fresh: Result) -> Iterator[Check]:
             (old.plotted, new.plotted, " (drawn)"),
         ):
             for name, table in tables.items():
-                difference = table_difference(table, fresh_tables.get(name, pl.DataFrame()))
+                # A table is stored as NAME_updated where the user's edited sheet has its name.
+                fresh_table = fresh_tables.get(
+                    name, fresh_tables.get(name.removesuffix("_updated"), pl.DataFrame())
+                )
+                difference = table_difference(table, fresh_table)
                 yield "rerun", f"{old.kind} > {name}{label}", difference
         yield "rerun", f"{old.kind} > facts", value_difference(old.facts, plain(new.facts))
     # The files too: some are not in result.json, and a hash that is there may have been edited with its file.

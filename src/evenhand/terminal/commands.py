@@ -79,7 +79,7 @@ def command(
         def run(*args: Any, **kwargs: Any) -> int | None:
             values = signature.bind(*args, **kwargs).arguments
             own_values = {one.name: values.pop(one.name) for one in own if one.name in values}
-            if declared[0].kind is inspect.Parameter.VAR_POSITIONAL:
+            if positional and declared[0].kind is inspect.Parameter.VAR_POSITIONAL:
                 values[given[0].name] = list(args)
             token = command_flags.set(flags)
             try:

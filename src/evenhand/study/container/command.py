@@ -28,8 +28,7 @@ def container(
     output_socket: str | None = None,
     out: Path = Path("evenhand-evaluation"),
 ) -> None:
-    """Write an evaluation program for grand-challenge or Codabench.
-
+    """
     Args:
         platform: Where it will run.
         penalty: METRIC=VALUE: what a missing score counts as on the leaderboard. 373 mm for distances by default.
@@ -42,3 +41,6 @@ def container(
         platform, out, settings, named_numbers("penalty", penalty or []), input_socket, output_socket
     )
     say(f"Wrote the evaluation program. {out / 'README.md'} says how to try it and upload it.")
+
+
+container.__doc__ = "Write an evaluation program for grand-challenge or Codabench."

@@ -16,6 +16,7 @@ from evenhand.files.documents import read_document, validated
 from evenhand.files.folder import write_atomically
 from evenhand.files.tabular import TABLE_SUFFIXES
 from evenhand.inputs.platforms.grand_challenge import OWN_MARK, lists_jobs
+from evenhand.metrics.loading import named_by
 from evenhand.scoring.running import PASSING
 from evenhand.scoring.tasks import TASKS
 from evenhand.scoring.verb import score
@@ -33,7 +34,11 @@ def main(settings_path: Path, submission: Path, references: Path, output: Path) 
     try:
         settings = validated(Settings, read_document(settings_path), str(settings_path))
         supplied = {"references": references, "predictions": submission}
-        with tempfile.TemporaryDirectory() as scratch:
+        # The program holds no code but evenhand's, so its settings can name none.
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            named_by(settings_path, settings_path.parent, allow_code=False),
+        ):
             tables = _scored(
                 settings, step_arguments(score, settings.score, supplied, settings_path), Path(scratch)
             )

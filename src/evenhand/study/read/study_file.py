@@ -3,50 +3,30 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, Field, create_model
 
+import evenhand
 from evenhand.core.errors import InputError
 from evenhand.files.documents import read_document, validated
+from evenhand.results.parameters import parameters
+from evenhand.study.steps import StudyFields, as_list, given_values, model_fields, without_blanks
 
 STUDY_VERSION = 1
+Paths = Annotated[list[str], BeforeValidator(as_list)]
+# The arguments of a verb; true runs it with none, and false leaves it out.
+Step = Annotated[
+    dict[str, Any] | Literal[False] | None, BeforeValidator(lambda value: {} if value is True else value)
+]
 
 
-def as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-def _as_section(value: Any) -> Any:
-    return {} if value is True else value
-
-
-Names = Annotated[list[str], BeforeValidator(as_list)]
-# The arguments of a verb; false leaves the part out.
-Step = Annotated[dict[str, Any] | Literal[False] | None, BeforeValidator(_as_section)]
-
-
-class Study(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
+class Study(StudyFields):
     version: Literal[1] = 1
     title: str | None = None
     seed: int = Field(default=0, ge=0)
 
-    scores: Names = []
-    cases: Names = []
-    card: Names = []
-
-    # Shared by ranking and subgroups.
-    truth: str | None = None
-    threshold: float | None = None
-    positive: str | None = None
-    metrics: dict[str, str] | None = None
-    penalties: dict[str, float] | None = None
-    only: Names | None = None
-    regions: Names | None = None
-    ignore: Names | None = None
-    columns: dict[str, str] | None = None
-    missing: Literal["worst", "drop", "error"] | None = None
-    cluster: str | None = None
+    scores: Paths = Field(default_factory=list)
+    cases: Paths = Field(default_factory=list)
+    card: Paths = Field(default_factory=list)
 
     score: Step = None
     extract: Step = None
@@ -56,13 +36,8 @@ class Study(BaseModel):
     survey: Step = None
 
 
-SHARED_FIELDS = {
-    *("truth", "threshold", "positive", "metrics", "penalties", "only", "regions", "ignore", "columns"),
-    *("missing", "cluster"),
-}
-
-
-def read_study(path: Path) -> Study:
+def read_study(path: Path) -> tuple[Study, dict[str, Any]]:
+    """The study, and the options that it gives to ranking and subgroups at once: any that both of them take."""
     document = read_document(path)
     if isinstance(document, dict):
         document = without_blanks(document)
@@ -70,13 +45,7 @@ def read_study(path: Path) -> Study:
             raise InputError(
                 f"{path} is a study of version {document['version']}. Upgrade evenhand to read it."
             )
-    return validated(Study, document, str(path))
-
-
-def without_blanks(fields: dict[Any, Any]) -> dict[str, Any]:
-    """Read field names in any letter case or as flags are spelt, and an empty field as one left out."""
-    return {
-        str(name).strip().lower().replace("-", "_"): value
-        for name, value in fields.items()
-        if value is not None
-    }
+    names = {option.name for option in parameters(evenhand.subgroups)} - Study.model_fields.keys()
+    shared = [option for option in parameters(evenhand.rank) if option.name in names]
+    study = validated(create_model("Study", __base__=Study, **model_fields(shared, {})), document, str(path))
+    return study, given_values(study, shared, path)

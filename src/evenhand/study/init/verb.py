@@ -1,4 +1,4 @@
-"""Start a study: a card and a study file to fill in."""
+"""Write the card and the study file, prefilled from the user's tables and records."""
 
 import os
 from collections.abc import Sequence
@@ -10,10 +10,11 @@ from evenhand.auditing.prefill import prefilled
 from evenhand.auditing.read.card_records import read_record
 from evenhand.auditing.write.card_template import SCHEMA_FILE, card_template, schema_text
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.words import listed
 from evenhand.files.folder import write_atomically, writing_to
 from evenhand.inputs.cases import read_cases
-from evenhand.study.template import study_template
+from evenhand.study.init.template import study_template
 
 PathLike = str | os.PathLike[str]
 
@@ -25,15 +26,16 @@ def init(
     records: Sequence[PathLike] = (),
     out: PathLike = ".",
 ) -> list[Path]:
-    """Write `card.yaml`, `study.yaml` and the card's JSON Schema, and return those written.
-
-    A file that exists is left as it is.
+    """Write a card and a study file to fill in. A file that exists is never overwritten.
 
     Args:
         scores: Score tables, for the study file to name.
         cases: One row per case. Its counts and distributions go into the card.
         records: Croissant, Hugging Face, Zenodo, DataCite or BIDS files, for the card to name.
         out: The folder to write into.
+
+    Returns:
+        The files that were written, the card's JSON Schema among them.
     """
     folder = Path(out)
     tables = [Path(path) for path in ([scores] if isinstance(scores, str | os.PathLike) else scores)]
@@ -43,7 +45,7 @@ def init(
     card, study = folder / "card.yaml", folder / "study.yaml"
     if os.path.lexists(card) and os.path.lexists(study):
         raise InputError(
-            f"{listed(map(str, (card, study)))} exist already. Move them, or choose another --out."
+            f"{listed(map(str, (card, study)))} exist already. Move them, or choose another {option('out')}."
         )
     values: dict[str, Any] = {} if cases is None else prefilled(CaseGroups(read_cases(cases)))
     values["records"] = [Path(os.path.relpath(path, folder)).as_posix() for path in records]

@@ -1,0 +1,1 @@
+"""Start a study: a card and a study file to fill in."""
