@@ -11,7 +11,7 @@ from math import inf
 import numpy as np
 
 from evenhand.core.arrays import Floats, ratio
-from evenhand.metrics.pooled import PooledMetric, Sample, weighted_mean
+from evenhand.metrics.pooled import GroupSplit, PooledMetric, Sample, weighted_mean
 from evenhand.stats.concordance import weighted_auc
 
 CALIBRATION_BINS = 10
@@ -19,10 +19,27 @@ _of_scores = partial(PooledMetric.define, takes="classification")
 _of_labels = partial(PooledMetric.define, takes="classification", test="swap")
 
 
+def _right(sample: Sample, index: int) -> Floats:
+    return np.asarray(sample.called(index) == (sample.truth == index), float)
+
+
+def _right_if_called(sample: Sample, index: int) -> Floats:
+    return np.where(sample.called(index), _right(sample, index), np.nan)
+
+
+def _right_unless_true_negative(sample: Sample, index: int) -> Floats:
+    return np.where(sample.called(index) | (sample.truth == index), _right(sample, index), np.nan)
+
+
+def _excess(sample: Sample, index: int) -> Floats:
+    return np.asarray(sample.scores_of(index, low=0, high=1) - (sample.truth == index))
+
+
 # The first metric that fits a task is its default.
 @_of_scores(
-    "higher", (0, 1), label="AUC", aliases=("auroc", "roc_auc"), needs="scores", test="delong", two_sided=True
-)
+    "higher", (0, 1), label="AUC", aliases=("auroc", "roc_auc"), needs="scores", test="delong", two_sided=True,
+    by_group=GroupSplit("auc", Sample.scores_of, both_classes=True, usual=4),
+)  # fmt: skip
 def auc(sample: Sample, weights: Floats) -> Floats:
     """The chance that a positive case is scored above a negative one.
 
@@ -50,7 +67,10 @@ def _correct(sample: Sample) -> Floats:
     return np.asarray(sample.predicted == sample.truth, float)
 
 
-@_of_labels("higher", (0, 1), aliases=("acc",), per_case=("correct", _correct))
+@_of_labels(
+    "higher", (0, 1), aliases=("acc",), per_case=("correct", _correct),
+    by_group=GroupSplit("proportion", lambda sample, _: _correct(sample), each_class=False),
+)  # fmt: skip
 def accuracy(sample: Sample, weights: Floats) -> Floats:
     """The share of cases that were given the right class.
 
@@ -60,7 +80,10 @@ def accuracy(sample: Sample, weights: Floats) -> Floats:
     return weighted_mean(_correct(sample), weights)
 
 
-@_of_labels("higher", (0, 1), aliases=("recall", "tpr", "true_positive_rate"))
+@_of_labels(
+    "higher", (0, 1), aliases=("recall", "tpr", "true_positive_rate"),
+    by_group=GroupSplit("proportion", _right, only_truth=True, usual=1, counts="positive case"),
+)  # fmt: skip
 def sensitivity(sample: Sample, weights: Floats) -> Floats:
     """The share of positive cases found.
 
@@ -70,7 +93,10 @@ def sensitivity(sample: Sample, weights: Floats) -> Floats:
     return _from_counts(sample, weights, lambda tp, fp, fn, tn: ratio(tp, tp + fn))
 
 
-@_of_labels("higher", (0, 1), aliases=("tnr", "true_negative_rate"))
+@_of_labels(
+    "higher", (0, 1), aliases=("tnr", "true_negative_rate"),
+    by_group=GroupSplit("proportion", _right, only_truth=False, usual=2, counts="negative case"),
+)  # fmt: skip
 def specificity(sample: Sample, weights: Floats) -> Floats:
     """The share of negative cases cleared.
 
@@ -80,7 +106,10 @@ def specificity(sample: Sample, weights: Floats) -> Floats:
     return _from_counts(sample, weights, lambda tp, fp, fn, tn: ratio(tn, tn + fp))
 
 
-@_of_labels("higher", (0, 1), name="precision", aliases=("ppv", "positive_predictive_value"))
+@_of_labels(
+    "higher", (0, 1), name="precision", aliases=("ppv", "positive_predictive_value"),
+    by_group=GroupSplit("proportion", _right_if_called, both_classes=True, counts="flagged case"),
+)  # fmt: skip
 def _precision(sample: Sample, weights: Floats) -> Floats:
     """The share of the cases called positive that are.
 
@@ -93,7 +122,10 @@ def _precision(sample: Sample, weights: Floats) -> Floats:
     )
 
 
-@_of_labels("higher", (0, 1), label="F1", aliases=("f1_score",), two_sided=True)
+@_of_labels(
+    "higher", (0, 1), label="F1", aliases=("f1_score",), two_sided=True,
+    by_group=GroupSplit("f1", _right_unless_true_negative, both_classes=True, usual=3),
+)  # fmt: skip
 def f1(sample: Sample, weights: Floats) -> Floats:
     """The harmonic mean of sensitivity and precision.
 
@@ -127,13 +159,13 @@ def quadratic_kappa(sample: Sample, weights: Floats) -> Floats:
 
 
 def _squared_errors(sample: Sample) -> Floats:
-    errors = [(sample.scores_of(c, low=0, high=1) - (sample.truth == c)) ** 2 for c in sample.judged_classes]
-    return np.asarray(np.sum(errors, axis=0))
+    return np.asarray(np.sum([_excess(sample, index) ** 2 for index in sample.judged_classes], axis=0))
 
 
 @_of_scores(
-    "lower", (0, inf), label="Brier score", needs="probabilities", per_case=("brier", _squared_errors)
-)
+    "lower", (0, inf), label="Brier score", needs="probabilities", per_case=("brier", _squared_errors),
+    by_group=GroupSplit("score", lambda sample, index: _excess(sample, index) ** 2, changes={"high": 1}),
+)  # fmt: skip
 def brier(sample: Sample, weights: Floats) -> Floats:
     """The mean squared error of the probabilities.
 
@@ -145,7 +177,25 @@ def brier(sample: Sample, weights: Floats) -> Floats:
     return weighted_mean(_squared_errors(sample), weights)
 
 
-@_of_scores("lower", (0, 1), label="ECE", needs="probabilities", nicknames=("calibration",))
+_CALIBRATION = GroupSplit(
+    "calibration",
+    _excess,
+    usual=5,
+    changes={
+        "name": "calibration",
+        "label": "calibration",
+        "low": -1,
+        "doc": "The predicted risk minus the observed rate, so 0 is best.",
+    },
+    note="The ECE grows as a group shrinks, so groups are compared by calibration: "
+    "the mean probability minus the share of positive cases.",
+    value_label="predicted minus observed risk",
+)
+
+
+@_of_scores(
+    "lower", (0, 1), label="ECE", needs="probabilities", nicknames=("calibration",), by_group=_CALIBRATION
+)
 def ece(sample: Sample, weights: Floats) -> Floats:
     """The expected calibration error: how far the probabilities lie from the observed rates, in ten bins.
 

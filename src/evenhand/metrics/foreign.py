@@ -4,6 +4,7 @@ from math import inf
 from typing import Any
 
 from evenhand.core.metric import Direction, Metric
+from evenhand.core.words import name_key
 
 
 def _named(direction: Direction, low: float, high: float, names: str, **fields: Any) -> list[Metric]:
@@ -14,10 +15,18 @@ def _named(direction: Direction, low: float, high: float, names: str, **fields: 
     ]
 
 
+DETECTED = Metric("detected", "higher", 0, 1, label="detection rate")
+
+
+def marks_detection(metric: Metric) -> bool:
+    """Whether a score says that a lesion was found, as "detected" and "tumour_detected" do."""
+    return name_key(metric.name).endswith(DETECTED.name)
+
+
 FOREIGN = (
     *_named("higher", 0, 1, "clDice mIoU mean_overlap union_overlap", family="overlap"),
     *_named("higher", 0, 1, "NPV negative_predictive_value AUPRC average_precision PQ RQ prec rec correct"),
-    Metric("detected", "higher", 0, 1, label="detection rate"),
+    DETECTED,
     *_named("higher", -1, 1, "MS-SSIM MCC NCC pearson spearman"),
     *_named("higher", -inf, inf, "SNR R2"),
     *_named(

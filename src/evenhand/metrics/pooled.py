@@ -5,7 +5,7 @@ prediction counts as the worst that could have been given. An undefined value is
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -66,6 +66,22 @@ class Sample:
         return np.where(np.isnan(given), np.where(self.truth == index, low, high), given)
 
 
+@dataclass(frozen=True, eq=False)
+class GroupSplit:
+    """How a metric is compared between groups by formula. One without this is resampled instead."""
+
+    estimator: Literal["score", "proportion", "f1", "auc", "calibration"]  # see `subgrouping.estimators`
+    values: Callable[[Sample, int], Floats]  # each case's value, where this class is the positive one
+    each_class: bool = True  # with more than two classes, each is judged against the rest
+    only_truth: bool | None = None  # it rests on the positive cases alone, or on the negative ones
+    both_classes: bool = False  # it is no plain mean, so positive and negative cases are modelled apart
+    usual: int = 0  # its place, from 1, among the metrics that are compared unasked
+    counts: str = "case"  # what a group's `n` counts
+    changes: Mapping[str, Any] = field(default_factory=dict)  # the metric's fields that differ in a group
+    note: str = ""  # says why, where another metric stands in for it
+    value_label: str = ""  # what a value is, where the metric's label does not say
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class PooledMetric(Metric):
     value: Callable[[Sample, Floats], Floats]  # weights, as row x case, to a value for each row
@@ -76,6 +92,8 @@ class PooledMetric(Metric):
     # Where the metric is a mean over cases, or follows from one: the name of a case's score, and those scores.
     per_case: tuple[str, Callable[[Sample], Floats]] | None = None
     gather: Callable[[Any], list[float]] | None = None  # for masks: the evidence that one pair gives
+    by_group: GroupSplit | None = None
+    takes_fractions: bool = True  # a case's weight need not be a whole number
     two_sided: bool = False  # it weighs both kinds of error, so that rankings are worth comparing under it
     ordinal: bool = False  # it takes the classes for grades, so it is reported only when asked for
     nicknames: tuple[str, ...] = ()  # these ask for it, but in a table of scores they may mean something else
@@ -83,6 +101,11 @@ class PooledMetric(Metric):
     @property
     def needs_scores(self) -> bool:
         return self.needs != "answers"
+
+    @property
+    def in_groups(self) -> "PooledMetric":
+        """The metric as it is named and bounded when groups are compared."""
+        return replace(self, **self.by_group.changes) if self.by_group else self
 
     def fits(self, task: PredictionTask) -> bool:
         if task.kind != self.takes or task.class_scores is None:

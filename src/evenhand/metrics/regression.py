@@ -5,7 +5,7 @@ from math import inf
 import numpy as np
 
 from evenhand.core.arrays import Floats
-from evenhand.metrics.pooled import PooledMetric, Sample, weighted_mean
+from evenhand.metrics.pooled import GroupSplit, PooledMetric, Sample, weighted_mean
 
 
 def _absolute_errors(sample: Sample) -> Floats:
@@ -22,6 +22,7 @@ def _squared_errors(sample: Sample) -> Floats:
     takes="regression",
     label="MAE",
     per_case=("absolute_error", _absolute_errors),
+    by_group=GroupSplit("score", lambda sample, _: _absolute_errors(sample), each_class=False, usual=1),
     two_sided=True,
 )
 def mae(sample: Sample, weights: Floats) -> Floats:

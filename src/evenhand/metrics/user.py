@@ -48,7 +48,13 @@ class UserMetric(Metric):
             )
         if self.evidence:
             described["takes"] = EVIDENCE
-            return PooledMetric(**described, value=self._of_set, gather=self._gather, test="bootstrap")
+            return PooledMetric(
+                **described,
+                value=self._of_set,
+                gather=self._gather,
+                test="bootstrap",
+                takes_fractions="weights" in self.function.keywords,
+            )
         peer = computed_from(takes)[0]
         if isinstance(peer, CaseMetric):
             if self.pooled:
@@ -62,7 +68,13 @@ class UserMetric(Metric):
             return CaseMetric(**described, value=self._of_pair, pair=peer.pair)
         needs: Any = "scores" if "probability" in self.function.keywords else "answers"
         if self.pooled:
-            return PooledMetric(**described, value=self._of_set, needs=needs, test="bootstrap")
+            return PooledMetric(
+                **described,
+                value=self._of_set,
+                needs=needs,
+                test="bootstrap",
+                takes_fractions="weights" in self.function.keywords,
+            )
         return PooledMetric(**described, value=self._mean, needs=needs, per_case=(self.name, self._of_cases))
 
     def _of_pair(self, pair: Pair, *, may_be_nan: bool = False) -> float:
