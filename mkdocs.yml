@@ -10,6 +10,7 @@ nav:
       - guides/subgroups.md
       - guides/audit.md
       - guides/scoring.md
+      - guides/metrics.md
       - guides/extraction.md
       - guides/survey.md
       - guides/platforms.md

@@ -119,9 +119,9 @@ def length_in(unit: str, text: str) -> float | None:
     """Read `12`, `12 mm` or `1.2 cm` in `unit`, which is "mm" or "cm" and is that of a bare number."""
     millimetres = {"mm": 1, "cm": 10}
     found = _QUANTITY.fullmatch(text.strip().casefold())
-    if not found or (own := found[2].strip() or unit) not in millimetres:
+    if not found or (stated := found[2].strip() or unit) not in millimetres:
         return None
-    return round(float(found[1].replace(",", ".")) * millimetres[own] / millimetres[unit], 9)
+    return round(float(found[1].replace(",", ".")) * millimetres[stated] / millimetres[unit], 9)
 
 
 def band_labels(edges: Sequence[float]) -> list[str]:

@@ -35,11 +35,11 @@ class Cases:
     def aligned(self, ids: Sequence[str]) -> "Cases":
         """Return one row for each of `ids`, in that order. A case that the table lacks is all unknown."""
         wanted = pl.Series("case", ids, dtype=pl.String)
-        own = self.text["case"]
-        rows = _positions(wanted, own)
+        known = self.text["case"]
+        rows = _positions(wanted, known)
         notes = list(self.notes)
         if exact_misses := rows.null_count():
-            rows = rows.fill_null(_positions(bare_ids(wanted), bare_ids(own)))
+            rows = rows.fill_null(_positions(bare_ids(wanted), bare_ids(known)))
             if recovered := exact_misses - rows.null_count():
                 notes.append(
                     f"{self.source}: matched {counted(recovered, 'case')} after setting aside letter case "
@@ -70,9 +70,9 @@ class Cases:
         return labels.rank("dense").to_numpy().astype(np.int64) - 1
 
     def _refuse_mismatch(self, wanted: pl.Series, rows: pl.Series) -> None:
-        own = self.text["case"]
+        known = self.text["case"]
         absent = wanted.filter(rows.is_null())
-        unused = own.filter(~pl.int_range(len(own), eager=True).is_in(rows.drop_nulls().implode()))
+        unused = known.filter(~pl.int_range(len(known), eager=True).is_in(rows.drop_nulls().implode()))
         near = _positions(loose_ids(absent), loose_ids(unused))
         if near.null_count() < len(near):
             first = int(near.is_not_null().arg_true()[0])
@@ -82,7 +82,7 @@ class Cases:
             )
         if len(absent) == len(wanted):
             raise InputError(
-                f"{self.source}: none of its case ids ({quoted(own.head(3))}) is in the scores "
+                f"{self.source}: none of its case ids ({quoted(known.head(3))}) is in the scores "
                 f'({quoted(wanted.head(3))}).\nUse the same ids in both, and name that column "case".'
             )
 
@@ -96,10 +96,10 @@ def merge_cases(tables: Sequence[Cases]) -> Cases:
     case_spelling = pl.concat([table.text["case"] for table in tables]).unique(maintain_order=True)
     texts, numbers = [], []
     for table in tables:
-        own, bare = table.text["case"], bare_ids(case_spelling)
-        first = _positions(bare_ids(own), bare.filter(bare.is_first_distinct()))
+        known, bare = table.text["case"], bare_ids(case_spelling)
+        first = _positions(bare_ids(known), bare.filter(bare.is_first_distinct()))
         ids = case_spelling.filter(bare.is_first_distinct()).gather(first).alias("case")
-        ids = own.zip_with(ids.is_duplicated(), ids)
+        ids = known.zip_with(ids.is_duplicated(), ids)
         names = {name: spelling.setdefault(name_key(name), name) for name in table.attributes}
         texts.append(table.text.with_columns(ids).rename(names))
         numbers.append(table.numbers.with_columns(ids).rename(names, strict=False))
@@ -113,14 +113,14 @@ def merge_cases(tables: Sequence[Cases]) -> Cases:
         pl.concat(frames, how="diagonal").group_by("case").agg(pl.all().drop_nulls().first()).sort("case")
         for frames in (texts, numbers)
     )
-    if shared := [name for name in text.columns[1:] if sum(name in one.columns for one in texts) > 1]:
+    if shared := [name for name in text.columns[1:] if sum(name in frame.columns for frame in texts) > 1]:
         notes.append(f"Several case tables hold {quoted(shared)}; the first one with a value was used.")
     source = " + ".join(table.source for table in tables)
     return Cases(source, text, number.drop(textual, strict=False), tuple(notes))
 
 
-def _positions(wanted: pl.Series, own: pl.Series) -> pl.Series:
+def _positions(wanted: pl.Series, known: pl.Series) -> pl.Series:
     """The row of `own` that equals each of `wanted`; null where there is none or several."""
-    index = pl.DataFrame({"id": own}).with_row_index("row").filter(pl.col("id").is_unique())
+    index = pl.DataFrame({"id": known}).with_row_index("row").filter(pl.col("id").is_unique())
     joined = pl.DataFrame({"id": wanted}).join(index, on="id", how="left", maintain_order="left")
     return joined["row"].cast(pl.Int64)

@@ -51,9 +51,7 @@ class Metric:
     label: str = field(default="", repr=False)  # in a sentence; by default the name, with spaces
     unit: str = field(default="", repr=False)
     doc: str = field(default="", repr=False)  # its first paragraph says what the metric is
-    methods: tuple[str, ...] = field(
-        default=(), repr=False
-    )  # for a paper, with {fields} that its task fills in
+    methods: tuple[str, ...] = field(default=(), repr=False)  # for a paper; the task fills in their {fields}
     aliases: tuple[str, ...] = field(default=(), repr=False)
     # Tools leave a blank for an empty mask, and what the blank means depends on this.
     family: Literal["", "overlap", "surface overlap", "distance"] = field(default="", repr=False)

@@ -81,25 +81,27 @@ def surface_scores(
         for source, target in ((reference, prediction), (prediction, reference))
     ]
     scores = {}
-    exact = "assd" in metrics or max(len(one.squares) for one in both) < _FEW_POINTS
-    for one in both if exact else ():
-        one.tighten(0)
+    exact = "assd" in metrics or max(len(direction.squares) for direction in both) < _FEW_POINTS
+    for direction in both if exact else ():
+        direction.tighten(0)
     if "assd" in metrics:
-        distances = [_roots(one.squares, convention) for one in both]
+        distances = [_roots(direction.squares, convention) for direction in both]
         scores["assd"] = _mean(both, distances, pooled=convention.pooled_mean)
     if "hd95" in metrics or "hd" in metrics:
         floor = 0.0 if exact else _floor(both, convention)
         for lowest in (floor, 0.0):
-            for one in () if exact else both:
-                one.find_from(lowest)
-            samples = [(one.squares, one.source.areas) for one in both]
+            for direction in () if exact else both:
+                direction.find_from(lowest)
+            samples = [(direction.squares, direction.source.areas) for direction in both]
             low, high = _percentile_bounds(samples, _SHARE, lowest, convention)
             if low == high:
                 break
         scores["hd95"] = high
-        scores["hd"] = float(_roots(np.array([one.squares.max() for one in both]), convention).max())
+        scores["hd"] = float(
+            _roots(np.array([direction.squares.max() for direction in both]), convention).max()
+        )
     if "nsd" in metrics:
-        within = [one.within(tolerance, convention, exact=exact) for one in both]
+        within = [direction.within(tolerance, convention, exact=exact) for direction in both]
         scores["nsd"] = _mean(both, within, pooled=convention.pooled_share)
     return {name: value for name, value in scores.items() if name in metrics}
 
@@ -110,17 +112,17 @@ def _roots(squares: Floats, convention: Convention) -> Floats:
 
 def _mean(both: Sequence[_Direction], values: Sequence[np.ndarray], *, pooled: bool) -> float:
     sums, totals = np.zeros(2), np.zeros(2)
-    for index, (one, own) in enumerate(zip(both, values, strict=True)):
-        areas = one.source.areas
-        sums[index] = own.sum(dtype=np.float64) if areas is None else (own * areas).sum()
-        totals[index] = len(own) if areas is None else areas.sum()
+    for index, (direction, measured) in enumerate(zip(both, values, strict=True)):
+        areas = direction.source.areas
+        sums[index] = measured.sum(dtype=np.float64) if areas is None else (measured * areas).sum()
+        totals[index] = len(measured) if areas is None else areas.sum()
     return float(sums.sum() / totals.sum() if pooled else (sums / totals).mean())
 
 
 def _floor(both: Sequence[_Direction], convention: Convention) -> float:
     """A squared distance that is very likely a little under the percentile."""
-    step = max(len(one.squares) for one in both) // _SAMPLE + 1
-    samples = [one.sample(step) for one in both]
+    step = max(len(direction.squares) for direction in both) // _SAMPLE + 1
+    samples = [direction.sample(step) for direction in both]
     guess = _percentile_bounds(samples, _FLOOR_SHARE, 0.0, convention)[1] ** 2 * (1 + _SLACK)
     return max(float(squares[squares <= guess].max(initial=0)) for squares, _ in samples)
 

@@ -30,7 +30,8 @@ class Field:
                 "position", "Some landmarks lie outside the field. Save it with the fixed image's header."
             )
         steps = [
-            map_coordinates(one, indices, output=np.float64, order=1, mode="nearest") for one in self.steps
+            map_coordinates(component, indices, output=np.float64, order=1, mode="nearest")
+            for component in self.steps
         ]
         moved: Floats = points + (linear @ self.to_voxels @ steps).T
         return moved

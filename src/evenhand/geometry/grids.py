@@ -71,16 +71,16 @@ def realignment(grid: VoxelGrid, reference: VoxelGrid) -> Realignment:
         return Realignment(shape=reference.shape, notes=() if grid.affine is reference.affine else unplaced)
     # From the image's indices to the reference's, both in the arrays' order.
     relative = np.linalg.solve(reference.affine, grid.affine)
-    turn, shift = relative[2::-1, 2::-1], relative[2::-1, 3]
-    axes = tuple(np.abs(turn).argmax(axis=1).tolist())
+    rotation, shift = relative[2::-1, 2::-1], relative[2::-1, 3]
+    axes = tuple(np.abs(rotation).argmax(axis=1).tolist())
     turned = Problem("orientation", "Its axes point in other directions than the reference's.")
     if len(set(axes)) < 3 or tuple(shape[axis] for axis in axes) != wanted:
         raise turned if shape == wanted else other_shape
-    flips = tuple(axis for axis in range(3) if turn[axis, axes[axis]] < 0)
+    flips = tuple(axis for axis in range(3) if rotation[axis, axes[axis]] < 0)
     corners = np.array(list(itertools.product(*((0, side - 1) for side in shape))))
     expected = corners[:, axes]
     expected[:, flips] = np.array(wanted)[list(flips)] - 1 - expected[:, flips]
-    errors = corners @ turn.T + shift - expected
+    errors = corners @ rotation.T + shift - expected
     _check_spacing(grid, reference, axes)
     if np.abs(errors).max() <= _DRIFT:
         realigned = ("the same grid is stored in another axis order, and was realigned",)
@@ -93,8 +93,8 @@ def realignment(grid: VoxelGrid, reference: VoxelGrid) -> Realignment:
 
 def _check_spacing(grid: VoxelGrid, reference: VoxelGrid, axes: tuple[int, ...]) -> None:
     if grid.spacing and reference.spacing:
-        own, wanted = np.array((1.0, *grid.spacing)[-3:])[list(axes)], (1.0, *reference.spacing)[-3:]
-        differs = ~np.isclose(own, wanted, rtol=_SPACING_ERROR, atol=0)
+        given, wanted = np.array((1.0, *grid.spacing)[-3:])[list(axes)], (1.0, *reference.spacing)[-3:]
+        differs = ~np.isclose(given, wanted, rtol=_SPACING_ERROR, atol=0)
         if differs[np.array(_padded(reference.shape)) > 1].any():
             raise Problem(
                 "spacing",

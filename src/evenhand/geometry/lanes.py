@@ -98,7 +98,7 @@ def _trailing_zeros(typer: Any, word: Any) -> Any:
     )
 
 
-def _choose(typer: Any, bit: Any, one: Any, zero: Any) -> Any:
+def _choose(typer: Any, bit: Any, if_set: Any, if_clear: Any) -> Any:
     """By masking, since a branch on the bit could not be predicted."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

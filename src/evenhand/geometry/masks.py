@@ -59,9 +59,8 @@ class Runs:
 
     def by_label(self) -> dict[int, Mask]:
         small = not len(self.values) or 0 <= self.values.min() <= self.values.max() < 2**16
-        return dict(
-            self.mask.split(self.values.astype(np.uint16 if small else np.int64))
-        )  # 16 bits: radix sort
+        # numpy sorts 16-bit numbers by radix, which is quicker.
+        return dict(self.mask.split(self.values.astype(np.uint16 if small else np.int64)))
 
     def dense(self) -> Array:
         edges = np.column_stack([self.mask.starts, self.mask.stops]).ravel()
@@ -138,14 +137,14 @@ def fused(mask: Mask) -> Mask:
     return Mask(mask.shape, starts[opens], reach[np.append(opens[1:], True)])
 
 
-def crossings(one: Mask, other: Mask) -> tuple[Ints, Ints, Ints]:
+def crossings(mask: Mask, other: Mask) -> tuple[Ints, Ints, Ints]:
     """Every pair of runs that overlap: the index in each mask, and the number of voxels in both."""
-    first = np.searchsorted(other.stops, one.starts, side="right")
-    own, others = spread(first, np.searchsorted(other.starts, one.stops) - first)
-    shared = np.minimum(one.stops[own], other.stops[others]) - np.maximum(
-        one.starts[own], other.starts[others]
+    first = np.searchsorted(other.stops, mask.starts, side="right")
+    runs, others = spread(first, np.searchsorted(other.starts, mask.stops) - first)
+    shared = np.minimum(mask.stops[runs], other.stops[others]) - np.maximum(
+        mask.starts[runs], other.starts[others]
     )
-    return own, others, shared
+    return runs, others, shared
 
 
 def spread(first: Ints, counts: Ints) -> tuple[Ints, Ints]:

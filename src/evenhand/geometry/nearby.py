@@ -36,7 +36,7 @@ def mark_nearby(values: Floats, value: float, source: Surface, target: Surface, 
     """Set the values of the source's points that have a point of the target inside their ball."""
     if not len(ball.rows):
         return
-    dz, dy, dx = (own - other for own, other in zip(source.corner, target.corner, strict=True))
+    dz, dy, dx = (start - other for start, other in zip(source.corner, target.corner, strict=True))
     rz, ry = np.abs(ball.rows).max(axis=0).tolist()
     _, height, length = target.border.shape
     offsets = (ball.rows[:, 0] * height + ball.rows[:, 1]) * length
@@ -62,7 +62,7 @@ def _cover(
     edge = (_ONE << reach) - _ONE
     edges = edge | edge << (_TOP - reach) << _ONE
     for index in range(np.uint64(len(words))):
-        own = np.uint64(words[index, 0]), np.uint64(words[index, 1]), np.uint64(words[index, 2])
+        place = np.uint64(words[index, 0]), np.uint64(words[index, 1]), np.uint64(words[index, 2])
         z, y, word = words[index, 0] + dz, words[index, 1] + dy, words[index, 2] + shift
         left = middle = right = row = np.uint64(0)
         centre = (z * height + y) * length + word
@@ -70,7 +70,7 @@ def _cover(
             rz <= z < depth - rz
             and ry <= y < height - ry
             and 0 < word < length - 1
-            and not source[own] & edges
+            and not source[place] & edges
         ):
             for end in ends:
                 middle |= middle << _ONE | middle >> _ONE
@@ -90,7 +90,7 @@ def _cover(
                         middle |= flat[np.uint64(at)]
                         right |= flat[np.uint64(at + after)]
                     row += _ONE
-        covered[own] = middle
+        covered[place] = middle
 
 
 @kernel

@@ -44,8 +44,8 @@ def build_tree(points: Array, firsts: Ints) -> Tree:
 
 def _bit_places(sides: list[int]) -> list[list[int]]:
     """For each axis, where its bits go in a key."""
-    turns = [axis for bit in range(max(sides).bit_length()) for axis in (2, 1, 0) if sides[axis] >> bit]
-    return [[place for place, owner in enumerate(turns) if owner == axis] for axis in range(3)]
+    axes = [axis for bit in range(max(sides).bit_length()) for axis in (2, 1, 0) if sides[axis] >> bit]
+    return [[place for place, owner in enumerate(axes) if owner == axis] for axis in range(3)]
 
 
 def tighten(
@@ -120,8 +120,8 @@ def _build(
             boxes[node, 3], boxes[node, 4], boxes[node, 5] = z1, y1, x1
         else:
             for side in range(6):
-                one, other = boxes[link, side], boxes[link + 1, side]
-                boxes[node, side] = one if (one < other) == (side < 3) else other
+                left, right = boxes[link, side], boxes[link + 1, side]
+                boxes[node, side] = left if (left < right) == (side < 3) else right
 
 
 @kernel
@@ -135,12 +135,12 @@ def _search(
     A target point near the last cell is the first guess for the next, and often is near enough.
     """
     guess = np.uint64(0)
-    for turn in range(len(order)):
+    for visit in range(len(order)):
         count, bound = 0, 0.0
         z0 = y0 = x0 = np.inf
         z1 = y1 = x1 = 0.0
         gz, gy, gx = float(targets[guess, 0]), float(targets[guess, 1]), float(targets[guess, 2])
-        for at in range(np.uint64(firsts[order[turn]]), np.uint64(firsts[order[turn] + 1])):
+        for at in range(np.uint64(firsts[order[visit]]), np.uint64(firsts[order[visit] + 1])):
             best = squares[at]
             if best > enough:
                 z, y, x = float(points[at, 0]), float(points[at, 1]), float(points[at, 2])
@@ -174,12 +174,8 @@ def _search(
                 near += _gap(boxes[a, 0], boxes[a, 3], z0, z1, sz)
                 far += _gap(boxes[b, 0], boxes[b, 3], z0, z1, sz)
                 swap = far < near
-                a, b, near, far = (
-                    b if swap else a,
-                    a if swap else b,
-                    far if swap else near,
-                    near if swap else far,
-                )
+                a, b = b if swap else a, a if swap else b
+                near, far = far if swap else near, near if swap else far
                 stack[np.uint64(height)], gaps[np.uint64(height)] = b, far
                 height += far < bound
                 stack[np.uint64(height)], gaps[np.uint64(height)] = a, near

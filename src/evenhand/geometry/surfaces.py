@@ -43,27 +43,12 @@ def find_surface(mask: Mask, spacing: tuple[float, ...], kind: SurfaceKind) -> S
     count, words = _mark_border(inside, used, depth, elements, border)
     points, areas = np.empty((count, 3), np.int32), np.empty(count)
     firsts, places = np.empty(min(count, 16 * words) + 1, np.int64), np.empty((words, 3), np.int32)
+    by_pattern, windows = element_areas(spacing), np.empty(5, np.uint64)
     cells = _list_points(
-        inside,
-        border,
-        depth,
-        z0,
-        y0,
-        x0,
-        element_areas(spacing),
-        points,
-        areas,
-        firsts,
-        places,
-        np.empty(5, np.uint64),
+        inside, border, depth, z0, y0, x0, by_pattern, points, areas, firsts, places, windows
     )
-    return Surface(
-        build_tree(points, firsts[: cells + 1].copy()),
-        areas if elements else None,
-        border,
-        (z0, y0, x0),
-        places,
-    )
+    tree = build_tree(points, firsts[: cells + 1].copy())
+    return Surface(tree, areas if elements else None, border, (z0, y0, x0), places)
 
 
 @kernel

@@ -58,8 +58,8 @@ def balanced_accuracy(sample: Sample, weights: Floats) -> Floats:
     >>> evenhand.metrics.balanced_accuracy([0, 0, 0, 1], [0, 0, 0, 0])
     0.5
     """
-    real = sample.truth[:, None] == np.arange(sample.classes)
-    recalls = ratio(weights @ (real & (sample.predicted == sample.truth)[:, None]), weights @ real)
+    actual = sample.truth[:, None] == np.arange(sample.classes)
+    recalls = ratio(weights @ (actual & (sample.predicted == sample.truth)[:, None]), weights @ actual)
     return recalls.mean(axis=1) if sample.classes == 2 else _over_classes(list(recalls.T))
 
 
@@ -227,8 +227,8 @@ def _from_counts(
 ) -> Floats:
     values, present = [], []
     for index in sample.judged_classes:
-        real, called = sample.truth == index, sample.called(index)
-        cells = np.stack([real & called, ~real & called, real & ~called, ~real & ~called], axis=1)
+        actual, called = sample.truth == index, sample.called(index)
+        cells = np.stack([actual & called, ~actual & called, actual & ~called, ~actual & ~called], axis=1)
         tp, fp, fn, tn = (weights @ cells.astype(weights.dtype)).T
         values.append(formula(tp, fp, fn, tn))
         present.append(tp + fn)
@@ -241,6 +241,8 @@ def _kappa(sample: Sample, weights: Floats, cost: Floats) -> Floats:
     shares = np.bincount(truth, minlength=sample.classes) / max(len(truth), 1)
     worst = (cost - 1e-6 * (shares @ cost)).argmax(axis=1)
     predicted = np.where(np.isnan(sample.predicted), worst[truth], sample.predicted).astype(int)
-    real, called = (weights @ (labels[:, None] == np.arange(sample.classes)) for labels in (truth, predicted))
-    expected = ratio(((real @ cost) * called).sum(axis=1), weights.sum(axis=1))
+    actual, called = (
+        weights @ (labels[:, None] == np.arange(sample.classes)) for labels in (truth, predicted)
+    )
+    expected = ratio(((actual @ cost) * called).sum(axis=1), weights.sum(axis=1))
     return 1 - ratio(weights @ cost[truth, predicted], expected)

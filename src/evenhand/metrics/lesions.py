@@ -31,7 +31,7 @@ def _lesion_wise(whole: MaskMetric, failure: float, *, matched_only: bool) -> Ma
         values = [scores[whole.name] for scores in pair.matched_scores]
         if not matched_only:
             missed = int(pair.counted_lesions.sum()) - len(values)
-            values += [failure] * (missed + pair.lesions.prediction - len(pair.matching.marked))
+            values += [failure] * (missed + pair.lesions.prediction - len(pair.matching.predicted))
         return math.fsum(values) / len(values) if values else failure
 
     name = f"{'matched' if matched_only else 'lesion'}_{whole.name}"
@@ -94,8 +94,8 @@ def lesion_f1(pair: MaskPair) -> float:
     >>> evenhand.metrics.lesion_f1([[1, 0, 1, 0, 0]], [[1, 0, 0, 0, 1]])
     0.5
     """
-    real, marked, found = pair.lesions
-    return 2 * found / (real + marked)
+    reference, prediction, found = pair.lesions
+    return 2 * found / (reference + prediction)
 
 
 @MaskMetric.define("higher", (0, 1), empty=SHARE_OF_REFERENCE, of_lesions=True)

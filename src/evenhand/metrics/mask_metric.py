@@ -31,10 +31,10 @@ SHARE_OF_REFERENCE = WhenEmpty(0, nan, nan)
 class MaskMetric(CaseMetric):
     pair: type[Pair] = MaskPair
     empty: WhenEmpty
-    in_tools: Mapping[ConventionName, WhenEmpty] = field(
-        default_factory=dict, compare=False
-    )  # where they differ
-    handles_empty: bool = False  # `value` is asked even so, and `empty` says only where there is a value
+    in_tools: Mapping[ConventionName, WhenEmpty] = field(default_factory=dict, compare=False)  # if different
+    handles_empty: bool = (
+        False  # `value` is called for empty masks too, and `empty` only says where it applies
+    )
     of_lesions: bool = False  # it applies only to regions that hold lesions
     measure: str = ""  # what it needs of the surfaces of the region, or of each lesion
     # Not a score of each case: the findings of all cases are pooled into a curve, shown with these metrics.
@@ -45,11 +45,11 @@ class MaskMetric(CaseMetric):
 
     def of(self, pair: MaskPair) -> float:
         """The convention's own value, also where a mask is empty."""
-        real, marked, _ = pair.voxels
-        if self.handles_empty or (real and (marked or self.of_lesions)):
+        in_reference, in_prediction, _ = pair.voxels
+        if self.handles_empty or (in_reference and (in_prediction or self.of_lesions)):
             return float(self.value(pair))
         empty = self.when_empty(pair.measuring.convention)
-        return float(empty.prediction if real else empty.reference if marked else empty.both)
+        return float(empty.prediction if in_reference else empty.reference if in_prediction else empty.both)
 
     def __call__(self, reference: ArrayLike, prediction: ArrayLike, **options: Unpack[ArrayOptions]) -> float:
         pair = MaskPair.of_arrays(*same_shape(reference, prediction), **options)  # type: ignore[misc]

@@ -5,7 +5,7 @@ The compiled kernels take half a second to load, so each is imported where it is
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -42,6 +42,11 @@ class Measuring:
     convention: Convention
     tolerance: float = DEFAULT_TOLERANCE
     min_lesion_volume: float = MIN_LESION_VOLUME
+
+    def between(self, first: "Surface", second: "Surface", measures: Collection[str]) -> dict[str, float]:
+        from evenhand.geometry.distances import surface_scores
+
+        return surface_scores(first, second, self.spacing, measures, self.tolerance, self.convention)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,11 +99,10 @@ class MaskPair:
         shape, steps = grid_of(reference.shape, spacing)
         arrays = [array.reshape(shape) for array in (reference, prediction)]
         if reference.flags.f_contiguous and not reference.flags.c_contiguous and len(shape) == 3:
-            # As nibabel loads them. No metric depends on the axes' order, and a copy would take longer than it.
+            # nibabel loads arrays in Fortran order. Reversing the axes changes no metric, and saves a slow copy.
             arrays, steps = [array.T for array in arrays], steps[::-1]
-        return _ArrayPair(
-            arrays[0], arrays[1], Measuring(steps, CONVENTIONS[convention], tolerance, min_lesion_volume)
-        )
+        measuring = Measuring(steps, CONVENTIONS[convention], tolerance, min_lesion_volume)
+        return _ArrayPair(arrays[0], arrays[1], measuring)
 
     def as_arrays(self) -> tuple[Bools, Bools, dict[str, Any]]:
         return self.reference.mask.dense(), self.prediction.mask.dense(), {"spacing": self.measuring.spacing}
@@ -115,19 +119,14 @@ class MaskPair:
     @cached_property
     def distances(self) -> dict[str, float]:
         """The `region_measures` between the two surfaces. Empty where the convention does not measure them."""
-        from evenhand.geometry.distances import surface_scores
-
-        spacing, tolerance, convention = (
-            self.measuring.spacing,
-            self.measuring.tolerance,
-            self.measuring.convention,
-        )
-        if convention.voxel_units:
+        measuring = self.measuring
+        if measuring.convention.voxel_units:
             if not self.voxels.shared:
                 return {}
-            spacing, tolerance = (1.0,) * len(spacing), _VOXEL_TOLERANCE
-        surfaces = self.reference.surface, self.prediction.surface
-        return surface_scores(*surfaces, spacing, self.region_measures, tolerance, convention)
+            measuring = replace(
+                measuring, spacing=(1.0,) * len(measuring.spacing), tolerance=_VOXEL_TOLERANCE
+            )
+        return measuring.between(self.reference.surface, self.prediction.surface, self.region_measures)
 
     @cached_property
     def matching(self) -> "Matching":
@@ -155,32 +154,21 @@ class MaskPair:
     @cached_property
     def counted_lesions(self) -> Bools:
         """Which of the reference's lesions are large enough for lesion-wise scores."""
-        return (
-            self.reference.lesions.sizes * math.prod(self.measuring.spacing)
-            >= self.measuring.min_lesion_volume
-        )
+        volumes = self.reference.lesions.sizes * math.prod(self.measuring.spacing)
+        return volumes >= self.measuring.min_lesion_volume
 
     @cached_property
     def matched_scores(self) -> list[dict[str, float]]:
         """For each counted lesion that was matched, its "dice" and the other `lesion_measures`."""
-        from evenhand.geometry.distances import surface_scores
-
-        spacing, tolerance, convention = (
-            self.measuring.spacing,
-            self.measuring.tolerance,
-            self.measuring.convention,
-        )
-        if convention.voxel_units:
-            spacing, tolerance = spacing[::-1], min(spacing)
-        scores = []
-        for real, marked, dice in zip(
-            self.matching.real, self.matching.marked, self.matching.dice, strict=True
-        ):
-            if self.counted_lesions[real]:
+        measuring, matching, scores = self.measuring, self.matching, []
+        if measuring.convention.voxel_units:
+            measuring = replace(measuring, spacing=measuring.spacing[::-1], tolerance=min(measuring.spacing))
+        for lesion, match, dice in zip(matching.reference, matching.predicted, matching.dice, strict=True):
+            if self.counted_lesions[lesion]:
                 scores.append({"dice": float(dice)})
                 if measures := set(self.lesion_measures) - {"dice"}:
-                    surfaces = self.reference.lesion_surface(real), self.prediction.lesion_surface(marked)
-                    scores[-1] |= surface_scores(*surfaces, spacing, measures, tolerance, convention)
+                    surfaces = self.reference.lesion_surface(lesion), self.prediction.lesion_surface(match)
+                    scores[-1] |= measuring.between(*surfaces, measures)
         return scores
 
 
@@ -202,17 +190,16 @@ class _ArrayPair(MaskPair):
     def voxels(self) -> Counts:
         if self.region_measures or self.lesion_measures:
             return super().voxels
-        flat = [array.reshape(-1) for array in self._arrays]
         totals, labels = [0, 0, 0], (set[float](), set[float]())
+        flat = [array.reshape(-1) for array in self._arrays]
         step = CHUNK_BYTES // max(array.itemsize for array in flat)
         for at in range(0, len(flat[0]), step):
-            inside = [_inside(array[at : at + step], seen) for array, seen in zip(flat, labels, strict=True)]
-            if inside[0] is not None and inside[1] is not None:
-                inside.append(inside[0] & inside[1])
-            for index, chunk in enumerate(inside):
-                totals[index] += 0 if chunk is None else int(np.count_nonzero(chunk))
+            first, in_first = _inside(flat[0][at : at + step], labels[0])
+            second, in_second = _inside(flat[1][at : at + step], labels[1])
+            in_both = int(np.count_nonzero(first & second)) if in_first and in_second else 0
+            totals = [totals[0] + in_first, totals[1] + in_second, totals[2] + in_both]
         for seen, what in zip(labels, ("reference", "prediction"), strict=True):
-            _check_one_label(np.array(list(seen)), what)
+            _check_one_label(seen, what)
         return Counts(*totals)
 
 
@@ -225,7 +212,7 @@ def grid_of(
     except (TypeError, ValueError):
         steps = (math.nan,)
     sides = shape if len(shape) > 1 or steps else (1, *shape)
-    while len(sides) > (len(steps) or 2) and sides[0] == 1:
+    while len(sides) > max(len(steps), 2) and sides[0] == 1:
         sides = sides[1:]
     if len(sides) not in (2, 3):
         raise InputError(f"An array has the shape {shape}. Give one 2D or 3D image, and loop over a batch.")
@@ -236,29 +223,27 @@ def grid_of(
     return sides, steps or (1.0,) * len(sides)
 
 
-def _inside(chunk: Array, labels: set[float]) -> Bools | None:
-    """None for a chunk of zeros. What else it holds goes into `labels`."""
-    inside = chunk.astype(bool, copy=False)
-    if not inside.any():
-        return None
-    if chunk.dtype != bool:
-        label = chunk[inside.argmax()]
-        others = chunk[:0] if np.count_nonzero(chunk == label) == np.count_nonzero(inside) else chunk[inside]
-        labels.update([label.item(), *others[others != label][:1].tolist()])
-    return inside
+def _inside(chunk: Array, labels: set[float]) -> tuple[Bools, int]:
+    """Where the chunk is not 0, and how often. Up to two of the values there go into `labels`."""
+    inside = chunk if chunk.dtype == bool else chunk != 0
+    count = int(np.count_nonzero(inside)) if inside[first := inside.argmax()] else 0
+    if count and inside is not chunk:
+        labels.add(chunk[first].item())
+        if np.count_nonzero(same := chunk == chunk[first]) != count:
+            labels.add(chunk[(inside & ~same).argmax()].item())
+    return inside, count
 
 
 def _mask(array: Array, what: str) -> Mask:
     runs = encode(array)
-    _check_one_label(runs.values, what)
+    _check_one_label(set(np.unique(runs.values).tolist()), what)
     return fused(runs.mask)
 
 
-def _check_one_label(values: Array, what: str) -> None:
-    values = values.astype(np.float64)
-    if len(odd := values[values != np.rint(values)]):
+def _check_one_label(labels: set[float], what: str) -> None:
+    if odd := [label for label in labels if not float(label).is_integer()]:
         raise InputError(
-            f"The {what} holds {odd[0]:.3g}, so it is not a mask. Threshold it, as in `{what} >= 0.5`."
+            f"The {what} holds {odd[0]:.3g}, so it is not a mask. Threshold it: `{what} >= 0.5`."
         )
-    if len(values) and values.min() != values.max():
+    if len(labels) > 1:
         raise InputError(f"The {what} holds several labels. Give one structure's mask, as in `{what} == 1`.")

@@ -18,8 +18,8 @@ def dice(pair: MaskPair) -> float:
     >>> evenhand.metrics.dice([[1, 1, 0]], [[0, 1, 1]])
     0.5
     """
-    real, marked, shared = pair.voxels
-    return 2 * shared / (real + marked)
+    reference, prediction, shared = pair.voxels
+    return 2 * shared / (reference + prediction)
 
 
 # MedPy as it runs with numpy 2.3 and later, where its guards against 0 / 0 no longer fire, except IoU's.
@@ -33,8 +33,8 @@ def iou(pair: MaskPair) -> float:
     >>> evenhand.metrics.iou([[1, 1, 1, 0]], [[0, 1, 1, 1]])
     0.5
     """
-    real, marked, shared = pair.voxels
-    return shared / (real + marked - shared)
+    reference, prediction, shared = pair.voxels
+    return shared / (reference + prediction - shared)
 
 
 @MaskMetric.define(
@@ -67,5 +67,5 @@ def volume_error(pair: MaskPair) -> float:
     >>> evenhand.metrics.volume_error([[1, 1, 0]], [[1, 1, 1]])
     0.5
     """
-    real, marked, _ = pair.voxels
-    return abs(marked - real) / real
+    reference, prediction, _ = pair.voxels
+    return abs(prediction - reference) / reference

@@ -49,7 +49,7 @@ def as_array(values: Any, what: str) -> Array:
     """An array or a tensor as a numpy array, without a copy where numpy has its type."""
     if hasattr(values, "detach"):
         values = values.detach()
-        values = values.float() if "bfloat" in str(values.dtype) else values
+        values = values.float() if "bfloat" in str(values.dtype) or "float8" in str(values.dtype) else values
     try:
         array = np.asarray(values)
     except (TypeError, ValueError, RuntimeError) as error:
@@ -58,7 +58,7 @@ def as_array(values: Any, what: str) -> Array:
         raise InputError(
             f"The {what} has the shape {array.shape} and the type {array.dtype}. Give an array of numbers."
         )
-    return array
+    return array.astype(float) if array.itemsize > 8 else array
 
 
 def same_shape(reference: ArrayLike, prediction: ArrayLike) -> tuple[Array, Array]:

@@ -120,10 +120,8 @@ class PooledMetric(Metric):
         )
 
     def __call__(self, reference: ArrayLike, prediction: ArrayLike, **options: Unpack[ArrayOptions]) -> float:
-        truth, given = (
-            as_array(reference, "reference").astype(float),
-            as_array(prediction, "prediction").astype(float),
-        )
+        truth = as_array(reference, "reference").astype(float)
+        given = as_array(prediction, "prediction").astype(float)
         if given.shape == truth.shape:
             truth, given = truth.ravel(), given.ravel()
         elif not (self.takes == "classification" and truth.ndim == 1 and given.shape[:-1] == truth.shape):

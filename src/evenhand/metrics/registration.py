@@ -27,8 +27,8 @@ class LandmarkPair:
         if axes in (2, 3) and len(reference) == axes and min(reference.shape) > 1:
             # A field's components go from the last axis to the first.
             field = Field(prediction, np.eye(axes)[::-1], np.eye(axes + 1))
-            real, predicted = (steps.reshape(axes, -1).T.astype(float) for steps in (reference, prediction))
-            return cls(real, predicted, field)
+            targets, moved = (steps.reshape(axes, -1).T.astype(float) for steps in (reference, prediction))
+            return cls(targets, moved, field)
         if axes != 1 or reference.shape[1] not in (2, 3):
             raise InputError(
                 f"The arrays have the shape {reference.shape}. Give a row of 2 or 3 coordinates for each landmark, "

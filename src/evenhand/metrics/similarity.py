@@ -50,7 +50,7 @@ class ImagePair:
 
     @cached_property
     def squared_error(self) -> float:
-        return self.in_slabs(lambda real, made: np.mean((real - made) ** 2))
+        return self.in_slabs(lambda reference, prediction: np.mean((reference - prediction) ** 2))
 
     def in_slabs(self, mean: Callable[[Array, Array], Any], margin: int = 0) -> float:
         """A mean over the image from slabs that overlap by `margin`, which keeps the memory small."""
@@ -95,9 +95,7 @@ def ssim(pair: ImagePair) -> float:
     from skimage.metrics import structural_similarity
 
     if min(pair.reference.shape[:-1]) < WINDOW:
-        raise MetricFailure(
-            f'The metric "ssim" failed: it needs at least {WINDOW} voxels along each axis. Choose other metrics.'
-        )
+        raise MetricFailure("ssim", f"needs at least {WINDOW} voxels along each axis.")
     similarity = partial(structural_similarity, win_size=WINDOW, data_range=pair.span, channel_axis=-1)
     return pair.in_slabs(similarity, WINDOW - 1) if pair.span else nan
 

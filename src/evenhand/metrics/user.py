@@ -39,42 +39,27 @@ class UserMetric(Metric):
     def computed_from(self, takes: str) -> Metric:
         """This metric as a built-in of that kind of task would be."""
         described = {field.name: getattr(self, field.name) for field in fields(Metric)}
-        described["takes"] = takes
-        if (self.evidence is not None) != (takes == EVIDENCE) and not (
-            self.evidence and takes == MaskPair.holds
-        ):
-            raise InputError(
-                f'The metric "{self.name}" does not apply to {takes}: evidence is gathered from masks.'
-            )
-        if self.evidence:
+        described["takes"], weighs = takes, self.function.asks_for("weights")
+        pooling: dict[str, Any] = {"value": self._of_set, "test": "bootstrap", "takes_fractions": weighs}
+        if self.evidence and takes in (EVIDENCE, MaskPair.holds):
             described["takes"] = EVIDENCE
-            return PooledMetric(
-                **described,
-                value=self._of_set,
-                gather=self._gather,
-                test="bootstrap",
-                takes_fractions="weights" in self.function.keywords,
-            )
-        peer = computed_from(takes)[0]
-        if isinstance(peer, CaseMetric):
+            return PooledMetric(**described, **pooling, gather=self._gather)
+        if self.evidence or takes == EVIDENCE:
+            raise InputError(f'The metric "{self.name}" does not apply to {takes}: only masks give evidence.')
+        built_in = computed_from(takes)[0]
+        if isinstance(built_in, CaseMetric):
             if self.pooled:
                 raise InputError(
                     f'The metric "{self.name}" is pooled, and whole {takes} cannot be kept for it. Say what each case '
                     "gives it, with @evenhand.metric(evidence=...)."
                 )
-            if isinstance(peer, MaskMetric):
+            if isinstance(built_in, MaskMetric):
                 empty = WhenEmpty(self.worst_bound, self.worst_bound, math.nan)
                 return MaskMetric(**described, value=self._of_masks, empty=empty, handles_empty=True)
-            return CaseMetric(**described, value=self._of_pair, pair=peer.pair)
-        needs: Any = "scores" if "probability" in self.function.keywords else "answers"
+            return CaseMetric(**described, value=self._of_pair, pair=built_in.pair)
+        needs: Any = "scores" if self.function.asks_for("probability") else "answers"
         if self.pooled:
-            return PooledMetric(
-                **described,
-                value=self._of_set,
-                needs=needs,
-                test="bootstrap",
-                takes_fractions="weights" in self.function.keywords,
-            )
+            return PooledMetric(**described, **pooling, needs=needs)
         return PooledMetric(**described, value=self._mean, needs=needs, per_case=(self.name, self._of_cases))
 
     def _of_pair(self, pair: Pair, *, may_be_nan: bool = False) -> float:
@@ -83,15 +68,17 @@ class UserMetric(Metric):
 
     def _of_masks(self, pair: MaskPair) -> float:
         """Where the reference is empty, NaN is no value. Where only the prediction is, it is the worst."""
-        real, marked, _ = pair.voxels
+        in_reference, in_prediction, _ = pair.voxels
         try:
-            value = self._of_pair(pair, may_be_nan=not (real and marked))
+            value = self._of_pair(pair, may_be_nan=not (in_reference and in_prediction))
         except MetricFailure as error:
-            if not (real or marked):  # 0 / 0, as a rule
-                return math.nan
-            hint = "" if real and marked else f" The {'prediction' if real else 'reference'} is empty there."
-            raise MetricFailure(str(error).replace("\n", f"{hint}\n", 1)) from error.__cause__
-        return self.worst_bound if real and math.isnan(value) else value
+            if in_reference and in_prediction:
+                raise
+            if in_reference or in_prediction:
+                side = "prediction" if in_reference else "reference"
+                raise error.at(f"where the {side} is empty") from error.__cause__
+            return math.nan  # two empty masks, where most functions divide 0 by 0
+        return self.worst_bound if in_reference and math.isnan(value) else value
 
     def _gather(self, pair: Pair) -> list[float]:
         assert self.evidence
@@ -104,9 +91,7 @@ class UserMetric(Metric):
         for index, case in enumerate(sample.cases):
             try:
                 keywords = {name: column[index] for name, column in offered.items()}
-                values[index] = self.function.number(
-                    self, tuple(a[index] for a in arrays), keywords, may_be_nan=False
-                )
+                values[index] = self.function.number(self, tuple(side[index] for side in arrays), keywords)
             except MetricFailure as error:
                 raise error.at(f'case "{case}" of team "{sample.team}"') from error.__cause__
         return values
@@ -121,7 +106,7 @@ class UserMetric(Metric):
         class, an error or NaN means that it has none.
         """
         arrays, offered = ((sample.evidence[self.name],), {}) if self.evidence else _answers(sample)
-        weighs = "weights" in self.function.keywords
+        weighs = self.function.asks_for("weights")
         if not weighs and (weights % 1).any():
             raise InputError(
                 f'The metric "{self.name}" needs a `weights` argument here, since cases count unequally, '
@@ -132,9 +117,7 @@ class UserMetric(Metric):
             cases = np.flatnonzero(row) if weighs else np.repeat(np.arange(len(row)), row.astype(int))
             keywords = {name: column[cases] for name, column in offered.items()} | {"weights": row[cases]}
             try:
-                values[index] = self.function.number(
-                    self, tuple(a[cases] for a in arrays), keywords, may_be_nan=False
-                )
+                values[index] = self.function.number(self, tuple(side[cases] for side in arrays), keywords)
             except MetricFailure as error:
                 if row.all():
                     raise error.at(f'the {len(row):,} cases of team "{sample.team}"') from error.__cause__
@@ -189,9 +172,7 @@ def metric(
     def decorate(function: Callable[..., Any]) -> UserMetric:
         chosen = name or getattr(function, "__name__", "<none>")
         if "<" in chosen or not name_key(chosen):
-            raise InputError(
-                'This function has no name of its own. Give one, as in @evenhand.metric(name="...").'
-            )
+            raise InputError('This function has no name. Give one, as in @evenhand.metric(name="...").')
         wrapped, gatherer = UserFunction(function), UserFunction(evidence) if evidence else None
         functions = [wrapped, *filter(None, [gatherer])]
         return UserMetric(
@@ -203,7 +184,7 @@ def metric(
             unit=unit,
             doc=(inspect.isroutine(function) and inspect.getdoc(function)) or "",
             code=code_of(*functions),
-            files=tuple(str(Path(each.file).resolve()) for each in functions),
+            files=tuple(str(Path(part.file).resolve()) for part in functions),
             function=wrapped,
             pooled=pooled or gatherer is not None,
             evidence=gatherer,

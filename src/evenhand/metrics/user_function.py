@@ -22,8 +22,16 @@ from evenhand.core.words import quoted, shortened
 class MetricFailure(InputError):
     """A metric has no value for a case, and the run must stop. Whoever knows the case adds it with `at`."""
 
+    def __init__(self, metric: str, what: str, *places: str) -> None:
+        super().__init__(metric, what, *places)
+
+    def __str__(self) -> str:
+        metric, what, *places = self.args
+        place = f" on {', '.join(places)}" if places else ""
+        return f'The metric "{metric}" failed{place}: it {what}\nCorrect it or leave it out, and run again.'
+
     def at(self, place: str) -> "MetricFailure":
-        return MetricFailure(str(self).replace('" failed', f'" failed on {place},', 1).replace(",:", ":", 1))
+        return MetricFailure(*self.args[:2], place, *self.args[2:])
 
 
 @dataclass(frozen=True)
@@ -31,8 +39,14 @@ class UserFunction:
     function: Callable[..., Any]
 
     @cached_property
-    def keywords(self) -> dict[str, inspect.Parameter]:
-        return dict(inspect.signature(self.function).parameters)
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(self.function)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"function": self.function}  # what is cached here would change the key of the scores' cache
+
+    def asks_for(self, keyword: str) -> bool:
+        return keyword in self.signature.parameters
 
     @cached_property
     def file(self) -> str:
@@ -45,15 +59,13 @@ class UserFunction:
         with suppress(OSError, TypeError):
             return inspect.getsource(self.function)
         code = getattr(self.function, "__code__", None)
-        return repr(
-            code
-            and (code.co_code, code.co_names, [c for c in code.co_consts if isinstance(c, int | float | str)])
-        )
+        constants = [value for value in code.co_consts if not inspect.iscode(value)] if code else []
+        return repr(code and (code.co_code, code.co_names, constants))
 
     def call(self, metric: Metric, arrays: tuple[Any, ...], offered: Mapping[str, Any]) -> Any:
-        keywords = {name: value for name, value in offered.items() if name in self.keywords}
+        keywords = {name: value for name, value in offered.items() if self.asks_for(name)}
         try:
-            inspect.signature(self.function).bind(*arrays, **keywords)
+            self.signature.bind(*arrays, **keywords)
         except TypeError as error:
             raise InputError(
                 f'The metric "{metric.name}" cannot be called: {error}.\nHere it gets {len(arrays)} arguments'
@@ -65,59 +77,45 @@ class UserFunction:
         except MemoryError:
             raise
         except (Exception, SystemExit) as error:
-            raise failed(metric, f"raised {failure(error, self.file)}") from error
+            raise MetricFailure(metric.name, f"raised {failure(error, self.file)}") from error
 
     def number(
-        self, metric: Metric, arrays: tuple[Any, ...], offered: Mapping[str, Any], *, may_be_nan: bool
+        self, metric: Metric, arrays: tuple[Any, ...], offered: Mapping[str, Any], *, may_be_nan: bool = False
     ) -> float:
         returned = self.call(metric, arrays, offered)
         values = _numbers(returned)
         if values is None or values.size != 1:
-            raise failed(metric, f"returned {_shown(returned)}, where it must return one number.")
+            raise MetricFailure(metric.name, f"returned {_shown(returned)}, where it must return one number.")
         value = float(values.item())
         if math.isnan(value) and not may_be_nan:
-            raise failed(metric, "returned NaN, where it must return a number.")
-        # Rounding may pass a bound by a hair.
+            raise MetricFailure(metric.name, "returned NaN, where it must return a number.")
+        # Rounding may put a value just outside its bounds.
         if value < metric.low - 1e-6 or value > metric.high + 1e-6:
-            raise failed(
-                metric, f"returned {value:g}, outside its bounds of {metric.low:g} to {metric.high:g}."
-            )
+            bounds = f"{metric.low:g} to {metric.high:g}"
+            raise MetricFailure(metric.name, f"returned {value:g}, outside its bounds of {bounds}.")
         return value
 
     def numbers(self, metric: Metric, arrays: tuple[Any, ...], offered: Mapping[str, Any]) -> list[float]:
         returned = self.call(metric, arrays, offered)
         values = _numbers(returned)
         if values is None or values.ndim > 1 or not 0 < values.size <= 1000 or not np.isfinite(values).all():
-            raise failed(
-                metric, f"gathered {_shown(returned)}, where evidence is up to 1,000 finite numbers."
-            )
+            raise MetricFailure(metric.name, f"gathered {_shown(returned)}, not 1 to 1,000 finite numbers.")
         return [float(value) for value in values.ravel()]
 
 
 def code_of(*functions: UserFunction) -> Code:
-    first, digest = (
-        functions[0],
-        hashlib.sha256("".join(each.source for each in functions).encode()).hexdigest(),
-    )
-    name = getattr(getattr(first.function, "func", first.function), "__name__", type(first.function).__name__)
-    return Code(
-        name, Path(first.file).name if "ipykernel" not in first.file and "<" not in first.file else "", digest
-    )
-
-
-def failed(metric: Metric, what: str) -> MetricFailure:
-    return MetricFailure(
-        f'The metric "{metric.name}" failed: it {what}\nCorrect the function, and run again.'
-    )
+    function, file = functions[0].function, functions[0].file
+    name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+    digest = hashlib.sha256("".join(part.source for part in functions).encode()).hexdigest()
+    return Code(name, "" if "ipykernel" in file or "<" in file else Path(file).name, digest)
 
 
 def failure(error: BaseException, file: str = "") -> str:
     """An error in a sentence, with the last line of the user's own `file` that it passed through."""
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
     place = f" ({Path(file).name}, line {lines[-1]})" if lines else ""
-    return (
-        f"{type(error).__name__}: {shortened(str(error), 300)}".removesuffix(": ").rstrip(".") + f"{place}."
-    )
+    text = f"{type(error).__name__}: {shortened(str(error), 300)}".removesuffix(": ").rstrip(".")
+    return f"{text}{place}."
 
 
 def _numbers(returned: Any) -> Floats | None:

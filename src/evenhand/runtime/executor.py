@@ -80,7 +80,7 @@ def processes(count: int, memory: int | None = None) -> Iterator[Submit]:
     local, lock, closed = threading.local(), threading.Lock(), threading.Event()
     started: list[subprocess.Popen[bytes]] = []
     command = [sys.executable, "-P", "-c", f"from evenhand.runtime.worker import main; main({memory})"]
-    import_path = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    import_path = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     environment = os.environ | import_path | _ONE_THREAD | _KEEP_MEMORY
 
     def run(call: tuple[Callable[[Any], Any], Any]) -> Any:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from evenhand.core.options import option
 from evenhand.core.part import Part
 from evenhand.core.words import counted, quoted
 from evenhand.metrics.definitions import definitions
@@ -14,29 +15,29 @@ from evenhand.scoring.facts import ScoringFacts, ScoringPart, ScoringSettings
 from evenhand.scoring.gathering import gathered
 from evenhand.scoring.jobs import Recipe, ScoredCase
 from evenhand.scoring.mask_tables import mask_part
-from evenhand.scoring.read.submissions import Entry, Submissions
-from evenhand.scoring.running import PASSING
+from evenhand.scoring.read.submissions import Submissions, Submitted
+from evenhand.scoring.running import TRANSIENT
 from evenhand.scoring.summary import PROBLEMS, long_table, mean_rows, with_directions
 
 
 def assemble(
-    recipe: Recipe, submissions: Submissions, results: Mapping[str, ScoredCase], notes: list[str]
+    recipe: Recipe, submissions: Submissions, cases: Mapping[str, ScoredCase], notes: list[str]
 ) -> ScoringPart:
     teams = list(submissions.teams)
     settings = ScoringSettings(recipe.task.name, [metric.name for metric in recipe.metrics])
-    part = Part("scoring", settings, ScoringFacts(teams, len(results), [""], definitions(recipe.metrics)))
+    part = Part("scoring", settings, ScoringFacts(teams, len(cases), [""], definitions(recipe.metrics)))
     if recipe.task.takes == MaskPair.holds:
-        part = mask_part(part, recipe, results, notes)
+        part = mask_part(part, recipe, cases, notes)
     else:
-        cube = gathered(teams, [""], recipe.metrics, results).cube
+        cube = gathered(teams, [""], recipe.metrics, cases).cube
         part = replace(part, tables={"means": mean_rows(cube)}, exports={"scores": long_table(cube)})
-    problems = _problems(submissions, results)
-    notes += _case_notes(results) + _matching_notes(submissions)
-    if passing := problems.filter(pl.col("problem").is_in(PASSING)).height:
+    problems = _problems(submissions, cases)
+    notes += _case_notes(cases) + _matching_notes(submissions)
+    if transient := problems.filter(pl.col("problem").is_in(TRANSIENT)).height:
         notes.insert(
             0,
-            f"{counted(passing, 'prediction')} ran out of memory or crashed a worker, which may not be the team's "
-            "fault. Run again with a higher --memory before you publish; the rest is cached.",
+            f"{counted(transient, 'prediction')} ran out of memory or crashed a worker, which may not be the team's "
+            f"fault. Run again with a higher {option('memory')} before you publish; the rest is cached.",
         )
     scores = with_directions(part.exports["scores"], recipe.metrics)
     return replace(
@@ -47,12 +48,12 @@ def assemble(
     )
 
 
-def _problems(submissions: Submissions, results: Mapping[str, ScoredCase]) -> pl.DataFrame:
+def _problems(submissions: Submissions, cases: Mapping[str, ScoredCase]) -> pl.DataFrame:
     rows = [
         (team, case, kind, region, detail)
         for team in submissions.teams
-        for case, one in results.items()
-        for region, (kind, detail) in one.teams[team].get("problems", {}).items()
+        for case, scored in cases.items()
+        for region, (kind, detail) in scored.teams[team].get("problems", {}).items()
     ]
     return pl.DataFrame(rows, PROBLEMS, orient="row")
 
@@ -61,7 +62,9 @@ def _matches(submissions: Submissions) -> pl.DataFrame:
     rows: list[tuple[str | None, ...]] = []
     for team, entries in submissions.teams.items():
         rows += [
-            (team, case, entry.name, entry.how) for case, entry in entries.items() if isinstance(entry, Entry)
+            (team, case, entry.name, entry.how)
+            for case, entry in entries.items()
+            if isinstance(entry, Submitted)
         ]
         rows += [(team, None, name, "not used") for name in submissions.unmatched[team]]
     return pl.DataFrame(rows, dict.fromkeys(("team", "case", "name", "match"), pl.String), orient="row")
@@ -72,7 +75,7 @@ def _matching_notes(submissions: Submissions) -> list[str]:
         (entry.name, case)
         for entries in submissions.teams.values()
         for case, entry in entries.items()
-        if isinstance(entry, Entry) and entry.name != case
+        if isinstance(entry, Submitted) and entry.name != case
     ]
     notes = []
     if loose:
@@ -87,17 +90,18 @@ def _matching_notes(submissions: Submissions) -> list[str]:
     return notes
 
 
-def _case_notes(results: Mapping[str, ScoredCase]) -> list[str]:
-    cases: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for case, one in results.items():
+def _case_notes(cases: Mapping[str, ScoredCase]) -> list[str]:
+    """A worker does not know whether a command is running, so its notes leave the option's name open."""
+    noted: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for case, scored in cases.items():
         sides: Sequence[tuple[str, list[str]]] = [
-            ("reference", one.reference.get("notes", [])),
-            *(("prediction", record.get("notes", [])) for record in one.teams.values()),
+            ("reference", scored.reference.get("notes", [])),
+            *(("prediction", record.get("notes", [])) for record in scored.teams.values()),
         ]
         for side, notes in sides:
             for note in set(notes):
-                cases[side, note].append(case)
+                noted[side, note.replace("{spacing}", option("spacing"))].append(case)
     return [
-        f"In {counted(len(own), side)} ({quoted(dict.fromkeys(own), most=2)}) {note}."
-        for (side, note), own in sorted(cases.items())
+        f"In {counted(len(names), side)} ({quoted(dict.fromkeys(names), most=2)}) {note}."
+        for (side, note), names in sorted(noted.items())
     ]

@@ -1,6 +1,7 @@
 """`evenhand score` and `evenhand metrics`."""
 
 import re
+import textwrap
 from pathlib import Path
 
 from evenhand.core.errors import InputError
@@ -20,7 +21,7 @@ from evenhand.terminal.commands import (
 
 
 def _metrics(entries: list[str]) -> list[str]:
-    """Commas part several names, unless they are in the path of a file."""
+    """Commas separate several names, unless they are in the path of a file."""
     return [name for entry in entries for name in ([entry] if _names_a_file(entry) else entry.split(","))]
 
 
@@ -78,6 +79,7 @@ def metrics() -> None:
     for takes in dict.fromkeys(metric.takes for metric in listed):
         say(f"For {takes}" if takes else "From installed packages", "bold")
         for metric in (metric for metric in listed if metric.takes == takes):
-            span = f"{metric.low:g} to {metric.high:g} {metric.unit}"
-            say(f"  {metric.name:<21}{metric.direction:<8}{span:<16}{metric.meaning}")
+            span = f"{metric.low:g} to {metric.high:g}".replace("inf", "infinity")
+            say(f"  {metric.name:<21}{metric.direction} is better; {span} {metric.unit}".rstrip())
+            say(textwrap.fill(metric.meaning, 79, initial_indent=" " * 6, subsequent_indent=" " * 6), "dim")
     say("Your own: put @evenhand.metric above a function in my.py, and give --metric my.py:NAME.", "dim")

@@ -22,28 +22,28 @@ def is_annotated(reference: ReferenceRecord, region: str) -> bool:
 
 
 def with_empty_masks(
-    recipe: Recipe, found: Gathered, metrics: Sequence[MaskMetric], cases: Mapping[str, ScoredCase]
+    recipe: Recipe, gathered: Gathered, metrics: Sequence[MaskMetric], cases: Mapping[str, ScoredCase]
 ) -> tuple[ScoreCube, pl.DataFrame]:
     """The fair scores, and a table of those that differ from the convention's."""
-    (cube, marked, failed), references = found, [scored.reference for scored in cases.values()]
-    real = np.array(
-        [[record["volumes"].get(region, 0) > 0 for region in cube.regions] for record in references]
+    (cube, predicted, failed), references = gathered, [scored.reference for scored in cases.values()]
+    present = np.array(
+        [[case["volumes"].get(region, 0) > 0 for region in cube.regions] for case in references]
     )
-    annotated = np.array([[is_annotated(record, region) for region in cube.regions] for record in references])
+    annotated = np.array([[is_annotated(case, region) for region in cube.regions] for case in references])
     of_lesions = np.array([recipe.holds_lesions(region) for region in cube.regions])
     fair, expected = np.empty_like(cube.values), np.empty_like(cube.expected)
     measured = np.ones(cube.values.shape[2:], bool)
-    rightly_empty, wrongly_empty = (side & ~marked & ~failed for side in (~real, real))
+    rightly_empty, wrongly_empty = (side & ~predicted & ~failed for side in (~present, present))
     for index, metric in enumerate(metrics):
         empty, values = metric.when_empty(recipe.convention), cube.values[..., index]
         measured[:, index] = of_lesions | (not metric.of_lesions)
         applies = annotated & measured[:, index]
-        both_empty = [record["both_empty"].get(metric.name, empty.both) for record in references]
+        both_empty = [case["both_empty"].get(metric.name, empty.both) for case in references]
         np.copyto(values, np.array(both_empty)[:, None], where=rightly_empty)
         values[:, ~applies] = np.nan
         # Only its values tell whether a user's metric applies to an empty reference.
-        needs_reference = np.isnan(values[:, ~real]).all() if metric.code else np.isnan(empty.reference)
-        contested = (~real & (marked | failed)).any(axis=0) & (not needs_reference)
+        needs_reference = np.isnan(values[:, ~present]).all() if metric.code else np.isnan(empty.reference)
+        contested = (~present & (predicted | failed)).any(axis=0) & (not needs_reference)
         layer = np.where(
             rightly_empty & ~np.isfinite(values), np.where(contested, metric.best_bound, np.nan), values
         )
@@ -51,12 +51,8 @@ def with_empty_masks(
             layer[wrongly_empty] = metric.empty.prediction
         fair[..., index] = np.where(applies, layer, np.nan)
         # Where every team failed, the emptiness of the reference tells whether a score was due.
-        due = (
-            np.where(real, ~np.isnan(metric.empty.prediction), not needs_reference)
-            & applies
-            & failed.all(axis=0)
-        )
-        expected[..., index] = due | ~np.isnan(fair[..., index]).all(axis=0)
+        due = np.where(present, ~np.isnan(metric.empty.prediction), not needs_reference) & applies
+        expected[..., index] = (due & failed.all(axis=0)) | ~np.isnan(fair[..., index]).all(axis=0)
     changed = (fair != cube.values) & ~(np.isnan(fair) & np.isnan(cube.values))
     fair_cube = replace(cube, values=fair, expected=expected, measured=measured)
     return fair_cube, long_table(fair_cube, changed).with_columns(

@@ -21,7 +21,9 @@ class ReferenceRecord(TypedDict, total=False):
     lesions: dict[str, list[tuple[float, float]]]  # by region: each one's diameter and volume
     dimensions: int
     both_empty: dict[str, float]  # by user's metric: its value for two empty masks of this size
-    evidence: dict[str, dict[str, list[float]]]  # that of an empty prediction; the region "" is an empty one
+    evidence: dict[
+        str, dict[str, list[float]]
+    ]  # for an empty prediction; under "" the reference is empty too
     notes: list[str]
     problem: tuple[str, str]
 
@@ -31,11 +33,9 @@ class TeamRecord(TypedDict, total=False):
 
     scores: dict[str, dict[str, float]]  # by region and metric; absent for a region that neither mask has
     evidence: dict[str, dict[str, list[float]]]  # the same, for pooled metrics
-    marked: list[str]  # the regions that are not empty in the prediction
+    predicted: list[str]  # the regions that are not empty in the prediction
     labels: list[int]
-    findings: dict[
-        str, tuple[list[float], list[float]]
-    ]  # by region: the true and the false ones' confidences
+    findings: dict[str, tuple[list[float], list[float]]]  # by region: confidences of true and false ones
     problems: dict[str, tuple[str, str]]  # by region, or "" for the whole case: the kind and the detail
     notes: list[str]
 
@@ -52,7 +52,7 @@ class Reference(Protocol):
 class TaskKind:
     name: str
     takes: str  # its metrics are those that take this
-    defaults: Callable[[Convention, Submissions], Sequence[str]]  # the metrics where none are named
+    defaults: Callable[[Convention, Submissions], Sequence[str]] = lambda *_: ()  # where no metric is named
     prepare: Callable[["Recipe", Files], Reference] | None = None  # None where the input is tables
     suffixes: tuple[str, ...] = IMAGE_SUFFIXES
     method: str = ""  # for a paper, with {fields} as in a metric's
@@ -76,6 +76,9 @@ class Recipe:
     def holds_lesions(self, region: str) -> bool:
         return not self.lesions or region in self.lesions
 
+    def packed(self) -> Parcel["Recipe"]:
+        return Parcel(self, [file for metric in self.metrics for file in metric.files])
+
 
 @dataclass(frozen=True)
 class Job:
@@ -83,6 +86,9 @@ class Job:
     case: str
     reference: Files
     predictions: Mapping[str, Files]  # by team
+
+    def place(self, team: str = "") -> str:
+        return f'case "{self.case}" of team "{team}"' if team else f'case "{self.case}"'
 
 
 @dataclass(frozen=True)

@@ -9,48 +9,48 @@ from evenhand.metrics.lesions import FROC_RATES, froc_curve
 from evenhand.scoring.jobs import Recipe, ReferenceRecord, ScoredCase, TeamRecord
 
 _DRAWN_RATES = tuple(np.round(2.0 ** np.arange(-4, 4.01, 0.125), 6).tolist())
+_LESIONS = {"case": pl.String, "region": pl.String, "lesion": pl.Int64, "size_mm": pl.Float64}
+_CURVE = {"region": pl.String, "team": pl.String, "false_positives": pl.Float64, "sensitivity": pl.Float64}
 
 
 def case_tables(
-    recipe: Recipe, regions: Sequence[str], results: Mapping[str, ScoredCase]
+    recipe: Recipe, regions: Sequence[str], cases: Mapping[str, ScoredCase]
 ) -> dict[str, pl.DataFrame]:
     """The first lesion region is the tumour. With none known, every region is described under its own name."""
     described = recipe.lesions or regions
-    facts = [one.reference for one in results.values()]
-    flat = all(one["dimensions"] == 2 for one in facts)
+    references = [scored.reference for scored in cases.values()]
+    flat = all(reference["dimensions"] == 2 for reference in references)
     amount, unit = ("area_mm2", 1) if flat else ("volume_ml", 1000)
-    columns = [pl.Series("case", list(results))]
+    columns = [pl.Series("case", list(cases))]
     for index, region in enumerate(described):
-        lesions = [_lesions(one, region) for one in facts]
-        name = (
-            "tumour_{}"
-            if recipe.lesions and not index
-            else "{}_" + region.replace("{", "{{").replace("}", "}}")
-        )
+        lesions = [_lesions(reference, region) for reference in references]
+        suffix = region.replace("{", "{{").replace("}", "}}")
+        name = "tumour_{}" if recipe.lesions and not index else "{}_" + suffix
         columns += [
-            pl.Series(name.format("size_mm"), [max(own)[0] if own else None for own in lesions], pl.Float64),
-            pl.Series(name.format("count"), [None if own is None else len(own) for own in lesions], pl.Int64),
+            pl.Series(
+                name.format("size_mm"), [max(found)[0] if found else None for found in lesions], pl.Float64
+            ),
+            pl.Series(
+                name.format("count"), [None if found is None else len(found) for found in lesions], pl.Int64
+            ),
             pl.Series(
                 name.format(amount),
-                [None if own is None else round(sum(one[1] for one in own) / unit, 9) for own in lesions],
+                [
+                    None if found is None else round(sum(volume for _, volume in found) / unit, 9)
+                    for found in lesions
+                ],
                 pl.Float64,
             ),
         ]
     rows = [
         (case, region, number, size, round(volume / unit, 9))
-        for case, one in results.items()
+        for case, scored in cases.items()
         for region in described
         for number, (size, volume) in enumerate(
-            sorted(_lesions(one.reference, region) or (), reverse=True), 1
+            sorted(_lesions(scored.reference, region) or (), reverse=True), 1
         )
     ]
-    schema = {
-        "case": pl.String,
-        "region": pl.String,
-        "lesion": pl.Int64,
-        "size_mm": pl.Float64,
-        amount: pl.Float64,
-    }
+    schema = _LESIONS | {amount: pl.Float64}
     return {"cases": pl.DataFrame(columns), "lesions": pl.DataFrame(rows, schema, orient="row")}
 
 
@@ -58,7 +58,7 @@ def froc_tables(
     recipe: Recipe,
     regions: Sequence[str],
     teams: Sequence[str],
-    results: Mapping[str, ScoredCase],
+    cases: Mapping[str, ScoredCase],
     notes: list[str],
 ) -> tuple[dict[str, pl.DataFrame], dict[str, pl.DataFrame]]:
     """The sensitivities at the usual rates, and a finer curve to draw."""
@@ -68,34 +68,29 @@ def froc_tables(
         )
     rows: dict[tuple[float, ...], list[tuple[str, str, float, float]]] = {FROC_RATES: [], _DRAWN_RATES: []}
     for region in filter(recipe.holds_lesions, regions):
-        scans = [one for one in results.values() if _lesions(one.reference, region) is not None]
-        lesions = sum(len(_lesions(one.reference, region) or ()) for one in scans)
+        scans = [scored for scored in cases.values() if _lesions(scored.reference, region) is not None]
+        lesions = sum(len(_lesions(scored.reference, region) or ()) for scored in scans)
         most_false = [
-            max(len(_findings(record, region, 0)[1]) for record in one.teams.values()) for one in scans
+            max(len(_findings(record, region, 0)[1]) for record in scored.teams.values()) for scored in scans
         ]
         for team in teams if lesions else ():
             findings = [
-                _findings(one.teams[team], region, most) for one, most in zip(scans, most_false, strict=True)
+                _findings(scored.teams[team], region, most)
+                for scored, most in zip(scans, most_false, strict=True)
             ]
             hits, false = (np.concatenate(side) for side in zip(*findings, strict=True))
-            for rates, own in rows.items():
-                own += [
+            for rates, points in rows.items():
+                points += [
                     (region, team, *point)
                     for point in zip(rates, froc_curve(hits, false, lesions, len(scans), rates), strict=True)
                 ]
-    schema = {
-        "region": pl.String,
-        "team": pl.String,
-        "false_positives": pl.Float64,
-        "sensitivity": pl.Float64,
-    }
-    table, drawn = (pl.DataFrame(own, schema, orient="row") for own in rows.values())
+    table, drawn = (pl.DataFrame(points, _CURVE, orient="row") for points in rows.values())
     return {"froc": table}, {"froc_curve": drawn}
 
 
-def _lesions(facts: ReferenceRecord, region: str) -> list[tuple[float, float]] | None:
+def _lesions(reference: ReferenceRecord, region: str) -> list[tuple[float, float]] | None:
     """None where the region was not annotated."""
-    return facts["lesions"].get(region, [] if "labels" in facts else None)
+    return reference["lesions"].get(region, [] if "labels" in reference else None)
 
 
 def _findings(record: TeamRecord, region: str, most_false: int) -> tuple[list[float], list[float]]:

@@ -22,24 +22,24 @@ from evenhand.scoring.summary import long_table, mean_rows, pooled_rows
 
 
 def mask_part(
-    part: ScoringPart, recipe: Recipe, results: Mapping[str, ScoredCase], notes: list[str]
+    part: ScoringPart, recipe: Recipe, cases: Mapping[str, ScoredCase], notes: list[str]
 ) -> ScoringPart:
-    teams, regions = part.facts.teams, _regions(recipe, results, notes)
-    _fail_unknown_labels(recipe, results)
+    teams, regions = part.facts.teams, _regions(recipe, cases, notes)
+    _fail_unknown_labels(recipe, cases)
     metrics = [metric for metric in recipe.metrics if isinstance(metric, MaskMetric)]
     by_case = [metric for metric in metrics if not metric.curve_with]
-    cube, adjusted = with_empty_masks(recipe, gathered(teams, regions, by_case, results), by_case, results)
-    exports = {"scores": long_table(cube), **case_tables(recipe, regions, results)}
+    cube, adjusted = with_empty_masks(recipe, gathered(teams, regions, by_case, cases), by_case, cases)
+    exports = {"scores": long_table(cube), **case_tables(recipe, regions, cases)}
     if adjusted.height:
         exports["adjusted"] = adjusted
         notes.append(
             f"For {counted(adjusted.height, 'score')} with an empty mask, the convention's own value would "
             "mislead a ranking and was replaced. adjusted.csv has both values."
         )
-    tables, plotted = froc_tables(recipe, regions, teams, results, notes) if by_case != metrics else ({}, {})
+    tables, plotted = froc_tables(recipe, regions, teams, cases, notes) if by_case != metrics else ({}, {})
     means = [mean_rows(cube)]
     if pooled := [metric for metric in recipe.metrics if isinstance(metric, PooledMetric)]:
-        exports["pooled"] = _evidence_table(teams, regions, pooled, results)
+        exports["pooled"] = _evidence_table(teams, regions, pooled, cases)
         means += [
             pooled_rows(task, pooled, task.name) for task in evidence_tasks(exports["pooled"], "pooled.csv")
         ]
@@ -82,8 +82,8 @@ def _evidence_table(
     return pl.DataFrame(rows, EVIDENCE_COLUMNS, orient="row")
 
 
-def _regions(recipe: Recipe, results: Mapping[str, ScoredCase], notes: list[str]) -> list[str]:
-    present = {name for one in results.values() for name in one.reference["volumes"]}
+def _regions(recipe: Recipe, cases: Mapping[str, ScoredCase], notes: list[str]) -> list[str]:
+    present = {name for scored in cases.values() for name in scored.reference["volumes"]}
     if lacking := [name for name in recipe.regions if name not in present]:
         raise InputError(
             f"No reference has the region {quoted(lacking)}. Give label numbers for label maps "
@@ -93,7 +93,9 @@ def _regions(recipe: Recipe, results: Mapping[str, ScoredCase], notes: list[str]
         raise InputError(
             f"Every reference is empty. Check the folder, or name the labels with {option('regions')}."
         )
-    filled = {name for one in results.values() for name, volume in one.reference["volumes"].items() if volume}
+    filled = {
+        name for scored in cases.values() for name, volume in scored.reference["volumes"].items() if volume
+    }
     if empty := [name for name in recipe.regions if name not in filled]:
         notes.append(f"The region {quoted(empty)} is empty in every reference. Check its labels.")
     regions = list(recipe.regions) or sorted(
@@ -103,12 +105,12 @@ def _regions(recipe: Recipe, results: Mapping[str, ScoredCase], notes: list[str]
     return regions
 
 
-def _fail_unknown_labels(recipe: Recipe, results: Mapping[str, ScoredCase]) -> None:
+def _fail_unknown_labels(recipe: Recipe, cases: Mapping[str, ScoredCase]) -> None:
     """A label is known if any reference holds it or a region names it, so this is decided last."""
-    known = {str(label) for one in results.values() for label in one.reference.get("labels", ())}
+    known = {str(label) for scored in cases.values() for label in scored.reference.get("labels", ())}
     known |= {member for members in recipe.regions.values() for member in members}
-    for one in results.values() if EVERY_LABEL not in known else ():
-        for team, record in one.teams.items():
+    for scored in cases.values() if EVERY_LABEL not in known else ():
+        for team, record in scored.teams.items():
             if unknown := [str(label) for label in record.get("labels", ()) if str(label) not in known]:
                 detail = f"No reference holds the label {listed(unknown, most=4, last='or')}, and no --region names it."
-                one.teams[team] = failed(Problem("unknown labels", detail))
+                scored.teams[team] = failed(Problem("unknown labels", detail))

@@ -105,7 +105,8 @@ def _regions(regions: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
     named = {}
     for name, members in regions.items():
         texts = [
-            str(one).strip() for one in (members if isinstance(members, list | tuple | set) else [members])
+            str(member).strip()
+            for member in (members if isinstance(members, list | tuple | set) else [members])
         ]
         texts = [
             str(int(float(text))) if re.fullmatch(r"-?\d{1,10}(\.0*)?", text) else text for text in texts

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,16 +12,18 @@ from evenhand.core.options import option
 from evenhand.core.problems import Problem
 from evenhand.files.disk import record_input
 from evenhand.files.folder import file_sha256, sha256
+from evenhand.metrics.user_function import MetricFailure
 from evenhand.runtime import progress
 from evenhand.runtime.cache import Cache, content_key
 from evenhand.runtime.executor import Submit, as_finished, threads, usable_cores
 from evenhand.runtime.parcel import Parcel
 from evenhand.runtime.worker import WorkerLost
-from evenhand.scoring.jobs import Job, Recipe, ReferenceRecord, ScoredCase, TeamRecord, failed
-from evenhand.scoring.read.submissions import Entry, Files, Source, Submissions
+from evenhand.scoring.jobs import Job, Recipe, ReferenceRecord, ScoredCase, failed
+from evenhand.scoring.read.submissions import Files, Source, Submissions, Submitted
 
 # These may be the machine's fault, so the next run tries again.
-PASSING = ("out of memory", "crashed")
+TRANSIENT = ("out of memory", "crashed")
+_UNREADABLE = Problem("unreadable", "It is a broken link, or cannot be opened.")
 
 
 class _Fingerprint(NamedTuple):
@@ -39,64 +41,59 @@ def score_cases(
 ) -> dict[str, ScoredCase]:
     """By case, the reference's facts and every team's record."""
     cache = Cache(cache_folder and cache_folder / f"scores-{_recipe_key(recipe)}")
-    parcel = Parcel(recipe, [file for metric in recipe.metrics for file in metric.files])
-    prints = _fingerprints(submissions)
+    parcel, hashes = recipe.packed(), _fingerprints(submissions)
 
     def key(*sides: Files) -> str:
         return content_key(
-            [{name: prints[_place(path)].sha256 for name, path in files.items()} for files in sides]
+            [{name: hashes[_place(path)].sha256 for name, path in files.items()} for files in sides]
         )
 
     def unchanged(*sides: Files) -> bool:
         paths = [path for files in sides for path in files.values()]
         return all(
-            prints[_place(path)].sha256 and prints[_place(path)].stamp == _stamp(path) for path in paths
+            hashes[_place(path)].sha256 and hashes[_place(path)].stamp == _stamp(path) for path in paths
         )
 
-    results, jobs = {}, []
+    cases, jobs = {}, []
     for case, reference in submissions.references.items():
-        facts: ReferenceRecord | None = cache.get(key(reference))
-        results[case], due = ScoredCase(facts or {}, {}), {}
+        cached: ReferenceRecord | None = cache.get(key(reference))
+        cases[case], unscored = ScoredCase(cached or {}, {}), {}
         for team, entries in submissions.teams.items():
             if isinstance(entry := entries[case], Problem):
-                results[case].teams[team] = failed(entry)
-            elif not all(prints[_place(path)].sha256 for path in entry.files.values()):
-                results[case].teams[team] = failed(
-                    Problem("unreadable", "It is a broken link, or cannot be opened.")
-                )
+                cases[case].teams[team] = failed(entry)
+            elif not all(hashes[_place(path)].sha256 for path in entry.files.values()):
+                cases[case].teams[team] = failed(_UNREADABLE)
             elif (known := cache.get(key(reference, entry.files))) is not None:
-                results[case].teams[team] = known
+                cases[case].teams[team] = known
             else:
-                due[team] = _absolute(entry.files)
-        if due or facts is None:
-            jobs.append(Job(parcel, case, _absolute(reference), due))
+                unscored[team] = _absolute(entry.files)
+        if unscored or cached is None:
+            jobs.append(Job(parcel, case, _absolute(reference), unscored))
     if not jobs:
-        return results
+        return cases
     with place as submit, progress.track("Scoring", sum(len(job.predictions) for job in jobs)) as advance:
-        for job, result in _results(jobs, submit, work):
+        for job, scored in _finished(jobs, submit, work):
             reference = submissions.references[job.case]
-            if problem := result.reference.get("problem"):
+            if problem := scored.reference.get("problem"):
                 raise _bad_reference(job.case, reference, *problem)
-            results[job.case].reference.update(result.reference)
-            results[job.case].teams.update(result.teams)
-            keep: dict[str, ReferenceRecord | TeamRecord] = (
-                {key(reference): result.reference} if result.reference else {}
-            )
-            for team, record in result.teams.items():
+            cases[job.case].reference.update(scored.reference)
+            cases[job.case].teams.update(scored.teams)
+            keep: dict[str, object] = {key(reference): scored.reference} if scored.reference else {}
+            for team, record in scored.teams.items():
                 entry = submissions.teams[team][job.case]
-                passing = any(kind in PASSING for kind, _ in record.get("problems", {}).values())
-                if isinstance(entry, Entry) and not passing and unchanged(entry.files):
+                transient = any(kind in TRANSIENT for kind, _ in record.get("problems", {}).values())
+                if isinstance(entry, Submitted) and not transient and unchanged(entry.files):
                     keep[key(reference, entry.files)] = record
             cache.put(keep if unchanged(reference) else {})
-            advance(len(result.teams))
+            advance(len(scored.teams))
     if cache.failure:
         notes.append(
             f"The cache could not be written ({cache.failure}), so a rerun will score these cases again."
         )
-    return results
+    return cases
 
 
-def _results(
+def _finished(
     jobs: list[Job], submit: Submit, work: Callable[[Job], ScoredCase]
 ) -> Iterator[tuple[Job, ScoredCase]]:
     """When a worker is lost, the job is tried again in pieces, so that only a team whose file kills it fails."""
@@ -109,44 +106,53 @@ def _results(
             yield job, future.result()
     for job, future in as_finished(submit, work, pieces):
         if isinstance(loss := future.exception(), WorkerLost):
+            _blame_users_metric(job, submit, work)
             crash = Problem("crashed", f"The worker failed twice on it: {loss}.")
-            facts: ReferenceRecord = {} if job.predictions else {"problem": (crash.kind, crash.detail)}
-            yield job, ScoredCase(facts, {team: failed(crash) for team in job.predictions})
+            reference: ReferenceRecord = {} if job.predictions else {"problem": (crash.kind, crash.detail)}
+            yield job, ScoredCase(reference, {team: failed(crash) for team in job.predictions})
         else:
             yield job, future.result()
 
 
+def _blame_users_metric(job: Job, submit: Submit, work: Callable[[Job], ScoredCase]) -> None:
+    """Add users' metrics one at a time. If a worker dies only with one of them, no team is at fault."""
+    recipe = job.recipe.open()
+    users = [metric for metric in recipe.metrics if metric.code]
+    built_in = [metric for metric in recipe.metrics if not metric.code]
+    for count in range(len(users) + 1) if users else ():
+        trial = replace(job, recipe=replace(recipe, metrics=(*built_in, *users[:count])).packed())
+        if isinstance(next(as_finished(submit, work, [trial]))[1].exception(), WorkerLost):
+            if count:
+                raise MetricFailure(users[count - 1].name, "ended its process.", job.place(*job.predictions))
+            return
+
+
 def _bad_reference(case: str, files: Files, kind: str, detail: str) -> InputError:
-    first = next(iter(files.values()))
-    place = (
-        f'The reference for "{case}"'
-        if not isinstance(first, Path)
-        else first
-        if len(files) == 1
-        else first.parent
-    )
-    remedies = {
+    first, place = next(iter(files.values())), f'The reference for "{case}"'
+    if isinstance(first, Path):
+        place = str(first if len(files) == 1 else first.parent)
+    remedy = {
         "out of memory": f"Raise {option('memory')}",
         "crashed": "Check the installation and the free memory",
     }
     return InputError(
-        f"{place}: {detail}\n{remedies.get(kind, 'Mend or remove this reference')}, and run again."
+        f"{place}: {detail}\n{remedy.get(kind, 'Mend or remove this reference')}, and run again."
     )
 
 
 def _fingerprints(submissions: Submissions) -> Mapping[Path | int, _Fingerprint]:
-    sources, prints = submissions.sources, dict[Path | int, _Fingerprint]()
+    sources, hashes = submissions.sources, dict[Path | int, _Fingerprint]()
     with threads(usable_cores()) as submit, progress.track("Hashing", len(sources)) as advance:
         batches = [sources[at : at + 16] for at in range(0, len(sources), 16)]
         for batch, future in as_finished(submit, lambda batch: list(map(_fingerprint, batch)), batches):
-            prints |= zip(map(_place, batch), future.result(), strict=True)
+            hashes |= zip(map(_place, batch), future.result(), strict=True)
             advance(len(batch))
     if submissions.in_memory:
-        record_input("<arrays>", sha256("".join(prints[id(array)].sha256 for array in sources).encode()))
-    for path, (digest, _) in prints.items():
+        record_input("<arrays>", sha256("".join(hashes[id(array)].sha256 for array in sources).encode()))
+    for path, (digest, _) in hashes.items():
         if digest and isinstance(path, Path):
             record_input(path.as_posix(), digest)
-    return prints
+    return hashes
 
 
 def _place(source: Source) -> Path | int:
@@ -155,9 +161,8 @@ def _place(source: Source) -> Path | int:
 
 def _fingerprint(source: Source) -> _Fingerprint:
     if not isinstance(source, Path):
-        return _Fingerprint(
-            sha256(f"{source.shape} {source.dtype} {hashlib.sha256(source.data).hexdigest()}".encode()), None
-        )
+        content = hashlib.sha256(source.data).hexdigest()
+        return _Fingerprint(sha256(f"{source.shape} {source.dtype} {content}".encode()), None)
     stamp = _stamp(source)
     try:
         return _Fingerprint(file_sha256(source) or "", stamp)
@@ -165,14 +170,11 @@ def _fingerprint(source: Source) -> _Fingerprint:
         return _Fingerprint("", stamp)
 
 
-def _stamp(path: Source) -> tuple[int, int] | None:
-    try:
-        if not isinstance(path, Path):
-            return None
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
+def _stamp(source: Source) -> tuple[int, int] | None:
+    with suppress(OSError):
+        if isinstance(source, Path):
+            return (status := source.stat()).st_mtime_ns, status.st_size
+    return None
 
 
 def _absolute(files: Files) -> Files:

@@ -122,17 +122,12 @@ def score(
         spacing=spacing,
     )
     notes, count = [*_convention_notes(recipe, tolerance), *submissions.notes], workers or usable_cores()
-    place = (
-        cluster(scheduler)
-        if scheduler
-        else threads(count)
-        if submissions.in_memory
-        else processes(count, int(memory * _GIB))
-    )
+    local = threads(count) if submissions.in_memory else processes(count, int(memory * _GIB))
+    place = cluster(scheduler) if scheduler else local
     work = score_remotely if scheduler else score_case
-    results = score_cases(recipe, submissions, Path(cache) if cache else None, place, work, notes)
+    cases = score_cases(recipe, submissions, Path(cache) if cache else None, place, work, notes)
     unstored = dict.fromkeys(("references", "predictions"), "<arrays>") if submissions.in_memory else {}
-    result = Scoring([assemble(recipe, submissions, results, notes)], Provenance(settings=unstored))
+    result = Scoring([assemble(recipe, submissions, cases, notes)], Provenance(settings=unstored))
     result._requests = tuple(requests)
     return result
 
@@ -160,8 +155,6 @@ def _convention_notes(recipe: Recipe, tolerance: object) -> list[str]:
         "As in the BraTS evaluation, distances of whole regions are in voxels, not mm, and lesion-wise distances "
         "swap the spacings of the first and last axes. They are mm only where voxels are 1 mm cubes."
     ]
-    return (
-        notes
-        if tolerance is None
-        else [*notes, "The brats convention sets its own tolerance, so yours was not used."]
-    )
+    if tolerance is not None:
+        notes.append("The brats convention sets its own tolerance, so yours was not used.")
+    return notes

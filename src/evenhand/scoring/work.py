@@ -11,12 +11,12 @@ OUT_OF_MEMORY = Problem("out of memory", "Scoring it took more memory than a wor
 
 
 def score_case(job: Job) -> ScoredCase:
-    recipe, place, teams = job.recipe.open(), f'case "{job.case}"', {}
+    recipe, place, teams = job.recipe.open(), job.place(), {}
     assert recipe.task.prepare
     try:
         reference = recipe.task.prepare(recipe, job.reference)
         for team, files in job.predictions.items():
-            place = f'case "{job.case}" of team "{team}"'
+            place = job.place(team)
             try:
                 teams[team] = reference.score(files)
             except (Problem, MemoryError) as error:

@@ -43,7 +43,9 @@ def open_tiff(file: BinaryIO) -> Image:
             from PIL import ImageSequence, TiffImagePlugin
 
             file.seek(0)
-            frames = [np.asarray(one) for one in ImageSequence.Iterator(TiffImagePlugin.TiffImageFile(file))]
+            frames = [
+                np.asarray(frame) for frame in ImageSequence.Iterator(TiffImagePlugin.TiffImageFile(file))
+            ]
             return np.stack(frames)
         array = series.asarray(maxworkers=1)
         return np.moveaxis(array, series.axes.index("S"), -1) if "S" in series.axes else array

@@ -25,11 +25,11 @@ class Image:
     vectors: str = ""  # for a displacement field in mm: "LPS" or "RAS"
     notes: tuple[str, ...] = ()
 
-    def labels(self, turn: Realignment | None = None) -> Runs:
-        return self._runs(self._whole_numbers, turn)
+    def labels(self, realignment: Realignment | None = None) -> Runs:
+        return self._runs(self._whole_numbers, realignment)
 
-    def confidences(self, turn: Realignment) -> Runs:
-        return self._runs(self._not_negative, turn)
+    def confidences(self, realignment: Realignment) -> Runs:
+        return self._runs(self._not_negative, realignment)
 
     def array(self) -> Array:
         """Channel x (slice x) row x column, all finite."""
@@ -44,7 +44,7 @@ class Image:
         assert flat is not None
         return flat.reshape(self.channels, *self.grid.shape)
 
-    def _runs(self, checked: Callable[[Array], Array], turn: Realignment | None) -> Runs:
+    def _runs(self, checked: Callable[[Array], Array], realignment: Realignment | None) -> Runs:
         if self.channels > 1:
             raise Problem(
                 "probabilities",
@@ -54,12 +54,18 @@ class Image:
             (starts, checked(self._scaled(values))) for starts, values in positioned_changes(self.chunks())
         ]
         runs = join_changes(self.grid.shape, pieces)
-        if turn and turn.moves:
+        if realignment and realignment.moves:
             small = runs.values.dtype.kind == "i" and np.abs(runs.values).max(initial=0) < 128
             return encode(
-                turn.apply(Runs(runs.mask, runs.values.astype(np.int8) if small else runs.values).dense())
+                realignment.apply(
+                    Runs(runs.mask, runs.values.astype(np.int8) if small else runs.values).dense()
+                )
             )
-        return Runs(Mask(turn.shape, runs.mask.starts, runs.mask.stops), runs.values) if turn else runs
+        return (
+            Runs(Mask(realignment.shape, runs.mask.starts, runs.mask.stops), runs.values)
+            if realignment
+            else runs
+        )
 
     def _scaled(self, values: Array) -> Array:
         return (

@@ -13,6 +13,8 @@ from evenhand.core.options import option
 from evenhand.metrics.mask_pair import grid_of
 from evenhand.metrics.per_case import as_array
 from evenhand.scoring.read.submissions import (
+    IMAGE_SUFFIXES,
+    LANDMARK_SUFFIXES,
     WHOLE,
     CaseFiles,
     Files,
@@ -61,9 +63,7 @@ def given_submissions(
     if _is_path(predictions) and not (only_case and Path(predictions).is_file()):
         teams = Path(predictions)
     else:
-        by_team = isinstance(predictions, Mapping) and (
-            only_case or not all(map(_is_image, predictions.values()))
-        )
+        by_team = isinstance(predictions, Mapping) and (only_case or not _are_cases(predictions, references))
         given = predictions if by_team else {_ONLY_TEAM: predictions}
         teams = {
             str(team): cases(value, f'prediction of "{team}"' if by_team else "prediction")
@@ -82,5 +82,14 @@ def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _is_image(value: Any) -> bool:
-    return Path(value).is_file() if _is_path(value) else not isinstance(value, Mapping)
+def _are_cases(predictions: Mapping[Any, Any], references: Any) -> bool:
+    """Whether a mapping holds one team's cases, each an image or its structures, and not several teams."""
+    cases = references.keys() if isinstance(references, Mapping) else set()
+    return all(
+        (name in cases and cases.isdisjoint(value)) if isinstance(value, Mapping) else not _is_folder(value)
+        for name, value in predictions.items()
+    )
+
+
+def _is_folder(value: Any) -> bool:
+    return _is_path(value) and not Path(value).name.lower().endswith(IMAGE_SUFFIXES + LANDMARK_SUFFIXES)

@@ -21,8 +21,8 @@ def match_names(cases: Sequence[str], names: Collection[str]) -> dict[str, Match
     words = [{token for token in tokens[case] if isinstance(token, str)} for case in cases]
     telling = set.union(*words) - set.intersection(*words)
     identifying = {
-        name: tuple(token for token in own if isinstance(token, int) or token in telling)
-        for name, own in tokens.items()
+        name: tuple(token for token in parts if isinstance(token, int) or token in telling)
+        for name, parts in tokens.items()
     }
     cut_cases, cut_names = (_without_shared_ends(side, identifying) for side in (cases, list(names)))
     readings: list[tuple[str, Callable[[str], Hashable], Callable[[str], Hashable]]] = [
@@ -57,6 +57,6 @@ def _without_shared_ends(names: Sequence[str], tokens: dict[str, Tokens]) -> dic
     """Drop what all names start or end with, such as a model's number or nnU-Net's `_0000`."""
     cut = [tokens[name] for name in names]
     for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
-        while len(cut) > 1 and all(len(one) > 1 and one[end] == cut[0][end] for one in cut):
-            cut = [one[rest] for one in cut]
+        while len(cut) > 1 and all(len(parts) > 1 and parts[end] == cut[0][end] for parts in cut):
+            cut = [parts[rest] for parts in cut]
     return dict(zip(names, cut, strict=True))

@@ -30,8 +30,8 @@ class Landmarks:
     def in_order_of(self, reference: "Landmarks") -> Floats:
         """By name where both tables have names, else row by row."""
         if self.moving.shape != reference.moving.shape:
-            own, wanted = ("{:,} landmarks in {}D".format(*one.moving.shape) for one in (self, reference))
-            raise Problem("landmarks", f"It has {own}; the reference has {wanted}.")
+            given, wanted = ("{:,} landmarks in {}D".format(*side.moving.shape) for side in (self, reference))
+            raise Problem("landmarks", f"It has {given}; the reference has {wanted}.")
         if self.ids is None or reference.ids is None:
             return self.moving
         rows = {name: row for row, name in enumerate(self.ids)}

@@ -26,7 +26,7 @@ CaseFiles: TypeAlias = Path | Mapping[str, Files]  # a folder, or the files of e
 
 
 @dataclass(frozen=True)
-class Entry:
+class Submitted:
     name: str  # as the team wrote it
     files: Files
     how: str = ""  # how the name was matched to the case
@@ -35,14 +35,14 @@ class Entry:
 @dataclass(frozen=True)
 class Submissions:
     references: dict[str, Files]  # by case, sorted
-    teams: dict[str, dict[str, Entry | Problem]]  # by team, sorted, then by case
+    teams: dict[str, dict[str, Submitted | Problem]]  # by team, sorted, then by case
     unmatched: dict[str, list[str]]
     notes: list[str]
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Submitted]:
         return [
-            entry for cases in self.teams.values() for entry in cases.values() if isinstance(entry, Entry)
+            entry for cases in self.teams.values() for entry in cases.values() if isinstance(entry, Submitted)
         ]
 
     @property
@@ -135,7 +135,7 @@ def _team_folders(
 
 def _submission(
     folder: CaseFiles, cases: list[str], suffixes: tuple[str, ...]
-) -> tuple[dict[str, Entry | Problem], list[str]]:
+) -> tuple[dict[str, Submitted | Problem], list[str]]:
     found, skipped = _entries(folder, suffixes)
     matches = match_names(cases, found)
     # An unpacked zip often adds a folder around the files.
@@ -146,7 +146,7 @@ def _submission(
         and inner.name not in cases
     ):
         entries, unmatched = _submission(inner, cases, suffixes)
-        if sum(isinstance(entry, Entry) for entry in entries.values()) > len(matches):
+        if sum(isinstance(entry, Submitted) for entry in entries.values()) > len(matches):
             return entries, unmatched
     entries = {}
     for case in cases:
@@ -156,7 +156,9 @@ def _submission(
             entries[case] = Problem("duplicate", f"{quoted(match.names)} could each be this case.")
         else:
             files = found[match.names[0]]
-            entries[case] = files if isinstance(files, Problem) else Entry(match.names[0], files, match.how)
+            entries[case] = (
+                files if isinstance(files, Problem) else Submitted(match.names[0], files, match.how)
+            )
     used = {name for match in matches.values() for name in match.names}
     return entries, sorted([*skipped, *(name for name in found if name not in used)])
 

@@ -3,11 +3,11 @@
 import polars as pl
 
 from evenhand.core.metric import Metric
-from evenhand.core.words import counted, number_text
+from evenhand.core.words import counted, listed, number_text
 from evenhand.pages.blocks import Block, Chart, Details, Section, Table
 from evenhand.pages.theme import PALETTE
 from evenhand.scoring.facts import ScoringPart
-from evenhand.scoring.report.wording import convention_of, headings, methods, metrics_of
+from evenhand.scoring.report.wording import convention_of, headings, methods, metrics_of, pooled_names
 
 _MOST_PROBLEMS = 2000
 
@@ -16,8 +16,8 @@ def build(part: ScoringPart) -> Section:
     problems, convention, metrics = part.tables["problems"], convention_of(part), metrics_of(part)
     means = part.tables["means"].with_columns(pl.col("region").fill_null(""))
     labels = headings(part)
-    whole_set = part.settings.threshold is not None or any(user.pooled for user in part.facts.user_metrics)
-    blocks: list[Block] = _means(means, labels, metrics, whole_set=whole_set) if means.height else []
+    pooled = pooled_names(part)
+    blocks: list[Block] = _means(means, labels, metrics, pooled) if means.height else []
     if "froc" in part.tables and part.tables["froc"].height:
         blocks += _froc(part)
     if problems.height:
@@ -26,16 +26,10 @@ def build(part: ScoringPart) -> Section:
     if convention:
         scored += f" and {counted(len(part.facts.regions), 'region')}"
         scored += f", by the {convention.name} convention"
-    answers = [*_range(means, metrics, whole_set=whole_set), f"Scored {scored}. {_failures(problems)}"]
-    summary = _summary(means, labels)
+    answers = [*_range(means, metrics, pooled), f"Scored {scored}. {_failures(problems)}"]
+    question, sources = "How did each team score?", [convention.source] if convention else []
     return Section(
-        "How did each team score?",
-        answers,
-        blocks,
-        methods(part),
-        [convention.source] if convention else [],
-        summary,
-        prepares_data=True,
+        question, answers, blocks, methods(part), sources, _summary(means, labels), prepares_data=True
     )
 
 
@@ -45,14 +39,14 @@ def _overall(means: pl.DataFrame) -> pl.DataFrame:
     return means.group_by(keys, maintain_order=True).agg(pl.col("value").mean())
 
 
-def _range(means: pl.DataFrame, metrics: dict[str, Metric], *, whole_set: bool) -> list[str]:
+def _range(means: pl.DataFrame, metrics: dict[str, Metric], pooled: set[str]) -> list[str]:
     if means.is_empty() or "task" in means.columns:
         return []
     metric = means["metric"][0]
     values = _overall(means).filter(pl.col("metric") == metric)["value"].fill_nan(None).drop_nulls().sort()
     if values.is_empty():
         return []
-    name = f"The {'' if whole_set else 'mean '}{metrics[metric].label}"
+    name = f"The {'' if metric in pooled else 'mean '}{metrics[metric].label}"
     name += " over all regions" if means["region"].n_unique() > 1 else ""
     if values[0] == values[-1]:
         return [f"{name} is {number_text(values[0])}."]
@@ -71,7 +65,7 @@ def _failures(problems: pl.DataFrame) -> str:
 
 
 def _means(
-    means: pl.DataFrame, labels: dict[str, str], metrics: dict[str, Metric], *, whole_set: bool
+    means: pl.DataFrame, labels: dict[str, str], metrics: dict[str, Metric], pooled: set[str]
 ) -> list[Block]:
     places: list[str] = [
         name for name in ("task", "region") if name in means.columns and means[name].n_unique() > 1
@@ -84,43 +78,32 @@ def _means(
         "value",
         order=-pl.col("value") * pl.col("metric").replace_strict(signs, return_dtype=pl.Int64),
     )
-    what = "Value on the test set" if whole_set else "Mean over cases"
+    of_set = [metrics[name].label for name in signs if name in pooled]
+    what = "Value on the test set" if len(of_set) == len(signs) else "Score" if of_set else "Mean over cases"
+    teams: dict[str, object] = {"field": "team", "type": "nominal", "title": None, "sort": {"field": "order"}}
+    values = {"field": "value", "type": "quantitative", "title": what, "axis": {"tickCount": 6}}
     spec = {
         "width": "container",
         "height": {"step": 24},
         "mark": {"type": "point", "filled": True, "size": 90, "opacity": 1},
         "encoding": {
-            "y": {
-                "field": "team",
-                "type": "nominal",
-                "title": None,
-                "sort": {"field": "order"},
-                "axis": {"grid": True},
-            },
-            "x": {
-                "field": "value",
-                "type": "quantitative",
-                "title": what,
-                "scale": {"zero": False, "padding": 12},
-                "axis": {"tickCount": 6},
-            },
+            "y": teams | {"axis": {"grid": True}},
+            "x": values | {"scale": {"zero": False, "padding": 12}},
             "tooltip": [{"field": "team"}, {"field": "value", "format": ".4~g"}],
         },
     }
     reading = "A missing or infinite score counts as the worst value, or else as the worst that any team has."
+    if 0 < len(of_set) < len(signs):
+        reading = (
+            f"Computed on the whole test set: {listed(of_set)}. The rest are means over cases. {reading}"
+        )
     wide, columns = _wide(means, places), {name: labels[name] for name in signs}
-    table = Table(
-        "scoring-means",
-        f"{what}, by team",
-        wide,
-        {"team": "Team", **columns},
-        reading=reading,
-        choices=places,
-    )
     if means["team"].n_unique() == 1:
         # With one team, the regions are what there is to compare.
         names = {name: name.capitalize() for name in places} or {"team": "Team"}
         return [Table("scoring-means", what, wide, names | columns, reading=reading)]
+    headers = {"team": "Team", **columns}
+    table = Table("scoring-means", f"{what}, by team", wide, headers, reading=reading, choices=places)
     alternative = "A dot for each team, with the best at the top."
     reading = f"The best is at the top, but a gap here may be chance: a ranking tests that. {reading}"
     chart = Chart("scoring-teams", "Scores by team", spec, drawn, reading, alternative, [*places, "metric"])
@@ -144,25 +127,15 @@ def _froc(part: ScoringPart) -> list[Block]:
     curve = part.plotted["froc_curve"]
     choices = ["region"] if curve["region"].n_unique() > 1 else []
     team = {"field": "team", "type": "nominal", "title": None, "legend": {"columns": 4}}
+    rates = {"field": "false_positives", "type": "quantitative", "title": "False positives per scan"}
+    found = {"field": "sensitivity", "type": "quantitative", "title": "Lesions found"}
     spec = {
         "width": "container",
         "height": 280,
         "mark": {"type": "line", "interpolate": "step-after"},
         "encoding": {
-            "x": {
-                "field": "false_positives",
-                "type": "quantitative",
-                "title": "False positives per scan",
-                "scale": {"type": "log", "base": 2},
-                "axis": {"format": "~g"},
-            },
-            "y": {
-                "field": "sensitivity",
-                "type": "quantitative",
-                "title": "Lesions found",
-                "axis": {"format": "%"},
-                "scale": {"domain": [0, 1]},
-            },
+            "x": rates | {"scale": {"type": "log", "base": 2}, "axis": {"format": "~g"}},
+            "y": found | {"axis": {"format": "%"}, "scale": {"domain": [0, 1]}},
             "color": team,
             **({"strokeDash": team} if curve["team"].n_unique() > len(PALETTE) else {}),
             "tooltip": [{"field": "team"}, {"field": "sensitivity", "format": ".1%"}],
@@ -201,10 +174,5 @@ def _problems(problems: pl.DataFrame) -> Table:
     reading = "Each counts as a missing score, which ranks last."
     if problems.height > _MOST_PROBLEMS:
         reading += f" These are the first {_MOST_PROBLEMS:,}; problems.csv has all."
-    return Table(
-        "scoring-problems",
-        "Predictions that could not be scored",
-        problems.head(_MOST_PROBLEMS),
-        columns,
-        reading=reading,
-    )
+    title = "Predictions that could not be scored"
+    return Table("scoring-problems", title, problems.head(_MOST_PROBLEMS), columns, reading=reading)

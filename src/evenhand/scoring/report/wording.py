@@ -6,6 +6,7 @@ from evenhand.core.words import listed
 from evenhand.geometry.conventions import CONVENTIONS, Convention
 from evenhand.metrics.definitions import described
 from evenhand.metrics.mask_metric import MaskMetric
+from evenhand.metrics.pooled import PooledMetric
 from evenhand.pages.formats import capitalised
 from evenhand.scoring.facts import ScoringPart
 from evenhand.scoring.tasks import TASKS
@@ -15,6 +16,12 @@ def metrics_of(part: ScoringPart) -> dict[str, Metric]:
     check_choice("task", part.settings.task, TASKS)
     takes = TASKS[part.settings.task].takes
     return {name: described(name, part.facts.user_metrics, takes) for name in part.settings.metrics}
+
+
+def pooled_names(part: ScoringPart) -> set[str]:
+    """The metrics whose value is that of the whole test set, and not a mean over cases."""
+    names = {name for name, metric in metrics_of(part).items() if isinstance(metric, PooledMetric)}
+    return names | {user.name for user in part.facts.user_metrics if user.pooled}
 
 
 def convention_of(part: ScoringPart) -> Convention | None:
@@ -66,11 +73,10 @@ def _fields(part: ScoringPart) -> dict[str, str]:
     tolerance = listed([*by_region, f"{settings.tolerance:g} mm{' elsewhere' if by_region else ''}"], most=20)
     if convention and convention.voxel_units:
         tolerance = "half a voxel for whole regions, and a voxel's shortest side for lesions"
+    overlap = convention.hit_dice if convention else 0
     return {
         "tolerance": tolerance,
-        "found": f"a Dice of at least {convention.hit_dice:g}"
-        if convention and convention.hit_dice
-        else "any overlap",
+        "found": f"a Dice of at least {overlap:g}" if overlap else "any overlap",
         "min_lesion_volume": f"{settings.min_lesion_volume:g}",
         "threshold": f"{settings.threshold or 0:g}",
     }

@@ -37,26 +37,19 @@ class ReferenceMasks:
             parts = {name: self._structure(name, path, notes) for name, path in files.items()}
         self._regions = {}
         for name, members in (recipe.regions or {name: (name,) for name in parts}).items():
-            own = self._members(name, members, parts, label_map=self._label_map)
-            if own is not None:  # a structure that has no file was not annotated
-                self._regions[name] = self._prepared(name, *(parts[member] for member in own))
+            present = self._members(name, members, parts, label_map=self._label_map)
+            if present is not None:  # a structure that has no file was not annotated
+                self._regions[name] = self._prepared(name, *(parts[member] for member in present))
         self._describe(notes)
 
     def score(self, files: Files) -> TeamRecord:
-        record: TeamRecord = {
-            "scores": {},
-            "evidence": {},
-            "marked": [],
-            "findings": {},
-            "problems": {},
-            "notes": [],
-        }
+        record = TeamRecord(scores={}, evidence={}, predicted=[], findings={}, problems={}, notes=[])
         confidences = None
         if WHOLE not in files:
             masks = self._from_structures(files, record)
         elif self._recipe.task.confidence_map:
             with open_image(files[WHOLE]) as image:
-                confidences = image.confidences(self._turn(image, record["notes"]))
+                confidences = image.confidences(self._realignment(image, record["notes"]))
             masks = dict.fromkeys(self._regions, fused(confidences.mask))
         else:
             masks = self._from_label_map(files[WHOLE], record)
@@ -67,9 +60,9 @@ class ReferenceMasks:
                 record["scores"][name] = mask_scores(pair, [m for m in metrics if not m.curve_with])
                 record["evidence"][name] = self._evidence(pair)
             except MetricFailure as error:
-                raise error.at(f'the region "{name}"') from error.__cause__
+                raise error.at(f'region "{name}"') from error.__cause__
             if mask.size:
-                record["marked"].append(name)
+                record["predicted"].append(name)
             if any(metric.curve_with for metric in metrics):
                 record["findings"][name] = pair.findings
         return record
@@ -84,27 +77,29 @@ class ReferenceMasks:
         names = [*self._regions, *(parts if self._label_map and not self._recipe.regions else ())]
         masks = {}
         for name in dict.fromkeys(names):
-            own = self._members(name, self._recipe.regions.get(name, (name,)), parts, label_map=True)
-            if own is None:
+            present = self._members(name, self._recipe.regions.get(name, (name,)), parts, label_map=True)
+            if present is None:
                 record["problems"][name] = (
                     "missing",
                     "It is a label map, but this region is not given by labels.",
                 )
             else:
-                masks[name] = union(self._grid.shape, [parts[label] for label in own])
+                masks[name] = union(self._grid.shape, [parts[label] for label in present])
         return masks
 
     def _from_structures(self, files: Files, record: TeamRecord) -> dict[str, Mask]:
         masks, parts = {}, dict[str, Mask]()
         for name in self._regions:
             try:
-                own = self._members(name, self._recipe.regions.get(name, (name,)), files, label_map=False)
-                if own is None:
+                present = self._members(name, self._recipe.regions.get(name, (name,)), files, label_map=False)
+                if present is None:
                     raise Problem("missing", "The case's folder has no file for this structure.")
                 parts |= {
-                    one: self._structure(one, files[one], record["notes"]) for one in own if one not in parts
+                    member: self._structure(member, files[member], record["notes"])
+                    for member in present
+                    if member not in parts
                 }
-                masks[name] = union(self._grid.shape, [parts[one] for one in own])
+                masks[name] = union(self._grid.shape, [parts[member] for member in present])
             except Problem as problem:
                 record["problems"][name] = (problem.kind, problem.detail)
         return masks
@@ -121,19 +116,16 @@ class ReferenceMasks:
             return [label for label in labels if label in parts] if labels else None
         spelling = {name_key(part): part for part in parts} | {part: part for part in parts}
         for wanted in (members, (name,)):
-            found = [spelling.get(one) or spelling.get(name_key(one)) for one in wanted]
+            found = [spelling.get(member) or spelling.get(name_key(member)) for member in wanted]
             if all(found):
                 return [part for part in found if part]
         return None
 
     def _labels(self, path: Source, notes: list[str]) -> dict[str, Mask]:
         with open_image(path) as image:
-            runs = image.labels(self._turn(image, notes))
-        if (
-            runs.values.size
-            and np.ptp(runs.values.astype(np.int64)) > MAX_LABELS
-            and len(np.unique(runs.values)) > MAX_LABELS
-        ):
+            runs = image.labels(self._realignment(image, notes))
+        span = int(runs.values.max(initial=0)) - int(runs.values.min(initial=0))  # quicker than counting
+        if span > MAX_LABELS and len(np.unique(runs.values)) > MAX_LABELS:
             raise Problem(
                 "unknown labels", f"It holds more than the limit of {MAX_LABELS:,} different values."
             )
@@ -151,10 +143,10 @@ class ReferenceMasks:
             )
         return union(self._grid.shape, list(parts.values()))
 
-    def _turn(self, image: Image, notes: list[str]) -> Realignment:
-        turn = realignment(image.grid, self._grid)
-        notes += turn.notes
-        return turn
+    def _realignment(self, image: Image, notes: list[str]) -> Realignment:
+        moves = realignment(image.grid, self._grid)
+        notes += moves.notes
+        return moves
 
     def _prepared(self, name: str, *parts: Mask) -> Region:
         recipe = self._recipe
@@ -166,9 +158,8 @@ class ReferenceMasks:
         from evenhand.geometry.components import longest_diameter  # the kernels, which only workers need
 
         voxel, empty = math.prod(self._spacing), self._prepared("")
-        self.record["both_empty"] = mask_scores(
-            MaskPair(empty, empty.mask), [m for m in self._metrics if m.code]
-        )
+        users = [metric for metric in self._metrics if metric.code]
+        self.record["both_empty"] = mask_scores(MaskPair(empty, empty.mask), users)
         self.record["evidence"] = {
             name: self._evidence(MaskPair(region, empty.mask))
             for name, region in ({"": empty} | self._regions).items()
@@ -183,9 +174,9 @@ class ReferenceMasks:
             if self._recipe.holds_lesions(name)
         }
         if not (self._grid.spacing or self._recipe.spacing):
-            notes.append("the file states no spacing, so a pixel counts as 1 mm (see --spacing)")
+            notes.append("the file states no spacing, so a pixel counts as 1 mm (see {spacing})")
         if self._grid.spacing and self._recipe.spacing:
-            notes.append("the file states its own spacing, so --spacing was not used")
+            notes.append("the file states its own spacing, so {spacing} was not used")
         if len(self._spacing) == 3 and 1 in self._grid.shape:
             notes.append(
                 "the volume is one voxel thick and was scored in 3D, where both faces count as surface"
@@ -207,16 +198,13 @@ SEGMENTATION = TaskKind(
     lambda convention, _: ["dice", "hd95", "nsd", *convention.more_metrics],
     ReferenceMasks,
 )
+_OF_DETECTION = (
+    "lesion_sensitivity",
+    "false_positives",
+    "patient_sensitivity",
+    "patient_specificity",
+    "froc",
+)
 DETECTION = TaskKind(
-    "detection",
-    MaskPair.holds,
-    lambda *_: [
-        "lesion_sensitivity",
-        "false_positives",
-        "patient_sensitivity",
-        "patient_specificity",
-        "froc",
-    ],
-    ReferenceMasks,
-    confidence_map=True,
+    "detection", MaskPair.holds, lambda *_: _OF_DETECTION, ReferenceMasks, confidence_map=True
 )

@@ -12,13 +12,7 @@ from evenhand.geometry.fields import Field
 from evenhand.metrics.per_case import case_scores
 from evenhand.metrics.registration import LandmarkPair
 from evenhand.scoring.jobs import Recipe, ReferenceRecord, TaskKind, TeamRecord, only_file
-from evenhand.scoring.read.submissions import (
-    IMAGE_SUFFIXES,
-    LANDMARK_SUFFIXES,
-    Files,
-    Source,
-    Submissions,
-)
+from evenhand.scoring.read.submissions import IMAGE_SUFFIXES, LANDMARK_SUFFIXES, Files, Source, Submissions
 
 if TYPE_CHECKING:
     from evenhand.scoring.read.landmarks import Landmarks

@@ -11,7 +11,7 @@ from evenhand.scoring.jobs import Recipe, ReferenceRecord, TaskKind, TeamRecord,
 from evenhand.scoring.read.submissions import Files
 
 
-class RealImage:
+class ReferenceImage:
     def __init__(self, recipe: Recipe, files: Files) -> None:
         self._metrics = recipe.metrics
         with open_image(only_file(files)) as image:
@@ -26,14 +26,14 @@ class RealImage:
 
     def score(self, files: Files) -> TeamRecord:
         with open_image(only_file(files)) as image:
-            turn = realignment(image.grid, self._grid)
+            moves = realignment(image.grid, self._grid)
             if image.channels != self._channels:
                 raise Problem(
                     "shape", f"It has {image.channels} channels; the reference has {self._channels}."
                 )
-            prediction = np.stack([turn.apply(channel) for channel in image.array()], axis=-1)
+            prediction = np.stack([moves.apply(channel) for channel in image.array()], axis=-1)
         pair = ImagePair(self._voxels, prediction.reshape(self._voxels.shape), self._spacing)
-        return {"scores": {"": case_scores(pair, self._metrics)}, "notes": list(turn.notes)}
+        return {"scores": {"": case_scores(pair, self._metrics)}, "notes": list(moves.notes)}
 
 
-SYNTHESIS = TaskKind("synthesis", ImagePair.holds, lambda *_: ["psnr", "ssim", "mse"], RealImage)
+SYNTHESIS = TaskKind("synthesis", ImagePair.holds, lambda *_: ["psnr", "ssim", "mse"], ReferenceImage)

@@ -5,7 +5,6 @@ from evenhand.scoring.jobs import TaskKind
 CLASSIFICATION = TaskKind(
     "classification",
     "classification",
-    lambda *_: ["accuracy"],
     method="With two classes, a probability of {threshold} or more counted as positive.",
 )
-REGRESSION = TaskKind("regression", "regression", lambda *_: ["mae", "rmse"])
+REGRESSION = TaskKind("regression", "regression")

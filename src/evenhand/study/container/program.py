@@ -17,7 +17,7 @@ from evenhand.files.folder import write_atomically
 from evenhand.files.tabular import TABLE_SUFFIXES
 from evenhand.inputs.platforms.grand_challenge import OWN_MARK, lists_jobs
 from evenhand.metrics.loading import named_by
-from evenhand.scoring.running import PASSING
+from evenhand.scoring.running import TRANSIENT
 from evenhand.scoring.tasks import TASKS
 from evenhand.scoring.verb import score
 from evenhand.study.container.jobs import linked_outputs, output_table
@@ -73,7 +73,7 @@ def _scored(settings: Settings, arguments: dict[str, Any], scratch: Path) -> dic
         }
         made = score(_unwrapped(references), teams, **arguments).tables
         tables = {name: made[name].filter(team=_TEAM) for name in ("scores", "means", "problems")}
-    if crashed := tables["problems"].filter(pl.col("problem").is_in(PASSING)).height:
+    if crashed := tables["problems"].filter(pl.col("problem").is_in(TRANSIENT)).height:
         raise InputError(
             f"The evaluation ran out of memory on {counted(crashed, 'case')}. Tell the organisers."
         )
