@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -81,7 +82,7 @@ def test_an_edit_renews_the_cache(folder, in_process, file, old, new, value):
         """As in a notebook, where no file tells of the edit."""
         sys.modules.pop("helpers", None)
         names = {"__name__": "__main__"}
-        exec((folder / "my.py").read_text(), names)
+        exec(compile((folder / "my.py").read_text(), f"/cell_{os.urandom(4).hex()}/1.py", "exec"), names)
         return values(score("references", "teams", metrics=[names["missed"]], cache="cache"))
 
     sys.path.append(str(folder))

@@ -175,6 +175,8 @@ def metric(
             raise InputError('This function has no name. Give one, as in @evenhand.metric(name="...").')
         wrapped, gatherer = UserFunction(function), UserFunction(evidence) if evidence else None
         functions = [wrapped, *filter(None, [gatherer])]
+        # A notebook's cell has no file, and another name in each session.
+        files = [Path(part.file if Path(part.file).is_file() else "<cell>") for part in functions]
         return UserMetric(
             chosen,
             direction,
@@ -184,7 +186,7 @@ def metric(
             unit=unit,
             doc=(inspect.isroutine(function) and inspect.getdoc(function)) or "",
             code=code_of(*functions),
-            files=tuple(str(Path(part.file).resolve()) for part in functions),
+            files=tuple(str(file.resolve()) for file in files),
             function=wrapped,
             pooled=pooled or gatherer is not None,
             evidence=gatherer,
