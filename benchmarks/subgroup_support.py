@@ -4,11 +4,13 @@ import numpy as np
 
 from evenhand.core.metric import Metric
 from evenhand.core.predictions import PredictionTask
+from evenhand.metrics.choosing import pooled_metrics, requested
 from evenhand.subgrouping.comparisons import compare
-from evenhand.subgrouping.groups import Attribute
+from evenhand.subgrouping.estimators import ESTIMATORS
+from evenhand.subgrouping.grouped_task import GroupedTask
+from evenhand.subgrouping.groups import Grouping
 from evenhand.subgrouping.intersections import search_intersections
-from evenhand.subgrouping.outcomes import Outcome, prediction_outcomes
-from evenhand.subgrouping.study import Study
+from evenhand.subgrouping.outcomes import GroupOutcome, prediction_outcomes
 
 DICE = Metric("dice", "higher", 0, 1)
 
@@ -21,7 +23,7 @@ def dice_like(a, b, failures=0.0):
 
 
 def outcome_of(values, kind="score", metric=DICE, positive=None):
-    return Outcome("", metric, kind, np.arange(values.shape[1]), values, positive)
+    return GroupOutcome("", metric, ESTIMATORS[kind], np.arange(values.shape[1]), values, positive)
 
 
 def compared(values, codes, kind="score", clusters=None, **more):
@@ -50,13 +52,13 @@ def clustered(rng, runs, clusters, size, kind="score", *, crossed=False):
 
 
 def attribute_of(name, codes, numbers=None):
-    return Attribute(name, tuple(map(str, range(codes.max() + 1))), codes, numbers)
+    return Grouping(name, tuple(map(str, range(codes.max() + 1))), codes, numbers)
 
 
 def classifier(positive, chance, *metrics):
     """The outcomes of teams that give each case these probabilities, at a threshold of 0.5."""
     teams, cases = (tuple(map(str, range(size))) for size in chance.shape)
-    certainty = np.stack([1 - chance, chance], axis=-1)
+    class_scores = np.stack([1 - chance, chance], axis=-1)
     task = PredictionTask(
         name="",
         kind="classification",
@@ -65,9 +67,9 @@ def classifier(positive, chance, *metrics):
         truth=1.0 * positive,
         predicted=1.0 * (chance >= 0.5),
         classes=("0", "1"),
-        class_scores=certainty,
+        class_scores=class_scores,
     )
-    return prediction_outcomes(task, metrics, [])
+    return prediction_outcomes(task, pooled_metrics(requested(metrics), task))
 
 
 def searched(values, columns, clusters=None, seed=0):
@@ -78,5 +80,5 @@ def searched(values, columns, clusters=None, seed=0):
     outcomes = values if isinstance(values, list) else [outcome_of(values)]
     attributes = [attribute_of(name, codes) for name, codes in zip("abcdefgh", columns, strict=False)]
     teams = tuple(f"team {index}" for index in range(len(outcomes[0].values)))
-    table, _ = search_intersections([Study("", teams, outcomes, attributes, clusters=clusters)], seed)
+    table, _ = search_intersections([GroupedTask("", teams, outcomes, attributes, clusters=clusters)], seed)
     return table.filter(table["p_adjusted"] <= 0.05)

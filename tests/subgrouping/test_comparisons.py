@@ -86,13 +86,13 @@ def test_clusters_that_span_groups_give_the_paired_t_test(rng):
 @pytest.mark.parametrize("with_clusters", [False, True])
 def test_each_groups_auc_variance_is_delongs(rng, with_clusters):
     positive, codes = rng.random(300) < 0.4, rng.integers(3, size=300)
-    certainty = (rng.normal(size=300) + positive).round(1)
+    class_scores = (rng.normal(size=300) + positive).round(1)
     clusters = rng.integers(60, size=300) if with_clusters else None
     parts = break_down(
-        outcome_of(certainty[None], "auc", positive=positive), codes, np.ones(3, bool), clusters
+        outcome_of(class_scores[None], "auc", positive=positive), codes, np.ones(3, bool), clusters
     )
     for found, own in ((parts.groups, codes == 1), (parts.rests, codes != 1)):
-        auc, influence = auc_influence(positive[own], certainty[own])
+        auc, influence = auc_influence(positive[own], class_scores[own])
         variance = auc_variance(positive[own], influence, clusters[own] if with_clusters else None)
         assert (found.mean[0, 1], found.variance[0, 1]) == pytest.approx((auc, variance))
 

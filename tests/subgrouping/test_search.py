@@ -6,7 +6,7 @@ import pytest
 from benchmarks.bench_subgroup_search import null_run, planted_run
 from benchmarks.subgroup_support import searched
 from evenhand.subgrouping.candidates import list_candidates
-from evenhand.subgrouping.search import Searched, _Fit, null_maxima
+from evenhand.subgrouping.search import SearchInput, _Fit, null_maxima
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_the_null_maxima_match_a_plain_loop_over_the_same_shuffles(rng, classes)
     strata = rng.integers(classes, size=200)
     scores *= 1 + 3 * strata
     found = null_maxima(
-        [Searched(candidates, list(scores), [1, 1], None, strata)], 30, np.random.default_rng(1)
+        [SearchInput(candidates, list(scores), [1, 1], None, strata)], 30, np.random.default_rng(1)
     )
     shuffles = np.random.default_rng(np.random.default_rng(1).integers(2**63))
     orders = [shuffles.permutation(200) for _ in range(30)]

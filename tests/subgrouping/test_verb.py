@@ -194,7 +194,7 @@ def test_raking_meets_every_margin(cases):
     [
         ({"population": {"centre": {"North": 0.5, "Mars": 0.5}}}, "no such group"),
         ({"population": {"centre": {"North": 0.5, "South": 0.2}}}, "add up to 0.7"),
-        ({"population": {"sex": {"f": 1}}}, "Add --by"),
+        ({"population": {"sex": {"f": 1}}}, "Add by="),
         ({"margin": -1}, "above 0"),
         ({"margin": {"dise": 0.1}}, 'Did you mean "dice"'),
         ({"hide_below": 500}, "would hide all"),

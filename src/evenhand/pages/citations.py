@@ -11,6 +11,8 @@ _WORKS = {
     "Measurement 20, 37–46.",
     "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more "
     "correlated receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837–845.",
+    "Hesterberg 2015": "Hesterberg TC (2015). What teachers should know about the bootstrap: resampling in the "
+    "undergraduate statistics curriculum. The American Statistician 69, 371–386.",
     "Holm 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal "
     "of Statistics 6, 65–70.",
     "Rubin 1981": "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9, 130–134.",

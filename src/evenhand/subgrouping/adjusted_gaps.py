@@ -7,9 +7,9 @@ from evenhand.core.arrays import Bools
 from evenhand.subgrouping.adjustment import MOST_GROUPS, Adjustment
 from evenhand.subgrouping.class_adjustment import ClassAdjustment
 from evenhand.subgrouping.comparisons import Comparison
-from evenhand.subgrouping.groups import Attribute
-from evenhand.subgrouping.outcomes import Outcome
-from evenhand.subgrouping.study import Study
+from evenhand.subgrouping.grouped_task import GroupedTask
+from evenhand.subgrouping.groups import Grouping
+from evenhand.subgrouping.outcomes import GroupOutcome
 from evenhand.subgrouping.terms import MIN_CASES, MIN_OF_CLASS, PREVALENCE
 from evenhand.subgrouping.verdicts import extremes, frame
 
@@ -17,14 +17,16 @@ from evenhand.subgrouping.verdicts import extremes, frame
 class AdjustedGaps:
     """For one attribute. Outcomes on the same cases share a model."""
 
-    def __init__(self, study: Study, attribute: Attribute) -> None:
-        self._study, self._attribute = study, attribute
-        self._others = [one for one in study.covariates if one.name != attribute.name]
+    def __init__(self, task: GroupedTask, attribute: Grouping) -> None:
+        self._task, self._attribute = task, attribute
+        self._others = [covariate for covariate in task.covariates if covariate.name != attribute.name]
         self._models: dict[tuple[int, bytes], Adjustment | ClassAdjustment] = {}
 
-    def rows(self, outcome: Outcome, found: Comparison, known: Bools) -> pl.DataFrame | None:
+    def rows(self, outcome: GroupOutcome, found: Comparison, known: Bools) -> pl.DataFrame | None:
+        if outcome.estimator.resampled:
+            return None
         tested = known & self._large(outcome)
-        by_prevalence = [PREVALENCE] * (outcome.positive is not None and outcome.kind != "auc")
+        by_prevalence = [PREVALENCE] * (outcome.positive is not None and not outcome.estimator.concordance)
         if not ((self._others or by_prevalence) and 2 <= tested.sum() <= MOST_GROUPS):
             return None
         model = self._model(outcome, tested)
@@ -42,27 +44,29 @@ class AdjustedGaps:
         figures[1:3] = np.clip(figures[1:3], np.minimum(-span, figures[0]), np.maximum(span, figures[0]))
         columns = {"worst_group": labels[worst], "best_group": labels[best], "raw_gap": np.abs(raw)}
         columns |= dict(zip(("adjusted_gap", "low", "high", "p_value"), figures, strict=True))
-        keys = self._study.keys(outcome) | {
+        keys = self._task.keys(outcome) | {
             "attribute": self._attribute.name,
             "held_equal": ", ".join(held_equal),
         }
         return frame(keys | {name: values[:, None] for name, values in columns.items()}).filter(enough)
 
-    def _large(self, outcome: Outcome) -> Bools:
+    def _large(self, outcome: GroupOutcome) -> Bools:
         large: Bools = self._attribute.counts(outcome.cases) >= MIN_CASES
         for side in () if outcome.positive is None else (outcome.positive, ~outcome.positive):
             large &= self._attribute.counts(outcome.cases[side]) >= MIN_OF_CLASS
         return large
 
-    def _model(self, outcome: Outcome, tested: Bools) -> Adjustment | ClassAdjustment:
+    def _model(self, outcome: GroupOutcome, tested: Bools) -> Adjustment | ClassAdjustment:
         # The models of each class are not misled by a covariate that gives the class away.
         others = [
-            one for one in self._others if outcome.positive is not None or self._study.suits(outcome, one)
+            covariate
+            for covariate in self._others
+            if outcome.positive is not None or self._task.suits(outcome, covariate)
         ]
         key = len(others), outcome.layout + tested.tobytes()
         if key not in self._models:
             setting = self._attribute, tested, others, outcome.cases
-            clusters = self._study.clusters_of(outcome, self._attribute)
+            clusters = self._task.clusters_of(outcome, self._attribute)
             self._models[key] = (
                 Adjustment(*setting, clusters)
                 if outcome.positive is None

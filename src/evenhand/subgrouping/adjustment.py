@@ -10,7 +10,7 @@ from scipy.special import fdtrc, stdtrit
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.subset_sums import SMALLEST
 from evenhand.subgrouping.comparisons import hotelling_tail, wald_statistic, welch_tail
-from evenhand.subgrouping.groups import Attribute
+from evenhand.subgrouping.groups import Grouping
 from evenhand.subgrouping.summaries import indicator
 
 MOST_GROUPS = 40  # the covariance of more would be slow and unreliable
@@ -19,7 +19,7 @@ _CASES_PER_KNOT, _MOST_KNOTS = 50, 4
 _BLOCK, _VALUES = 20_000, 1_000_000  # rows of the design, and scores, at a time
 
 
-class Sizes(NamedTuple):
+class EffectiveSizes(NamedTuple):
     """In independent units."""
 
     groups: Floats
@@ -32,26 +32,26 @@ class Adjustment:
 
     def __init__(
         self,
-        attribute: Attribute,
+        attribute: Grouping,
         tested: Bools,
-        covariates: Sequence[Attribute],
+        covariates: Sequence[Grouping],
         cases: Ints,
         clusters: Ints | None,
     ) -> None:
         codes = attribute.codes[cases]
-        others = [one for one in covariates if one.name != attribute.name]
-        blocks = [indicator(codes, len(tested)), *(_terms(one, cases) for one in others)]
+        others = [covariate for covariate in covariates if covariate.name != attribute.name]
+        blocks = [indicator(codes, len(tested)), *(_terms(covariate, cases) for covariate in others)]
         design = sparse.hstack(blocks, format="csr")
         gram = (design.T @ design).toarray()
         self._tested = np.flatnonzero(tested)
         self.held_equal: list[str] = []
         ends = np.cumsum([block.shape[1] for block in blocks])
         used = np.arange(ends[0])
-        for one, start, end in zip(others, ends, ends[1:], strict=False):
+        for covariate, start, end in zip(others, ends, ends[1:], strict=False):
             wider = np.concatenate([used, np.arange(start, end)])
             if self._separable(gram[np.ix_(wider, wider)], len(cases)):
                 used = wider
-                self.held_equal.append(one.name)
+                self.held_equal.append(covariate.name)
         self._design = design = design[:, used]
         self._inverse = _inverse(gram[np.ix_(used, used)])
         mix = tested[codes] @ design / tested[codes].sum()
@@ -65,7 +65,7 @@ class Adjustment:
         self._classical = self.weights @ self.weights.T
         self._clusters = None if clusters is None else indicator(clusters, int(clusters.max()) + 1)
         units = np.arange(len(cases)) if clusters is None else clusters
-        self.sizes = Sizes(
+        self.sizes = EffectiveSizes(
             np.array([effective_units(units[codes == group]) for group in self._tested]),
             effective_units(units),
             len(cases) - round(leverage.sum()),
@@ -108,7 +108,11 @@ class Adjustment:
 
 
 def gap_figures(
-    fits: Sequence[tuple[Floats, Floats, Floats]], groups: Ints, lower: Ints, upper: Ints, sizes: Sizes
+    fits: Sequence[tuple[Floats, Floats, Floats]],
+    groups: Ints,
+    lower: Ints,
+    upper: Ints,
+    sizes: EffectiveSizes,
 ) -> Floats:
     """For each team: the adjusted estimate of group `upper` less that of `lower`, its limits, and the p-value.
 
@@ -126,7 +130,9 @@ def gap_figures(
     half = stdtrit(units - 1, 0.975) * np.sqrt(np.maximum(variance, 0))
     steps = np.diff(np.eye(len(groups)), axis=0)
     differences = np.round(estimates @ steps.T, 12)
-    wald, plain = (wald_statistic(differences, steps @ own @ steps.T) for own in (robust, classical))
+    wald, plain = (
+        wald_statistic(differences, steps @ covariance @ steps.T) for covariance in (robust, classical)
+    )
     tails = (
         fdtrc(count, sizes.freedom, plain / count),
         welch_tail(wald, sizes.groups / sizes.groups.sum(), sizes.groups),
@@ -135,7 +141,7 @@ def gap_figures(
     return np.array([gap, gap - half, gap + half, np.maximum(np.max(tails, axis=0), SMALLEST)])
 
 
-def _terms(covariate: Attribute, cases: Ints) -> sparse.csr_array:
+def _terms(covariate: Grouping, cases: Ints) -> sparse.csr_array:
     """Its groups and, for a number, a linear spline: bands alone leave confounding within each band."""
     groups = indicator(covariate.codes[cases], len(covariate.labels))
     numbers = np.array([]) if covariate.numbers is None else covariate.numbers[cases]

@@ -40,13 +40,13 @@ def list_candidates(codes: Ints, allowed: Sequence[Bools], least: int, hide_belo
 
     With `hide_below`, none leaves so few of a parent's cases that subtraction would show them.
     """
-    count, levels = codes.shape[1], [len(own) for own in allowed]
+    count, levels = codes.shape[1], [len(groups) for groups in allowed]
     sizes: dict[Terms, int] = {(): count}
     terms: list[Terms] = []
     cell_of_case, rows, columns, offset = [], [], [], 0
     tables = []
     for block in _blocks(levels, count):
-        index = np.ravel_multi_index(tuple(codes[list(block)]), [levels[one] for one in block])
+        index = np.ravel_multi_index(tuple(codes[list(block)]), [levels[attribute] for attribute in block])
         _, first, cell, weight = np.unique(index, return_index=True, return_inverse=True, return_counts=True)
         tables.append((set(block), codes[:, first], weight, offset))
         cell_of_case.append(cell + offset)
@@ -54,7 +54,7 @@ def list_candidates(codes: Ints, allowed: Sequence[Bools], least: int, hide_belo
     for depth in range(1, MAX_DEPTH + 1):
         for chosen in combinations(range(len(levels)), depth):
             _, cell_codes, weight, start = next(table for table in tables if table[0] >= set(chosen))
-            shape = [levels[one] for one in chosen]
+            shape = [levels[attribute] for attribute in chosen]
             found, inverse = np.unique(
                 np.ravel_multi_index(tuple(cell_codes[list(chosen)]), shape), return_inverse=True
             )
@@ -62,24 +62,24 @@ def list_candidates(codes: Ints, allowed: Sequence[Bools], least: int, hide_belo
             groups = np.transpose(np.unravel_index(found, shape))
             row = np.full(len(found), -1)
             for at in np.flatnonzero(totals >= least).tolist():
-                own = tuple(zip(chosen, groups[at].tolist(), strict=True))
-                sizes[own] = size = int(totals[at])
-                left = min(sizes[parent] for parent in combinations(own, depth - 1)) - size
+                intersection = tuple(zip(chosen, groups[at].tolist(), strict=True))
+                sizes[intersection] = size = int(totals[at])
+                left = min(sizes[parent] for parent in combinations(intersection, depth - 1)) - size
                 if (
                     left >= max(hide_below, 1)
                     and count - size >= least
-                    and all(allowed[a][g] for a, g in own)
+                    and all(allowed[a][g] for a, g in intersection)
                 ):
                     row[at] = len(terms)
-                    terms.append(own)
+                    terms.append(intersection)
             used = np.flatnonzero(row[inverse] >= 0)
             rows.append(row[inverse[used]])
             columns.append(used + start)
     cells, entries = np.transpose(cell_of_case), (np.concatenate(rows), np.concatenate(columns))
     return Candidates(
         terms,
-        np.array([sizes[own] for own in terms], dtype=int),
-        np.array([len(own) for own in terms], dtype=int),
+        np.array([sizes[intersection] for intersection in terms], dtype=int),
+        np.array([len(intersection) for intersection in terms], dtype=int),
         codes,
         sparse.csc_array(
             (np.ones(cells.size, np.float32), cells.ravel(), np.arange(count + 1) * len(tables)),
@@ -102,11 +102,11 @@ def _blocks(levels: Sequence[int], count: int) -> list[tuple[int, ...]]:
     while wanted:
         block = min(wanted)
         while wider := [
-            tuple(sorted((*block, one)))
-            for one in range(len(levels))
-            if one not in block and prod(levels[other] for other in block) * levels[one] <= count / 16
+            tuple(sorted((*block, added)))
+            for added in range(len(levels))
+            if added not in block and prod(levels[other] for other in block) * levels[added] <= count / 16
         ]:
-            block = max(wider, key=lambda one: len(wanted.intersection(combinations(one, MAX_DEPTH))))
+            block = max(wider, key=lambda option: len(wanted.intersection(combinations(option, MAX_DEPTH))))
         wanted -= set(combinations(block, min(MAX_DEPTH, len(levels))))
         blocks.append(block)
     return blocks

@@ -6,9 +6,9 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.concordance import weights_under
-from evenhand.subgrouping.adjustment import Adjustment, Sizes, effective_units, gap_figures
-from evenhand.subgrouping.groups import Attribute
-from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.adjustment import Adjustment, EffectiveSizes, effective_units, gap_figures
+from evenhand.subgrouping.groups import Grouping
+from evenhand.subgrouping.outcomes import GroupOutcome
 
 
 class ClassAdjustment:
@@ -16,9 +16,9 @@ class ClassAdjustment:
 
     def __init__(
         self,
-        attribute: Attribute,
+        attribute: Grouping,
         tested: Bools,
-        covariates: Sequence[Attribute],
+        covariates: Sequence[Grouping],
         cases: Ints,
         positive: Bools,
         clusters: Ints | None,
@@ -40,33 +40,35 @@ class ClassAdjustment:
             if ups.held_equal == downs.held_equal:
                 break
             covariates = [
-                one for one in covariates if all(one.name in own.held_equal for own in self._models)
+                covariate
+                for covariate in covariates
+                if all(covariate.name in model.held_equal for model in self._models)
             ]
         self.held_equal = ups.held_equal
-        self._sizes = Sizes(
+        self._sizes = EffectiveSizes(
             np.minimum(ups.sizes.groups, downs.sizes.groups),
             effective_units(np.arange(len(cases)) if clusters is None else clusters),
             min(ups.sizes.freedom, downs.sizes.freedom),
         )
 
-    def gaps(self, outcome: Outcome, lower: Ints, upper: Ints) -> Floats:
+    def gaps(self, outcome: GroupOutcome, lower: Ints, upper: Ints) -> Floats:
         """For each team, the figures of `gap_figures`."""
-        linearised = self._auc if outcome.kind == "auc" else self._of_rates
+        linearised = self._auc if outcome.estimator.concordance else self._of_rates
         fits = [self._fit(*linearised(outcome, team)) for team in range(len(outcome.values))]
         return gap_figures(fits, self._tested, lower, upper, self._sizes)
 
-    def _of_rates(self, outcome: Outcome, team: int) -> tuple[Floats, list[Floats]]:
+    def _of_rates(self, outcome: GroupOutcome, team: int) -> tuple[Floats, list[Floats]]:
         called = [outcome.called(team)[side].astype(float) for side in self._sides]
         found, false = (
-            np.clip(model.weights @ own, 0, 1) for model, own in zip(self._models, called, strict=True)
+            np.clip(model.weights @ calls, 0, 1) for model, calls in zip(self._models, called, strict=True)
         )
         estimates, *slopes = outcome.from_rates(found, false, self._prevalence)
         return estimates, [
-            slope[:, None] * model.residuals(own[None])
-            for slope, model, own in zip(slopes, self._models, called, strict=True)
+            slope[:, None] * model.residuals(calls[None])
+            for slope, model, calls in zip(slopes, self._models, called, strict=True)
         ]
 
-    def _auc(self, outcome: Outcome, team: int) -> tuple[Floats, list[Floats]]:
+    def _auc(self, outcome: GroupOutcome, team: int) -> tuple[Floats, list[Floats]]:
         """Each case's place among a group's standardised other class is its part in that group's AUC (DeLong)."""
         (ups, downs), (high, low) = self._models, (outcome.values[team, side] for side in self._sides)
         beats, beaten = weights_under(low, downs.weights, high), 1 - weights_under(high, ups.weights, low)
@@ -77,7 +79,7 @@ class ClassAdjustment:
 
     def _fit(self, estimates: Floats, residuals: list[Floats]) -> tuple[Floats, Floats, Floats]:
         (up, up_classical), (down, down_classical) = (
-            model.errors(own) for model, own in zip(self._models, residuals, strict=True)
+            model.errors(of_class) for model, of_class in zip(self._models, residuals, strict=True)
         )
         robust = up @ up.T + down @ down.T
         if self._clustered:

@@ -106,7 +106,9 @@ class Confidence:
 
     def beside(self, other: "Confidence") -> "Confidence":
         """Pair each set with the same set of `other`, along a new last axis."""
-        return Confidence(*(np.stack([own, vars(other)[name]], axis=-1) for name, own in vars(self).items()))
+        return Confidence(
+            *(np.stack([array, vars(other)[name]], axis=-1) for name, array in vars(self).items())
+        )
 
 
 def heterogeneity(confidence: Confidence, means: Floats, included: Bools) -> Floats:
@@ -138,7 +140,9 @@ def _low_distance(m: Moments, pool: Floats, bound: float, cases_per_unit: Floats
     ordered = np.sort(pool - middle, axis=1)
     origin = m.mean - middle
     thresholds = origin + m.least - _tiny(m)
-    beyond = np.array([np.searchsorted(row, own) for row, own in zip(ordered, thresholds, strict=True)])
+    beyond = np.array(
+        [np.searchsorted(row, threshold) for row, threshold in zip(ordered, thresholds, strict=True)]
+    )
     squared = ordered * ordered
     sums, squares = (
         np.where(beyond > 0, np.take_along_axis(np.cumsum(power, axis=1), beyond - 1, axis=1), 0.0)

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.wilson import Z95, wilson
 from evenhand.subgrouping.confidence import Confidence, Moments
-from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.outcomes import GroupOutcome
 from evenhand.subgrouping.score_limits import TAIL, calibration_limits, score_limits
 from evenhand.subgrouping.summaries import auc_summary, case_summary, cluster_summary
 
@@ -19,7 +19,7 @@ _FEW_EVENTS = 0.25  # clusters' worth of the rarer outcome; fewer say nothing of
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """Arrays are team x group. For F1 they are those of J; see `Outcome`."""
+    """Arrays are team x group. For F1 they are those of J; see `Estimator`."""
 
     count: Floats  # the cases that the estimate rests on
     units: Floats  # how many independent ones they are worth, for degrees of freedom
@@ -39,9 +39,9 @@ class Breakdown:
     rest_covariance: Floats | None  # team x group
 
 
-def break_down(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | None) -> Breakdown:
+def break_down(outcome: GroupOutcome, codes: Ints, known: Bools, clusters: Ints | None) -> Breakdown:
     """`codes` and `clusters` run over the outcome's cases."""
-    if outcome.kind == "auc" and outcome.positive is not None:
+    if outcome.estimator.concordance and outcome.positive is not None:
         summary = auc_summary(outcome.values, outcome.positive, codes, known, clusters)
     elif clusters is None:
         summary = case_summary(outcome.values, codes, known)
@@ -49,16 +49,16 @@ def break_down(outcome: Outcome, codes: Ints, known: Bools, clusters: Ints | Non
         summary = cluster_summary(outcome.values, codes, known, clusters)
     groups, rests = (
         _of_means(outcome, moments, count, summary.values)
-        if outcome.kind in ("score", "calibration")
+        if outcome.estimator.continuous
         else _of_shares(outcome, moments, count, clustered=clusters is not None)
         for moments, count in ((summary.groups, summary.counts), (summary.rests, summary.rest_counts))
     )
     return Breakdown(groups, rests, summary.covariance, summary.rest_covariance)
 
 
-def _of_means(outcome: Outcome, m: Moments, count: Floats, values: Floats) -> Estimates:
+def _of_means(outcome: GroupOutcome, m: Moments, count: Floats, values: Floats) -> Estimates:
     bounds, failure = _bounds(outcome), np.zeros_like(count)
-    if outcome.kind == "calibration":
+    if outcome.estimator.best_at_zero:
         low, high = calibration_limits(m, values, count / m.count)
     else:
         low, high, failure = score_limits(m, values, outcome.metric, count / m.count)
@@ -67,12 +67,12 @@ def _of_means(outcome: Outcome, m: Moments, count: Floats, values: Floats) -> Es
     return Estimates(count, m.count, m.mean, m.variance, low, high, failure, if_alike)
 
 
-def _of_shares(outcome: Outcome, m: Moments, count: Floats, *, clustered: bool) -> Estimates:
+def _of_shares(outcome: GroupOutcome, m: Moments, count: Floats, *, clustered: bool) -> Estimates:
     variance, worth = m.variance, count
     # The number of independent trials that would give this variance (Korn and Graubard).
     spread = m.mean * (1 - m.mean)
     trials = np.where(m.count > 1, np.where(spread > 0, np.minimum(spread / variance, 1e12), m.count), np.nan)
-    if outcome.kind == "auc":
+    if outcome.estimator.concordance:
         worth = _discounted(trials, m.count - 1, 4 * m.count**2)
         low, high = _logit_interval(m.mean, variance, worth)
     elif clustered:
@@ -85,7 +85,7 @@ def _of_shares(outcome: Outcome, m: Moments, count: Floats, *, clustered: bool) 
 
 
 def _interval_trials(m: Moments, count: Floats, trials: Floats) -> Floats:
-    """Wilson's interval already allows for the binomial part of the variance, so only the rest costs freedom."""
+    """Wilson's interval already allows for the binomial part of the variance, so only the rest is estimated."""
     events = np.minimum(m.mean, 1 - m.mean) * m.count
     doubt = np.exp(-((events / _FEW_EVENTS) ** 2))
     trials = 1 / (1 / trials + doubt * np.maximum(1 / m.count - 1 / trials, 0))
@@ -107,6 +107,6 @@ def _logit_interval(auc: Floats, variance: Floats, worth: Floats) -> tuple[Float
     return low, high
 
 
-def _bounds(outcome: Outcome) -> tuple[float, float]:
+def _bounds(outcome: GroupOutcome) -> tuple[float, float]:
     """A penalty or a rounding error can lie outside the metric's range."""
     return min(outcome.metric.low, outcome.values.min()), max(outcome.metric.high, outcome.values.max())

@@ -21,6 +21,7 @@ from evenhand.core.attributes import (
 )
 from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.subgrouping.terms import MIN_CASES
 
@@ -32,7 +33,7 @@ _TRUTH = re.compile(r"truth|label|groundtruth|target|ytrue")
 
 
 @dataclass(frozen=True, eq=False)
-class Attribute:
+class Grouping:
     name: str
     labels: tuple[str, ...]  # "unknown", if there, is last; a band can be empty
     codes: Ints  # for each case, an index into `labels`
@@ -48,24 +49,24 @@ class Attribute:
         return np.bincount(self.codes if cases is None else self.codes[cases], minlength=len(self.labels))
 
 
-def named_attributes(cases: Cases, requests: Sequence[str], notes: list[str]) -> list[Attribute]:
+def named_attributes(cases: Cases, requests: Sequence[str], notes: list[str]) -> list[Grouping]:
     """Each request is a column, or `COLUMN:EDGE,EDGE`."""
     attributes = [attribute(cases, *_parsed(cases, request), notes) for request in dict.fromkeys(requests)]
-    names = [one.name for one in attributes]
-    for one in attributes:
-        if names.count(one.name) > 1:
-            raise InputError(f'"{one.name}" is named twice. Name it once, with all its edges.')
-        if len(one.labels) > MAX_GROUPS:
+    names = [grouping.name for grouping in attributes]
+    for grouping in attributes:
+        if names.count(grouping.name) > 1:
+            raise InputError(f'"{grouping.name}" is named twice. Name it once, with all its edges.')
+        if len(grouping.labels) > MAX_GROUPS:
             raise InputError(
-                f'{cases.source}: "{one.name}" has {len(one.labels):,} values, and the limit is {MAX_GROUPS}.\n'
-                f"Join them into fewer groups. If they are patients, use --cluster {one.name}."
+                f'{cases.source}: "{grouping.name}" has {len(grouping.labels):,} values. The limit is {MAX_GROUPS}.\n'
+                f"Join them into fewer groups. If they are patients, use {option('cluster', grouping.name)}."
             )
     return attributes
 
 
-def chosen_attributes(cases: Cases, skipped: Sequence[str], notes: list[str]) -> list[Attribute]:
+def chosen_attributes(cases: Cases, skipped: Sequence[str], notes: list[str]) -> list[Grouping]:
     """The columns that split the cases into a few groups, clinical ones first."""
-    chosen: list[Attribute] = []
+    chosen: list[Grouping] = []
     for column in sorted(cases.attributes, key=lambda name: attribute_kind(name) is None):
         key = name_key(column)
         if column in skipped or _NOT_AN_ATTRIBUTE.fullmatch(key) or _TRUTH.fullmatch(key):
@@ -74,21 +75,21 @@ def chosen_attributes(cases: Cases, skipped: Sequence[str], notes: list[str]) ->
             continue
         remarks: list[str] = []
         try:
-            one = attribute(cases, column, None, remarks)
+            grouping = attribute(cases, column, None, remarks)
         except InputError as error:
             notes.append(str(error).replace("\n", " "))
             continue
-        sizes = one.counts()[one.known]
+        sizes = grouping.counts()[grouping.known]
         most = MAX_GROUPS if attribute_kind(column) == "centre" else _MOST_GROUPS_CHOSEN
         if len(sizes) <= most and (sizes > 1).sum() >= 2:
-            chosen.append(one)
+            chosen.append(grouping)
             notes += remarks
     if not chosen:
         raise InputError(
             f"{cases.source}: no column splits the cases into 2 to {_MOST_GROUPS_CHOSEN} groups.\n"
-            "Add columns such as sex, age or centre, or name one with --by."
+            f"Add columns such as sex, age or centre, or name one with {option('by')}."
         )
-    names = [one.name for one in chosen]
+    names = [grouping.name for grouping in chosen]
     others = [column for column in cases.attributes if column not in (*names, *skipped)]
     notes.append(
         f"Grouped the cases by {quoted(names, most=_MOST_CHOSEN)}"
@@ -98,7 +99,7 @@ def chosen_attributes(cases: Cases, skipped: Sequence[str], notes: list[str]) ->
     return chosen
 
 
-def attribute(cases: Cases, column: str, edges: Sequence[float] | None, notes: list[str]) -> Attribute:
+def attribute(cases: Cases, column: str, edges: Sequence[float] | None, notes: list[str]) -> Grouping:
     kind, text = attribute_kind(column), cases.text[column]
     unit = "years" if kind == "age" else _length_unit(column, kind)
     numbers = column_numbers(cases, column, notes)
@@ -120,7 +121,7 @@ def attribute(cases: Cases, column: str, edges: Sequence[float] | None, notes: l
     labels = band_labels(edges)
     codes = np.searchsorted(edges, numbers, side="right")
     codes[np.isnan(numbers)] = len(labels)
-    return Attribute(column, (*labels, *[UNKNOWN] * bool(np.isnan(numbers).any())), codes, numbers, unit)
+    return Grouping(column, (*labels, *[UNKNOWN] * bool(np.isnan(numbers).any())), codes, numbers, unit)
 
 
 def column_numbers(cases: Cases, column: str, notes: list[str]) -> Floats | None:
@@ -181,7 +182,7 @@ def _usual_edges(values: Floats, kind: str | None, unit: str) -> list[float]:
 
 def _categories(
     column: str, kind: str | None, text: pl.Series, numbers: Floats | None, notes: list[str]
-) -> Attribute:
+) -> Grouping:
     frame = pl.DataFrame({"text": text, "number": np.zeros(len(text)) if numbers is None else numbers})
     usual_first = (
         frame.drop_nulls("text")
@@ -208,7 +209,7 @@ def _categories(
     if index:
         codes = text.replace_strict(index, default=len(groups), return_dtype=pl.Int64).to_numpy()
     unknown = bool((codes == len(groups)).any())
-    return Attribute(column, (*(same[0] for same in groups), *[UNKNOWN] * unknown), codes)
+    return Grouping(column, (*(same[0] for same in groups), *[UNKNOWN] * unknown), codes)
 
 
 def _parsed(cases: Cases, request: str) -> tuple[str, list[float] | None]:

@@ -7,11 +7,11 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Ints
 from evenhand.core.attributes import band_labels, band_limits
-from evenhand.subgrouping.groups import Attribute
-from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.groups import Grouping
+from evenhand.subgrouping.outcomes import GroupOutcome
 
 
-def pooled(attribute: Attribute, least: int, classes: Ints | None = None) -> Attribute:
+def pooled(attribute: Grouping, least: int, classes: Ints | None = None) -> Grouping:
     """Join the groups under `least` cases, and then the next smallest, until together they reach it.
 
     With `classes`, each case's truth, that holds for each class. Blanking such groups would protect no more,
@@ -26,14 +26,14 @@ def pooled(attribute: Attribute, least: int, classes: Ints | None = None) -> Att
     return _joined(attribute, joined, " or ".join(names) if len(names) <= 3 else f"{len(names)} small groups")
 
 
-def _class_counts(attribute: Attribute, classes: Ints | None) -> Ints:
+def _class_counts(attribute: Grouping, classes: Ints | None) -> Ints:
     """Class x group."""
     if classes is None:
         return attribute.counts()[None]
-    return np.array([attribute.counts(np.flatnonzero(classes == one)) for one in np.unique(classes)])
+    return np.array([attribute.counts(np.flatnonzero(classes == truth)) for truth in np.unique(classes)])
 
 
-def _with_wider_bands(attribute: Attribute, least: int, classes: Ints | None) -> Attribute:
+def _with_wider_bands(attribute: Grouping, least: int, classes: Ints | None) -> Grouping:
     """A small band joins its smaller neighbour, so that the result is a band too."""
     while True:
         by_class = _class_counts(attribute, classes)[:, attribute.known]
@@ -49,19 +49,19 @@ def _with_wider_bands(attribute: Attribute, least: int, classes: Ints | None) ->
         attribute = _joined(attribute, np.isin(np.arange(len(attribute.labels)), pair), label)
 
 
-def _joined(attribute: Attribute, joined: Bools, label: str) -> Attribute:
+def _joined(attribute: Grouping, joined: Bools, label: str) -> Grouping:
     host, kept = int(joined.argmax()), ~joined
     kept[host] = True
     labels = np.array(attribute.labels, dtype=object)
     renamed = dict.fromkeys(labels[joined], label)
     labels[host] = label
     codes = (np.cumsum(kept) - 1)[np.where(joined[attribute.codes], host, attribute.codes)]
-    earlier = {own: renamed.get(pool, pool) for own, pool in attribute.joined.items()}
+    earlier = {small: renamed.get(pool, pool) for small, pool in attribute.joined.items()}
     return replace(attribute, labels=tuple(labels[kept]), codes=codes, joined=earlier | renamed)
 
 
 def hidden_groups(
-    attribute: Attribute, outcomes: Sequence[Outcome], classes: Ints | None, least: int
+    attribute: Grouping, outcomes: Sequence[GroupOutcome], classes: Ints | None, least: int
 ) -> list[Bools]:
     """For each outcome, the groups to blank: those where it rests on too few cases, and enough others to cover them.
 
@@ -73,22 +73,25 @@ def hidden_groups(
         return [np.zeros(size, dtype=bool) for _ in outcomes]
     if classes is not None:
         by_class = _class_counts(attribute, classes)
-        return [_covered(np.vstack([by_class, *_flagged_counts(attribute, one)]), least) for one in outcomes]
+        return [
+            _covered(np.vstack([by_class, *_flagged_counts(attribute, outcome)]), least)
+            for outcome in outcomes
+        ]
     counts = [attribute.counts(outcome.cases) for outcome in outcomes]
-    own = [_covered(row[None], least) for row in counts]
-    anywhere = np.any(own, axis=0)
+    masks = [_covered(row[None], least) for row in counts]
+    anywhere = np.any(masks, axis=0)
     return [
         _covered(row[None], least, anywhere) if outcome.derived else mask
-        for outcome, row, mask in zip(outcomes, counts, own, strict=True)
+        for outcome, row, mask in zip(outcomes, counts, masks, strict=True)
     ]
 
 
-def _flagged_counts(attribute: Attribute, outcome: Outcome) -> list[Ints]:
+def _flagged_counts(attribute: Grouping, outcome: GroupOutcome) -> list[Ints]:
     rows = outcome.values if _is_precision(outcome) else ()
     return [attribute.counts(outcome.cases[~np.isnan(row)]) for row in rows]
 
 
-def without_rare_calls(outcome: Outcome, least: int) -> Outcome:
+def without_rare_calls(outcome: GroupOutcome, least: int) -> GroupOutcome:
     """Even the overall precision of a team is a small cell if it called few cases positive."""
     if not _is_precision(outcome):
         return outcome
@@ -96,8 +99,8 @@ def without_rare_calls(outcome: Outcome, least: int) -> Outcome:
     return replace(outcome, values=np.where(few[:, None], np.nan, outcome.values))
 
 
-def _is_precision(outcome: Outcome) -> bool:
-    return outcome.kind == "proportion" and not outcome.is_mean
+def _is_precision(outcome: GroupOutcome) -> bool:
+    return outcome.estimator.is_percentage and not outcome.is_mean
 
 
 def _covered(counts: Ints, least: int, start: Bools | None = None) -> Bools:

@@ -1,4 +1,4 @@
-"""Runs the search over every team and measure of a study, into one table."""
+"""Runs the search over every team and measure of every task, into one table."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,19 +10,20 @@ import polars as pl
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.subgrouping.candidates import Terms, list_candidates
-from evenhand.subgrouping.groups import Attribute
-from evenhand.subgrouping.leads import Lead
-from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.facts import SearchFacts
+from evenhand.subgrouping.grouped_task import GroupedTask
+from evenhand.subgrouping.groups import Grouping
+from evenhand.subgrouping.outcomes import GroupOutcome
 from evenhand.subgrouping.search import (
     MOST_FINDINGS,
-    Finding,
-    Searched,
+    SearchInput,
+    WorstIntersection,
     findings,
     null_maxima,
     permutations_for,
 )
+from evenhand.subgrouping.search_scores import SearchScores
 from evenhand.subgrouping.shrinkage import Shrinker
-from evenhand.subgrouping.study import Study
 from evenhand.subgrouping.terms import ALPHA, MIN_CASES
 
 _SCHEMA = {
@@ -34,99 +35,115 @@ _SCHEMA = {
 
 
 @dataclass(frozen=True, eq=False)
-class _Job:
+class _SearchJob:
     """Outcomes on the same cases, which share their candidates and their shuffles."""
 
-    study: Study
-    attributes: Sequence[Attribute]
-    # Each with its team's name. Each of a lead's signs is a column of `searched`.
-    leads: Sequence[tuple[str, Lead]]
-    searched: Searched
+    task: GroupedTask
+    attributes: Sequence[Grouping]
+    # By team's name. Each of their signs is a column of `searched`.
+    by_team: Sequence[tuple[str, SearchScores]]
+    searched: SearchInput
 
 
-def search_intersections(studies: Sequence[Study], seed: int) -> tuple[pl.DataFrame, dict[str, Any]]:
+def search_intersections(grouped: Sequence[GroupedTask], seed: int) -> tuple[pl.DataFrame, SearchFacts]:
     """One family of tests holds all tasks, teams and measures, so any false finding has a chance of 5% at most."""
-    jobs = [job for study in studies for job in _jobs(study)]
+    jobs = [job for task in grouped for job in _jobs(task)]
     searches = [job.searched for job in jobs]
     permutations = permutations_for(searches)
     maxima = null_maxima(searches, permutations, np.random.default_rng(seed))
     rows = [row for job in jobs for row in _rows(job, maxima)]
     table = pl.DataFrame(rows, _SCHEMA, orient="row").sort("p_adjusted", maintain_order=True)
-    searched_count = sum(len(job.searched.candidates.terms) * len(job.leads) for job in jobs)
-    return table, {"permutations": permutations, "comparisons": searched_count}
+    searched_count = sum(len(job.searched.candidates.terms) * len(job.by_team) for job in jobs)
+    return table, SearchFacts(permutations, searched_count)
 
 
-def _rows(job: _Job, maxima: Floats) -> Iterator[tuple[Any, ...]]:
+def _rows(job: _SearchJob, maxima: Floats) -> Iterator[tuple[Any, ...]]:
     candidates, columns = job.searched.candidates, count()
     shrinker = Shrinker(candidates)
-    for team, lead in job.leads:
-        found = _found(job, lead, [next(columns) for _ in lead.signs], maxima)
-        scores = lead.scores
-        shrunken = shrinker.estimates(scores, [one.candidate for one in found], (scores.min(), scores.max()))
-        for one, score in zip(found, shrunken, strict=True):
-            terms = candidates.terms[one.candidate]
+    for team, scored in job.by_team:
+        found = _found(job, scored, [next(columns) for _ in scored.signs], maxima)
+        scores = scored.scores
+        shrunken = shrinker.estimates(
+            scores, [intersection.candidate for intersection in found], (scores.min(), scores.max())
+        )
+        for intersection, score in zip(found, shrunken, strict=True):
+            terms = candidates.terms[intersection.candidate]
             group = " & ".join(f"{job.attributes[a].name}: {job.attributes[a].labels[g]}" for a, g in terms)
             inside = candidates.members(terms)
-            keys = (job.study.name, team, lead.outcome.region, lead.outcome.metric.name, group)
-            figures = (lead.estimate(inside), lead.shrunken(inside, score), lead.overall, one.p_adjusted)
-            yield (*keys, int(lead.counted[inside].sum()), *figures, len(terms))
+            keys = (job.task.name, team, scored.outcome.region, scored.outcome.metric.name, group)
+            figures = (
+                scored.estimate(inside),
+                scored.shrunken(inside, score),
+                scored.overall,
+                intersection.p_adjusted,
+            )
+            yield (*keys, int(scored.counted[inside].sum()), *figures, len(terms))
 
 
-def _found(job: _Job, lead: Lead, columns: Sequence[int], maxima: Floats) -> list[Finding]:
+def _found(
+    job: _SearchJob, scored: SearchScores, columns: Sequence[int], maxima: Floats
+) -> list[WorstIntersection]:
     def confirmed(terms: Terms, inside: Bools, strata: Ints, z: float) -> float:
-        if job.study.hide_below and _shows_few(job, lead, terms, inside, strata):
+        if job.task.hide_below and _shows_few(job, scored, terms, inside, strata):
             return -np.inf
-        return lead.confirmed(inside, z)
+        return scored.confirmed(inside, z)
 
-    eligible = lead.eligible(job.searched.candidates)
+    eligible = scored.eligible(job.searched.candidates)
     found = [
-        one
+        intersection
         for column in columns
-        for one in findings(job.searched, column, maxima, ALPHA, eligible=eligible, confirmed=confirmed)
+        for intersection in findings(
+            job.searched, column, maxima, ALPHA, eligible=eligible, confirmed=confirmed
+        )
     ]
-    found.sort(key=lambda one: one.p_adjusted)
-    return [one for one in found if one.p_adjusted <= ALPHA][:MOST_FINDINGS] or found[:1]
+    found.sort(key=lambda intersection: intersection.p_adjusted)
+    return [intersection for intersection in found if intersection.p_adjusted <= ALPHA][
+        :MOST_FINDINGS
+    ] or found[:1]
 
 
-def _shows_few(job: _Job, lead: Lead, terms: Terms, inside: Bools, strata: Ints) -> bool:
+def _shows_few(job: _SearchJob, scored: SearchScores, terms: Terms, inside: Bools, strata: Ints) -> bool:
     """Whether the group splits a few cases off an earlier finding, or a few of one class off a parent."""
-    kinds = 1 * lead.counted
-    if job.study.classes is not None:
-        kinds = kinds + 2 * job.study.classes[lead.outcome.cases]
+    kinds = 1 * scored.counted
+    if job.task.classes is not None:
+        kinds = kinds + 2 * job.task.classes[scored.outcome.cases]
     members = job.searched.candidates.members
     left = [~inside & (members(parent) if parent else True) for parent in combinations(terms, len(terms) - 1)]
     cells = [2 * strata + inside, *(kinds[cases] for cases in (inside, *left))]
-    return any(0 < size < job.study.hide_below for own in cells for size in np.bincount(own))
+    return any(0 < size < job.task.hide_below for cell_codes in cells for size in np.bincount(cell_codes))
 
 
-def _jobs(study: Study) -> Iterator[_Job]:
-    chosen = [at for at, one in enumerate(study.attributes) if one.name != study.cluster_name]
-    attributes = [study.attributes[at] for at in chosen]
-    alike: dict[bytes, tuple[list[Bools], list[Outcome]]] = {}
-    for index, outcome in enumerate(study.outcomes if attributes else ()):
-        if outcome.positive is None or 0 < outcome.positive.sum() < len(outcome.cases):
+def _jobs(task: GroupedTask) -> Iterator[_SearchJob]:
+    chosen = [at for at, attribute in enumerate(task.attributes) if attribute.name != task.cluster_name]
+    attributes = [task.attributes[at] for at in chosen]
+    alike: dict[bytes, tuple[list[Bools], list[GroupOutcome]]] = {}
+    for index, outcome in enumerate(task.outcomes if attributes else ()):
+        has_its_classes = outcome.positive is None or 0 < outcome.positive.sum() < len(outcome.cases)
+        if has_its_classes and not outcome.estimator.resampled:
             allowed = [
-                one.known & ~study.hidden[at][index] & study.suits(outcome, one)
-                for at, one in zip(chosen, attributes, strict=True)
+                attribute.known & ~task.hidden[at][index] & task.suits(outcome, attribute)
+                for at, attribute in zip(chosen, attributes, strict=True)
             ]
             key = outcome.layout + np.concatenate(allowed).tobytes()
             alike.setdefault(key, (allowed, []))[1].append(outcome)
     for allowed, outcomes in alike.values():
         first = outcomes[0]
         candidates = list_candidates(
-            np.array([one.codes[first.cases] for one in attributes]),
+            np.array([attribute.codes[first.cases] for attribute in attributes]),
             allowed,
-            max(MIN_CASES, study.hide_below),
-            study.hide_below,
+            max(MIN_CASES, task.hide_below),
+            task.hide_below,
         )
         if not candidates.terms:
             continue
-        clusters = None if study.clusters is None else study.clusters[first.cases]
-        leads = [
-            (name, Lead.of(outcome, team, clusters))
+        clusters = None if task.clusters is None else task.clusters[first.cases]
+        by_team = [
+            (name, SearchScores.of(outcome, team, clusters))
             for outcome in outcomes
-            for team, name in enumerate(study.teams)
+            for team, name in enumerate(task.teams)
         ]
-        scores, signs = zip(*((lead.scores, sign) for _, lead in leads for sign in lead.signs), strict=True)
+        scores, signs = zip(
+            *((scored.scores, sign) for _, scored in by_team for sign in scored.signs), strict=True
+        )
         classes = None if first.positive is None else first.positive.astype(np.int64)
-        yield _Job(study, attributes, leads, Searched(candidates, scores, signs, clusters, classes))
+        yield _SearchJob(task, attributes, by_team, SearchInput(candidates, scores, signs, clusters, classes))

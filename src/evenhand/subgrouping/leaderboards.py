@@ -7,41 +7,36 @@ from evenhand.core.arrays import Bools
 from evenhand.core.attributes import UNKNOWN
 from evenhand.stats.multiplicity import benjamini_hochberg
 from evenhand.stats.ranks import places
-from evenhand.subgrouping.groups import Attribute
-from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.grouped_task import GroupedTask
+from evenhand.subgrouping.groups import Grouping
+from evenhand.subgrouping.outcomes import GroupOutcome
 from evenhand.subgrouping.pair_tests import paired_p, testable
-from evenhand.subgrouping.study import Study
 from evenhand.subgrouping.terms import ALPHA
 from evenhand.subgrouping.verdicts import frame
 
 
-def overall_rows(study: Study, outcome: Outcome) -> pl.DataFrame:
-    overall = outcome.weighted(np.ones((1, len(outcome.cases))))
-    return frame(
-        {
-            **study.keys(outcome),
-            "overall": overall,
-            "overall_rank": places(outcome.merit(overall)).astype(int),
-        }
-    )
+def overall_rows(task: GroupedTask, outcome: GroupOutcome) -> pl.DataFrame:
+    overall = outcome.overall()[:, None]
+    rank = places(outcome.oriented(overall)).astype(int)
+    return frame({**task.keys(outcome), "overall": overall, "overall_rank": rank})
 
 
 def within_groups(
-    study: Study, outcome: Outcome, attribute: Attribute, hidden: Bools
+    task: GroupedTask, outcome: GroupOutcome, attribute: Grouping, hidden: Bools
 ) -> tuple[list[pl.DataFrame], list[pl.DataFrame], int]:
     """Return the rankings, the reversals that reach 5% before adjustment, and the number of pairs tested."""
-    codes, clusters = attribute.codes[outcome.cases], study.clusters_of(outcome, attribute)
-    overall = places(outcome.merit(outcome.weighted(np.ones((1, len(codes))))[:, 0]))
-    teams = np.array(study.teams, dtype=object)
+    codes, clusters = attribute.codes[outcome.cases], task.clusters_of(outcome, attribute)
+    overall = places(outcome.oriented(outcome.overall()))
+    teams = np.array(task.teams, dtype=object)
     rankings, reversals, tested = [], [], 0
     for group in np.flatnonzero((attribute.counts(outcome.cases) > 0) & ~hidden):
         at = np.flatnonzero(codes == group)
-        own = outcome.within(at)
-        score = own.weighted(np.ones((1, len(at))))[:, 0]
+        in_group = outcome.within(at)
+        score = in_group.overall()
         if np.isnan(score).all():
             continue
-        rank = places(outcome.merit(score))
-        keys = {name: value for name, value in study.keys(outcome).items() if name != "team"}
+        rank = places(outcome.oriented(score))
+        keys = {name: value for name, value in task.keys(outcome).items() if name != "team"}
         keys |= {"attribute": attribute.name, "group": attribute.labels[group], "n": len(at)}
         columns = {
             "team": teams,
@@ -50,13 +45,13 @@ def within_groups(
             "overall_rank": overall.astype(int),
         }
         rankings.append(frame(keys | columns).sort("rank", maintain_order=True))
-        enough = testable(own)
+        enough = testable(in_group)
         if (count := int(enough.sum())) < 2:
             continue
         better, worse = np.nonzero(
             (rank[:, None] < rank) & (overall[:, None] > overall) & enough & enough[:, None]
         )
-        p = paired_p(own, better, worse, None if clusters is None else clusters[at])
+        p = paired_p(in_group, better, worse, None if clusters is None else clusters[at])
         tested += count * (count - 1) // 2
         better, worse, p = better[p <= ALPHA], worse[p <= ALPHA], p[p <= ALPHA]
         pairs = {
@@ -76,19 +71,19 @@ def adjusted_reversals(reversals: list[pl.DataFrame], tested: int) -> pl.DataFra
     return table.with_columns(p_adjusted=np.minimum(adjusted, 1.0))
 
 
-def by_worst_group(study: Study, outcome: Outcome, groups: pl.DataFrame) -> pl.DataFrame:
+def by_worst_group(task: GroupedTask, outcome: GroupOutcome, groups: pl.DataFrame) -> pl.DataFrame:
     """`groups` are this outcome's rows of the table of groups."""
     rows = groups.filter(~pl.col("small") & ~pl.col("hidden") & (pl.col("group") != UNKNOWN)).drop_nulls(
         "estimate"
     )
-    merit = np.round(outcome.merit(rows["estimate"].to_numpy()), 12)
-    worst = rows[np.argsort(merit, kind="stable")].unique("team", keep="first", maintain_order=True)
-    merit = outcome.merit(worst["estimate"].to_numpy())
-    rank = pl.Series("rank", places(merit) if len(merit) else merit).cast(pl.Int64)
+    oriented = np.round(outcome.oriented(rows["estimate"].to_numpy()), 12)
+    worst = rows[np.argsort(oriented, kind="stable")].unique("team", keep="first", maintain_order=True)
+    oriented = outcome.oriented(worst["estimate"].to_numpy())
+    rank = pl.Series("rank", places(oriented) if len(oriented) else oriented).cast(pl.Int64)
     return (
         worst.select(
             "task", "region", "metric", "team", rank, "attribute", "group", "n", "estimate", "low", "high"
         )
-        .join(overall_rows(study, outcome).select("team", "overall", "overall_rank"), on="team")
+        .join(overall_rows(task, outcome).select("team", "overall", "overall_rank"), on="team")
         .sort("rank", "team")
     )

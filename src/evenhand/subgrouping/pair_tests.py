@@ -7,19 +7,19 @@ from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.delong import auc_influence
 from evenhand.stats.sign_flip import sign_flip_test
 from evenhand.stats.subset_sums import SMALLEST
-from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.outcomes import GroupOutcome
 from evenhand.subgrouping.summaries import indicator
 from evenhand.subgrouping.terms import ALPHA, MIN_CASES
 
 _EXACT_UP_TO = 200  # cases or clusters; past this the normal approximation is as good
 
 
-def testable(outcome: Outcome) -> Bools:
-    """Which teams' estimates rest on enough cases."""
-    return _support(outcome) >= MIN_CASES
+def testable(outcome: GroupOutcome) -> Bools:
+    """Which teams' estimates rest on enough cases that each have a value."""
+    return (_support(outcome) >= MIN_CASES) & (not outcome.estimator.resampled)
 
 
-def paired_p(outcome: Outcome, better: Ints, worse: Ints, clusters: Ints | None) -> Floats:
+def paired_p(outcome: GroupOutcome, better: Ints, worse: Ints, clusters: Ints | None) -> Floats:
     """A p-value for each pair of teams, where `outcome` holds the group's cases alone."""
     if not len(better):
         return np.zeros(0)
@@ -27,14 +27,14 @@ def paired_p(outcome: Outcome, better: Ints, worse: Ints, clusters: Ints | None)
         p = _linearised_p(outcome, outcome.positive, better, worse, clusters)
     else:
         p = _sign_flip_p(_summed(outcome.values - outcome.values[0], clusters), better, worse)
-    if outcome.kind == "calibration":
+    if outcome.estimator.best_at_zero:
         # |a| < |b| needs the sign of b + a as well as that of b - a: teams can differ surely, yet either be right.
         p = np.maximum(p, _sum_p(outcome.values, better, worse, clusters))
     return np.maximum(p, SMALLEST)
 
 
-def _support(outcome: Outcome) -> Ints:
-    if outcome.kind == "auc" and outcome.positive is not None:
+def _support(outcome: GroupOutcome) -> Ints:
+    if outcome.estimator.concordance and outcome.positive is not None:
         return np.full(len(outcome.values), min(outcome.positive.sum(), (~outcome.positive).sum()))
     return np.count_nonzero(~np.isnan(outcome.values), axis=1)  # type: ignore[no-any-return]
 
@@ -49,11 +49,11 @@ def _sign_flip_p(values: Floats, better: Ints, worse: Ints) -> Floats:
 
 
 def _linearised_p(
-    outcome: Outcome, positive: Bools, better: Ints, worse: Ints, clusters: Ints | None
+    outcome: GroupOutcome, positive: Bools, better: Ints, worse: Ints, clusters: Ints | None
 ) -> Floats:
     """DeLong's test of the AUC, and the delta method for F1 and precision."""
     support = np.maximum(_support(outcome), 1)
-    if outcome.kind == "auc":
+    if outcome.estimator.concordance:
         estimates, errors = map(
             np.array, zip(*(auc_influence(positive, row) for row in outcome.values), strict=True)
         )

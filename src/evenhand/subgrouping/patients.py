@@ -10,9 +10,10 @@ from evenhand.core.attributes import attribute_kind, spelling_key
 from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError
 from evenhand.core.missing import Missing, filled_values
+from evenhand.core.options import option
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.scores import Task
-from evenhand.core.words import name_key
+from evenhand.metrics.foreign import marks_detection
 from evenhand.subgrouping.groups import column_numbers
 
 MIXED = "mixed"
@@ -29,7 +30,7 @@ def patient_cases(cases: Cases, patients: Ints, notes: list[str]) -> Cases:
         rows = rows.with_columns(
             number=pl.Series(np.full(len(text), np.nan) if values is None else values).fill_nan(None)
         )
-        own = (
+        by_patient = (
             rows.group_by("patient")
             .agg(
                 pl.col("text").drop_nulls().min(),
@@ -39,11 +40,11 @@ def patient_cases(cases: Cases, patients: Ints, notes: list[str]) -> Cases:
             .sort("patient")
         )
         if values is None:
-            texts[column] = own["text"].set(own["differ"], MIXED)
+            texts[column] = by_patient["text"].set(by_patient["differ"], MIXED)
         else:
             texts[column], numbers[column] = (
-                own["number"].cast(pl.String).str.strip_suffix(".0"),
-                own["number"],
+                by_patient["number"].cast(pl.String).str.strip_suffix(".0"),
+                by_patient["number"],
             )
     return Cases(cases.source, pl.DataFrame(texts), pl.DataFrame({"case": texts["case"], **numbers}))
 
@@ -56,33 +57,34 @@ def patient_scores(task: Task, patients: Ints, missing: Missing) -> Task:
             np.add, 1.0 * ~np.isnan(filled), patients
         )
     for index, (_, metric) in enumerate(task.measures):
-        if name_key(metric.name).endswith("detected"):
+        if marks_detection(metric):
             values[:, :, index] = _reduced(np.fmax, filled[:, :, index], patients)
     return replace(task, cases=_names(patients), values=values)
 
 
 def patient_predictions(task: PredictionTask, patients: Ints) -> PredictionTask:
-    """A patient is positive if any row is, and called so if any row is; the certainty is the highest."""
+    """A patient is positive if any row is, and called so if any row is; the probability is the highest."""
     if len(task.classes) != 2:
         raise InputError(
-            "--per joins rows only where there are two classes. Use --cluster, or name one with --positive."
+            f"{option('per')} joins rows only where there are two classes. "
+            f"Use {option('cluster')}, or name one with {option('positive')}."
         )
     truth = _reduced(np.maximum, task.truth[None], patients)[0]
     called = np.where(np.isnan(task.predicted), 1 - truth[patients], task.predicted)
-    certainty = None
+    class_scores = None
     if task.class_scores is not None:
         given = task.class_scores[:, :, 1]
-        # A missing row cannot help: it leaves a negative patient's certainty missing.
+        # A missing row cannot help: it leaves a negative patient's probability missing.
         highest = np.where(
             truth == 1, _reduced(np.fmax, given, patients), _reduced(np.maximum, given, patients)
         )
-        certainty = np.stack([1 - highest, highest], axis=2)
+        class_scores = np.stack([1 - highest, highest], axis=2)
     return replace(
         task,
         cases=_names(patients),
         truth=truth,
         predicted=_reduced(np.maximum, called, patients),
-        class_scores=certainty,
+        class_scores=class_scores,
     )
 
 

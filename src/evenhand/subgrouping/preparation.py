@@ -1,7 +1,7 @@
 """The user's tables and settings to one `Study` for each task."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -10,57 +10,39 @@ from evenhand.core.arrays import Bools, Ints
 from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError
 from evenhand.core.missing import Missing, counted_cells, missing_counts
+from evenhand.core.options import option
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.scores import Task
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.metrics.pooled import PooledMetric
-from evenhand.metrics.registry import find_metric
-from evenhand.subgrouping.groups import Attribute, chosen_attributes, named_attributes
+from evenhand.subgrouping.facts import SubgroupSettings
+from evenhand.subgrouping.grouped_task import GroupedTask
+from evenhand.subgrouping.groups import Grouping, chosen_attributes, named_attributes
 from evenhand.subgrouping.hiding import pooled, without_rare_calls
 from evenhand.subgrouping.outcomes import prediction_outcomes, rank_outcome, score_outcomes
 from evenhand.subgrouping.patients import patient_cases, patient_predictions, patient_scores
-from evenhand.subgrouping.study import Study
 
 
-@dataclass(frozen=True)
-class Settings:
-    by: Sequence[str] = ()
-    adjust: Sequence[str] = ()
-    cluster: str | None = None
-    per: str | None = None
-    search: bool = False
-    missing: Missing = "worst"
-    margins: Mapping[str, float] = field(default_factory=dict)  # by metric; "" for all
-    population: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    hide_below: int = 0
-    metrics: Sequence[str] = ()  # of predictions
-    threshold: float | None = None
-    seed: int = 0
-
-
-def prepare(
-    tasks: Sequence[Task | PredictionTask], table: Cases, settings: Settings, notes: list[str]
-) -> list[Study]:
-    return [_study(task, table, settings, notes) for task in tasks]
-
-
-def lacking_counts(task: Task | PredictionTask, metrics: Sequence[str]) -> Ints:
+def lacking_counts(task: Task | PredictionTask, metrics: Sequence[PooledMetric]) -> Ints:
     """For each team, how many scores or predictions are missing."""
     return missing_counts(task) if isinstance(task, Task) else _lacking(task, metrics).sum(axis=1)
 
 
-def _lacking(task: PredictionTask, metrics: Sequence[str]) -> Bools:
-    """With no metric named, the usual ones need probabilities."""
-    needed = not metrics or any(
-        isinstance(one := find_metric(name, task.kind), PooledMetric) and one.needs_scores for name in metrics
-    )
-    return task.lacking(needs_scores=needed)
+def _lacking(task: PredictionTask, metrics: Sequence[PooledMetric]) -> Bools:
+    return task.lacking(needs_scores=any(metric.needs_scores for metric in metrics))
 
 
-def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes: list[str]) -> Study:
-    task = _with_missing_handled(task, settings, notes)
+def prepare(
+    task: Task | PredictionTask,
+    metrics: Sequence[PooledMetric],
+    table: Cases,
+    settings: SubgroupSettings,
+    notes: list[str],
+) -> GroupedTask:
+    """`metrics` are those to compute from predictions."""
+    task = _with_missing_handled(task, metrics, settings.missing, notes)
     cases = table.aligned(task.cases)
-    # Those notes name cases and count the few that lack a row.
+    # The aligned table's notes name cases and give small counts, which hiding forbids.
     notes += table.notes if settings.hide_below else cases.notes
     units = [cases.column(name) for name in (settings.cluster, settings.per) if name]
     if settings.per:
@@ -77,7 +59,7 @@ def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes:
         outcomes, classes = score_outcomes(task, settings.missing), None
         ranks = rank_outcome(task, settings.missing) if len(task.teams) > 1 else None
     else:
-        outcomes, ranks = prediction_outcomes(task, settings.metrics, notes), None
+        outcomes, ranks = prediction_outcomes(task, metrics, settings.seed), None
         classes = task.truth.astype(int) if task.classes else None
     if not outcomes:
         raise InputError(
@@ -86,7 +68,7 @@ def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes:
     scored = np.unique(np.concatenate([outcome.cases for outcome in outcomes]))
     # Cases to which no score applies must not weigh in bands, pools or the population's weights.
     cases = replace(cases, text=cases.text[scored], numbers=cases.numbers[scored])
-    outcomes = [replace(one, cases=np.searchsorted(scored, one.cases)) for one in outcomes]
+    outcomes = [replace(outcome, cases=np.searchsorted(scored, outcome.cases)) for outcome in outcomes]
     classes = None if classes is None else classes[scored]
     ranks = ranks and replace(ranks, cases=np.searchsorted(scored, ranks.cases))
 
@@ -100,10 +82,10 @@ def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes:
     covariates = _covariates(cases, attributes, settings.adjust, remarks)
     notes += [note for note in remarks if not (settings.hide_below and "such as" in note)]
     if settings.hide_below:
-        outcomes = [without_rare_calls(one, settings.hide_below) for one in outcomes]
-        attributes = [pooled(one, settings.hide_below, classes) for one in attributes]
-        covariates = [pooled(one, settings.hide_below, classes) for one in covariates]
-    return Study(
+        outcomes = [without_rare_calls(outcome, settings.hide_below) for outcome in outcomes]
+        attributes = [pooled(attribute, settings.hide_below, classes) for attribute in attributes]
+        covariates = [pooled(attribute, settings.hide_below, classes) for attribute in covariates]
+    return GroupedTask(
         task.name,
         task.teams,
         outcomes,
@@ -118,38 +100,40 @@ def _study(task: Task | PredictionTask, table: Cases, settings: Settings, notes:
 
 
 def _without_rare_measures(
-    task: Task | PredictionTask, settings: Settings, notes: list[str]
+    task: Task | PredictionTask, settings: SubgroupSettings, notes: list[str]
 ) -> Task | PredictionTask:
     """Even the overall figure of a measure is a small cell if the measure has few cases."""
     least = settings.hide_below
     if isinstance(task, PredictionTask):
         sizes = np.unique(task.truth, return_counts=True)[1] if task.classes else [len(task.cases)]
         if min(sizes) < least:
-            raise InputError(f"--hide-below {least} would hide all cases of one class. Lower it.")
+            raise InputError(f"{option('hide_below', least)} would hide all cases of one class. Lower it.")
         return task
     kept = counted_cells(task, settings.missing).sum(axis=0) >= least
     if kept.all():
         return task
     if not kept.any():
-        raise InputError(f"--hide-below {least} would hide all {counted(len(task.cases), 'case')}. Lower it.")
+        raise InputError(
+            f"{option('hide_below', least)} would hide all {counted(len(task.cases), 'case')}. Lower it."
+        )
     notes.append(f"Left out {counted(int((~kept).sum()), 'measure')} with fewer than {least} cases.")
     return replace(task, measures=tuple(compress(task.measures, kept)), values=task.values[:, :, kept])
 
 
 def _covariates(
-    cases: Cases, attributes: list[Attribute], requests: Sequence[str], notes: list[str]
-) -> list[Attribute]:
+    cases: Cases, attributes: list[Grouping], requests: Sequence[str], notes: list[str]
+) -> list[Grouping]:
     """One that is also in `by` keeps the edges given there."""
     if not requests:
         return attributes
-    grouped = {name_key(one.name): one for one in attributes}
-    own = named_attributes(
+    grouped = {name_key(attribute.name): attribute for attribute in attributes}
+    ungrouped = named_attributes(
         cases, [request for request in requests if name_key(request) not in grouped], notes
     )
-    return [*(grouped[key] for key in dict.fromkeys(map(name_key, requests)) if key in grouped), *own]
+    return [*(grouped[key] for key in dict.fromkeys(map(name_key, requests)) if key in grouped), *ungrouped]
 
 
-def _clusters(cases: Cases, name: str | None, attributes: list[Attribute], notes: list[str]) -> Ints | None:
+def _clusters(cases: Cases, name: str | None, attributes: list[Grouping], notes: list[str]) -> Ints | None:
     if not name:
         for column in cases.attributes:
             repeats = cases.text[column].drop_nulls().is_duplicated().any()
@@ -162,9 +146,9 @@ def _clusters(cases: Cases, name: str | None, attributes: list[Attribute], notes
     clusters, column = cases.clusters(name), cases.column(name)
     if clusters.max() == 0:
         raise InputError(
-            f'{cases.source}: all cases have one "{column}". Leave --cluster out, or name another column.'
+            f'{cases.source}: all cases have one "{column}". Leave {option("cluster")} out, or name another column.'
         )
-    if column in (one.name for one in attributes):
+    if column in (attribute.name for attribute in attributes):
         notes.append(
             f'The groups of "{column}" are the clusters themselves, so they were compared case by case.'
         )
@@ -172,9 +156,9 @@ def _clusters(cases: Cases, name: str | None, attributes: list[Attribute], notes
 
 
 def _with_missing_handled(
-    task: Task | PredictionTask, settings: Settings, notes: list[str]
+    task: Task | PredictionTask, metrics: Sequence[PooledMetric], missing: Missing, notes: list[str]
 ) -> Task | PredictionTask:
-    missing, lacking = settings.missing, lacking_counts(task, settings.metrics)
+    lacking = lacking_counts(task, metrics)
     if not lacking.any():
         return task
     what = counted(int(lacking.sum()), "missing score" if isinstance(task, Task) else "missing prediction")
@@ -187,7 +171,9 @@ def _with_missing_handled(
     notes.append(f"{where}: left those out for every team.")
     if isinstance(task, Task):
         return task
-    kept = ~_lacking(task, settings.metrics).any(axis=0)
+    kept = ~_lacking(task, metrics).any(axis=0)
     if missing == "error" or not kept.any():
-        raise InputError(f"{where}.\nAdd them, or choose --missing worst, where they count as wrong.")
+        raise InputError(
+            f"{where}.\nAdd them, or choose {option('missing', 'worst')}, where they count as wrong."
+        )
     return task.only_cases(np.asarray(kept))

@@ -1,7 +1,17 @@
-"""What the verb returns."""
+"""What `subgroups` returns."""
 
-from evenhand.results.result import Result
+from evenhand.results.result import Result, TableAttribute
 
 
 class Subgroups(Result):
-    pass
+    """How each team does in each group of cases."""
+
+    groups = TableAttribute("Each team's estimate, interval, shortfall and verdict in each group.")
+    gaps = TableAttribute("The gap between each team's best and worst group, for each attribute.")
+    worst_groups = TableAttribute("The ranking by each team's worst group.")
+    coverage = TableAttribute("How many cases each group and each pair of groups has.")
+    adjusted_gaps = TableAttribute("With several attributes: the gaps with the others held equal.")
+    group_ranks = TableAttribute("With several teams: the ranking within each group.")
+    reversals = TableAttribute("With several teams: where one beats another that stands higher overall.")
+    intersections = TableAttribute("With `search`: the worst intersections of up to three attributes.")
+    reweighted = TableAttribute("With `population`: the ranking in that population.")

@@ -10,52 +10,55 @@ import polars as pl
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.attributes import attribute_kind, band_limits, spelling_key
 from evenhand.core.errors import InputError, suggest
+from evenhand.core.options import option
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.stats.ranks import places
-from evenhand.subgrouping.groups import Attribute
+from evenhand.subgrouping.facts import PopulationFacts
+from evenhand.subgrouping.grouped_task import GroupedTask
+from evenhand.subgrouping.groups import Grouping
 from evenhand.subgrouping.leaderboards import overall_rows
-from evenhand.subgrouping.study import Study
 from evenhand.subgrouping.verdicts import frame
 
 Population: TypeAlias = Mapping[str, Mapping[str, float]]  # attribute -> group -> share, percentage or count
+_KEY = ("task", "region", "metric")
 
 
 def reweighted(
-    study: Study, population: Population, notes: list[str]
-) -> tuple[pl.DataFrame, dict[str, float | None]]:
+    task: GroupedTask, population: Population, notes: list[str]
+) -> tuple[pl.DataFrame, PopulationFacts]:
     """Return the leaderboards, and the number of cases with Kish's effective number."""
-    indices = [_named(study.attributes, name) for name in population]
-    attributes = [study.attributes[index] for index in indices]
+    indices = [_named(task.attributes, name) for name in population]
+    attributes = [task.attributes[index] for index in indices]
     margins = [
-        _margin(one, shares, notes) for one, shares in zip(attributes, population.values(), strict=True)
+        _margin(attribute, shares, notes)
+        for attribute, shares in zip(attributes, population.values(), strict=True)
     ]
     codes, targets, merged = zip(*margins, strict=True)
     weights = rake(codes, targets)
     rows = []
-    for index, outcome in enumerate([*study.outcomes, *filter(None, [study.ranks])]):
-        own = weights[outcome.cases]
+    for index, outcome in enumerate([*task.outcomes, *filter(None, [task.ranks])]):
+        case_weights = weights[outcome.cases]
         # A second weighting of hidden groups would let them be solved for.
-        withheld = any(merged) or any(study.hidden[at][index].any() for at in indices)
-        score = outcome.weighted(own[None]) + (np.nan if withheld else 0)
-        columns = {
-            "rank": np.where(np.isnan(score), np.nan, places(outcome.merit(score))),
-            "score": score,
-            "n": len(own),
-            "effective_n": np.nan if withheld else effective_size(own),
-        }
-        table = frame(study.keys(outcome) | columns).with_columns(pl.col("rank").cast(pl.Int64))
-        table = table.hstack(overall_rows(study, outcome).select("overall", "overall_rank"))
-        rows.append(
-            table.select("task", "region", "metric", pl.exclude("task", "region", "metric")).sort(
-                "rank", "team"
+        withheld = any(merged) or any(task.hidden[at][index].any() for at in indices)
+        score = np.full((len(task.teams), 1), np.nan)
+        if not outcome.takes_fractions:
+            notes.append(
+                f'"{outcome.metric.name}" was not reweighted: its function has no `weights` argument.'
             )
-        )
-    if study.ranks:
+        elif not withheld:
+            score = outcome.weighted(case_weights[None])
+        columns = {
+            "rank": np.where(np.isnan(score), np.nan, places(outcome.oriented(score))),
+            "score": score,
+            "n": len(case_weights),
+            "effective_n": np.nan if withheld else effective_size(case_weights),
+        }
+        table = frame(task.keys(outcome) | columns).with_columns(pl.col("rank").cast(pl.Int64))
+        table = table.hstack(overall_rows(task, outcome).select("overall", "overall_rank"))
+        rows.append(table.select(*_KEY, pl.exclude(_KEY)).sort("rank", "team"))
+    if task.ranks:
         rows.insert(0, rows.pop())
-    return pl.concat(rows), {
-        "cases": len(weights),
-        "effective_cases": None if any(merged) else effective_size(weights),
-    }
+    return pl.concat(rows), PopulationFacts(len(weights), None if any(merged) else effective_size(weights))
 
 
 def rake(codes: Sequence[Ints], targets: Sequence[Floats]) -> Floats:
@@ -64,10 +67,12 @@ def rake(codes: Sequence[Ints], targets: Sequence[Floats]) -> Floats:
     weights = sizes / sizes.sum()
     for _ in range(2000):
         worst = 0.0
-        for own, target in zip(cells, targets, strict=True):
-            reached = np.bincount(own, weights, len(target))
+        for groups, target in zip(cells, targets, strict=True):
+            reached = np.bincount(groups, weights, len(target))
             worst = max(worst, np.abs(reached - target).max())
-            weights = weights * np.divide(target, reached, out=np.zeros_like(target), where=reached > 0)[own]
+            weights = (
+                weights * np.divide(target, reached, out=np.zeros_like(target), where=reached > 0)[groups]
+            )
         if worst < 1e-13:
             break
     if worst > 1e-6:
@@ -82,17 +87,18 @@ def effective_size(weights: Floats) -> float:
     return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
 
 
-def _named(attributes: Sequence[Attribute], name: str) -> int:
-    names = [one.name for one in attributes]
+def _named(attributes: Sequence[Grouping], name: str) -> int:
+    names = [attribute.name for attribute in attributes]
     for alike in (name_key, attribute_kind):
         if alike(name) and alike(name) in (keys := list(map(alike, names))):
             return keys.index(alike(name))
     raise InputError(
-        f'The population has "{name}", by which the cases are not grouped. Add --by "{name}". {suggest(name, names)}'
+        f'The population has "{name}", by which the cases are not grouped. '
+        f"Add {option('by', [name])}. {suggest(name, names)}"
     )
 
 
-def _margin(attribute: Attribute, given: Mapping[str, float], notes: list[str]) -> tuple[Ints, Floats, bool]:
+def _margin(attribute: Grouping, given: Mapping[str, float], notes: list[str]) -> tuple[Ints, Floats, bool]:
     """Return each case's group in the population, which may span several bands, and the groups' shares.
 
     The last value says that groups with shares of their own were pooled, so that no weighting can give those.
@@ -103,21 +109,23 @@ def _margin(attribute: Attribute, given: Mapping[str, float], notes: list[str]) 
     for group, share in given.items():
         if isinstance(share, bool) or not isinstance(share, int | float) or not 0 <= share < math.inf:
             raise InputError(f'{place} gives "{group}" the share {share!r}. Give a number from 0 up.')
-        own = _matching(attribute, str(group))
-        if share and not counts[own].any():
+        matching = _matching(attribute, str(group))
+        if share and not counts[matching].any():
             raise InputError(
                 f'{place} has the group "{group}", but the cases have no such group, so no weighting can stand '
                 "for it.\nRemove it, or use the cases' groups: "
                 f"{quoted(np.array(attribute.labels)[counts > 0], most=12)}."
             )
         if share:
-            spanned = np.isin(host, host[own])
+            spanned = np.isin(host, host[matching])
             if shares[spanned].any():
                 merged += [
-                    label for label in np.array(attribute.labels)[own] if label in attribute.joined.values()
+                    label
+                    for label in np.array(attribute.labels)[matching]
+                    if label in attribute.joined.values()
                 ]
-            host[spanned] = host[own].min()
-            shares[own[0]] += share
+            host[spanned] = host[matching].min()
+            shares[matching[0]] += share
     shares, codes = np.bincount(host, shares, len(host)).astype(float), host[attribute.codes]
     total = shares.sum()
     fractions = any(share % 1 for share in given.values()) and total < 2
@@ -136,15 +144,15 @@ def _margin(attribute: Attribute, given: Mapping[str, float], notes: list[str]) 
     return codes, shares / total, bool(merged)
 
 
-def _matching(attribute: Attribute, group: str) -> list[int]:
+def _matching(attribute: Grouping, group: str) -> list[int]:
     """The groups of that name in any spelling, or the bands that together make up that band."""
     kind, labels = (
         attribute_kind(attribute.name),
         {label: label for label in attribute.labels} | dict(attribute.joined),
     )
-    found = [own for own in labels if spelling_key(kind, own) == spelling_key(kind, group)]
+    found = [label for label in labels if spelling_key(kind, label) == spelling_key(kind, group)]
     if not found and (wanted := band_limits(group.replace("≥", ">="))):
-        bands = {own: limits for own in labels if (limits := band_limits(own))}
+        bands = {label: limits for label in labels if (limits := band_limits(label))}
         if set(wanted) <= {edge for limits in bands.values() for edge in limits}:
-            found = [own for own, (low, high) in bands.items() if wanted[0] <= low and high <= wanted[1]]
-    return [attribute.labels.index(labels[own]) for own in found]
+            found = [label for label, (low, high) in bands.items() if wanted[0] <= low and high <= wanted[1]]
+    return [attribute.labels.index(labels[label]) for label in found]

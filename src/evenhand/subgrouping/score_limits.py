@@ -53,10 +53,10 @@ def calibration_limits(m: Moments, values: Floats, cases_per_unit: Floats) -> tu
     """A prediction can be far off on either side, so each gets an unseen case."""
     below, above = (
         np.maximum(
-            np.maximum(-own.least, _OF_BOUND * (1 + own.mean)),
-            _OF_SEEN * (own.mean - seen.min(axis=1, keepdims=True)),
+            np.maximum(-moments.least, _OF_BOUND * (1 + moments.mean)),
+            _OF_SEEN * (moments.mean - seen.min(axis=1, keepdims=True)),
         )
-        for own, seen in ((m, values), (m.mirrored(), -values))
+        for moments, seen in ((m, values), (m.mirrored(), -values))
     )
     confidence = Confidence.with_unseen(m, below, above)
     low, high = (

@@ -12,17 +12,17 @@ from evenhand.runtime import progress
 from evenhand.subgrouping.candidates import Candidates, Terms
 from evenhand.subgrouping.terms import MIN_CASES
 
-_WORK = 1.2e9  # additions to spend on permutations, within the bounds below
+_WORK = 1.2e9  # the budget of additions that sets the number of permutations
 _FEWEST, _MOST = 199, 999
 _FLOOR = 1.5  # a shortfall under this many standard errors is never the worst of a search
 _NO_VARIANCE = 1e-6
-_COLUMNS, _BATCH = 96, 200_000  # summed at a time: columns, and values of a small input's permutations
+_COLUMNS, _BATCH = 96, 200_000  # how many columns, and how many shuffled values, are summed at a time
 _PER_TERM = 6.0  # in squared z: how much better a narrower finding must fit to be preferred
 MOST_FINDINGS, _MOST_TRIES = 5, 60
 
 
 @dataclass(frozen=True, eq=False)
-class Searched:
+class SearchInput:
     """Scores that apply to the same cases: one column for each team and measure."""
 
     candidates: Candidates
@@ -40,49 +40,53 @@ class Searched:
 
 
 @dataclass(frozen=True)
-class Finding:
+class WorstIntersection:
     candidate: int
     p_adjusted: float
 
 
-def permutations_for(searches: Sequence[Searched]) -> int:
+def permutations_for(searches: Sequence[SearchInput]) -> int:
     """As many as a few seconds allow. It depends on the input's size alone, so results repeat."""
     work = sum(
-        len(one.scores)
-        * (one.candidates.to_cells.nnz + one.candidates.from_cells.nnz + 10 * len(one.candidates.terms))
-        for one in searches
+        len(search.scores)
+        * (
+            search.candidates.to_cells.nnz
+            + search.candidates.from_cells.nnz
+            + 10 * len(search.candidates.terms)
+        )
+        for search in searches
     )
     return int(np.clip(_WORK / max(work, 1) // 200 * 200 - 1, _FEWEST, _MOST))
 
 
-def null_maxima(searches: Sequence[Searched], permutations: int, rng: np.random.Generator) -> Floats:
+def null_maxima(searches: Sequence[SearchInput], permutations: int, rng: np.random.Generator) -> Floats:
     """For each permutation, the worst standardised shortfall over all teams, measures and intersections."""
     maxima = np.full(permutations, _FLOOR)
     with progress.track(
-        "Searching intersections", permutations * sum(len(one.scores) for one in searches)
+        "Searching intersections", permutations * sum(len(search.scores) for search in searches)
     ) as advance:
-        for one in searches:
+        for search in searches:
             seed = rng.integers(2**63)
-            for start in range(0, len(one.scores), _COLUMNS):
+            for start in range(0, len(search.scores), _COLUMNS):
                 # The same shuffles for every block of columns, which keeps the teams' correlation.
-                columns = range(len(one.scores))[start : start + _COLUMNS]
-                own = []
-                for worst in _shuffled(one, columns, permutations, np.random.default_rng(seed)):
-                    own.append(worst)
+                columns = range(len(search.scores))[start : start + _COLUMNS]
+                batches = []
+                for worst in _shuffled(search, columns, permutations, np.random.default_rng(seed)):
+                    batches.append(worst)
                     advance(len(columns) * len(worst))
-                maxima = np.maximum(maxima, np.concatenate(own))
+                maxima = np.maximum(maxima, np.concatenate(batches))
     return np.sort(maxima)
 
 
 def findings(
-    searched: Searched,
+    searched: SearchInput,
     column: int,
     maxima: Floats,
     alpha: float,
     *,
     eligible: Bools,
     confirmed: Callable[[Terms, Bools, Ints, float], float],
-) -> list[Finding]:
+) -> list[WorstIntersection]:
     """The significant intersections of one column, or else just its worst.
 
     Each one found becomes a stratum with a mean of its own, so that the next must fall short beyond what
@@ -91,7 +95,7 @@ def findings(
     candidates, loss = searched.candidates, searched.loss(column)
     critical = maxima[-int(alpha * (len(maxima) + 1))] + 1e-4
     strata = searched.strata
-    found: list[Finding] = []
+    found: list[WorstIntersection] = []
     ceiling = np.where(eligible, np.inf, -np.inf)
     while len(found) < MOST_FINDINGS:
         fit = _Fit(candidates, loss, strata, searched.clusters)
@@ -102,8 +106,8 @@ def findings(
             break
         checked = np.zeros(len(z), dtype=bool)
         for _ in range(_MOST_TRIES):
-            merit = np.where(z > critical, z**2 - _PER_TERM * candidates.depth + 1e3, z)
-            best = int(np.round(merit, 6).argmax())
+            preference = np.where(z > critical, z**2 - _PER_TERM * candidates.depth + 1e3, z)
+            best = int(np.round(preference, 6).argmax())
             if checked[best] or z[best] == -np.inf:
                 break
             terms, checked[best] = candidates.terms[best], True
@@ -113,22 +117,22 @@ def findings(
             best = int(np.where(checked, z, -np.inf).argmax())
         p = (1 + np.count_nonzero(maxima + 1e-4 >= z[best])) / (len(maxima) + 1)
         if z[best] <= critical:
-            return found or [Finding(best, p)] * bool(z[best] > 0)
-        found.append(Finding(best, p))
+            return found or [WorstIntersection(best, p)] * bool(z[best] > 0)
+        found.append(WorstIntersection(best, p))
         strata = np.unique(2 * strata + candidates.members(candidates.terms[best]), return_inverse=True)[1]
     return found
 
 
-def _shuffled(searched: Searched, chosen: range, count: int, rng: np.random.Generator) -> Iterator[Floats]:
+def _shuffled(searched: SearchInput, chosen: range, count: int, rng: np.random.Generator) -> Iterator[Floats]:
     candidates, strata = searched.candidates, searched.strata
     cases, totals = len(strata), np.bincount(strata)
     standard = np.empty((cases, len(chosen)), np.float32)
     second, third = np.empty((2, len(totals), len(chosen)))
     for index, loss in enumerate(map(searched.loss, chosen)):
-        own, second[:, index], third[:, index] = _residuals(
+        residuals, second[:, index], third[:, index] = _residuals(
             loss / (loss.std() if np.ptp(loss) else np.inf), strata
         )
-        standard[:, index] = own
+        standard[:, index] = residuals
     counts = candidates.sums(1.0 * (strata[:, None] == np.arange(len(totals))))
     variance, lean = _cumulants(counts, totals, second, third)
     # A sum that no shuffle can change would otherwise be its rounding error, magnified.
@@ -139,7 +143,9 @@ def _shuffled(searched: Searched, chosen: range, count: int, rng: np.random.Gene
     for start in range(0, count, step):
         orders = [rng.permutation(cases) for _ in range(min(step, count - start))]
         for order in orders if len(totals) > 1 else ():
-            order[by_class] = np.concatenate([order[strata[order] == one] for one in range(len(totals))])
+            order[by_class] = np.concatenate(
+                [order[strata[order] == stratum] for stratum in range(len(totals))]
+            )
         t = candidates.sums(standard.take(np.transpose(orders), axis=0).reshape(cases, -1))
         t = t.reshape(len(scale), len(orders), len(chosen))
         t *= scale
@@ -193,12 +199,14 @@ class _Fit:
         """Lowered for clusters, and where the group or the rest of a parent is more variable than others."""
         counts = np.bincount(self._strata[inside], minlength=len(self._totals))
         variance, third = self._cumulants(counts)
-        own = self._residual[inside]
+        residuals = self._residual[inside]
         if variance <= 0:
             return 0.0
-        expected = (counts @ self._second + max(third, 0) / variance * max(own.sum(), 0)) / len(own)
-        shifts = np.bincount(self._strata[inside], own, len(counts)) ** 2 / np.maximum(counts, 1)
-        widening = max((own @ own - shifts.sum()) / len(own) / expected, 1.0)
+        expected = (counts @ self._second + max(third, 0) / variance * max(residuals.sum(), 0)) / len(
+            residuals
+        )
+        shifts = np.bincount(self._strata[inside], residuals, len(counts)) ** 2 / np.maximum(counts, 1)
+        widening = max((residuals @ residuals - shifts.sum()) / len(residuals) / expected, 1.0)
         for term in terms if len(terms) > 1 else ():
             siblings = self._candidates.members((term,)) & ~inside
             if siblings.sum() >= MIN_CASES:
@@ -210,7 +218,7 @@ class _Fit:
             contrast = inside - (counts / self._totals)[self._strata]
             widening = max(_design_effect(self._residual, contrast, self._clusters), 1.0)
             variance, third = variance * widening, third * widening**2
-        return float(_corrected(*_t_and_skew(own.sum(), variance, third)))
+        return float(_corrected(*_t_and_skew(residuals.sum(), variance, third)))
 
     def _cumulants(self, counts: Any) -> tuple[Any, Any]:
         return _cumulants(counts, self._totals, self._second, self._third)

@@ -30,9 +30,9 @@ class Shrinker:
         predicted = np.where(candidates.depth == 1, values.mean(), np.clip(additive, *bounds))
         departure, shrunken = raw - predicted, raw.copy()
         for depth in set(candidates.depth[chosen].tolist()) if np.ptp(values) else ():
-            own = candidates.depth == depth
-            shrunken[own] = predicted[own] + departure[own] * _kept(
-                departure[own] / values.std(), candidates.sizes[own]
+            at_depth = candidates.depth == depth
+            shrunken[at_depth] = predicted[at_depth] + departure[at_depth] * _kept(
+                departure[at_depth] / values.std(), candidates.sizes[at_depth]
             )
         return shrunken[chosen]  # type: ignore[no-any-return]
 

@@ -6,9 +6,9 @@ from scipy.special import stdtrit
 
 from evenhand.core.arrays import Floats, Ints
 from evenhand.stats.wilson import Z95, wilson
-from evenhand.subgrouping.groups import Attribute
-from evenhand.subgrouping.outcomes import Outcome
-from evenhand.subgrouping.study import Study
+from evenhand.subgrouping.grouped_task import GroupedTask
+from evenhand.subgrouping.groups import Grouping
+from evenhand.subgrouping.outcomes import GroupOutcome
 from evenhand.subgrouping.summaries import indicator
 from evenhand.subgrouping.verdicts import frame
 
@@ -17,15 +17,17 @@ _FEWEST = 20  # cases on either side of a point
 _DISTINCT_WHEN_HIDING = 50  # with fewer, the curve could be solved for each value's mean
 
 
-def curve_rows(study: Study, outcome: Outcome, attribute: Attribute, hides: bool) -> pl.DataFrame | None:
+def curve_rows(
+    task: GroupedTask, outcome: GroupOutcome, attribute: Grouping, hides: bool
+) -> pl.DataFrame | None:
     """Means under a kernel that spans a fixed share of the cases, each drawn at its cases' mean value."""
-    if attribute.numbers is None or hides or attribute.joined:
+    if attribute.numbers is None or hides or attribute.joined or outcome.estimator.resampled:
         return None
     outcome = outcome.within(np.flatnonzero(~np.isnan(attribute.numbers[outcome.cases])))
     x = attribute.numbers[outcome.cases]
     distinct, value_of_case, ties = np.unique(x, return_inverse=True, return_counts=True)
-    fewest = max(_FEWEST, 2 * study.hide_below)
-    if len(x) < 2 * fewest or len(distinct) < (_DISTINCT_WHEN_HIDING if study.hide_below else 2):
+    fewest = max(_FEWEST, 2 * task.hide_below)
+    if len(x) < 2 * fewest or len(distinct) < (_DISTINCT_WHEN_HIDING if task.hide_below else 2):
         return None
     position = (np.cumsum(ties) - ties / 2) / len(x)
     centres = np.unique(position[np.abs(position - np.linspace(0, 1, _POINTS)[:, None]).argmin(axis=1)])
@@ -33,14 +35,14 @@ def curve_rows(study: Study, outcome: Outcome, attribute: Attribute, hides: bool
     kernel = np.maximum(1 - ((position - centres[:, None]) / half_width) ** 2, 0)[:, value_of_case]
     estimate = outcome.weighted(kernel)
     with np.errstate(all="ignore"):
-        low, high = _band(outcome, kernel, study.clusters_of(outcome, attribute))
+        low, high = _band(outcome, kernel, task.clusters_of(outcome, attribute))
     columns = {"value": kernel @ x / kernel.sum(axis=1), "estimate": estimate, "low": low, "high": high}
-    return frame({**study.keys(outcome), "attribute": attribute.name, **columns})
+    return frame({**task.keys(outcome), "attribute": attribute.name, **columns})
 
 
-def _band(outcome: Outcome, kernel: Floats, clusters: Ints | None) -> tuple[Floats, Floats]:
+def _band(outcome: GroupOutcome, kernel: Floats, clusters: Ints | None) -> tuple[Floats, Floats]:
     """Pointwise, from the sandwich variance; Wilson's for proportions, and none for the AUC."""
-    if outcome.kind == "auc":
+    if outcome.estimator.concordance:
         return np.array(np.nan), np.array(np.nan)
     counted, values = (~np.isnan(outcome.values)).astype(float), np.nan_to_num(outcome.values)
     squared = (kernel * kernel).T
@@ -60,10 +62,9 @@ def _band(outcome: Outcome, kernel: Floats, clusters: Ints | None) -> tuple[Floa
         units = sizes.sum(axis=1) ** 2 / (sizes * sizes).sum(axis=1)
         worth = np.where(variance > plain, worth * plain / variance, worth)
     t = np.where(units >= 2, stdtrit(units - 1, 0.975) * np.sqrt(units / (units - 1)), np.nan)
-    if outcome.kind in ("proportion", "f1"):
+    if outcome.estimator.binomial:
         low, high = wilson(mean, worth * (1 if clusters is None else (Z95 / t) ** 2))
-        return outcome.reported(low), outcome.reported(high)
+        return outcome.estimator.reported(low), outcome.estimator.reported(high)
     half = t * np.sqrt(variance)
-    return np.maximum(mean - half, np.minimum(outcome.metric.low, mean)), np.minimum(
-        mean + half, np.maximum(outcome.metric.high, mean)
-    )
+    low, high = np.minimum(outcome.metric.low, mean), np.maximum(outcome.metric.high, mean)
+    return np.maximum(mean - half, low), np.minimum(mean + half, high)

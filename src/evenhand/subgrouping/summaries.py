@@ -13,7 +13,7 @@ _LIKELY_CORRELATION = 0.2  # within clusters; it only sets how far unequal sizes
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class MomentSummary:
     """With clusters, the moments are those of as many equal, independent units as the clusters are worth."""
 
     counts: Floats  # team x group
@@ -25,7 +25,7 @@ class Summary:
     rest_covariance: Floats | None = None  # team x group
 
 
-def case_summary(values: Floats, codes: Ints, known: Bools) -> Summary:
+def case_summary(values: Floats, codes: Ints, known: Bools) -> MomentSummary:
     order = np.argsort(codes.astype(np.uint8), kind="stable")
     runs = _Runs(np.bincount(codes, minlength=len(known)))
     ordered = values.take(order, axis=1)
@@ -47,39 +47,39 @@ def case_summary(values: Floats, codes: Ints, known: Bools) -> Summary:
         runs.reduce(np.maximum, residuals),
     )
     rests = _side_by_side([_joined(groups, others) for others in _others(known)])
-    return Summary(counts, rests.count, groups, rests, ordered)
+    return MomentSummary(counts, rests.count, groups, rests, ordered)
 
 
-def cluster_summary(values: Floats, codes: Ints, known: Bools, clusters: Ints) -> Summary:
+def cluster_summary(values: Floats, codes: Ints, known: Bools, clusters: Ints) -> MomentSummary:
     total = int(clusters.max()) + 1
     cells, cell_of_case = np.unique(codes * total + clusters, return_inverse=True)
     group_of_cell, cluster_of_cell = np.divmod(cells, total)
     gather = indicator(cell_of_case, len(cells))
     sums, sizes = (
-        np.ascontiguousarray(one @ gather)
-        for one in (np.nan_to_num(values), (~np.isnan(values)).astype(float))
+        np.ascontiguousarray(array @ gather)
+        for array in (np.nan_to_num(values), (~np.isnan(values)).astype(float))
     )
     runs = _Runs(np.bincount(group_of_cell, minlength=len(known)))
     counts, groups, errors = _over_clusters(sums, sizes, runs)
 
     known_sums, known_sizes = (
-        (one * known[group_of_cell]) @ indicator(cluster_of_cell, total) for one in (sums, sizes)
+        (array * known[group_of_cell]) @ indicator(cluster_of_cell, total) for array in (sums, sizes)
     )
     rests, rest_counts, rest_covariance = [], [], []
     for group, is_known in enumerate(known):
-        own = group_of_cell == group
+        in_group = group_of_cell == group
         other_sums, other_sizes = known_sums.copy(), known_sizes.copy()
-        other_sums[:, cluster_of_cell[own]] -= sums[:, own] * is_known
-        other_sizes[:, cluster_of_cell[own]] -= sizes[:, own] * is_known
+        other_sums[:, cluster_of_cell[in_group]] -= sums[:, in_group] * is_known
+        other_sizes[:, cluster_of_cell[in_group]] -= sizes[:, in_group] * is_known
         count, moments, other_errors = _over_clusters(other_sums, other_sizes, _Runs(np.array([total])))
         rests.append(moments)
         rest_counts.append(count)
-        rest_covariance.append((errors[:, own] * other_errors[:, cluster_of_cell[own]]).sum(axis=1))
+        rest_covariance.append((errors[:, in_group] * other_errors[:, cluster_of_cell[in_group]]).sum(axis=1))
     covariance = None
     if spans_groups(codes, clusters):
         covariance = np.array([_gram(row, group_of_cell, cluster_of_cell, len(known)) for row in errors])
     residuals = errors * runs.spread(np.sqrt(groups.count * (groups.count - 1)))
-    return Summary(
+    return MomentSummary(
         counts,
         np.hstack(rest_counts),
         groups,
@@ -91,8 +91,8 @@ def cluster_summary(values: Floats, codes: Ints, known: Bools, clusters: Ints) -
 
 
 def auc_summary(
-    certainty: Floats, positive: Bools, codes: Ints, known: Bools, clusters: Ints | None
-) -> Summary:
+    scores: Floats, positive: Bools, codes: Ints, known: Bools, clusters: Ints | None
+) -> MomentSummary:
     """DeLong's variance, or Obuchowski's with clusters. Each team's cases are sorted once for all groups."""
     members = [
         *(codes == group for group in range(len(known))),
@@ -100,26 +100,26 @@ def auc_summary(
     ]
     units = np.arange(len(codes)) if clusters is None else clusters
     class_units = [
-        [int(np.count_nonzero(np.bincount(units[own & side]))) for side in (positive, ~positive, True)]
-        for own in members
+        [int(np.count_nonzero(np.bincount(units[inside & side]))) for side in (positive, ~positive, True)]
+        for inside in members
     ]
-    auc, variance = np.full((2, len(certainty), len(members)), np.nan)
-    for team, row in enumerate(certainty):
+    auc, variance = np.full((2, len(scores), len(members)), np.nan)
+    for team, row in enumerate(scores):
         order = np.argsort(row, kind="stable")
         ordered, truth, unit = row[order], positive[order], units[order]
-        for index, (own, counts) in enumerate(zip(members, class_units, strict=True)):
+        for index, (inside, counts) in enumerate(zip(members, class_units, strict=True)):
             if min(counts):
-                at = np.flatnonzero(own[order])
+                at = np.flatnonzero(inside[order])
                 auc[team, index], variance[team, index] = _sorted_auc(
                     ordered[at], truth[at], None if clusters is None else unit[at], counts
                 )
-    count = np.broadcast_to([float(own.sum()) for own in members], auc.shape)
+    count = np.broadcast_to([float(inside.sum()) for inside in members], auc.shape)
     fewer = np.broadcast_to(np.min(class_units, axis=1).astype(float), auc.shape)
     groups, rests = (
         Moments(fewer[:, half], auc[:, half], (variance * (fewer - 1))[:, half], *[0 * auc[:, half]] * 3)
         for half in (slice(len(known)), slice(len(known), None))
     )
-    return Summary(count[:, : len(known)], count[:, len(known) :], groups, rests, certainty)
+    return MomentSummary(count[:, : len(known)], count[:, len(known) :], groups, rests, scores)
 
 
 def spans_groups(codes: Ints, clusters: Ints) -> bool:
@@ -170,7 +170,7 @@ def _joined(m: Moments, chosen: Bools) -> Moments:
 
 
 def _side_by_side(columns: list[Moments]) -> Moments:
-    return Moments(*(np.hstack([vars(one)[name] for one in columns]) for name in vars(columns[0])))
+    return Moments(*(np.hstack([vars(column)[name] for column in columns]) for name in vars(columns[0])))
 
 
 def _over_clusters(sums: Floats, sizes: Floats, runs: _Runs) -> tuple[Floats, Moments, Floats]:
@@ -185,10 +185,10 @@ def _over_clusters(sums: Floats, sizes: Floats, runs: _Runs) -> tuple[Floats, Mo
     units = np.where(units > 1, np.maximum(units, 2), np.nan_to_num(units))
     second = runs.reduce(np.add, errors * errors) * (units - 1)
     third = runs.reduce(np.add, raw * raw * raw) * units**2
-    own = raw * runs.spread(units)
+    scaled = raw * runs.spread(units)
     # Stretched where needed, so that a sample with these moments and this range can exist.
     least, most = (
-        sign * np.maximum(sign * runs.reduce(extreme, own), _two_point_reach(second, sign * third))
+        sign * np.maximum(sign * runs.reduce(extreme, scaled), _two_point_reach(second, sign * third))
         for sign, extreme in ((-1, np.minimum), (1, np.maximum))
     )
     return count, Moments(units, mean, second, third, least, most), errors

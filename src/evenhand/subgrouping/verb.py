@@ -7,17 +7,21 @@ from typing import Any, Unpack, get_args
 
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.missing import Missing
-from evenhand.core.predictions import Predictions
+from evenhand.core.options import option
+from evenhand.core.predictions import Predictions, PredictionTask
 from evenhand.core.scores import Scores
+from evenhand.core.words import name_key
 from evenhand.files.tabular import TableLike
 from evenhand.inputs.cases import read_cases
 from evenhand.inputs.given import read_given
 from evenhand.inputs.scores import ReadOptions, ScoresLike
+from evenhand.metrics.choosing import Request, fitting_metrics, pooled_metrics
+from evenhand.metrics.pooled import PooledMetric
 from evenhand.results.recording import Seed, as_seed, verb
-from evenhand.results.result import Result
 from evenhand.subgrouping.analysis import analyse
-from evenhand.subgrouping.preparation import Settings
+from evenhand.subgrouping.facts import SubgroupSettings
 from evenhand.subgrouping.read.population import PopulationLike, read_population
+from evenhand.subgrouping.result import Subgroups
 
 
 @verb
@@ -39,12 +43,12 @@ def subgroups(
     positive: str | None = None,
     rng: Seed = 0,
     **reading: Unpack[ReadOptions],
-) -> Result:
-    """Find the groups of cases in which each team does worse, and rank the teams by them.
+) -> Subgroups:
+    """For whom does it fail? Results by size, site, demographics and protocol.
 
     Args:
-        scores: Per-case scores or predictions: files, a folder, or a polars or pandas frame.
-        cases: The table of the cases' attributes, or several.
+        scores: Per-case scores or predictions: files, a folder, a frame, or the result of `score`.
+        cases: The table of the cases' attributes, or the result of `score` or `extract`.
         by: Columns to group by, as "sex" or, with edges, "tumour_size_mm:20,40". By default, those that
             split the cases into a few groups.
         cluster: Cases that share a value in this column, such as a patient, are not independent.
@@ -52,19 +56,33 @@ def subgroups(
         search: Also find the worst intersections of up to three attributes.
         adjust: The columns to hold equal in adjusted gaps. By default, the others in `by`.
         margin: The largest shortfall that does not matter: one number, or one for each metric.
-        population: Also rank in a population with these shares, as {"sex": {"f": 0.5, "m": 0.5}} or a file.
+            By default 0.05 on a scale of 0 to 1.
+        population: Also rank in a population with these shares, as a file with the columns attribute,
+            group and share, or as {"sex": {"f": 0.5, "m": 0.5}}.
         hide_below: Show nothing of any group with fewer cases than this.
         missing: A missing score counts as "worst", is left out for every team ("drop"), or is an "error".
         truth: The table of true labels, where `scores` holds predictions.
         threshold: The probability from which a prediction counts as positive, in every group.
         positive: The positive class, where its name does not make that plain.
-        rng: The seed of the search's permutations.
+        rng: The seed of the search's permutations and of the bootstrap.
         reading: How to read the scores. With predictions, `metrics` or `only` names what to compute.
+
+    Returns:
+        Each team's estimate and verdict in each group, the gaps between groups, and rankings by group.
+
+    Examples:
+        >>> import polars as pl
+        >>> cases = pl.DataFrame({"case": range(60), "sex": ["f", "m"] * 30})
+        >>> scores = pl.DataFrame({"team": "A", "case": range(60), "dice": [0.5, 0.9, 0.6, 0.8] * 15})
+        >>> evenhand.subgroups(scores, cases, by=["sex"]).groups.select("group", "verdict").row(0)
+        ('f', 'worse')
     """
     check_choice("policy for missing scores", missing, get_args(Missing))
     if isinstance(hide_below, bool) or not isinstance(hide_below, int) or hide_below < 0:
-        raise InputError(f"--hide-below is {hide_below!r}. Give a whole number of cases, such as 11.")
-    settings = Settings(
+        raise InputError(
+            f"{option('hide_below')} is {hide_below!r}. Give a whole number of cases, such as 11."
+        )
+    settings = SubgroupSettings(
         by=_names(by),
         adjust=_names(adjust),
         cluster=cluster,
@@ -78,10 +96,24 @@ def subgroups(
     )
     given = read_given(scores, cases, truth, threshold, positive, reading)
     read: Scores | Predictions = given if isinstance(given, Scores) else given.predictions
+    notes, metrics = list(read.notes), {}
     if not isinstance(given, Scores):
         settings = replace(settings, metrics=[request.name for request in given.metrics], threshold=threshold)
+        metrics = {task.name: _metrics(task, given.metrics, notes) for task in given.predictions.tasks}
     table = read_cases(cases, ids=[case for task in read.tasks for case in task.cases])
-    return Result([analyse(read.tasks, table, settings, list(read.notes))])
+    return Subgroups([analyse(read.tasks, metrics, table, settings, notes)])
+
+
+def _metrics(task: PredictionTask, requests: Sequence[Request], notes: list[str]) -> list[PooledMetric]:
+    """Those that were asked for, else the usual ones."""
+    asked = {name_key(request.name) for request in requests}
+    if metrics := pooled_metrics(requests, task):
+        splits = [metric.by_group for metric in metrics if metric.name in asked]
+        notes += [split.note for split in splits if split and split.note]
+        return metrics
+    fitting = fitting_metrics(task)
+    usual = {metric.by_group.usual: metric for metric in fitting if metric.by_group}
+    return [usual[place] for place in sorted(usual) if place] or fitting[:1]
 
 
 def _names(names: Sequence[str] | None) -> list[str]:

@@ -11,8 +11,8 @@ from evenhand.core.attributes import UNKNOWN
 from evenhand.stats.multiplicity import benjamini_hochberg
 from evenhand.stats.wilson import Z95
 from evenhand.subgrouping.comparisons import Comparison
-from evenhand.subgrouping.groups import Attribute
-from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.groups import Grouping
+from evenhand.subgrouping.outcomes import GroupOutcome
 from evenhand.subgrouping.terms import ALPHA, HIDDEN, MIN_CASES, TOO_FEW, WITHIN_MARGIN, WORSE
 
 GAP_KEY = ("task", "team", "region", "metric", "attribute")
@@ -33,26 +33,26 @@ def frame(columns: dict[str, Any]) -> pl.DataFrame:
     return pl.DataFrame(series)
 
 
-def default_margin(outcome: Outcome) -> float:
+def default_margin(outcome: GroupOutcome) -> float:
     """Five points on a scale of 0 to 1 or 100; without one, a fifth of the typical team's standard deviation."""
-    if outcome.kind == "proportion":
+    if outcome.estimator.is_percentage:
         return 0.05
     if np.isfinite(outcome.metric.high - outcome.metric.low):
-        return 0.05 * outcome.metric.high
-    return float(f"{np.median(outcome.values.std(axis=1)) / 5:.2g}") or 0.05
+        return 0.05 * max(outcome.metric.high, -outcome.metric.low)
+    return float(f"{outcome.spread() / 5:.2g}") or 0.05
 
 
 def group_rows(
     keys: dict[str, Any],
-    outcome: Outcome,
-    attribute: Attribute,
+    outcome: GroupOutcome,
+    attribute: Grouping,
     found: Comparison,
     margin: float,
     hidden: Bools,
 ) -> pl.DataFrame:
     """`keys` are the task, the teams as a column, the region and the metric."""
     limits = -outcome.metric.sign * np.array([found.difference_low, found.difference_high])
-    shortfall = outcome.merit(found.rest) - outcome.merit(found.estimate)
+    shortfall = outcome.oriented(found.rest) - outcome.oriented(found.estimate)
     least, most = limits.min(axis=0), limits.max(axis=0)
     return frame(
         {
@@ -79,7 +79,7 @@ def group_rows(
 
 
 def gap_rows(
-    keys: dict[str, Any], outcome: Outcome, attribute: Attribute, found: Comparison, hidden: Bools
+    keys: dict[str, Any], outcome: GroupOutcome, attribute: Grouping, found: Comparison, hidden: Bools
 ) -> pl.DataFrame:
     worst, best, enough = extremes(outcome, found, attribute.known & ~hidden)
     teams, labels = np.arange(len(worst)), np.array(attribute.labels, dtype=object)
@@ -98,12 +98,12 @@ def gap_rows(
     )
 
 
-def extremes(outcome: Outcome, found: Comparison, allowed: Bools) -> tuple[Any, Any, Bools]:
+def extremes(outcome: GroupOutcome, found: Comparison, allowed: Bools) -> tuple[Any, Any, Bools]:
     """For each team, its worst and best group among the large ones, and whether there are two."""
     eligible = found.large & allowed & ~np.isnan(found.estimate)
-    merit = np.round(outcome.merit(found.estimate), 12)
-    worst = np.where(eligible, merit, np.inf).argmin(axis=1)
-    best = merit.shape[1] - 1 - np.where(eligible, merit, -np.inf)[:, ::-1].argmax(axis=1)
+    oriented = np.round(outcome.oriented(found.estimate), 12)
+    worst = np.where(eligible, oriented, np.inf).argmin(axis=1)
+    best = oriented.shape[1] - 1 - np.where(eligible, oriented, -np.inf)[:, ::-1].argmax(axis=1)
     return worst, best, eligible.sum(axis=1) > 1
 
 
@@ -162,7 +162,7 @@ def _cases_needed(found: Comparison, shortfall: Floats, most: Floats, margin: fl
 
 
 def _cases_within(room: Floats, spread: Floats, unseen: Floats) -> Floats:
-    """How many keep a limit within `room`. Chance shrinks with their root, and unseen failures with their number."""
+    """The cases needed for a limit within `room`: the error falls as 1 / √n, and unseen failures as 1 / n."""
     cases = ((Z95 + _Z_POWER) * spread / room) ** 2 + unseen / room
     for _ in range(8):
         arm = np.sqrt((Z95 * spread) ** 2 + unseen**2 / cases) + _Z_POWER * spread

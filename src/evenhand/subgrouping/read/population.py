@@ -54,9 +54,11 @@ def _checked(document: Any, source: str) -> dict[str, dict[str, float]]:
     if not (
         document
         and isinstance(document, Mapping)
-        and all(isinstance(own, Mapping) for own in document.values())
+        and all(isinstance(shares, Mapping) for shares in document.values())
     ):
         raise InputError(
             f"{source}: give each attribute its groups' shares, such as sex: {{f: 0.5, m: 0.5}}."
         )
-    return {str(name): {str(group): share for group, share in own.items()} for name, own in document.items()}
+    return {
+        str(name): {str(group): share for group, share in shares.items()} for name, shares in document.items()
+    }

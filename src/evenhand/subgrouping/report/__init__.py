@@ -1,9 +1,9 @@
 """For whom does it fail?"""
 
-from evenhand.core.part import Part
 from evenhand.core.words import counted, listed
 from evenhand.pages.blocks import Block, Bullets, Callout, Details, Heading, Section, Text
 from evenhand.pages.citations import cited
+from evenhand.subgrouping.facts import SubgroupPart
 from evenhand.subgrouping.report.absence import absence_blocks
 from evenhand.subgrouping.report.answers import answers
 from evenhand.subgrouping.report.cards import card_blocks
@@ -11,36 +11,36 @@ from evenhand.subgrouping.report.findings import findings, intersection_sentence
 from evenhand.subgrouping.report.groups import adjusted_blocks, group_blocks, intersection_blocks
 from evenhand.subgrouping.report.leaderboards import leaderboard_blocks
 from evenhand.subgrouping.report.methods import methods
-from evenhand.subgrouping.report.view import View
+from evenhand.subgrouping.report.view import SubgroupView
 
 _OPEN = 4
 
 
-def build(part: Part) -> Section:
-    view = View(part)
+def build(part: SubgroupPart) -> Section:
+    view = SubgroupView(part)
     found = findings(view)
     lead = found[0].row if found else None
-    cases = sum(task["cases"] for task in part.facts["tasks"])
+    cases = sum(task.cases for task in part.facts.tasks)
     blocks: list[Block] = [
         Text(
             f"{counted(len(view.teams), 'team')} and {counted(cases, 'case')}, grouped by "
             f"{listed(map(view.name, view.attributes), most=12)}. {view.glossary()}".strip()
         )
     ]
-    if least := part.settings["hide_below"]:
+    if least := part.settings.hide_below:
         blocks.append(
             Text(f"No group under {least} cases is shown: each is pooled with another or left blank.")
         )
     if found:
         blocks.append(Heading("The findings that matter"))
-        blocks += [Callout(one.sentence, [one.evidence], "warning") for one in found[:_OPEN]]
-    if crossings := intersection_sentences(view, depth=2):
-        blocks.append(Callout("Weak spots where attributes meet", crossings, "warning"))
+        blocks += [Callout(finding.sentence, [finding.evidence], "warning") for finding in found[:_OPEN]]
+    if intersections := intersection_sentences(view, depth=2):
+        blocks.append(Callout("Weak spots where attributes meet", intersections, "warning"))
     if more := found[_OPEN:]:
         blocks.append(
             Details(
                 counted(len(more), "more finding"),
-                [Bullets([f"{one.sentence} {one.evidence}" for one in more])],
+                [Bullets([f"{finding.sentence} {finding.evidence}" for finding in more])],
             )
         )
     blocks += [

@@ -5,13 +5,13 @@ import polars as pl
 from evenhand.core.words import counted, listed
 from evenhand.pages.blocks import Block, Chart, Heading, Table, Text
 from evenhand.subgrouping.report import specs
-from evenhand.subgrouping.report.view import MEASURE, Row, View
+from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView
 from evenhand.subgrouping.terms import HIDDEN, MIN_CASES, TOO_FEW, WITHIN_MARGIN, WORSE
 
 _MOST_CELLS = 10_000
 
 
-def absence_blocks(view: View, lead: Row | None) -> list[Block]:
+def absence_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
     verdicts = {"worse": WORSE, "within": WITHIN_MARGIN, "few": TOO_FEW}
     tally = (
         view.labelled(view.groups.filter(pl.col("verdict") != HIDDEN))
@@ -56,7 +56,7 @@ def absence_blocks(view: View, lead: Row | None) -> list[Block]:
     ]
     lines = [f"The benchmark has no {listed(empty, last='and no')}."] if empty else []
     if pairs.height:
-        least = max(MIN_CASES, view.part.settings["hide_below"])
+        least = max(MIN_CASES, view.settings.hide_below)
         none, few = (pairs.filter(cases=status).height for status in ("none", "few"))
         lines.append(
             f"Among {counted(pairs.height, 'pair')} of groups, the number with no case at all is {none:,}, "

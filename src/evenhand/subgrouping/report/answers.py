@@ -3,14 +3,14 @@
 import polars as pl
 
 from evenhand.core.words import counted, listed
-from evenhand.subgrouping.report.findings import Finding, intersection_sentences
-from evenhand.subgrouping.report.view import MEASURE, View
+from evenhand.subgrouping.report.findings import GroupFinding, intersection_sentences
+from evenhand.subgrouping.report.view import MEASURE, SubgroupView
 from evenhand.subgrouping.terms import ALPHA, HIDDEN, TOO_FEW, WITHIN_MARGIN, WORSE
 
 
-def answers(view: View, found: list[Finding]) -> list[str]:
-    crossing = intersection_sentences(view, depth=2 if found else 1)[:1]
-    sentences = [one.sentence for one in found[: 3 - len(crossing)]] + crossing
+def answers(view: SubgroupView, found: list[GroupFinding]) -> list[str]:
+    intersection = intersection_sentences(view, depth=2 if found else 1)[:1]
+    sentences = [finding.sentence for finding in found[: 3 - len(intersection)]] + intersection
     # A group that no number of such cases could settle, such as one without a positive case, is no comparison.
     unsettled = view.groups.filter(verdict=TOO_FEW)
     few = unsettled["cases_needed"].count()
@@ -22,7 +22,7 @@ def answers(view: View, found: list[Finding]) -> list[str]:
         pl.col("p_adjusted") <= ALPHA, pl.col("gap") > pl.col("margin")
     )
     differing = set(wide["attribute"]) - flagged
-    quiet, uneven, veiled, untested = (
+    quiet, uneven, partly_hidden, untested = (
         listed((view.name(name) for name in view.attributes if name in names), most=10, last="or")
         for names in (
             compared - flagged - hidden - differing,
@@ -39,16 +39,16 @@ def answers(view: View, found: list[Finding]) -> list[str]:
     if not sentences and quiet:
         who = "No team was" if len(view.teams) > 1 else f"{view.teams[0]} was not"
         sentences = [f"{who} shown to do worse in any group by {quiet}."]
-    elif quiet and not crossing:
+    elif quiet and not intersection:
         closing.append(f"No group by {quiet} was shown to do worse.")
-    if veiled:
-        closing.append(f"Some groups by {veiled} are hidden, so a gap there would not show.")
+    if partly_hidden:
+        closing.append(f"Some groups by {partly_hidden} are hidden, so a gap there would not show.")
     if untested:
         closing.append(f"There are no two groups by {untested} with enough cases to compare.")
     if few:
         closing.append(
             f"In {few:,} of {counted(int(total), 'comparison')} there are too few cases to rule a gap in or out."
         )
-    elif total and not (found or crossing or uneven or veiled or untested or unsettled.height):
+    elif total and not (found or intersection or uneven or partly_hidden or untested or unsettled.height):
         closing.append("Every single group has enough cases to rule out a gap larger than the margin.")
     return [*sentences, *filter(None, [" ".join(closing)])]

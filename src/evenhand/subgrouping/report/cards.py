@@ -5,24 +5,24 @@ import polars as pl
 from evenhand.core.words import counted, listed
 from evenhand.pages.blocks import Block, Bullets, Details, Heading, Text
 from evenhand.subgrouping.report.findings import intersection_sentences, team_finding, worse_rows
-from evenhand.subgrouping.report.view import View
+from evenhand.subgrouping.report.view import SubgroupView
 from evenhand.subgrouping.terms import TOO_FEW, WITHIN_MARGIN, WORSE
 
 _MOST_FINDINGS, _MOST_UNFOLDED = 4, 8
 
 
-def card_blocks(view: View) -> list[Block]:
+def card_blocks(view: SubgroupView) -> list[Block]:
     worse = worse_rows(view).unique(["team", "task", "attribute", "group"], keep="first", maintain_order=True)
     by_team = view.labelled(view.groups).partition_by("team", as_dict=True)
     blocks: list[Block] = []
     for team in view.teams:
-        rows, own = by_team[team,], worse.filter(team=team)
-        found = [team_finding(view, row) for row in own.head(_MOST_FINDINGS).iter_rows(named=True)]
-        lines = [f"{one.sentence} {one.evidence}" for one in found] + intersection_sentences(
+        rows, team_worse = by_team[team,], worse.filter(team=team)
+        found = [team_finding(view, row) for row in team_worse.head(_MOST_FINDINGS).iter_rows(named=True)]
+        lines = [f"{finding.sentence} {finding.evidence}" for finding in found] + intersection_sentences(
             view, depth=2, team=team
         )
         if others := [
-            view.cases(*pair) for pair in own[_MOST_FINDINGS:].select("attribute", "group").iter_rows()
+            view.cases(*pair) for pair in team_worse[_MOST_FINDINGS:].select("attribute", "group").iter_rows()
         ]:
             lines.append(f"It also does worse on {listed(others)}.")
         clear = rows.group_by("label", maintain_order=True).agg(
@@ -38,7 +38,9 @@ def card_blocks(view: View) -> list[Block]:
             f"than the margin, and {few:,} with too few cases to tell."
         )
         state = (
-            f"worse in {counted(own.height, 'group')}" if own.height else "not shown to be worse in any group"
+            f"worse in {counted(team_worse.height, 'group')}"
+            if team_worse.height
+            else "not shown to be worse in any group"
         )
         blocks.append(Details(f"{team}: {state}", [tally, *([Bullets(lines)] if lines else [])]))
     if len(blocks) > _MOST_UNFOLDED:

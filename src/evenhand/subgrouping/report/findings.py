@@ -6,30 +6,39 @@ import polars as pl
 
 from evenhand.core.attributes import UNKNOWN
 from evenhand.core.words import counted, listed, p_text
-from evenhand.subgrouping.report.view import MEASURE, OF_BOTH_CLASSES, Row, View
+from evenhand.pages.formats import capitalised
+from evenhand.subgrouping.estimators import ESTIMATORS
+from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView
 from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, PREVALENCE, WORSE
 
 _MOST = 8
 _CELL = (*MEASURE, "attribute", "group")
-_OF_ONE_CLASS = ["sensitivity", "specificity"]
-_COUNTED = {"sensitivity": "positive case", "specificity": "negative case", "precision": "flagged case"}
-_MIXED = ["f1", "precision"]  # of both classes
 
 
 @dataclass(frozen=True)
-class Finding:
+class GroupFinding:
     row: Row  # of the table of groups; for a shared finding, that of the typical team
     sentence: str
     evidence: str
 
 
-def worse_rows(view: View) -> pl.DataFrame:
+def _of_one_class(view: SubgroupView) -> pl.Expr:
+    return pl.col("metric").is_in(view.metrics_where(lambda split: split.only_truth is not None))
+
+
+def _follows_prevalence(view: SubgroupView) -> pl.Expr:
+    """F1 and precision fall with the share of positive cases, even for a team that errs alike everywhere."""
+    names = view.metrics_where(lambda split: split.both_classes and ESTIMATORS[split.estimator].binomial)
+    return pl.col("metric").is_in(names)
+
+
+def worse_rows(view: SubgroupView) -> pl.DataFrame:
     """The groups judged worse, the weightiest first.
 
     A weight is the least plausible shortfall, in margins. It counts for less where it may say little about
     patients: for an unbounded distance, for a team with missing results, and for cases of unknown group.
     """
-    bounded = [metric for (_, metric, _), one in view.outcomes.items() if one["direction"] == "higher"]
+    bounded = [metric for (_, metric, _), outcome in view.outcomes.items() if outcome.direction == "higher"]
     size = (pl.col("shortfall_low") / pl.col("margin")).log1p()
     for discounted in (
         ~pl.col("metric").is_in(bounded),
@@ -37,9 +46,8 @@ def worse_rows(view: View) -> pl.DataFrame:
         pl.col("group") == UNKNOWN,
     ):
         size *= pl.when(discounted).then(0.3).otherwise(1)
-    # F1 and precision fall with the share of positive cases, even for a team that errs alike everywhere.
-    errs_more = pl.col("metric").is_in(_OF_ONE_CLASS) & (pl.col("shortfall_low") > 0)
-    by_prevalence = pl.col("metric").is_in(_MIXED) & ~errs_more.any().over(
+    errs_more = _of_one_class(view) & (pl.col("shortfall_low") > 0)
+    by_prevalence = _follows_prevalence(view) & ~errs_more.any().over(
         "task", "region", "team", "attribute", "group"
     )
     return (
@@ -50,12 +58,12 @@ def worse_rows(view: View) -> pl.DataFrame:
     )
 
 
-def findings(view: View) -> list[Finding]:
+def findings(view: SubgroupView) -> list[GroupFinding]:
     """One for each attribute on which teams fail alike, and one for each team that fails alone, in turn."""
     worse = worse_rows(view)
     # Where a group's sensitivity or specificity is worse, that says more than its F1 can.
-    told_better = pl.col("metric").is_in(_OF_ONE_CLASS).any().over("task", "region", "attribute", "group")
-    plain = worse.filter(~pl.col("by_prevalence"), ~(pl.col("metric").is_in(_MIXED) & told_better))
+    told_better = _of_one_class(view).any().over("task", "region", "attribute", "group")
+    plain = worse.filter(~pl.col("by_prevalence"), ~(_follows_prevalence(view) & told_better))
     if plain.height:
         worse = plain.with_columns(worse=pl.len().over(_CELL))
     alone = pl.col("hard_for").str.contains("this").fill_null(False)
@@ -84,11 +92,11 @@ def findings(view: View) -> list[Finding]:
         [_shared(view, row) for row in typical.head(_MOST).iter_rows(named=True)],
         [team_finding(view, row) for row in single.head(_MOST).iter_rows(named=True)],
     ]
-    lists.sort(key=lambda own: -own[0].row["weight"] if own else 0)
-    return [own[at] for at in range(_MOST) for own in lists if at < len(own)][:_MOST]
+    lists.sort(key=lambda ordered: -ordered[0].row["weight"] if ordered else 0)
+    return [ordered[at] for at in range(_MOST) for ordered in lists if at < len(ordered)][:_MOST]
 
 
-def team_finding(view: View, row: Row) -> Finding:
+def team_finding(view: SubgroupView, row: Row) -> GroupFinding:
     sentence = f"{row['team']} does worse on {view.cases(row['attribute'], row['group'])}: its {_figures(view, row)}."
     scope = {
         "this team": "This is not a weakness of the other teams as a whole.",
@@ -98,45 +106,50 @@ def team_finding(view: View, row: Row) -> Finding:
         "most teams, this one more": "Most teams find this group hard, but this one more so.",
     }.get(row["hard_for"], "")
     sentence += _prevalence(view, row) + _lacking(view, row)
-    return Finding(row, sentence, " ".join(filter(None, [_evidence(view, row), scope, _adjusted(view, row)])))
+    return GroupFinding(
+        row, sentence, " ".join(filter(None, [_evidence(view, row), scope, _adjusted(view, row)]))
+    )
 
 
-def intersection_sentences(view: View, *, depth: int, team: str | None = None) -> list[str]:
+def intersection_sentences(view: SubgroupView, *, depth: int, team: str | None = None) -> list[str]:
     if (table := view.part.tables.get("intersections")) is None:
         return []
     rows = table.filter(pl.col("p_adjusted") <= ALPHA, pl.col("attributes") >= depth)
     if (rows := rows if team is None else rows.filter(team=team)).is_empty():
         return []
     size = ((pl.col("shrunken") - pl.col("overall")).abs() / pl.col("margin")).round(9)
+    indirect = view.metrics_where(
+        lambda split: split.both_classes or ESTIMATORS[split.estimator].best_at_zero
+    )
     later = (
         pl.col("team").is_in(list(view.lacking)),
-        pl.col("metric").is_in([*OF_BOTH_CLASSES, "calibration"]) & view.of_predictions,
+        pl.col("metric").is_in(indirect),
         pl.col("estimate") > pl.col("overall"),
         "p_adjusted",
         -size,
     )
     rows = rows.join(view.margins, on=MEASURE, maintain_order="left").sort(*later, maintain_order=True)
     return [
-        f"{row['team']} has a weak spot in the {_counted(view, row)} with {view.crossing(row['group'])}: "
+        f"{row['team']} has a weak spot in the {_counted(view, row)} with {view.intersection(row['group'])}: "
         f"{view.measure(row)} is {view.value(row, row['estimate'])} there and {view.value(row, row['overall'])} "
         f"overall.{_lacking(view, row) if team is None else ''}"
         for row in rows.unique("group", keep="first", maintain_order=True).head(3).iter_rows(named=True)
     ]
 
 
-def _lacking(view: View, row: Row) -> str:
+def _lacking(view: SubgroupView, row: Row) -> str:
     count = view.lacking.get(row["team"])
     return f" Its {counted(count, 'missing result')} counted as the worst." if count else ""
 
 
-def _prevalence(view: View, row: Row) -> str:
+def _prevalence(view: SubgroupView, row: Row) -> str:
     if not row["by_prevalence"]:
         return ""
-    metric = view.metric(row["metric"]).capitalize()
+    metric = capitalised(view.metrics[row["metric"]].label)
     return f" {metric} also depends on the share of positive cases, which may differ there."
 
 
-def _shared(view: View, row: Row) -> Finding:
+def _shared(view: SubgroupView, row: Row) -> GroupFinding:
     who = f"{row['worse']} of {row['teams']} teams"
     if row["worse"] == row["teams"]:
         who = "Both teams" if row["teams"] == 2 else f"All {row['teams']} teams"
@@ -145,10 +158,10 @@ def _shared(view: View, row: Row) -> Finding:
         f"{who} do worse on {cases}: for a typical team, {_figures(view, row)}.{_prevalence(view, row)}"
     )
     evidence = f"That team is {row['team']}. {_evidence(view, row)} {_adjusted(view, row)}"
-    return Finding(row, sentence, evidence.strip())
+    return GroupFinding(row, sentence, evidence.strip())
 
 
-def _figures(view: View, row: Row) -> str:
+def _figures(view: SubgroupView, row: Row) -> str:
     beside = view.groups.filter(**{name: row[name] for name in (*MEASURE, "team", "attribute")})
     others = "the others"
     if HIDDEN in beside["verdict"]:
@@ -161,12 +174,12 @@ def _figures(view: View, row: Row) -> str:
     )
 
 
-def _counted(view: View, row: Row) -> str:
-    """In a table of scores, a sensitivity is one case's own, and every case counts."""
-    return counted(row["n"], _COUNTED.get(row["metric"], "case") if view.of_predictions else "case")
+def _counted(view: SubgroupView, row: Row) -> str:
+    split = view.splits.get(row["metric"])
+    return counted(row["n"], split.counts if split else "case")
 
 
-def _evidence(view: View, row: Row) -> str:
+def _evidence(view: SubgroupView, row: Row) -> str:
     shortfall, low, high = (
         view.value(row, row[name]).rstrip("%") for name in ("shortfall", "shortfall_low", "shortfall_high")
     )
@@ -177,7 +190,7 @@ def _evidence(view: View, row: Row) -> str:
     )
 
 
-def _adjusted(view: View, row: Row) -> str:
+def _adjusted(view: SubgroupView, row: Row) -> str:
     gap = view.adjusted.get(tuple(row[name] for name in (*MEASURE, "team", "attribute", "group")))
     if gap is None:
         return ""

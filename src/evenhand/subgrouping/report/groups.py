@@ -4,12 +4,13 @@ import polars as pl
 
 from evenhand.core.words import listed, number_text
 from evenhand.pages.blocks import Block, Chart, Details, Heading, Table, Text
+from evenhand.subgrouping.facts import SearchFacts
 from evenhand.subgrouping.report import specs
-from evenhand.subgrouping.report.view import MEASURE, Row, View
+from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView
 from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, MIN_CASES
 
 
-def group_blocks(view: View, lead: Row | None) -> list[Block]:
+def group_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
     visible = view.groups.filter(pl.col("verdict") != HIDDEN)
     rows = view.labelled(view.shown(visible, lead)).with_columns(
         margins=(-pl.col("shortfall") / pl.col("margin")).round(1)
@@ -58,7 +59,7 @@ def group_blocks(view: View, lead: Row | None) -> list[Block]:
         )
     )
     if (curves := view.part.plotted.get("curves")) is not None:
-        own = (
+        points = (
             view.shown(curves, lead)
             .drop("place")
             .with_columns(pl.col("value", "estimate", "low", "high").round_sig_figs(4))
@@ -68,7 +69,7 @@ def group_blocks(view: View, lead: Row | None) -> list[Block]:
                 "subgroup-curve",
                 "Without bands: the smooth curve",
                 specs.CURVE,
-                own.sort(pl.col("attribute") != (lead["attribute"] if lead else ""), maintain_order=True),
+                points.sort(pl.col("attribute") != (lead["attribute"] if lead else ""), maintain_order=True),
                 "A running mean over neighbouring cases, with a rough 95% band. It shows what the "
                 "bands' edges may hide.",
                 "One team's result against a continuous attribute.",
@@ -96,7 +97,7 @@ def group_blocks(view: View, lead: Row | None) -> list[Block]:
     return [*blocks, Details("All gaps and their tests", [gaps])]
 
 
-def adjusted_blocks(view: View, lead: Row | None) -> list[Block]:
+def adjusted_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
     if (table := view.part.tables.get("adjusted_gaps")) is None:
         return []
     rows = view.worded(view.shown(table, lead))
@@ -142,14 +143,14 @@ def adjusted_blocks(view: View, lead: Row | None) -> list[Block]:
     ]
 
 
-def intersection_blocks(view: View) -> list[Block]:
-    if (table := view.part.tables.get("intersections")) is None:
+def intersection_blocks(view: SubgroupView) -> list[Block]:
+    table, search = view.part.tables.get("intersections"), view.facts.search
+    if table is None or search is None:
         return []
-    search = view.part.facts["search"]
     heading = Heading("The worst intersections")
     if table.is_empty():
         return [heading, Text("The search had no group to try, or none that falls short.")]
-    words = {group: view.crossing(group) for group in table["group"].unique()}
+    words = {group: view.intersection(group) for group in table["group"].unique()}
     rows = table.with_columns(pl.col("group").replace(words), found=pl.col("p_adjusted") <= ALPHA)
     if rows["found"].any() and rows.filter("found")["attributes"].max() == 1:
         single = listed(rows.filter("found")["group"].unique(maintain_order=True))
@@ -186,13 +187,13 @@ def intersection_blocks(view: View) -> list[Block]:
             columns,
             {"p_adjusted": "p"},
             "The worst of many small groups looks worse than it is, so the shrunken estimate is the better guess. "
-            f"With {search['permutations']:,} shuffles, no p can be under {1 / (search['permutations'] + 1):.2g}."
+            f"With {search.permutations:,} shuffles, no p can be under {1 / (search.permutations + 1):.2g}."
             + _missing_caveat(view),
         ),
     ]
 
 
-def _missing_caveat(view: View) -> str:
+def _missing_caveat(view: SubgroupView) -> str:
     if not view.lacking:
         return ""
     teams = listed(sorted(view.lacking), last="or")
@@ -201,11 +202,11 @@ def _missing_caveat(view: View) -> str:
     )
 
 
-def _searched(search: Row) -> str:
-    return f"The search made {search['comparisons']:,} comparisons of up to three attributes at once."
+def _searched(search: SearchFacts) -> str:
+    return f"The search made {search.comparisons:,} comparisons of up to three attributes at once."
 
 
-def margins_text(view: View) -> str:
+def margins_text(view: SubgroupView) -> str:
     ranges = (
         view.groups.drop_nulls("margin")
         .group_by("metric", maintain_order=True)
@@ -219,7 +220,7 @@ def margins_text(view: View) -> str:
     )
 
 
-def _how_to_read(view: View) -> str:
+def _how_to_read(view: SubgroupView) -> str:
     return (
         "Each group is compared with the same team's other cases. It is called worse if the shortfall is beyond "
         "chance after allowing for all comparisons, unless it is surely under the margin: the largest shortfall "

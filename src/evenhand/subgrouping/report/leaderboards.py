@@ -4,14 +4,15 @@ import polars as pl
 
 from evenhand.core.words import counted, p_text
 from evenhand.pages.blocks import Block, Chart, Heading, Table, Text
+from evenhand.subgrouping.facts import GroupedTaskFacts
 from evenhand.subgrouping.report import specs
-from evenhand.subgrouping.report.view import MEASURE, Row, View
+from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView
 from evenhand.subgrouping.terms import ALPHA, MEAN_RANK, MIN_CASES
 
 _MOST_TEAMS, _MOST_ROWS = 30, 10_000
 
 
-def leaderboard_blocks(view: View, lead: Row | None) -> list[Block]:
+def leaderboard_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
     tables = view.part.tables
     blocks: list[Block] = []
     if "group_ranks" in tables:
@@ -39,7 +40,7 @@ def leaderboard_blocks(view: View, lead: Row | None) -> list[Block]:
         )
     if (table := tables.get("reweighted")) is not None:
         blocks += [
-            Text(" ".join(_population_sentence(task) for task in view.part.facts["tasks"])),
+            Text(" ".join(_population_sentence(task) for task in view.facts.tasks)),
             Table(
                 "subgroup-reweighted",
                 "The ranking in your population",
@@ -60,7 +61,7 @@ def leaderboard_blocks(view: View, lead: Row | None) -> list[Block]:
     return [Heading("Fair leaderboards"), *blocks] if blocks else []
 
 
-def _within_groups(view: View, ranks: pl.DataFrame) -> list[Block]:
+def _within_groups(view: SubgroupView, ranks: pl.DataFrame) -> list[Block]:
     by_rank = bool((ranks["metric"] == MEAN_RANK).all())
     rows = view.labelled(ranks.filter(pl.col("n") >= MIN_CASES, pl.col("overall_rank") <= _MOST_TEAMS)).head(
         _MOST_ROWS
@@ -106,11 +107,11 @@ def _within_groups(view: View, ranks: pl.DataFrame) -> list[Block]:
     ]
 
 
-def _population_sentence(task: Row) -> str:
-    sizes, name = task["population"], f" of {task['task']}" if task["task"] else ""
-    if sizes["effective_cases"] is None:
+def _population_sentence(task: GroupedTaskFacts) -> str:
+    sizes, name = task.population, f" of {task.task}" if task.task else ""
+    if sizes is None or sizes.effective_cases is None:
         return f"The cases{name} could not be reweighted to your population without showing a small group."
     return (
-        f"Reweighted to your population, the {counted(sizes['cases'], 'case')}{name} are worth "
-        f"{sizes['effective_cases']:,.0f} (the effective sample size)."
+        f"Reweighted to your population, the {counted(sizes.cases, 'case')}{name} are worth "
+        f"{sizes.effective_cases:,.0f} (the effective sample size)."
     )

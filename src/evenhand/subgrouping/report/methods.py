@@ -2,49 +2,47 @@
 
 from evenhand.core.attributes import UNKNOWN
 from evenhand.core.words import listed
+from evenhand.subgrouping.estimators import ESTIMATORS
+from evenhand.subgrouping.outcomes import RESAMPLES
 from evenhand.subgrouping.report.groups import margins_text
-from evenhand.subgrouping.report.view import OF_BOTH_CLASSES, View
+from evenhand.subgrouping.report.view import SubgroupView
 from evenhand.subgrouping.terms import MIN_CASES, PREVALENCE
 
-_INTERVALS = {
-    "score": "means, a moment-matched Bayesian bootstrap (Rubin 1981) with one unseen case beyond each group's range",
-    "proportion": "proportions, Wilson's method (Wilson 1927)",
-    "f1": "F1, Wilson's method on the share of true positives among all cases but true negatives",
-    "auc": "the AUC, DeLong's variance on the logit scale (DeLong et al. 1988)",
-}
 
-
-def methods(view: View) -> list[str]:
-    settings, tables = view.part.settings, view.part.tables
-    kinds = {"score" if one["kind"] == "calibration" else one["kind"] for one in view.outcomes.values()}
-    metrics = listed(dict.fromkeys(view.metric(metric) for _, metric, _ in view.outcomes), most=12)
+def methods(view: SubgroupView) -> list[str]:
+    settings, tables = view.settings, view.part.tables
+    used = [estimator for estimator in ESTIMATORS.values() if estimator in view.estimators.values()]
+    metrics = listed(dict.fromkeys(metric.label for metric in view.metrics.values()), most=12)
     attributes = listed((_with_bands(view, name) for name in view.attributes), most=20)
     sentences = [f"Cases were grouped by {attributes}, and compared on each team's {metrics}."]
-    if settings["per"]:
-        sentences.append(f"Rows with the same {settings['per']} were first joined into one case.")
-    if view.of_predictions and kinds != {"score"}:
-        sentences.append(
-            f"Probabilities from {settings['threshold']:g} up counted as positive, in every group."
-        )
+    sentences += [user.method for user in view.facts.user_metrics]
+    if settings.per:
+        sentences.append(f"Rows with the same {settings.per} were first joined into one case.")
+    if view.of_classifiers and not all(estimator.continuous for estimator in used):
+        sentences.append(f"Probabilities from {settings.threshold:g} up counted as positive, in every group.")
     if view.part.plotted["missing"]["missing"].sum():
         fate = "counted as the worst possible"
-        if settings["missing"] != "worst":
+        if settings.missing != "worst":
             fate = "were left out for every team"
-        elif "score" in kinds:
+        elif any(estimator.continuous for estimator in used):
             fate = (
                 "counted as the worst: the penalty if set, else the metric's bound, else the worst value seen"
             )
         sentences.append(f"Missing results {fate}.")
-    sentences.append(
-        f"The 95% intervals used, for {'; for '.join(text for kind, text in _INTERVALS.items() if kind in kinds)}."
-    )
+    intervals = dict.fromkeys(estimator.interval for estimator in used)
+    sentences.append(f"The 95% intervals used, for {'; for '.join(intervals)}.")
+    if any(estimator.resampled for estimator in used):
+        sentences.append(
+            f"Those metrics were tested by Student's t and Welch's F on the variance of {RESAMPLES:,} resamples, and "
+            "again on that of as many cases drawn from all groups; the larger p-value was kept."
+        )
     if view.allows_for_failure:
         sentences.append(
             "For scores, the unseen case on the worse side was an outright failure, and the 5% was divided "
             "unequally between the two limits."
         )
-    if settings["cluster"]:
-        sentences.append(f"Intervals and tests allowed for clustering by {settings['cluster']}.")
+    if settings.cluster:
+        sentences.append(f"Intervals and tests allowed for clustering by {settings.cluster}.")
     sentences.append(
         f"For each team, measure and attribute, the equality of all known groups of at least {MIN_CASES} cases was "
         "tested, and each group against the others together, allowing for skew and unequal variances. Each of "
@@ -53,10 +51,10 @@ def methods(view: View) -> list[str]:
     )
     if "adjusted_gaps" in tables:
         sentences += _adjustment(view)
-    if search := view.part.facts.get("search"):
+    if search := view.facts.search:
         sentences.append(
             "Intersections of up to three attributes were tested against the largest standardised shortfall, over "
-            f"all teams and measures, in {search['permutations']:,} permutations (Westfall and Young 1993), and "
+            f"all teams and measures, in {search.permutations:,} permutations (Westfall and Young 1993), and "
             "shrunk by empirical Bayes towards an additive model."
         )
     if "reversals" in tables:
@@ -64,31 +62,30 @@ def methods(view: View) -> list[str]:
             "Reversals of the overall order within a group were tested on paired cases, and adjusted "
             "over all pairs and groups."
         )
-    if settings["population"]:
+    if settings.population:
         sentences.append(
-            f"Cases were raked to the population's shares of {listed(settings['population'])}; the "
+            f"Cases were raked to the population's shares of {listed(settings.population)}; the "
             "effective size is Kish's."
         )
-    if settings["hide_below"]:
+    if settings.hide_below:
         sentences.append(
-            f"Groups under {settings['hide_below']} cases were pooled or hidden, with enough others to "
+            f"Groups under {settings.hide_below} cases were pooled or hidden, with enough others to "
             "prevent subtraction."
         )
     return sentences
 
 
-def _adjustment(view: View) -> list[str]:
+def _adjustment(view: SubgroupView) -> list[str]:
     table = view.part.tables["adjusted_gaps"]
-    covariates = listed(map(view.name, view.part.settings["adjust"]), most=20) or "the other attributes"
+    covariates = listed(map(view.name, view.settings.adjust), most=20) or "the other attributes"
     sentences = []
     if (table["held_equal"] != PREVALENCE).any():
         sentences.append(
             f"Adjusted gaps came from standardisation over a linear model with {covariates}, with "
             "robust standard errors."
         )
-    if view.of_predictions and (
-        metrics := [view.metric(name) for name in OF_BOTH_CLASSES if name in table["metric"]]
-    ):
+    of_both = view.metrics_where(lambda split: split.both_classes)
+    if metrics := [view.metrics[name].label for name in of_both if name in table["metric"]]:
         sentences.append(
             f"For adjusted gaps in {listed(metrics)}, positive and negative cases were standardised apart, and "
             f"every group was given the same share of positive cases."
@@ -96,6 +93,6 @@ def _adjustment(view: View) -> list[str]:
     return sentences
 
 
-def _with_bands(view: View, attribute: str) -> str:
-    bands = [view.group(attribute, band) for band in view.attributes[attribute]["bands"] if band != UNKNOWN]
+def _with_bands(view: SubgroupView, attribute: str) -> str:
+    bands = [view.group(attribute, band) for band in view.attributes[attribute].bands if band != UNKNOWN]
     return view.name(attribute) + (f" ({', '.join(bands)})" if bands else "")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from itertools import starmap
 from typing import Any
@@ -10,45 +10,45 @@ from typing import Any
 import polars as pl
 
 from evenhand.core.attributes import UNKNOWN, attribute_kind, band_limits, standard_value
-from evenhand.core.part import Part
-from evenhand.core.words import listed, name_key, number_text, percent_text, shortened
+from evenhand.core.errors import check_choice
+from evenhand.core.words import listed, number_text, percent_text, shortened
+from evenhand.metrics.definitions import described
+from evenhand.metrics.pooled import GroupSplit, PooledMetric
 from evenhand.pages.formats import capitalised
+from evenhand.subgrouping.estimators import ESTIMATORS
+from evenhand.subgrouping.facts import SubgroupPart
 from evenhand.subgrouping.terms import ALL_REGIONS
 
 Row = Mapping[str, Any]
 MEASURE = ("task", "metric", "region")
-OF_BOTH_CLASSES = ("auc", "f1", "precision")
 _OR_UNKNOWN = f" or {UNKNOWN}"
+_LESION_WORDS = ("tumour", "tumor", "lesion", "nodule")
 _MOST_TEAMS, _MOST_ROWS = 30, 25_000
-_METRIC_NAMES = {
-    "dice": "Dice",
-    "dsc": "Dice",
-    "iou": "IoU",
-    "detected": "detection rate",
-    "brier": "Brier score",
-} | {name: name.upper() for name in ("nsd", "hd", "hd95", "assd", "masd", "auc", "f1", "mae", "psnr", "ssim")}
 
 
-_MEANINGS = {
-    "Dice": "the overlap of a team's outline with the reference",
-    "NSD": "the share of the outline that lies close to the reference",
-    "HD95": "how far the outline strays from the reference, so less is better",
-    "sensitivity": "the share of positive cases found",
-    "specificity": "the share of negative cases cleared",
-    "AUC": "the chance that a positive case is scored above a negative one",
-    "calibration": "the predicted risk minus the observed rate, so 0 is best",
-}
-
-
-class View:
-    def __init__(self, part: Part) -> None:
+class SubgroupView:
+    def __init__(self, part: SubgroupPart) -> None:
         self.part = part
         self.groups, self.gaps = part.tables["groups"], part.tables["gaps"]
-        tasks = part.facts["tasks"]
-        self.attributes = {one["name"]: one for task in tasks for one in task["attributes"]}
+        self.settings, self.facts = part.settings, part.facts
+        self.attributes = {item.name: item for task in part.facts.tasks for item in task.attributes}
         self.outcomes = {
-            (task["task"], one["metric"], one["region"]): one for task in tasks for one in task["outcomes"]
+            (task.task, item.metric, item.region): item for task in part.facts.tasks for item in task.outcomes
         }
+        for item in self.outcomes.values():
+            check_choice("kind of outcome", item.kind, ESTIMATORS)
+        self.estimators = {key: ESTIMATORS[item.kind] for key, item in self.outcomes.items()}
+        self.of_classifiers = part.settings.threshold is not None and part.facts.has_classes
+        takes = "classification" if self.of_classifiers else None
+        self.metrics = {name: described(name, part.facts.user_metrics, takes) for _, name, _ in self.outcomes}
+        # In a table of scores, a sensitivity is one case's own, and so is not split as a classifier's is.
+        self.splits: dict[str, GroupSplit] = {}
+        for name, metric in self.metrics.items():
+            if self.of_classifiers and isinstance(metric, PooledMetric) and metric.by_group:
+                self.metrics[name], self.splits[name] = metric.in_groups, metric.by_group
+
+    def metrics_where(self, condition: Callable[[GroupSplit], bool]) -> list[str]:
+        return [name for name, split in self.splits.items() if condition(split)]
 
     @cached_property
     def teams(self) -> list[str]:
@@ -64,7 +64,7 @@ class View:
         counts = (
             self.part.plotted["missing"].group_by("team").agg(pl.sum("missing")).filter(pl.col("missing") > 0)
         )
-        return dict(counts.iter_rows()) if self.part.settings["missing"] == "worst" else {}
+        return dict(counts.iter_rows()) if self.settings.missing == "worst" else {}
 
     @cached_property
     def adjusted(self) -> dict[tuple[str, ...], Row]:
@@ -80,14 +80,10 @@ class View:
         return self.groups.group_by(MEASURE).agg(pl.max("margin"))
 
     @property
-    def of_predictions(self) -> bool:
-        return self.part.settings["threshold"] is not None
-
-    @property
     def allows_for_failure(self) -> bool:
-        """Whether there are scores whose intervals reach to an unseen failure. Some stored results' do not."""
-        has_scores = any(one["kind"] == "score" for one in self.outcomes.values())
-        return has_scores and bool(self.part.facts.get("unseen_failure"))
+        """Whether there are scores whose intervals reach to an unseen failure. Older results lack that."""
+        has_scores = any(estimator.is_score for estimator in self.estimators.values())
+        return has_scores and self.facts.unseen_failure
 
     def choices(self, *names: str) -> list[str]:
         """The reader's choices, without a task or region where there is none."""
@@ -125,19 +121,19 @@ class View:
 
     def name(self, attribute: str) -> str:
         """Such as "tumour size": the unit goes with the bands."""
-        unit = self.attributes.get(attribute, {}).get("unit")
-        if unit == "years" and sum(one["unit"] == unit for one in self.attributes.values()) == 1:
+        unit = self.attributes[attribute].unit if attribute in self.attributes else ""
+        if unit == "years" and sum(other.unit == unit for other in self.attributes.values()) == 1:
             return "age"
         return re.sub(rf"[ (\[]+(in )?{unit}[)\]]?$", "", plain(attribute)) if unit else plain(attribute)
 
     def group(self, attribute: str, group: str) -> str:
         """Such as "under 20 mm"."""
-        own = self.attributes[attribute]
+        facts = self.attributes[attribute]
         if group.endswith(_OR_UNKNOWN):
             return self.group(attribute, group.removesuffix(_OR_UNKNOWN)) + _OR_UNKNOWN
-        if not (own["bands"] and (limits := band_limits(group))):
+        if not (facts.bands and (limits := band_limits(group))):
             return group
-        (low, high), unit = limits, f" {own['unit']}" if own["unit"] in ("mm", "cm") else ""
+        (low, high), unit = limits, f" {facts.unit}" if facts.unit in ("mm", "cm") else ""
         if math.isinf(high):
             return f"{low:,.10g}{unit} or more"
         return f"{'' if math.isinf(low) else f'{low:,.10g} to '}under {high:,.10g}{unit}"
@@ -154,12 +150,12 @@ class View:
             group, list(starmap(cache(self.group), table.select(attribute, group).iter_rows())), pl.String
         )
 
-    def crossing(self, group: str) -> str:
+    def intersection(self, group: str) -> str:
         """An intersection's label in words."""
         terms = [term.partition(": ")[::2] for term in group.split(" & ")]
         if not all(name in self.attributes for name, _ in terms):
             return group
-        return listed(f"{self.name(name)} {self.group(name, own)}" for name, own in terms)
+        return listed(f"{self.name(name)} {self.group(name, label)}" for name, label in terms)
 
     def cases(self, attribute: str, group: str) -> str:
         """Such as "female patients" or "tumours under 20 mm"."""
@@ -176,12 +172,7 @@ class View:
         if span != group:
             if kind == "age":
                 return f"patients aged {span}"
-            if kind == "size" and (noun := name.split()[0].lower()) in (
-                "tumour",
-                "tumor",
-                "lesion",
-                "nodule",
-            ):
+            if kind == "size" and (noun := name.split()[0].lower()) in _LESION_WORDS:
                 return f"{noun}s {'' if span.startswith('under') else 'of '}{span}"
             return f"cases with {name} {span}"
         if kind == "sex" and (sex := standard_value(kind, group)) in ("female", "male"):
@@ -192,24 +183,24 @@ class View:
             return f"scans from {standard_value(kind, group) or shortened(group)} machines"
         return f"cases with {name} “{shortened(group)}”"
 
-    @staticmethod
-    def metric(name: str) -> str:
-        return _METRIC_NAMES.get(name_key(name), plain(name))
-
     def measure(self, row: Row) -> str:
-        metric = self.metric(row["metric"])
-        if row["metric"] == "calibration":
-            metric = "predicted minus observed risk"
+        split = self.splits.get(row["metric"])
+        metric = (split and split.value_label) or self.metrics[row["metric"]].label
         region = "mean" if row["region"] == ALL_REGIONS else plain(row["region"])
         return f"{region} {metric}".strip() + (f" in {row['task']}" if row["task"] else "")
 
     def glossary(self) -> str:
-        names = dict.fromkeys(self.metric(metric) for _, metric, _ in self.outcomes)
-        return " ".join(f"{capitalised(name)} is {_MEANINGS[name]}." for name in names if name in _MEANINGS)
+        meanings = {
+            metric.label: f": {metric.meaning}"
+            if metric.code
+            else f" is {metric.meaning[0].lower()}{metric.meaning[1:]}"
+            for metric in self.metrics.values()
+            if metric.meaning
+        }
+        return " ".join(capitalised(label) + meaning for label, meaning in meanings.items())
 
     def value(self, row: Row, number: float) -> str:
-        kind = self.outcomes[row["task"], row["metric"], row["region"]]["kind"]
-        if kind == "proportion":
+        if self.estimators[row["task"], row["metric"], row["region"]].is_percentage:
             return percent_text(number)
         if 1 < abs(number) < 999:
             return f"{number:#.3g}".rstrip(".")

@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 
 from evenhand.core.arrays import Bools, Ints
-from evenhand.subgrouping.groups import Attribute
+from evenhand.subgrouping.groups import Grouping
 from evenhand.subgrouping.hiding import hidden_groups
-from evenhand.subgrouping.outcomes import Outcome
+from evenhand.subgrouping.outcomes import GroupOutcome
 
 _RARER = 5  # times, for a class to count as lacking an attribute
 _EXPECTED = 8  # cases that it would have with the attribute, so that lacking them is no chance
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class GroupedTask:
     name: str
     teams: tuple[str, ...]
-    outcomes: Sequence[Outcome]
-    attributes: Sequence[Attribute]
-    covariates: Sequence[Attribute] = field(default_factory=list)  # held equal in adjusted gaps
-    ranks: Outcome | None = None  # the case-wise ranks, where there are scores of several teams
+    outcomes: Sequence[GroupOutcome]
+    attributes: Sequence[Grouping]
+    covariates: Sequence[Grouping] = field(default_factory=list)  # held equal in adjusted gaps
+    ranks: GroupOutcome | None = None  # the case-wise ranks, where there are scores of several teams
     clusters: Ints | None = None
     cluster_name: str | None = None
     classes: Ints | None = None  # each case's truth, for a classifier
@@ -33,7 +33,9 @@ class Study:
     def hidden(self) -> list[list[Bools]]:
         """Attribute x outcome, with the ranks last: the groups to blank."""
         outcomes = [*self.outcomes, *filter(None, [self.ranks])]
-        return [hidden_groups(one, outcomes, self.classes, self.hide_below) for one in self.attributes]
+        return [
+            hidden_groups(attribute, outcomes, self.classes, self.hide_below) for attribute in self.attributes
+        ]
 
     @cached_property
     def gives_truth_away(self) -> set[str]:
@@ -41,26 +43,28 @@ class Study:
         if self.classes is None:
             return set()
         return {
-            one.name for one in (*self.attributes, *self.covariates) if _gives_truth_away(one, self.classes)
+            attribute.name
+            for attribute in (*self.attributes, *self.covariates)
+            if _gives_truth_away(attribute, self.classes)
         }
 
-    def suits(self, outcome: Outcome, attribute: Attribute) -> bool:
+    def suits(self, outcome: GroupOutcome, attribute: Grouping) -> bool:
         """An attribute that gives the truth away distorts a metric that spans the classes."""
         return not (outcome.derived and attribute.name in self.gives_truth_away)
 
-    def clusters_of(self, outcome: Outcome, attribute: Attribute) -> Ints | None:
+    def clusters_of(self, outcome: GroupOutcome, attribute: Grouping) -> Ints | None:
         """Groups that are the clusters themselves are compared case by case."""
         if self.clusters is None or attribute.name == self.cluster_name:
             return None
         return self.clusters[outcome.cases]
 
-    def keys(self, outcome: Outcome) -> dict[str, Any]:
+    def keys(self, outcome: GroupOutcome) -> dict[str, Any]:
         """The leading columns of a table with a row of arrays for each team."""
         teams = np.array(self.teams, dtype=object)[:, None]
         return {"task": self.name, "team": teams, "region": outcome.region, "metric": outcome.metric.name}
 
 
-def _gives_truth_away(attribute: Attribute, classes: Ints) -> bool:
+def _gives_truth_away(attribute: Grouping, classes: Ints) -> bool:
     sizes, known = np.bincount(classes), np.bincount(classes, attribute.known[attribute.codes])
     share = known / np.maximum(sizes, 1)
     usual = share[known >= _EXPECTED].max(initial=0)

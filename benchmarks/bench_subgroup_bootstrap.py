@@ -1,0 +1,68 @@
+"""Coverage, false "worse" and power of the bootstrap for pooled metrics, on synthetic predictions.
+
+Each team is one run, and the truth is drawn anew for every batch of them. The AUC is also compared by DeLong's formula.
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtr
+
+from evenhand import metrics
+from evenhand.core.predictions import PredictionTask
+from evenhand.subgrouping.bootstrap import compare_resampled
+from evenhand.subgrouping.comparisons import compare
+from evenhand.subgrouping.outcomes import prediction_outcomes
+
+TEAMS = 20
+METRICS = {
+    "AUC, DeLong": (metrics.auc, lambda gap: ndtr(gap / 2**0.5)),
+    "AUC": (replace(metrics.auc, by_group=None), lambda gap: ndtr(gap / 2**0.5)),
+    "balanced accuracy": (metrics.balanced_accuracy, lambda gap: ndtr(gap / 2)),
+    "RMSE": (metrics.rmse, lambda gap: 1 / gap),
+}
+
+
+def rates(name, size, separation, per_cluster, batches, rng):
+    """Of a group of `size` cases beside 150 others, whose classes lie 2 SDs apart: (coverage, called worse)."""
+    metric, true_value = METRICS[name]
+    codes = np.repeat([0, 1], [size, 150])
+    unit, gap = np.arange(len(codes)) // per_cluster, np.where(codes, 2.0, separation)
+    teams, cases = (tuple(map(str, range(count))) for count in (TEAMS, len(codes)))
+    covered, worse = [], []
+    for _ in range(batches):
+        truth = 1.0 * (rng.random(len(codes)) < 0.4)
+        noise = (
+            rng.normal(size=(TEAMS, len(codes))) + rng.normal(size=(TEAMS, len(codes)))[:, unit]
+        ) / 2**0.5
+        if metric.takes == "regression":
+            task = PredictionTask("", "regression", teams, cases, truth, truth + noise / gap)
+        else:
+            score = noise + gap * (truth - 0.5)
+            both = np.stack([-score, score], axis=-1)
+            task = PredictionTask(
+                "", "classification", teams, cases, truth, 1.0 * (score > 0), ("0", "1"), both
+            )
+        (outcome,) = prediction_outcomes(task, [metric], int(rng.integers(2**32)))
+        method = compare_resampled if outcome.estimator.resampled else compare
+        found = method(outcome, codes, np.ones(2, bool), unit if per_cluster > 1 else None)
+        low, high = found.low[:, 0], found.high[:, 0]
+        covered += list(((low <= true_value(separation)) & (true_value(separation) <= high))[~np.isnan(low)])
+        behind = found.difference_high < 0 if metric.sign > 0 else found.difference_low > 0
+        worse += list(behind[:, 0] & (found.p_rest[:, 0] <= 0.05) & (found.p_gap <= 0.05))
+    return np.mean(covered), np.mean(worse)
+
+
+def main(batches=50):
+    rng = np.random.default_rng(0)
+    print(f"{batches * TEAMS} runs. Metric, cases, cases per cluster: coverage, false worse, power")
+    for name in METRICS:
+        for size, per_cluster in ((25, 1), (100, 1), (100, 5)):
+            coverage, false = rates(name, size, 2.0, per_cluster, batches, rng)
+            _, power = rates(name, size, 1.2, per_cluster, batches, rng)
+            print(f"{name:<18}{size:>4}{per_cluster:>3}{coverage:8.1%}{false:8.1%}{power:8.1%}", flush=True)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
