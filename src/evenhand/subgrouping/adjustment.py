@@ -96,13 +96,10 @@ class Adjustment:
             errors = errors @ self._clusters * np.sqrt(fewest / max(fewest - 1, 1))
         return errors, residuals @ residuals.T / self.sizes.freedom * self._classical
 
-    def _contrasts(self, width: int) -> Floats:
-        rows = np.eye(width)[self._tested]
-        return rows[1:] - rows[0]  # type: ignore[no-any-return]
-
     def _separable(self, gram: Floats, cases: int) -> bool:
         """A scanner's model gives away its maker, so the one cannot be held equal across the other."""
-        projection, contrasts = _inverse(gram) @ gram, self._contrasts(len(gram))
+        rows = np.eye(len(gram))[self._tested]
+        projection, contrasts = _inverse(gram) @ gram, rows[1:] - rows[0]
         fits = projection.trace() * _CASES_PER_TERM <= cases
         return bool(fits and np.allclose(contrasts @ projection, contrasts, atol=1e-6))
 

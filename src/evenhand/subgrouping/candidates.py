@@ -92,11 +92,8 @@ def list_candidates(codes: Ints, allowed: Sequence[Bools], least: int, hide_belo
 def _blocks(levels: Sequence[int], count: int) -> list[tuple[int, ...]]:
     """Sets of attributes that between them hold every triple, each with far fewer cells than there are cases."""
     if count < 2000:  # one cell for each case is as quick
-        return (
-            [tuple(range(len(levels)))]
-            if prod(levels) < 2**62
-            else list(combinations(range(len(levels)), MAX_DEPTH))
-        )
+        width = len(levels) if prod(levels) < 2**62 else MAX_DEPTH
+        return list(combinations(range(len(levels)), width))
     wanted = set(combinations(range(len(levels)), min(MAX_DEPTH, len(levels))))
     blocks = []
     while wanted:

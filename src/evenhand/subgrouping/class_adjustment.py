@@ -23,11 +23,8 @@ class ClassAdjustment:
         positive: Bools,
         clusters: Ints | None,
     ) -> None:
-        self._tested, self._sides, self._clustered = (
-            np.flatnonzero(tested),
-            (positive, ~positive),
-            clusters is not None,
-        )
+        self._tested, self._sides = np.flatnonzero(tested), (positive, ~positive)
+        self._clustered = clusters is not None
         self._prevalence = float(positive[tested[attribute.codes[cases]]].mean())
         while True:
             self._models = [
@@ -72,10 +69,8 @@ class ClassAdjustment:
         """Each case's place among a group's standardised other class is its part in that group's AUC (DeLong)."""
         (ups, downs), (high, low) = self._models, (outcome.values[team, side] for side in self._sides)
         beats, beaten = weights_under(low, downs.weights, high), 1 - weights_under(high, ups.weights, low)
-        return np.clip((ups.weights * beats).sum(axis=1), 0, 1), [
-            ups.residuals(beats),
-            downs.residuals(beaten),
-        ]
+        auc = np.clip((ups.weights * beats).sum(axis=1), 0, 1)
+        return auc, [ups.residuals(beats), downs.residuals(beaten)]
 
     def _fit(self, estimates: Floats, residuals: list[Floats]) -> tuple[Floats, Floats, Floats]:
         (up, up_classical), (down, down_classical) = (

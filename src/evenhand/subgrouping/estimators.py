@@ -44,8 +44,6 @@ F1 = Estimator(
 AUC = Estimator("auc", "the AUC, DeLong's variance on the logit scale (DeLong et al. 1988)", concordance=True)
 CALIBRATION = Estimator("calibration", SCORE.interval, continuous=True, best_at_zero=True)
 BOOTSTRAP = Estimator(
-    "bootstrap",
-    "other pooled metrics, the expanded percentile bootstrap (Hesterberg 2015)",
-    resampled=True,
+    "bootstrap", "other pooled metrics, the expanded percentile bootstrap (Hesterberg 2015)", resampled=True
 )
 ESTIMATORS = {each.name: each for each in (SCORE, PROPORTION, F1, AUC, CALIBRATION, BOOTSTRAP)}

@@ -54,12 +54,8 @@ def within_groups(
         p = paired_p(in_group, better, worse, None if clusters is None else clusters[at])
         tested += count * (count - 1) // 2
         better, worse, p = better[p <= ALPHA], worse[p <= ALPHA], p[p <= ALPHA]
-        pairs = {
-            "better": teams[better],
-            "worse": teams[worse],
-            "better_score": score[better],
-            "worse_score": score[worse],
-        }
+        pairs = {"better": teams[better], "worse": teams[worse]}
+        pairs |= {"better_score": score[better], "worse_score": score[worse]}
         reversals.append(frame(keys | pairs | {"p_value": p}))
     return rankings, reversals, tested
 
@@ -80,10 +76,8 @@ def by_worst_group(task: GroupedTask, outcome: GroupOutcome, groups: pl.DataFram
     worst = rows[np.argsort(oriented, kind="stable")].unique("team", keep="first", maintain_order=True)
     oriented = outcome.oriented(worst["estimate"].to_numpy())
     rank = pl.Series("rank", places(oriented) if len(oriented) else oriented).cast(pl.Int64)
-    return (
-        worst.select(
-            "task", "region", "metric", "team", rank, "attribute", "group", "n", "estimate", "low", "high"
-        )
-        .join(overall_rows(task, outcome).select("team", "overall", "overall_rank"), on="team")
-        .sort("rank", "team")
+    worst = worst.select(
+        "task", "region", "metric", "team", rank, "attribute", "group", "n", "estimate", "low", "high"
     )
+    overall = overall_rows(task, outcome).select("team", "overall", "overall_rank")
+    return worst.join(overall, on="team").sort("rank", "team")

@@ -190,16 +190,12 @@ def prediction_outcomes(
             for index in samples[0].judged_classes if split.each_class else [1]:
                 real = task.truth == index
                 cases = everyone if split.only_truth is None else np.flatnonzero(real == split.only_truth)
+                region = task.classes[index] if split.each_class and len(task.classes) > 2 else ""
+                values = np.array([split.values(sample, index)[cases] for sample in samples])
+                estimator, positive = ESTIMATORS[split.estimator], real if split.both_classes else None
+                derived = spans_classes and split.only_truth is None
                 outcomes.append(
-                    GroupOutcome(
-                        task.classes[index] if split.each_class and len(task.classes) > 2 else "",
-                        metric.in_groups,
-                        ESTIMATORS[split.estimator],
-                        cases,
-                        np.array([split.values(sample, index)[cases] for sample in samples]),
-                        real if split.both_classes else None,
-                        derived=spans_classes and split.only_truth is None,
-                    )
+                    GroupOutcome(region, metric.in_groups, estimator, cases, values, positive, derived)
                 )
         elif metric.code and metric.per_case:  # a user's score for each case
             values = np.array([metric.per_case[1](sample) for sample in samples])

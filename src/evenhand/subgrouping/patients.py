@@ -42,10 +42,8 @@ def patient_cases(cases: Cases, patients: Ints, notes: list[str]) -> Cases:
         if values is None:
             texts[column] = by_patient["text"].set(by_patient["differ"], MIXED)
         else:
-            texts[column], numbers[column] = (
-                by_patient["number"].cast(pl.String).str.strip_suffix(".0"),
-                by_patient["number"],
-            )
+            numbers[column] = by_patient["number"]
+            texts[column] = numbers[column].cast(pl.String).str.strip_suffix(".0")
     return Cases(cases.source, pl.DataFrame(texts), pl.DataFrame({"case": texts["case"], **numbers}))
 
 
@@ -79,13 +77,8 @@ def patient_predictions(task: PredictionTask, patients: Ints) -> PredictionTask:
             truth == 1, _reduced(np.fmax, given, patients), _reduced(np.maximum, given, patients)
         )
         class_scores = np.stack([1 - highest, highest], axis=2)
-    return replace(
-        task,
-        cases=_names(patients),
-        truth=truth,
-        predicted=_reduced(np.maximum, called, patients),
-        class_scores=class_scores,
-    )
+    called = _reduced(np.maximum, called, patients)
+    return replace(task, cases=_names(patients), truth=truth, predicted=called, class_scores=class_scores)
 
 
 def _reduced(function: np.ufunc, values: Floats, patients: Ints) -> Floats:

@@ -83,19 +83,13 @@ def gap_rows(
 ) -> pl.DataFrame:
     worst, best, enough = extremes(outcome, found, attribute.known & ~hidden)
     teams, labels = np.arange(len(worst)), np.array(attribute.labels, dtype=object)
-    low, high = (np.where(enough, found.estimate[teams, at], np.nan)[:, None] for at in (worst, best))
-    return frame(
-        {
-            **keys,
-            "attribute": attribute.name,
-            "worst_group": np.where(enough, labels[worst], None)[:, None],  # type: ignore[call-overload]
-            "best_group": np.where(enough, labels[best], None)[:, None],  # type: ignore[call-overload]
-            "worst": low,
-            "best": high,
-            "gap": np.abs(high - low),
-            "p_value": np.where(enough, found.p_gap, np.nan)[:, None],
-        }
+    low, high = found.estimate[teams, worst], found.estimate[teams, best]
+    columns = {"worst_group": labels[worst], "best_group": labels[best], "worst": low, "best": high}
+    columns |= {"gap": np.abs(high - low), "p_value": found.p_gap}
+    table = frame(
+        keys | {"attribute": attribute.name} | {name: values[:, None] for name, values in columns.items()}
     )
+    return table.with_columns(pl.when(pl.Series(enough)).then(pl.col(list(columns))))
 
 
 def extremes(outcome: GroupOutcome, found: Comparison, allowed: Bools) -> tuple[Any, Any, Bools]:

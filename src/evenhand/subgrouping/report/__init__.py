@@ -37,12 +37,8 @@ def build(part: SubgroupPart) -> Section:
     if intersections := intersection_sentences(view, depth=2):
         blocks.append(Callout("Weak spots where attributes meet", intersections, "warning"))
     if more := found[_OPEN:]:
-        blocks.append(
-            Details(
-                counted(len(more), "more finding"),
-                [Bullets([f"{finding.sentence} {finding.evidence}" for finding in more])],
-            )
-        )
+        lines = Bullets([f"{finding.sentence} {finding.evidence}" for finding in more])
+        blocks.append(Details(counted(len(more), "more finding"), [lines]))
     blocks += [
         *group_blocks(view, lead),
         *intersection_blocks(view),

@@ -5,7 +5,7 @@ import polars as pl
 from evenhand.core.words import counted, listed
 from evenhand.pages.blocks import Block, Chart, Heading, Table, Text
 from evenhand.subgrouping.report import specs
-from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView
+from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView, headings
 from evenhand.subgrouping.terms import HIDDEN, MIN_CASES, TOO_FEW, WITHIN_MARGIN, WORSE
 
 _MOST_CELLS = 10_000
@@ -32,14 +32,14 @@ def absence_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
             "subgroup-verdicts",
             "How many teams get each verdict",
             tally.head(_MOST_CELLS),
-            {
-                "label": "Group",
-                "n": "Cases",
-                "worse": "Worse",
-                "within": "No gap larger than the margin",
-                "few": "Too few cases to tell",
-                "cases_needed": "Cases needed",
-            },
+            headings(
+                "label",
+                "n",
+                *verdicts,
+                "cases_needed",
+                within=WITHIN_MARGIN.capitalize(),
+                few=TOO_FEW.capitalize(),
+            ),
             reading="No gap shown is not the same as no gap. “Cases needed” is the size that this group would "
             "need, in a test set of the same mix, to settle it for a typical undecided team.",
             choices=view.choices("metric", "region"),
@@ -47,13 +47,8 @@ def absence_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
     ]
     coverage = view.part.tables["coverage"]
     alone, pairs = coverage.filter(other_attribute=""), coverage.filter(pl.col("other_attribute") != "")
-    empty = [
-        view.cases(*pair)
-        for pair in alone.filter(cases="none")
-        .select("attribute", "group")
-        .unique(maintain_order=True)
-        .iter_rows()
-    ]
+    absent = alone.filter(cases="none").select("attribute", "group").unique(maintain_order=True)
+    empty = [view.cases(*pair) for pair in absent.iter_rows()]
     lines = [f"The benchmark has no {listed(empty, last='and no')}."] if empty else []
     if pairs.height:
         least = max(MIN_CASES, view.settings.hide_below)

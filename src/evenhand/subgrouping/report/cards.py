@@ -25,10 +25,8 @@ def card_blocks(view: SubgroupView) -> list[Block]:
             view.cases(*pair) for pair in team_worse[_MOST_FINDINGS:].select("attribute", "group").iter_rows()
         ]:
             lines.append(f"It also does worse on {listed(others)}.")
-        clear = rows.group_by("label", maintain_order=True).agg(
-            clear=(pl.col("verdict") == WITHIN_MARGIN).all()
-        )
-        if labels := clear.filter("clear")["label"].to_list():
+        clear = rows.group_by("label", maintain_order=True).agg(pl.col("verdict").eq(WITHIN_MARGIN).all())
+        if labels := clear.filter("verdict")["label"].to_list():
             lines.append(f"No gap larger than the margin, on any measure, for {listed(labels, most=12)}.")
         shown, within, few = (
             rows.filter(verdict=verdict).height for verdict in (WORSE, WITHIN_MARGIN, TOO_FEW)

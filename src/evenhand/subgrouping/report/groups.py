@@ -4,10 +4,11 @@ import polars as pl
 
 from evenhand.core.words import listed, number_text
 from evenhand.pages.blocks import Block, Chart, Details, Heading, Table, Text
-from evenhand.subgrouping.facts import SearchFacts
 from evenhand.subgrouping.report import specs
-from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView
+from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView, headings
 from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, MIN_CASES
+
+_GAP_COLUMNS = ("team", "attribute", "worst_group", "worst", "best_group", "best", "gap", "p_adjusted")
 
 
 def group_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
@@ -15,18 +16,9 @@ def group_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
     rows = view.labelled(view.shown(visible, lead)).with_columns(
         margins=(-pl.col("shortfall") / pl.col("margin")).round(1)
     )
-    figures = ("estimate", "low", "high", "rest")
+    figures = pl.col("estimate", "low", "high", "rest").round_sig_figs(3)
     data = rows.select(
-        *MEASURE,
-        "team",
-        "place",
-        "label",
-        "order",
-        "n",
-        *(pl.col(name).round_sig_figs(3) for name in figures),
-        "margins",
-        "small",
-        "verdict",
+        *MEASURE, "team", "place", "label", "order", "n", figures, "margins", "small", "verdict"
     )
     blocks: list[Block] = [Heading("Every team in every group"), Text(_how_to_read(view))]
     if rows.height < visible.height:
@@ -80,16 +72,7 @@ def group_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
         "subgroup-gaps",
         "The gap between the best and the worst group",
         view.worded(view.shown(view.gaps, lead).drop_nulls("gap")),
-        {
-            "team": "Team",
-            "attribute": "Attribute",
-            "worst_group": "Worst group",
-            "worst": "Its estimate",
-            "best_group": "Best group",
-            "best": "Its estimate",
-            "gap": "Gap",
-            "p_adjusted": "Adjusted p",
-        },
+        headings(*_GAP_COLUMNS, worst="Its estimate", best="Its estimate"),
         {"p_adjusted": "p"},
         f"Among known groups of at least {MIN_CASES} cases. The test asks whether the attribute matters at all.",
         view.choices("metric", "region"),
@@ -103,14 +86,10 @@ def adjusted_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
     rows = view.worded(view.shown(table, lead))
     choices = view.choices("team", "metric", "region")
     data = rows.select(*choices, "attribute", "held_equal", "raw_gap", "adjusted_gap", "low", "high")
-    columns = {
-        "attribute": "Attribute",
-        "worst_group": "Worst",
-        "best_group": "Best",
-        "raw_gap": "Raw gap",
-        "adjusted_gap": "Adjusted gap",
-    }
-    columns |= {"low": "From", "high": "To", "p_adjusted": "Adjusted p", "held_equal": "Held equal"}
+    figures = ("raw_gap", "adjusted_gap", "low", "high", "p_adjusted")
+    columns = headings("attribute", "worst_group", "best_group", *figures, "held_equal")
+    title = "Raw and adjusted gaps"
+    as_table = Table("subgroup-adjusted-gaps", title, rows, columns, {"p_adjusted": "p"}, choices=choices)
     return [
         Heading("Does a gap remain when the rest is held equal?"),
         Text(
@@ -119,7 +98,7 @@ def adjusted_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
         ),
         Chart(
             "subgroup-adjusted",
-            "Raw and adjusted gaps",
+            title,
             specs.ADJUSTED,
             data,
             "Where the adjusted gap falls to about 0, the other attributes account for the raw one. "
@@ -127,19 +106,7 @@ def adjusted_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
             "For each attribute, the raw gap beside the adjusted gap and its interval.",
             choices,
         ),
-        Details(
-            "Raw and adjusted gaps as a table",
-            [
-                Table(
-                    "subgroup-adjusted-gaps",
-                    "Raw and adjusted gaps",
-                    rows,
-                    columns,
-                    {"p_adjusted": "p"},
-                    choices=choices,
-                )
-            ],
-        ),
+        Details(f"{title} as a table", [as_table]),
     ]
 
 
@@ -150,36 +117,32 @@ def intersection_blocks(view: SubgroupView) -> list[Block]:
     heading = Heading("The worst intersections")
     if table.is_empty():
         return [heading, Text("The search had no group to try, or none that falls short.")]
+    searched = f"The search made {search.comparisons:,} comparisons of up to three attributes at once."
     words = {group: view.intersection(group) for group in table["group"].unique()}
     rows = table.with_columns(pl.col("group").replace(words), found=pl.col("p_adjusted") <= ALPHA)
     if rows["found"].any() and rows.filter("found")["attributes"].max() == 1:
         single = listed(rows.filter("found")["group"].unique(maintain_order=True))
         return [
             heading,
-            Text(f"{_searched(search)} It found only single groups ({single}); no combination adds to them."),
+            Text(f"{searched} It found only single groups ({single}); no combination adds to them."),
         ]
     rows = rows.sort(pl.col("found") & (pl.col("attributes") > 1), descending=True, maintain_order=True)
     found = int(rows["found"].sum())
-    columns = {name: name.capitalize() for name in (*view.choices("team", "region", "metric"), "group")}
-    columns |= {
-        "n": "Cases",
-        "estimate": "Observed",
-        "shrunken": "Shrunken",
-        "overall": "All cases",
-        "p_adjusted": "Corrected p",
-    }
+    shown = (
+        *view.choices("team", "region", "metric"),
+        "group",
+        "n",
+        "estimate",
+        "shrunken",
+        "overall",
+        "p_adjusted",
+    )
+    columns = headings(*shown, estimate="Observed", overall="All cases", p_adjusted="Corrected p")
+    count = f"{found:,} stand out" if found > 1 else "One stands out" if found else "None stands out"
+    ending = ", after dropping those that another finding explains." if found else "; the nearest are below."
     return [
         heading,
-        Text(
-            f"{_searched(search)} "
-            + (f"{found:,} stand out" if found > 1 else "One stands out" if found else "None stands out")
-            + " from what the same search finds in shuffled scores"
-            + (
-                ", after dropping those that another finding explains."
-                if found
-                else "; the nearest are below."
-            )
-        ),
+        Text(f"{searched} {count} from what the same search finds in shuffled scores{ending}"),
         Table(
             "subgroup-intersections",
             "Found by the search" if found else "The worst seen, all within chance",
@@ -202,10 +165,6 @@ def _missing_caveat(view: SubgroupView) -> str:
     )
 
 
-def _searched(search: SearchFacts) -> str:
-    return f"The search made {search.comparisons:,} comparisons of up to three attributes at once."
-
-
 def margins_text(view: SubgroupView) -> str:
     ranges = (
         view.groups.drop_nulls("margin")
@@ -221,13 +180,9 @@ def margins_text(view: SubgroupView) -> str:
 
 
 def _how_to_read(view: SubgroupView) -> str:
+    regions = " “All regions” is the mean over the regions scored in each case."
     return (
         "Each group is compared with the same team's other cases. It is called worse if the shortfall is beyond "
         "chance after allowing for all comparisons, unless it is surely under the margin: the largest shortfall "
-        f"that does not matter, here {margins_text(view)}."
-        + (
-            " “All regions” is the mean over the regions scored in each case."
-            if ALL_REGIONS in view.groups["region"]
-            else ""
-        )
+        f"that does not matter, here {margins_text(view)}." + regions * (ALL_REGIONS in view.groups["region"])
     )

@@ -6,10 +6,12 @@ from evenhand.core.words import counted, p_text
 from evenhand.pages.blocks import Block, Chart, Heading, Table, Text
 from evenhand.subgrouping.facts import GroupedTaskFacts
 from evenhand.subgrouping.report import specs
-from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView
+from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView, headings
 from evenhand.subgrouping.terms import ALPHA, MEAN_RANK, MIN_CASES
 
 _MOST_TEAMS, _MOST_ROWS = 30, 10_000
+_IN_ALL = {"overall": "In all cases", "overall_rank": "Place in all cases"}
+_AS_TESTED = {"overall": "As tested", "overall_rank": "Place as tested", "effective_n": "Effective cases"}
 
 
 def leaderboard_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
@@ -24,15 +26,9 @@ def leaderboard_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
                 "subgroup-worst",
                 "The ranking by each team's worst group",
                 rows.sort(pl.int_range(pl.len()).min().over(MEASURE), "rank", maintain_order=True),
-                {
-                    "rank": "Place",
-                    "team": "Team",
-                    "label": "Worst group",
-                    "n": "Cases",
-                    "estimate": "In that group",
-                    "overall": "In all cases",
-                    "overall_rank": "Place in all cases",
-                },
+                headings("rank", "team")
+                | {"label": "Worst group", "n": "Cases", "estimate": "In that group"}
+                | _IN_ALL,
                 reading=f"Among known groups of at least {MIN_CASES} cases. The worst of many groups is partly "
                 "bad luck, so close places mean little.",
                 choices=view.choices("metric", "region"),
@@ -45,14 +41,7 @@ def leaderboard_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
                 "subgroup-reweighted",
                 "The ranking in your population",
                 table.head(_MOST_ROWS),
-                {
-                    "rank": "Place",
-                    "team": "Team",
-                    "score": "Reweighted",
-                    "overall": "As tested",
-                    "overall_rank": "Place as tested",
-                    "effective_n": "Effective cases",
-                },
+                headings("rank", "team", "score", score="Reweighted") | _AS_TESTED,
                 {"effective_n": "integer"},
                 "Each case is weighted so that the groups have the population's shares.",
                 view.choices("metric", "region"),
@@ -66,6 +55,7 @@ def _within_groups(view: SubgroupView, ranks: pl.DataFrame) -> list[Block]:
     rows = view.labelled(ranks.filter(pl.col("n") >= MIN_CASES, pl.col("overall_rank") <= _MOST_TEAMS)).head(
         _MOST_ROWS
     )
+    choices = view.choices() if by_rank else view.choices("metric", "region")
     basis = "the mean of the case-wise ranks over all metrics and regions" if by_rank else "the chosen metric"
     blocks: list[Block] = []
     if rows.height:
@@ -77,7 +67,7 @@ def _within_groups(view: SubgroupView, ranks: pl.DataFrame) -> list[Block]:
                 rows.with_columns(place="overall_rank").drop("attribute", "group"),
                 f"Each team's place by {basis}; teams stand in their overall order. Most changes of place are chance.",
                 "A grid of each team's place in each group.",
-                view.choices() if by_rank else view.choices("metric", "region"),
+                choices,
             )
         )
     if (reversals := view.part.tables.get("reversals")) is None:
@@ -86,14 +76,8 @@ def _within_groups(view: SubgroupView, ranks: pl.DataFrame) -> list[Block]:
     if real.is_empty():
         return [*blocks, Text("In no group is a team shown to beat one that stands above it overall.")]
     first = real.row(0, named=True)
-    columns = {name: name.capitalize() for name in view.choices(*(() if by_rank else ("metric", "region")))}
-    columns |= {
-        "label": "Group",
-        "n": "Cases",
-        "better": "Wins here",
-        "worse": "Though higher overall",
-        "p_adjusted": "Adjusted p",
-    }
+    shown = (*choices, "label", "n", "better", "worse", "p_adjusted")
+    columns = headings(*shown, better="Wins here", worse="Though higher overall")
     return [
         *blocks,
         Text(

@@ -28,39 +28,40 @@ def _layers(encoding: Spec, *layers: Spec, step: int = 20) -> Spec:
     return {"width": "container", "height": {"step": step}, "encoding": encoding, "layer": list(layers)}
 
 
+def _diverging(field: str, title: str, low: str, high: str, **legend: Any) -> Spec:
+    scale = {"domain": [-4, 0, 4], "range": [low, "#f4f4f4", high], "clamp": True, "interpolate": "lab"}
+    return {"mark": _CELLS, "encoding": {"color": _number(field, title, scale=scale, legend=legend)}}
+
+
+def _categories(field: str, domain: list[str], shown_as: list[str], **more: Any) -> Spec:
+    return {
+        "field": field,
+        "type": "nominal",
+        "title": None,
+        "scale": {"domain": domain, "range": shown_as},
+        **more,
+    }
+
+
+_CELLS = {"type": "rect", "stroke": "white"}
 _GROUPS = _names("label", "order")
 _TEAMS = _names("team", "place", axis={"orient": "top", "labelAngle": -40, "labelLimit": 170})
-_VERDICTS = {
-    "field": "verdict",
-    "type": "nominal",
-    "title": None,
-    "legend": {"columns": {"expr": "width < 420 ? 1 : 3"}},
-}
-_VERDICT_ORDER = [WORSE, WITHIN_MARGIN, TOO_FEW]
+_VERDICTS = [WORSE, WITHIN_MARGIN, TOO_FEW]
+_LEGEND = {"columns": {"expr": "width < 420 ? 1 : 3"}}
+_SHADES = "datum.value < 0 ? 'much worse' : datum.value > 0 ? 'much better' : 'same'"
 
 HEAT_MAP = _layers(
     {"x": _TEAMS, "y": _GROUPS, "tooltip": _tooltip("team", "label", "n", "estimate", "rest", "verdict")},
-    {
-        "transform": [{"filter": "!datum.small && isValid(datum.margins)"}],
-        "mark": {"type": "rect", "stroke": "white"},
-        "encoding": {
-            "color": _number(
-                "margins",
-                "Against the other groups",
-                scale={
-                    "domain": [-4, 0, 4],
-                    "range": [RED, "#f4f4f4", BLUE],
-                    "clamp": True,
-                    "interpolate": "lab",
-                },
-                legend={
-                    "values": [-4, 0, 4],
-                    "labelExpr": "datum.value < 0 ? 'much worse' : datum.value > 0 ? 'much better' : 'same'",
-                    "gradientLength": 180,
-                },
-            )
-        },
-    },
+    {"transform": [{"filter": "!datum.small && isValid(datum.margins)"}]}
+    | _diverging(
+        "margins",
+        "Against the other groups",
+        RED,
+        BLUE,
+        values=[-4, 0, 4],
+        labelExpr=_SHADES,
+        gradientLength=180,
+    ),
     {"transform": [{"filter": "datum.small"}], "mark": {"type": "text", "text": "–", "color": GREY}},
     {
         "transform": [{"filter": f"datum.verdict == '{WORSE}'"}],
@@ -72,7 +73,7 @@ HEAT_MAP = _layers(
 FOREST = _layers(
     {
         "y": _names("counted", "order", axis={"labelLimit": 260}),
-        "color": _VERDICTS | {"scale": {"domain": _VERDICT_ORDER, "range": [RED, BLUE, GREY]}},
+        "color": _categories("verdict", _VERDICTS, [RED, BLUE, GREY], legend=_LEGEND),
         "tooltip": _tooltip("label", "n", "estimate", "low", "high", "verdict"),
     },
     {
@@ -86,8 +87,7 @@ FOREST = _layers(
         "mark": {"type": "point", "size": 55, "opacity": 1, "filled": True},
         "encoding": {
             "x": _number("estimate", "Estimate, with its 95% interval"),
-            "shape": _VERDICTS
-            | {"scale": {"domain": _VERDICT_ORDER, "range": ["diamond", "circle", "square"]}},
+            "shape": _categories("verdict", _VERDICTS, ["diamond", "circle", "square"], legend=_LEGEND),
         },
     },
 ) | {"transform": [{"calculate": "datum.label + ' (' + format(datum.n, ',') + ')'", "as": "counted"}]}
@@ -109,7 +109,7 @@ CURVE: Spec = {
 }
 
 _GAP = "Gap between the best and the worst group"
-_KINDS = {"field": "kind", "type": "nominal", "title": None}
+_KINDS = ["raw gap", "adjusted gap"]
 _ATTRIBUTES = {"field": "attribute", "type": "nominal", "title": None, "sort": None}
 ADJUSTED = _layers(
     {},
@@ -127,9 +127,8 @@ ADJUSTED = _layers(
         "encoding": {
             "y": _ATTRIBUTES,
             "x": _number("value", _GAP),
-            "color": _KINDS | {"scale": {"domain": ["raw gap", "adjusted gap"], "range": [ORANGE, BLUE]}},
-            "shape": _KINDS
-            | {"scale": {"domain": ["raw gap", "adjusted gap"], "range": ["square", "circle"]}},
+            "color": _categories("kind", _KINDS, [ORANGE, BLUE]),
+            "shape": _categories("kind", _KINDS, ["square", "circle"]),
             "tooltip": _tooltip("attribute", "raw_gap", "adjusted_gap", "held_equal"),
         },
     },
@@ -142,14 +141,11 @@ COVERAGE = _layers(
         "y": _names("group", "order"),
     },
     {
-        "mark": {"type": "rect", "stroke": "white"},
+        "mark": _CELLS,
         "encoding": {
-            "color": {
-                "field": "cases",
-                "type": "nominal",
-                "title": "Cases",
-                "scale": {"domain": ["none", "few", "enough"], "range": ["#f0a988", "#fbe3ad", PALE]},
-            }
+            "color": _categories(
+                "cases", ["none", "few", "enough"], ["#f0a988", "#fbe3ad", PALE], title="Cases"
+            )
         },
     },
     {
@@ -162,23 +158,10 @@ COVERAGE = _layers(
 
 RANKS = _layers(
     {"x": _TEAMS, "y": _GROUPS, "tooltip": _tooltip("team", "label", "n", "rank", "overall_rank", "score")},
-    {
-        "transform": [{"calculate": "datum.overall_rank - datum.rank", "as": "moved"}],
-        "mark": {"type": "rect", "stroke": "white"},
-        "encoding": {
-            "color": _number(
-                "moved",
-                "Places gained in the group",
-                scale={
-                    "domain": [-4, 0, 4],
-                    "clamp": True,
-                    "range": [ORANGE, "#f4f4f4", "#7fbbe0"],
-                    "interpolate": "lab",
-                },
-                legend={"values": [-4, -2, 0, 2, 4], "format": "d"},
-            )
-        },
-    },
+    {"transform": [{"calculate": "datum.overall_rank - datum.rank", "as": "moved"}]}
+    | _diverging(
+        "moved", "Places gained in the group", ORANGE, "#7fbbe0", values=[-4, -2, 0, 2, 4], format="d"
+    ),
     {"mark": {"type": "text", "color": INK, "fontSize": 11}, "encoding": {"text": _number("rank", "Place")}},
     step=18,
 )

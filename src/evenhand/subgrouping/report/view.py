@@ -25,6 +25,16 @@ _OR_UNKNOWN = f" or {UNKNOWN}"
 _LESION_WORDS = ("tumour", "tumor", "lesion", "nodule")
 _MOST_TEAMS, _MOST_ROWS = 30, 25_000
 
+# A column's heading, where it is not its name with a capital.
+_HEADINGS = {
+    "label": "Group",
+    "n": "Cases",
+    "rank": "Place",
+    "p_adjusted": "Adjusted p",
+    "low": "From",
+    "high": "To",
+}
+
 
 class SubgroupView:
     def __init__(self, part: SubgroupPart) -> None:
@@ -209,6 +219,11 @@ class SubgroupView:
             if 0.1 <= abs(number) < 0.99 and row.get("shortfall", 1) > 0.03
             else number_text(number)
         )
+
+
+def headings(*names: str, **special: str) -> dict[str, str]:
+    """A table's columns in order, with their headings."""
+    return {name: special.get(name) or _HEADINGS.get(name) or capitalised(plain(name)) for name in names}
 
 
 def plain(name: str) -> str:
