@@ -1,21 +1,22 @@
-"""Coverage, false "worse" and power of the bootstrap for pooled metrics, on synthetic predictions.
+"""Subgroups: the bootstrap for pooled metrics, by simulation.
 
-Each team is one run, and the truth is drawn anew for every batch of them. The AUC is also compared by DeLong's formula.
+Synthetic predictions, 400 runs for each figure, so coverage has a standard error of about 1 point. A group stands beside
+150 other cases. For power, its classes lie 1.2 SDs apart and not 2, or its errors are 2 / 1.2 times as large.
 """
 
-import sys
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtr
 
+from benchmarks.harness import Figure
 from evenhand import metrics
 from evenhand.core.predictions import PredictionTask
 from evenhand.subgrouping.bootstrap import compare_resampled
 from evenhand.subgrouping.comparisons import compare
 from evenhand.subgrouping.outcomes import prediction_outcomes
 
-TEAMS = 20
+TEAMS, BATCHES = 20, 20  # each team is one run, and each batch has a new truth
 METRICS = {
     "AUC, DeLong": (metrics.auc, lambda gap: ndtr(gap / 2**0.5)),
     "AUC": (replace(metrics.auc, by_group=None), lambda gap: ndtr(gap / 2**0.5)),
@@ -24,14 +25,14 @@ METRICS = {
 }
 
 
-def rates(name, size, separation, per_cluster, batches, rng):
+def rates(name, size, separation, per_cluster, rng):
     """Of a group of `size` cases beside 150 others, whose classes lie 2 SDs apart: (coverage, called worse)."""
     metric, true_value = METRICS[name]
     codes = np.repeat([0, 1], [size, 150])
     unit, gap = np.arange(len(codes)) // per_cluster, np.where(codes, 2.0, separation)
     teams, cases = (tuple(map(str, range(count))) for count in (TEAMS, len(codes)))
     covered, worse = [], []
-    for _ in range(batches):
+    for _ in range(BATCHES):
         truth = 1.0 * (rng.random(len(codes)) < 0.4)
         noise = (
             rng.normal(size=(TEAMS, len(codes))) + rng.normal(size=(TEAMS, len(codes)))[:, unit]
@@ -54,15 +55,18 @@ def rates(name, size, separation, per_cluster, batches, rng):
     return np.mean(covered), np.mean(worse)
 
 
-def main(batches=50):
-    rng = np.random.default_rng(0)
-    print(f"{batches * TEAMS} runs. Metric, cases, cases per cluster: coverage, false worse, power")
+def run():
+    rng, figures = np.random.default_rng(0), []
     for name in METRICS:
         for size, per_cluster in ((25, 1), (100, 1), (100, 5)):
-            coverage, false = rates(name, size, 2.0, per_cluster, batches, rng)
-            _, power = rates(name, size, 1.2, per_cluster, batches, rng)
-            print(f"{name:<18}{size:>4}{per_cluster:>3}{coverage:8.1%}{false:8.1%}{power:8.1%}", flush=True)
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+            coverage, false = rates(name, size, 2.0, per_cluster, rng)
+            _, power = rates(name, size, 1.2, per_cluster, rng)
+            figures.append(
+                Figure(
+                    f"{name}, {size} cases{' in clusters of 5' * (per_cluster > 1)}: coverage, false worse, power",
+                    f"{coverage:.1%}, {false:.1%}, {power:.1%}",
+                    "coverage from 93%, false worse up to 5%",
+                    bool(coverage >= 0.93 and false <= 0.05),
+                )
+            )
+    return figures
