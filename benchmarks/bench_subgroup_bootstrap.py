@@ -1,6 +1,6 @@
 """Subgroups: the bootstrap for pooled metrics, by simulation.
 
-Synthetic predictions, 400 runs for each figure, so coverage has a standard error of about 1 point. A group stands beside
+Synthetic predictions, 400 runs for each figure, so coverage is known to about 2 points. A group stands beside
 150 other cases. For power, its classes lie 1.2 SDs apart and not 2, or its errors are 2 / 1.2 times as large.
 """
 
