@@ -6,7 +6,13 @@ better on some patients than on others. Rank intervals are judged on 8 teams, tw
 every team's true rank is inside at once. The predictions are 150 cases, 30% of them positive. `plan` is given a
 pilot of 20,000 cases, and its size is then tried on fresh test sets with the exact test. With 10,000 runs a rate
 near 5% has a standard error of 0.2 points, and with 3,000 of 0.4.
+
+A user's pooled metric is tested by a t-test with a bootstrap standard error. It is tried on the AUC, beside
+DeLong's test on the same data; on the median error of 60 cases; and on Dice aggregated over 60 lesions whose
+volumes are log-normal, with a standard deviation of 1 in the logarithm. With 2,000 runs the standard error is 0.5.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,13 +20,14 @@ from benchmarks.harness import Figure
 from benchmarks.ranking_support import as_task, dice_scores, names
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.scores import Scores
+from evenhand.metrics.pooled import PooledMetric
 from evenhand.metrics.registry import find_metric
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.pairs import compare_pairs, permranker_test, rank_intervals, tiers
 from evenhand.ranking.planning import plan_cases
 from evenhand.ranking.schemes import rank_totals
 from evenhand.ranking.set_criteria import SetCriterion
-from evenhand.ranking.settings import Settings
+from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.units import Units
 from evenhand.stats.ranks import places
 
@@ -40,7 +47,7 @@ def draw(rng, skills, design, cases=None):
 
 
 def tested(task, clusters):
-    totals = rank_totals(Contest(task, Settings(), clusters))
+    totals = rank_totals(Contest(task, RankingSettings(), clusters))
     return compare_pairs(places(-totals.observed), permranker_test(totals.sums), 0.05)
 
 
@@ -81,11 +88,13 @@ def equal_predictors(rng, metric, clustered):
         times = rng.exponential(np.exp(-truth))
         task = PredictionTask("", "survival", *ids, times, chance, event=rng.random(cases) < 0.6)
     else:
-        certainty = np.stack([1 - chance, chance], axis=2)
-        task = PredictionTask("", "classification", *ids, truth, 1.0 * (chance >= 0.5), ("0", "1"), certainty)
+        class_scores = np.stack([1 - chance, chance], axis=2)
+        task = PredictionTask(
+            "", "classification", *ids, truth, 1.0 * (chance >= 0.5), ("0", "1"), class_scores
+        )
     units = Units.of(task.cases, patients(cases) if clustered else None, np.ones(cases, bool))
     criterion = SetCriterion(
-        task, find_metric(metric, task.kind), units, Settings(cluster="patient" if clustered else None)
+        task, find_metric(metric, task.kind), units, RankingSettings(cluster="patient" if clustered else None)
     )
     return sole_winner(compare_pairs(places(criterion.observed), criterion.test(), 0.05))
 
@@ -96,12 +105,75 @@ def false_winners_of_predictions(rng, metric, clustered, runs):
     return rate_figure(what, outcomes, "at most 5%")
 
 
+def median_error(sample, weights):
+    errors = np.abs(sample.predicted - sample.truth)
+    ordered = np.repeat(
+        np.tile(np.sort(errors), len(weights)), weights[:, errors.argsort()].astype(int).ravel()
+    )
+    return np.median(ordered.reshape(len(weights), -1), axis=1)
+
+
+def aggregated_dice(sample, weights):
+    overlap, volume = (weights @ sample.evidence["dice"]).T
+    return 2 * overlap / volume
+
+
+def auc_trial(rng, lead):
+    truth = (np.arange(150) % 10 < 3).astype(float)
+    logits = np.outer([1.4 + lead, 1.4], truth) + rng.normal(0, 0.7, (2, 150)) + rng.normal(0, 0.7, 150)
+    ids, auc = (names("team", 2), names("case", 150)), find_metric("auc", "classification")
+    scores = np.stack([-logits, logits], axis=2)
+    task = PredictionTask("", "classification", *ids, truth, 1.0 * (logits > 0.8), ("0", "1"), scores)
+    return task, {"the AUC, bootstrap": replace(auc, test="bootstrap"), "the AUC, DeLong's test": auc}
+
+
+def median_trial(rng, lead):
+    errors = (rng.normal(0, 0.7, (2, 60)) + rng.normal(0, 0.7, 60)) * [[1], [1 + lead]]
+    task = PredictionTask("", "regression", names("team", 2), names("case", 60), np.zeros(60), errors)
+    return task, {
+        "a median, bootstrap": PooledMetric("median", "lower", value=median_error, test="bootstrap")
+    }
+
+
+def dice_trial(rng, lead):
+    dice, volume = dice_scores(rng, [lead, 0], 60, 1)[:, :, 0], np.tile(rng.lognormal(0, 1, 60), (2, 1))
+    ids, evidence = (names("team", 2), names("case", 60)), np.stack([dice * volume / 2, volume], axis=2)
+    task = PredictionTask("", "evidence", *ids, np.zeros(60), np.zeros((2, 60)), evidence={"dice": evidence})
+    metric = PooledMetric("dice", "higher", value=aggregated_dice, test="bootstrap")
+    return task, {"aggregated Dice, bootstrap": metric}
+
+
+def bootstrap_test_figures(rng, trial, lead, runs):
+    """The error rate where the first team has no `lead`, and otherwise the power."""
+    outcomes = {}
+    for seed in range(runs):
+        task, metrics = trial(rng, lead)
+        units = Units.of(task.cases, None, np.ones(len(task.cases), bool))
+        for name, metric in metrics.items():
+            one_sided, two_sided, _ = SetCriterion(task, metric, units, RankingSettings(seed=seed)).test()(
+                0, 1
+            )
+            outcomes.setdefault(name, []).append(two_sided <= 0.05 and (one_sided < 0.5 or not lead))
+    what, goal = ("A real gap is found", "") if lead else ("A sole winner among 2 equal teams", "at most 5%")
+    return [rate_figure(f"{what}, by {name}", found, goal) for name, found in outcomes.items()]
+
+
+def bootstrap_tests():
+    rng = np.random.default_rng(0)
+    return [
+        figure
+        for trial, gap in ((auc_trial, 0.5), (median_trial, 0.6), (dice_trial, 0.5))
+        for lead, runs in ((0, 2000), (gap, 500))
+        for figure in bootstrap_test_figures(rng, trial, lead, runs)
+    ]
+
+
 def planned_power(rng, skills, design, power):
     pilot, _ = draw(rng, skills, design, 20_000)
-    plan = plan_cases(Scores((pilot,)), None, pilot.teams[:2], power, Settings()).tables["plan"]
+    plan = plan_cases(Scores((pilot,)), None, pilot.teams[:2], power, RankingSettings()).tables["plan"]
     cases, found = plan["cases_needed"][0], []
     for _ in range(1500):
-        totals = rank_totals(Contest(draw(rng, skills, design, cases)[0], Settings()))
+        totals = rank_totals(Contest(draw(rng, skills, design, cases)[0], RankingSettings()))
         one_sided, two_sided, _ = permranker_test(totals.sums)(0, 1)
         found.append(two_sided <= 0.05 and one_sided < 0.5)
     what = f"Power at the {cases} cases that `plan` asks for {power:.0%}, {len(skills)} teams, {design}"
@@ -129,4 +201,5 @@ def run():
         *(coverage(rng, design) for design in designs),
         *(false_winners_of_predictions(rng, *design) for design in predictions),
         *(planned_power(rng, *design) for design in plans),
+        *bootstrap_tests(),
     ]

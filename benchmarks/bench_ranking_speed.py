@@ -20,8 +20,8 @@ from evenhand.core.scores import Scores
 from evenhand.ranking.analysis import rank_scores
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.pairs import compare_pairs, permranker_test
-from evenhand.ranking.schemes import build_scorer, rank_totals
-from evenhand.ranking.settings import Settings
+from evenhand.ranking.schemes import find_scheme, rank_totals
+from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.stability import bootstrap
 from evenhand.stats.ranks import places
 
@@ -39,7 +39,7 @@ def pairwise():
     task = graded(20, 500, 6)
 
     def ours():
-        totals = rank_totals(Contest(task, Settings()))
+        totals = rank_totals(Contest(task, RankingSettings()))
         return compare_pairs(places(-totals.observed), permranker_test(totals.sums), 0.05)
 
     totals = stats.rankdata(-task.values, axis=0).sum(axis=2)
@@ -81,7 +81,9 @@ def resampling(scheme, timed):
     what = f"1,000 bootstrap rankings by `{scheme}`, against "
     if not version and scheme == "significance":
         return Figure(f"{what}challengeR", "not run: challengeR is not installed")
-    ours = best_seconds(lambda: bootstrap(build_scorer(Contest(task, Settings(scheme)), scheme), 1000, 0))
+    ours = best_seconds(
+        lambda: bootstrap(find_scheme(scheme).scorer(Contest(task, RankingSettings(scheme))), 1000, 0)
+    )
     theirs = (challenger_seconds if version else pandas_seconds)(task, scheme, timed) / timed * 1000
     peer = f"challengeR {version}" if version else "a pandas loop (challengeR is not installed)"
     return ratio_figure(what + peer, ours, theirs, 100)
@@ -89,7 +91,7 @@ def resampling(scheme, timed):
 
 def whole(teams, cases):
     scores = Scores((graded(teams, cases, 6),))
-    seconds = best_seconds(lambda: rank_scores(scores, None, Settings()), 1)
+    seconds = best_seconds(lambda: rank_scores(scores, None, RankingSettings()), 1)
     return Figure(f"The whole ranking of {teams} teams x {cases:,} cases x 6 scores", f"{seconds:.1f} s")
 
 

@@ -17,9 +17,8 @@ if TYPE_CHECKING:
     from evenhand.extraction.result import Extraction
     from evenhand.extraction.verb import extract
     from evenhand.metrics.user import metric
-    from evenhand.ranking.plan_verb import plan
     from evenhand.ranking.result import Plan, Ranking
-    from evenhand.ranking.verb import rank
+    from evenhand.ranking.verb import plan, rank
     from evenhand.results.result import Result
     from evenhand.scoring.result import Scoring
     from evenhand.scoring.verb import score
@@ -77,7 +76,7 @@ _HOMES = {
     "demo": "study.demo",
     "extract": "extraction.verb",
     "metric": "metrics.user",
-    "plan": "ranking.plan_verb",
+    "plan": "ranking.verb",
     "rank": "ranking.verb",
     "report": "study.redraw",
     "run": "study.run",

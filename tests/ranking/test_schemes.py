@@ -1,6 +1,9 @@
 """Every scheme against a plain pandas version of its definition."""
 
+import ast
+import re
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,9 +13,10 @@ from statsmodels.stats.multitest import multipletests
 
 import evenhand
 from evenhand.inputs.scores import read_scores
+from evenhand.ranking import schemes
 from evenhand.ranking.contest import Contest
-from evenhand.ranking.schemes import build_scorer
-from evenhand.ranking.settings import SCHEMES, Settings
+from evenhand.ranking.schemes import SCHEMES, find_scheme
+from evenhand.ranking.settings import RankingSettings
 from evenhand.stats.ranks import kendall_tau, places
 
 EVERY = [scheme.replace("Q", "0.2") for scheme in SCHEMES if "challenger" not in scheme]
@@ -55,8 +59,10 @@ def by_pandas(long, scheme, ties=None, missing="worst"):
 
 def scorer_of(long, scheme, clusters=None, **settings):
     (task,) = read_scores(long).tasks
-    contest = Contest(task, Settings(scheme, **settings), clusters and [clusters[c] for c in task.cases])
-    return contest, build_scorer(contest, scheme)
+    contest = Contest(
+        task, RankingSettings(scheme, **settings), clusters and [clusters[c] for c in task.cases]
+    )
+    return contest, find_scheme(scheme).scorer(contest)
 
 
 @pytest.mark.parametrize("scheme", EVERY)
@@ -126,3 +132,18 @@ def test_tau_matches_scipy():
     rankings = np.random.default_rng(0).integers(1, 6, (9, 20)).astype(float)
     expected = [stats.kendalltau(rankings[:, 0], other).statistic for other in rankings.T]
     assert kendall_tau(rankings[:, 0], rankings) == pytest.approx(expected)
+
+
+def test_the_names_that_a_type_checker_knows_are_those_of_the_registry():
+    source = Path(schemes.__file__).read_text()
+    typed = ast.literal_eval(re.search(r"SchemeName: TypeAlias = Literal(\[.*?\])", source, re.DOTALL)[1])
+    assert {re.sub(r":[\d.]+$", ":Q", name) for name in typed} == set(SCHEMES)
+    assert [find_scheme(name).name for name in typed] == typed
+    assert find_scheme("quantile:0.123").quantile == 0.123
+    assert all(name in evenhand.rank.__doc__ for name in SCHEMES)
+
+
+def test_every_table_is_a_typed_attribute(synthetic):
+    scores = pd.concat([synthetic(seed).assign(task=f"task {seed}") for seed in (0, 1)])
+    for result in (evenhand.rank(scores, resamples=10), evenhand.plan(synthetic())):
+        assert set(result.tables) == {name for name in vars(type(result)) if not name.startswith("_")}

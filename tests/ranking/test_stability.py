@@ -7,13 +7,13 @@ import pytest
 import evenhand
 from evenhand.inputs.scores import read_scores
 from evenhand.ranking.contest import Contest
-from evenhand.ranking.schemes import build_scorer
-from evenhand.ranking.settings import Settings
+from evenhand.ranking.schemes import find_scheme
+from evenhand.ranking.settings import RankingSettings
 
 
 def leaders(long, scheme="permranker", **settings):
     (task,) = read_scores(long).tasks
-    place = build_scorer(Contest(task, Settings(scheme, **settings)), scheme).outcome.places
+    place = find_scheme(scheme).scorer(Contest(task, RankingSettings(scheme, **settings))).outcome.places
     return {team for team, own in zip(task.teams, place, strict=True) if own == place.min()}
 
 

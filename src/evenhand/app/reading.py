@@ -20,7 +20,7 @@ from evenhand.inputs.platforms.documents import DOCUMENT_SUFFIXES
 from evenhand.inputs.platforms.files import PlatformFiles
 from evenhand.inputs.prediction_tables import PREDICTION_NAMES, prediction_roles
 from evenhand.inputs.predictions import holds_predictions
-from evenhand.inputs.score_layout import Wishes
+from evenhand.inputs.score_layout import TableOptions
 from evenhand.inputs.scores import read_scores
 from evenhand.metrics.registry import known_metric
 
@@ -87,7 +87,7 @@ def inspect(workspace: Workspace, form: Mapping[str, str]) -> Reading:
 
 def _first_table(workspace: Workspace) -> Grid | None:
     """None for a platform's files, whose columns are fixed."""
-    platforms = PlatformFiles(Wishes(MetricBook(), {}, (), ()), [])
+    platforms = PlatformFiles(TableOptions(MetricBook(), {}, (), ()), [])
     with suppress(InputError):  # reading the scores explains it
         files = expanded(workspace.paths("scores"), (*TABLE_SUFFIXES, *DOCUMENT_SUFFIXES), [])
         tables = platforms.take_documents(files)[:1]

@@ -52,50 +52,57 @@ def read_given(
                 "These predictions are scored already. Give the truth, threshold and positive class to `score`."
             )
         return _scored(sources, reading)
-    first = sources[0] if isinstance(sources, list | tuple) and sources else sources
-    if any(isinstance(source, Scored) for source in (sources if isinstance(sources, list | tuple) else ())):
+    given, columns = _listed(sources), reading.get("columns") or {}
+    if any(isinstance(source, Scored) for source in given):
         return given_scores(sources, reading)
-    columns = reading.get("columns") or {}
-    grid = peek(first, {*PREDICTION_NAMES, *columns.values()})
+    grid = peek(given[0] if given else sources, {*PREDICTION_NAMES, *columns.values()})
     if holds_evidence(grid):
-        tables = [
-            read_grid(source, EVIDENCE_COLUMNS)
-            for source in cast(Any, [first] if first is sources else sources)
-        ]
+        tables = [read_grid(source, EVIDENCE_COLUMNS) for source in given]
         return _evidence(
             pl.concat(map(evidence_table, tables)), tables[0].source, _requests(reading), reading
         )
-    if (
-        truth is None
-        and not {"truth", "prediction", "probability"} & set(columns)
-        and not holds_predictions(sources)
-    ):
+    names_predictions = truth is not None or {"truth", "prediction", "probability"} & set(columns)
+    if not (names_predictions or holds_predictions(sources)):
         return given_scores(sources, reading)
     if not isinstance(threshold, int | float) or not math.isfinite(threshold):
         raise InputError(f"{option('threshold')} is {threshold!r}. Give a number, such as 0.5.")
     if truth is None and cases is not None and not (grid and _holds_truth(grid, columns)):
-        truth = cast(TableLike, cases[0] if isinstance(cases, list | tuple) and cases else cases)
+        truth = next(iter(_listed(cases)), None)
     _refuse(reading, "penalties", "regions")
     return GivenPredictions(
         read_predictions(sources, truth, threshold, positive, columns), _requests(reading)
     )
 
 
+def read_pilot(sources: ScoresLike | Scored, reading: ReadOptions) -> Scores:
+    """For a verb that needs a score for each case."""
+    tables = [source for source in _listed(sources) if not isinstance(source, Scored)]
+    if tables and (holds_predictions(tables) or holds_evidence(peek(tables[0], EVIDENCE_COLUMNS))):
+        raise InputError(
+            "These are predictions, and planning needs a score for each case.\n"
+            'Give one, such as a metric "correct" that is 1 for a right answer and 0 for a wrong one.'
+        )
+    return given_scores(sources, reading)
+
+
+def _listed(sources: Any) -> Sequence[Any]:
+    return sources if isinstance(sources, list | tuple) else [sources]
+
+
 def given_scores(sources: ScoresLike | Scored, reading: ReadOptions) -> Scores:
     """A result of `score` gives its table, and its users' metrics keep their definitions."""
-    given: Sequence[Any] = sources if isinstance(sources, list | tuple) else [sources]
-    results = [source for source in given if isinstance(source, Scored)]
-    if not results:
+    given = _listed(sources)
+    requests = [request for source in given if isinstance(source, Scored) for request in source.requests]
+    if not any(isinstance(source, Scored) for source in given):
         return read_scores(cast(ScoresLike, sources), **reading)
     scores = read_scores(
         [source.table if isinstance(source, Scored) else source for source in given], **reading
     )
-    users = {
-        request.name: request.function
-        for result in results
-        for request in result.requests
-        if request.function
-    }
+    users = {request.name: request.function for request in requests if request.function}
+    pooled = [name for name, user in users.items() if user.pooled or user.evidence]
+    if pooled and not reading.get("only"):
+        note = f"Left out {quoted(pooled)}: a pooled metric has no score for a case. To rank by it, name it in `only`."
+        scores = replace(scores, notes=(*scores.notes, note))
     return scores.with_metrics(
         lambda metric: (
             replace(user, penalty=metric.penalty)
@@ -111,12 +118,9 @@ def _scored(scored: Scored, reading: ReadOptions) -> Scores | GivenPredictions:
         _refuse(reading, "penalties", "regions")
         return GivenPredictions(scored.predictions, requests)
     pooled = [request for request in requests if request.function and request.function.evidence]
-    if scored.evidence is not None and pooled == requests:
+    if scored.evidence is not None and pooled and pooled == requests:
         return _evidence(scored.evidence, "pooled.csv", pooled, reading)
-    scores = given_scores(scored, reading)
-    names = quoted(request.name for request in pooled)
-    note = f"Left out {names}: a pooled metric has no score for each case. Name it alone in `only` to use it."
-    return replace(scores, notes=(*scores.notes, note)) if pooled else scores
+    return given_scores(scored, reading)
 
 
 def _evidence(

@@ -39,7 +39,7 @@ class MetricBook:
         return isinstance(metric := self._declared.get(name_key(name)), UserMetric) and metric.pooled
 
     def state(self, metric: Metric, source: str) -> None:
-        """Take a table's own word on a metric. What the user declares in another direction still comes first."""
+        """Record the direction and range that a table gives a metric. The user's declaration overrides them."""
         earlier = self._stated.setdefault(name_key(metric.name), metric)
         if (earlier.direction, earlier.bounds) != (metric.direction, metric.bounds):
             raise InputError(

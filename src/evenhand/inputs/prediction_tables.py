@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.errors import InputError, check_choice, suggest
+from evenhand.core.options import option
 from evenhand.core.words import name_key, quoted
 from evenhand.files.cells import MISSING_TEXTS
 from evenhand.files.columns import SYNONYMS, without_summary_rows
@@ -73,8 +74,8 @@ def truth_frame(grid: Grid, chosen: Mapping[str, str], notes: list[str]) -> tupl
     if column is None and len(free) != 1:
         raise InputError(
             f"{grid.source}: none of the columns {quoted(grid.columns)} is known to hold the truth.\n"
-            'Name it "truth" (or "time" and "event"), or use --column truth=NAME. '
-            "If the truth is in another file, give that with --truth."
+            f'Name it "truth" (or "time" and "event"), or use {option("columns", {"truth": "NAME"})}. '
+            f"If the truth is in another file, give that with {option('truth')}."
         )
     column = column or free[0]
     frame = _keys(grid, roles).with_columns(*_answers(grid, column, "truth", "number"))
@@ -133,7 +134,7 @@ def prediction_frames(
         elif not column and len(free) != 1:
             raise InputError(
                 f"{grid.source}: none of the columns {quoted(grid.columns)} is known to hold predictions.\n"
-                'Name it "prediction" or "probability", or use --column prediction=NAME.'
+                f'Name it "prediction" or "probability", or use {option("columns", {"prediction": "NAME"})}.'
             )
         else:
             roles["prediction"] = column or free[0]
@@ -196,7 +197,7 @@ def _prepared(grid: Grid, chosen: Mapping[str, str], notes: list[str]) -> tuple[
     if "case" not in roles:
         raise InputError(
             f"{grid.source}: none of the columns {quoted(grid.columns)} is known to hold case ids.\n"
-            'Name it "case", or say which it is with --column case=NAME.'
+            f'Name it "case", or say which it is with {option("columns", {"case": "NAME"})}.'
         )
     grid = without_summary_rows(grid, roles["case"])
     notes += grid.notes

@@ -8,6 +8,7 @@ import polars as pl
 
 from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError, suggest
+from evenhand.core.options import option
 from evenhand.core.predictions import Kind, PredictionTask
 from evenhand.core.words import quoted
 from evenhand.inputs.prediction_tables import CLASS_PREFIX, class_key
@@ -34,41 +35,45 @@ def prediction_task(
     notes: list[str],
 ) -> PredictionTask:
     # Teams format their answers differently, so each is read on its own, with a row for every case.
-    own = {
+    by_team = {
         str(team): _used_columns(
             known.select("case").join(rows, on="case", how="left", maintain_order="left")
         )
         for (team,), rows in sorted(given.partition_by("team", as_dict=True).items())
     }
     given = _used_columns(given)
-    kind, teams, cases = kind or _kind(known, given), tuple(own), tuple(known["case"])
+    kind, teams, cases = kind or _kind(known, given), tuple(by_team), tuple(known["case"])
     if kind != "classification":
         if known["number"].null_count() or (kind == "survival" and "event" not in known.columns):
             raise InputError(
                 f'{known["source"][0]}: for {kind} the truth must be numbers (survival: "time" and "event").'
             )
-        predicted = np.array([_values(rows, kind) for rows in own.values()])
+        predicted = np.array([_values(rows, kind) for rows in by_team.values()])
         if np.isnan(predicted).all():
             raise InputError(f"{given['source'][0]}: every prediction is missing. Check that column.")
         event = known["event"].to_numpy() if kind == "survival" else None
         return PredictionTask(name, kind, teams, cases, known["number"].to_numpy(), predicted, event=event)
 
     classes, index = _classes(known, given, set(_class_columns(given)), positive)
-    answers = {team: _answers(rows, classes, index) for team, rows in own.items()}
-    labels, certainty = (np.array(both) for both in zip(*answers.values(), strict=True))
-    has_labels, has_certainty = ~np.isnan(labels).all(axis=1), ~np.isnan(certainty).all(axis=(1, 2))
-    if not (has_labels | has_certainty).any():
+    answers = {team: _answers(rows, classes, index) for team, rows in by_team.items()}
+    labels, class_scores = (np.array(both) for both in zip(*answers.values(), strict=True))
+    has_labels, has_scores = ~np.isnan(labels).all(axis=1), ~np.isnan(class_scores).all(axis=(1, 2))
+    if not (has_labels | has_scores).any():
         raise InputError(
             f"{given['source'][0]}: found no predictions for the {len(classes)} classes.\n"
             f'Add a "prediction" column, or one for each class, such as "prob_{classes[0]}".'
         )
-    called = certainty[:, :, 1] >= threshold if len(classes) == 2 else np.nan_to_num(certainty).argmax(axis=2)
-    predicted = np.where(np.isnan(labels) & ~np.isnan(certainty[:, :, 0]), called, labels)
+    called = (
+        class_scores[:, :, 1] >= threshold
+        if len(classes) == 2
+        else np.nan_to_num(class_scores).argmax(axis=2)
+    )
+    predicted = np.where(np.isnan(labels) & ~np.isnan(class_scores[:, :, 0]), called, labels)
     names = np.array(teams)
-    off_scale = ~has_labels & ((certainty < 0) | (certainty > 1)).any(axis=(1, 2))
+    off_scale = ~has_labels & ((class_scores < 0) | (class_scores > 1)).any(axis=(1, 2))
     if len(classes) == 2 and off_scale.any():
-        if (has_certainty & ~has_labels & ~off_scale).any():
-            source = own[str(names[off_scale][0])]["source"].drop_nulls()[0]
+        if (has_scores & ~has_labels & ~off_scale).any():
+            source = by_team[str(names[off_scale][0])]["source"].drop_nulls()[0]
             raise InputError(
                 f"{source}: {quoted(names[off_scale])} gave numbers outside 0 to 1, "
                 "and other teams probabilities, so no one threshold fits.\n"
@@ -77,15 +82,15 @@ def prediction_task(
         notes.append(
             f"The predictions are not probabilities; check that the threshold, {threshold:g}, suits them."
         )
-    only_labels = has_labels & ~has_certainty
-    if only_labels.any() and has_certainty.any():
+    only_labels = has_labels & ~has_scores
+    if only_labels.any() and has_scores.any():
         notes.append(
             f"{quoted(names[only_labels])} gave labels and no probabilities, so all are compared by their labels. "
             "The AUC and calibration need probabilities from every team."
         )
     truth = known["truth"].replace_strict(index, return_dtype=pl.Float64).to_numpy()
     return PredictionTask(
-        name, kind, teams, cases, truth, predicted, classes, None if only_labels.any() else certainty
+        name, kind, teams, cases, truth, predicted, classes, None if only_labels.any() else class_scores
     )
 
 
@@ -122,7 +127,7 @@ def _values(rows: pl.DataFrame, kind: Kind) -> Floats:
 
 
 def _answers(rows: pl.DataFrame, classes: tuple[str, ...], index: Mapping[str, int]) -> tuple[Floats, Floats]:
-    """One team's labels, and its certainty of each class; NaN where it gave none."""
+    """One team's labels, and its score for each class; NaN where it gave none."""
     labels, score = np.full(rows.height, np.nan), _floats(rows, "probability")
     if "answer" in rows.columns:
         coded = rows["answer"].replace_strict(index, default=None, return_dtype=pl.Float64)
@@ -136,17 +141,17 @@ def _answers(rows: pl.DataFrame, classes: tuple[str, ...], index: Mapping[str, i
             raise InputError(
                 f'{row_place(row)}: "{row["answer"]}" is not a class of the truth. {suggest(row["answer"], classes)}'
             )
-    certainty = np.full((rows.height, len(classes)), np.nan)
+    class_scores = np.full((rows.height, len(classes)), np.nan)
     if by_class := _class_columns(rows):
         if sorted(index.get(label, -1) for label in by_class) != list(range(len(classes))):
             source = rows["source"].drop_nulls()[0]
             raise InputError(f"{source}: give one column of probabilities for each of {quoted(classes)}.")
         for label, column in by_class.items():
-            certainty[:, index[label]] = _floats(rows, column)
-        certainty[np.isnan(certainty).any(axis=1)] = np.nan
+            class_scores[:, index[label]] = _floats(rows, column)
+        class_scores[np.isnan(class_scores).any(axis=1)] = np.nan
     elif len(classes) == 2:
-        certainty = np.stack([1 - score, score], axis=1)
-    return labels, certainty
+        class_scores = np.stack([1 - score, score], axis=1)
+    return labels, class_scores
 
 
 def _kind(known: pl.DataFrame, given: pl.DataFrame) -> Kind:
@@ -192,7 +197,8 @@ def _classes(
     if len(names) <= 2:
         if len(names & _NEGATIVE) != 1 or len(names) < 2:
             raise InputError(
-                f"{source}: which of {quoted(sorted(names), last='or')} is the positive class? Say so with --positive."
+                f"{source}: which of {quoted(sorted(names), last='or')} is the positive class? "
+                f"Say so with {option('positive')}."
             )
         ordered = sorted(names, key=lambda name: name not in _NEGATIVE)
     elif all(name.lstrip("-").isdecimal() for name in names):

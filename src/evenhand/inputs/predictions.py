@@ -6,6 +6,7 @@ import polars as pl
 
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.ids import bare_ids, loose_ids
+from evenhand.core.options import option
 from evenhand.core.predictions import Kind, Predictions
 from evenhand.core.words import counted, quoted
 from evenhand.files.columns import SYNONYMS
@@ -57,15 +58,9 @@ def read_predictions(
     labels = set(known["truth"].unique().head(MAX_CLASSES + 1))
     truth_column = truths[0][1] if truth is not None else None
     two_classes = kind in (None, "classification") and (len(labels) == 2 or positive is not None)
-    frames = []
+    frames, one_file_name = [], len({path[-1:] for _, path, _ in grids}) == 1
     for grid, path, alone in grids:
-        team = (
-            None
-            if alone or not path
-            else path[0]
-            if len({p[-1] for _, p, _ in grids}) == 1
-            else "/".join(path)
-        )
+        team = None if alone or not path else path[0] if one_file_name else "/".join(path)
         frames += prediction_frames(
             grid, team, chosen, truth_column, labels, notes, wants_shares=two_classes and threshold <= 1
         )
@@ -83,9 +78,11 @@ def read_predictions(
         given = entered.join(given, on=["task", "team", "case"], how="left").with_columns(part)
         known = known.with_columns(part).filter(pl.col("usage").ne_missing("Ignored"))
     tasks = []
-    for (name,), own in sorted(known.partition_by("task", as_dict=True).items()):
+    for (name,), truths_of_task in sorted(known.partition_by("task", as_dict=True).items()):
         if (answers := given.filter(pl.col("task") == name)).height:
-            tasks.append(prediction_task(name, own.sort("case"), answers, threshold, positive, kind, notes))
+            tasks.append(
+                prediction_task(name, truths_of_task.sort("case"), answers, threshold, positive, kind, notes)
+            )
     return Predictions(tuple(tasks), condensed(notes))
 
 
@@ -105,7 +102,7 @@ def _one_truth_each(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
         first, second = repeats.head(2).iter_rows(named=True)
         raise InputError(
             f'{row_place(second)}: the truth of case "{second["case"]}" differs from that in {row_place(first)}.\n'
-            "Give each case one truth. If this column holds predictions, name the truth's file with --truth."
+            f"Give each case one truth. If this column holds predictions, name the truth's file with {option('truth')}."
         )
     if lacking := frame.select("task", "case").n_unique() - known.height:
         notes.append(f"Left out {counted(lacking, 'case')} with no truth.")
@@ -115,14 +112,14 @@ def _one_truth_each(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
 def _matched(given: pl.DataFrame, known: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     """Spell case ids as the truth does, and refuse those that match nothing or come twice."""
     ids = known["case"].unique()
-    strangers = given["case"].unique()
-    strangers = strangers.filter(~strangers.is_in(ids.implode())).sort()
-    if len(strangers):
+    unmatched = given["case"].unique()
+    unmatched = unmatched.filter(~unmatched.is_in(ids.implode())).sort()
+    if len(unmatched):
         bare = bare_ids(ids)
         spelling = dict(zip(bare.filter(bare.is_unique()), ids.filter(bare.is_unique()), strict=True))
         found = {
-            own: spelling[key]
-            for own, key in zip(strangers, bare_ids(strangers), strict=True)
+            case: spelling[key]
+            for case, key in zip(unmatched, bare_ids(unmatched), strict=True)
             if key in spelling
         }
         given = given.with_columns(pl.col("case").replace(found))

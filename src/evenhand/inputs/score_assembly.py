@@ -1,4 +1,4 @@
-"""Strips of scores to one cube for each task, refusing what would be counted twice or wrongly."""
+"""Join columns of scores into one array for each task, refusing what would be counted twice or wrongly."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -8,21 +8,22 @@ import polars as pl
 
 from evenhand.core.arrays import Bools, Ints
 from evenhand.core.errors import InputError, suggest
+from evenhand.core.options import option
 from evenhand.core.scores import Measure, Scores, Task
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.files.columns import is_summary
 from evenhand.inputs.metric_book import no_direction
 from evenhand.inputs.score_checks import check_case_ids, with_checked_ranges
-from evenhand.inputs.score_layout import ROLES, Labels, Strip, Wishes
+from evenhand.inputs.score_layout import ROLES, Labels, ScoreColumn, TableOptions
 
 MAX_CELLS = 500_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class _Coded:
-    """The rows of a strip that count, with each label as an index into the sorted names of its role."""
+class _CodedColumn:
+    """The rows of a column that count, with each label as an index into the sorted names of its role."""
 
-    strip: Strip
+    column: ScoreColumn
     codes: dict[str, Ints]
     kept: Bools
 
@@ -31,23 +32,25 @@ class _Coded:
         return codes if len(codes) < len(self.kept) or self.kept.all() else codes[self.kept]
 
 
-def assemble(strips: Sequence[Strip], wishes: Wishes, regions: Collection[str]) -> Scores:
+def assemble(score_columns: Sequence[ScoreColumn], options: TableOptions, regions: Collection[str]) -> Scores:
     notes: list[str] = []
     names: dict[str, list[str]] = {}
-    coded = [_Coded(strip, {}, np.ones(len(strip.values), bool)) for strip in strips]
+    coded = [_CodedColumn(column, {}, np.ones(len(column.values), bool)) for column in score_columns]
     for role in ROLES:
-        names[role], codes = _unify([strip.labels[role] for strip in strips], role, notes)
-        for one in coded:
-            one.codes[role] = codes[one.strip.labels[role]]
+        names[role], codes = _unify([column.labels[role] for column in score_columns], role, notes)
+        for part in coded:
+            part.codes[role] = codes[part.column.labels[role]]
     _leave_out_unlabelled(coded, names, notes)
-    _select(coded, names, wishes, regions, notes)
+    _select(coded, names, options, regions, notes)
     tasks = []
     for index, name in enumerate(names["task"]):
-        own = [replace(one, kept=one.kept & (one.codes["task"] == index)) for one in coded]
-        if own := [one for one in own if one.kept.any()]:
-            tasks.append(_task(name, own, names, wishes, notes))
+        of_task = [replace(part, kept=part.kept & (part.codes["task"] == index)) for part in coded]
+        if of_task := [part for part in of_task if part.kept.any()]:
+            tasks.append(_task(name, of_task, names, options, notes))
     if not tasks:
-        raise InputError(f"{strips[0].source}: no scores are left to analyse. Check --only and --ignore.")
+        raise InputError(
+            f"{score_columns[0].source}: no scores are left to analyse. Check {option('only')} and {option('ignore')}."
+        )
     return Scores(tuple(tasks), tuple(notes))
 
 
@@ -73,31 +76,33 @@ def _unify(columns: list[Labels], role: str, notes: list[str]) -> tuple[list[str
             position = {name: index for index, name in enumerate(names)}
             merged = np.array([position[usual[key]] for key in keys], dtype=np.int32)
     enum = pl.Enum(spellings)
-    return names, {one: merged[one.names.cast(enum).to_physical().to_numpy()][one.codes] for one in columns}
+    return names, {
+        column: merged[column.names.cast(enum).to_physical().to_numpy()][column.codes] for column in columns
+    }
 
 
-def _leave_out_unlabelled(coded: list[_Coded], names: dict[str, list[str]], notes: list[str]) -> None:
+def _leave_out_unlabelled(coded: list[_CodedColumn], names: dict[str, list[str]], notes: list[str]) -> None:
     for role in ("task", "team", "case", "metric"):
         if names[role][0] or (role == "task" and len(names[role]) == 1):
             continue
-        for one in coded:
-            empty = one.kept & (one.codes[role] == 0)
-            if (scored := empty & ~np.isnan(one.strip.values)).any():
+        for part in coded:
+            empty = part.kept & (part.codes[role] == 0)
+            if (scored := empty & ~np.isnan(part.column.values)).any():
                 raise InputError(
-                    f"{one.strip.place(int(scored.argmax()))}: this score has no {role}. "
+                    f"{part.column.place(int(scored.argmax()))}: this score has no {role}. "
                     "Fill it in, or remove the row."
                 )
             if empty.any():
-                one.kept[empty] = False
+                part.kept[empty] = False
                 notes.append(
-                    f"{one.strip.source}: skipped {counted(int(empty.sum()), 'row')} with no {role} and no score."
+                    f"{part.column.source}: skipped {counted(int(empty.sum()), 'row')} with no {role} and no score."
                 )
 
 
 def _select(
-    coded: list[_Coded],
+    coded: list[_CodedColumn],
     names: dict[str, list[str]],
-    wishes: Wishes,
+    options: TableOptions,
     regions: Collection[str],
     notes: list[str],
 ) -> None:
@@ -112,66 +117,66 @@ def _select(
     if chosen:
         wanted = np.array([name_key(name) in chosen for name in names["region"]])
     else:
-        wanted = np.array([name_key(name) not in wishes.ignore for name in names["region"]])
+        wanted = np.array([name_key(name) not in options.ignore for name in names["region"]])
         if summaries.any() and not summaries.all():
             wanted &= ~summaries
             left_out = quoted(np.array(names["region"])[summaries])
             notes.append(
                 f"Left out {left_out}: a summary is not a region. To count it, name it with --region."
             )
-    metrics = np.array([wishes.wants(name) for name in names["metric"]])
-    for one in coded:
-        one.kept[:] &= wanted[one.codes["region"]] & metrics[one.codes["metric"]]
+    metrics = np.array([options.wants(name) for name in names["metric"]])
+    for part in coded:
+        part.kept[:] &= wanted[part.codes["region"]] & metrics[part.codes["metric"]]
 
 
 def _task(
-    name: str, coded: list[_Coded], names: dict[str, list[str]], wishes: Wishes, notes: list[str]
+    name: str, coded: list[_CodedColumn], names: dict[str, list[str]], options: TableOptions, notes: list[str]
 ) -> Task:
     metric_count = len(names["metric"])
     axes = [
         (
-            one.take("team"),
-            one.take("case"),
-            one.take("region").astype(np.int64) * metric_count + one.take("metric"),
+            part.take("team"),
+            part.take("case"),
+            part.take("region").astype(np.int64) * metric_count + part.take("metric"),
         )
-        for one in coded
+        for part in coded
     ]
     used = [_distinct([axis[at] for axis in axes]) for at in range(3)]
     shape = tuple(len(codes) for codes in used)
     if shape[0] * shape[1] * shape[2] > min(
-        MAX_CELLS, 10**7 + 200 * sum(int(one.kept.sum()) for one in coded)
+        MAX_CELLS, 10**7 + 200 * sum(int(part.kept.sum()) for part in coded)
     ):
         raise InputError(
-            f"{coded[0].strip.source}: {shape[0]:,} teams x {shape[1]:,} cases x {shape[2]:,} scores is past "
+            f"{coded[0].column.source}: {shape[0]:,} teams x {shape[1]:,} cases x {shape[2]:,} scores is past "
             f"the limit of {MAX_CELLS:,} cells, or nearly all empty. Check that the columns mean what they say."
         )
     measures = []
     for code in used[2]:
         region, metric = names["region"][code // metric_count], names["metric"][code % metric_count]
-        if not (found := wishes.book.find(metric)):
-            one = next(one for one in coded if (one.take("metric") == code % metric_count).any())
+        if not (found := options.book.find(metric)):
+            part = next(part for part in coded if (part.take("metric") == code % metric_count).any())
             raise no_direction(
-                one.strip.place(int((one.kept & (one.codes["metric"] == code % metric_count)).argmax())),
+                part.column.place(int((part.kept & (part.codes["metric"] == code % metric_count)).argmax())),
                 metric,
             )
         measures.append(Measure(region, found))
 
     values, taken = np.full(shape, np.nan), np.zeros(shape, bool)
     cells = []
-    for one, (team, case, measure) in zip(coded, axes, strict=True):
+    for part, (team, case, measure) in zip(coded, axes, strict=True):
         cell = (_index(team, used[0]) * shape[1] + _index(case, used[1])) * shape[2] + _index(
             measure, used[2]
         )
-        cells.append(np.broadcast_to(cell, int(one.kept.sum())))
-        values.reshape(-1)[cells[-1]] = one.strip.values[one.kept]
+        cells.append(np.broadcast_to(cell, int(part.kept.sum())))
+        values.reshape(-1)[cells[-1]] = part.column.values[part.kept]
         taken.reshape(-1)[cells[-1]] = True
     if np.count_nonzero(taken) < sum(map(len, cells)):
         raise _duplicate(coded, cells)
 
     def locate(position: tuple[int, ...]) -> str:
         flat = np.ravel_multi_index(position, shape)
-        one, own = next(pair for pair in zip(coded, cells, strict=True) if (pair[1] == flat).any())
-        return one.strip.place(int(np.flatnonzero(one.kept)[(own == flat).argmax()]))
+        part, filled = next(pair for pair in zip(coded, cells, strict=True) if (pair[1] == flat).any())
+        return part.column.place(int(np.flatnonzero(part.kept)[(filled == flat).argmax()]))
 
     teams, cases = (
         tuple(names[role][code] for code in codes.tolist())
@@ -179,7 +184,7 @@ def _task(
     )
     task = with_checked_ranges(Task(name, teams, cases, tuple(measures), values), locate, notes)
     check_case_ids(task, np.asarray(taken.any(axis=2)), locate)
-    return _without_empty(task, coded[0].strip.source, notes)
+    return _without_empty(task, coded[0].column.source, notes)
 
 
 def _distinct(columns: list[Ints]) -> Ints:
@@ -221,18 +226,18 @@ def _without_empty(task: Task, source: str, notes: list[str]) -> Task:
     )
 
 
-def _duplicate(coded: list[_Coded], cells: list[Ints]) -> InputError:
+def _duplicate(coded: list[_CodedColumn], cells: list[Ints]) -> InputError:
     every = pl.Series(np.concatenate(cells))
     repeated = every[int((~every.is_first_distinct()).arg_true()[0])]
-    (earlier, first), (strip, second), *_ = (
-        (one.strip, int(index))
-        for one, own in zip(coded, cells, strict=True)
-        for index in np.flatnonzero(one.kept)[own == repeated][:2]
+    (earlier, first), (column, second), *_ = (
+        (part.column, int(index))
+        for part, filled in zip(coded, cells, strict=True)
+        for index in np.flatnonzero(part.kept)[filled == repeated][:2]
     )
-    team, case, region, metric = (strip.labels[role].at(second) for role in ROLES[1:])
-    other = f"row {earlier.rows[first]}" if earlier.source == strip.source else earlier.place(first)
+    team, case, region, metric = (column.labels[role].at(second) for role in ROLES[1:])
+    other = f"row {earlier.rows[first]}" if earlier.source == column.source else earlier.place(first)
     return InputError(
-        f'{strip.place(second)}: team "{team}" has two {f"{region} {metric}".strip()} values for case "{case}" '
-        f"({strip.values[second]:g} here, {earlier.values[first]:g} in {other}).\n"
+        f'{column.place(second)}: team "{team}" has two {f"{region} {metric}".strip()} values for case "{case}" '
+        f"({column.values[second]:g} here, {earlier.values[first]:g} in {other}).\n"
         'Remove one, or add a "region" or "task" column if they belong to different structures or tasks.'
     )

@@ -23,18 +23,18 @@ def with_checked_ranges(task: Task, locate: Locate, notes: list[str]) -> Task:
     """Refuse failure codes, typing errors and mixed scales; widen the range of a rescaled metric."""
     measures = list(task.measures)
     for metric in dict.fromkeys(measure.metric for measure in task.measures):
-        own = [index for index, measure in enumerate(task.measures) if measure.metric == metric]
-        values = task.values[:, :, own]
+        indices = [index for index, measure in enumerate(task.measures) if measure.metric == metric]
+        values = task.values[:, :, indices]
 
-        def place(flags: Bools, own: list[int] = own) -> str:
+        def place(flags: Bools, indices: list[int] = indices) -> str:
             team, case, at = np.unravel_index(flags.argmax(), flags.shape)
-            return locate((int(team), int(case), own[at]))
+            return locate((int(team), int(case), indices[at]))
 
         if metric.high == 1 and _in_percent(values, metric, task.teams, place):
             metric = replace(metric, low=100 * metric.low, high=100)
             notes.append(f"Read {metric.name} as percentages, up to 100.")
         metric = _with_range_of(values, metric, place, notes)
-        for index in own:
+        for index in indices:
             measures[index] = Measure(measures[index].region, metric)
     return replace(task, measures=tuple(measures))
 
@@ -102,9 +102,9 @@ def check_case_ids(task: Task, listed: Bools, locate: Locate) -> None:
     apart = with_scores & ~(listed & (listed.sum(axis=0) > 1)).any(axis=1)
     if apart.any() and with_scores.sum() > 1:
         team = int(apart.argmax())
-        own, others = (np.array(task.cases)[mask][:3] for mask in (listed[team], ~listed[team]))
+        its_ids, others = (np.array(task.cases)[mask][:3] for mask in (listed[team], ~listed[team]))
         raise InputError(
             f'{place(team, int(scored[team].any(axis=1).argmax()))}none of the case ids of "{task.teams[team]}" '
-            f"({quoted(own)}) is among the other teams' ({quoted(others)}).\n"
+            f"({quoted(its_ids)}) is among the other teams' ({quoted(others)}).\n"
             "Use the same ids, and one spelling of its name, for every team."
         )

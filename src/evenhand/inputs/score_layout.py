@@ -10,11 +10,13 @@ import polars as pl
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.errors import InputError
 from evenhand.core.metric import UNBOUNDED, Direction, Metric
+from evenhand.core.options import option
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.files.cells import clean_cell, clean_text
 from evenhand.files.columns import find_roles, is_summary, without_summary_rows
 from evenhand.files.grid import UNNAMED, Grid
 from evenhand.inputs.metric_book import MetricBook, NoMetric, no_direction
+from evenhand.metrics.choosing import either_direction
 from evenhand.metrics.registry import known_metric
 
 ROLES = ("task", "team", "case", "region", "metric")
@@ -24,7 +26,7 @@ _PLAIN_FILE_NAMES = ("scores", "results", "metrics", "summary", "evaluation", "o
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """A column of names, each distinct name held once. One code alone stands for every row."""
+    """A column of names, each distinct name held once. A single code applies to every row."""
 
     names: pl.Series  # "" for an empty cell
     codes: Ints
@@ -45,61 +47,62 @@ class Labels:
 
 
 @dataclass(frozen=True, eq=False)
-class Strip:
+class ScoreColumn:
     """One column of scores, with the task, team, case, region and metric of each."""
 
     source: str
     rows: Ints
     labels: Mapping[str, Labels]
     values: Floats
+    unit: str = "row"  # what the file calls the things that `rows` numbers
 
     def place(self, index: int) -> str:
-        return f"{self.source}, row {self.rows[index]}"
+        return f"{self.source}, {self.unit} {self.rows[index]}"
 
 
 @dataclass(frozen=True)
-class Wishes:
+class TableOptions:
     """What the user said about the tables."""
 
     book: MetricBook
     columns: Mapping[str, str]
-    only: Collection[str]  # keys of names, as are the next
+    only: Collection[str]  # here and in `ignore`, names as `name_key` gives them
     ignore: Collection[str]
 
     def wants(self, metric: str) -> bool:
         return name_key(metric) not in self.ignore and (not self.only or name_key(metric) in self.only)
 
 
-def read_strips(
-    grid: Grid, path: tuple[str, ...], alone: bool, wishes: Wishes
-) -> tuple[list[Strip], tuple[str, ...]]:
-    """Cut a table into strips. `path` holds the folder, file and sheet names that set it apart from others."""
-    roles = {r: c for r, c in find_roles(grid, wishes.columns).items() if name_key(c) not in wishes.ignore}
-    if "value" in roles and "metric" not in roles and "value" not in wishes.columns:
-        beside_metrics = any(wishes.book.split(c) for c in grid.columns if c not in roles.values())
-        if beside_metrics or wishes.book.find(roles["value"]):
+def read_score_columns(
+    grid: Grid, path: tuple[str, ...], alone: bool, options: TableOptions
+) -> tuple[list[ScoreColumn], tuple[str, ...]]:
+    """Split a table into its columns of scores. `path` holds the names that set it apart from others."""
+    roles = {r: c for r, c in find_roles(grid, options.columns).items() if name_key(c) not in options.ignore}
+    if "value" in roles and "metric" not in roles and "value" not in options.columns:
+        beside_metrics = any(options.book.split(c) for c in grid.columns if c not in roles.values())
+        if beside_metrics or options.book.find(roles["value"]):
             del roles["value"]
     if "case" in roles:
         grid = without_summary_rows(grid, roles["case"])
     if "metric" in roles and "value" in roles:
-        grid = _without_metric_columns(grid, roles["metric"], wishes.book)
-    grid, scored = _score_columns(grid, roles, wishes)
+        grid = _without_metric_columns(grid, roles["metric"], options.book)
+    grid, scored = _columns_with_scores(grid, roles, options)
     if "case" not in roles:
-        _check_columns_are_cases(grid, roles, scored, wishes.book)
+        _check_columns_are_cases(grid, roles, scored, options.book)
     shared = {role: Labels.of(grid.frame[column]) for role, column in roles.items() if role != "value"}
 
     heads: dict[str, dict[str, str]] = {column: {} for column in scored}
-    by_metric = "metric" not in roles and "value" not in roles and _are_metrics(scored, path, wishes.book)
+    by_metric = "metric" not in roles and "value" not in roles and _are_metrics(scored, path, options.book)
     if by_metric:
-        heads = _metric_columns(grid, scored, "region" in roles, wishes)
-        if means := _means_of_regions(heads, wishes):
+        heads = _metric_columns(grid, scored, "region" in roles, options)
+        if means := _means_of_regions(heads, options):
             heads = {column: head for column, head in heads.items() if column not in means}
             grid = grid.noting(f"left out {quoted(means)}: a mean over regions would count them twice.")
-    named = _named_by_path(path, wishes.book, needs_metric=not by_metric and "metric" not in roles)
+    named = _named_by_path(path, options.book, needs_metric=not by_metric and "metric" not in roles)
     if not by_metric and "metric" not in roles and "metric" not in named:
-        if len(wishes.book.declared) != 1:
+        if len(options.book.declared) != 1:
             raise _no_metric(grid, roles, scored)
-        named["metric"] = wishes.book.declared[0]
+        named["metric"] = options.book.declared[0]
     if alone and not by_metric and "value" not in roles:
         named.pop("team", None)
     if "team" in roles:
@@ -115,15 +118,15 @@ def read_strips(
         named.setdefault("team", path[-1] if path else "model")
 
     constants = {role: Labels.constant(named.get(role, "")) for role in ROLES}
-    strips = []
+    score_columns = []
     for column, head in heads.items():
         labels = constants | shared | {role: Labels.constant(name) for role, name in head.items()}
-        strips.append(Strip(grid.source, grid.rows, labels, grid.numbers(column)))
-    return strips, grid.notes
+        score_columns.append(ScoreColumn(grid.source, grid.rows, labels, grid.numbers(column)))
+    return score_columns, grid.notes
 
 
 def _without_metric_columns(grid: Grid, column: str, book: MetricBook) -> Grid:
-    """Tell the book what the table states of its metrics."""
+    """Record what the table states of its metrics."""
     direction, *bounds = (grid.find([name]) for name in METRIC_COLUMNS)
     if direction is None:
         return grid
@@ -147,8 +150,10 @@ def _without_metric_columns(grid: Grid, column: str, book: MetricBook) -> Grid:
     return replace(grid, frame=grid.frame.drop(direction, *filter(None, bounds)))
 
 
-def _score_columns(grid: Grid, roles: Mapping[str, str], wishes: Wishes) -> tuple[Grid, list[str]]:
-    free = [c for c in grid.columns if c not in roles.values() and name_key(c) not in wishes.ignore]
+def _columns_with_scores(
+    grid: Grid, roles: Mapping[str, str], options: TableOptions
+) -> tuple[Grid, list[str]]:
+    free = [c for c in grid.columns if c not in roles.values() and name_key(c) not in options.ignore]
     if "value" in roles:
         scored = [roles["value"]]
     else:
@@ -156,12 +161,13 @@ def _score_columns(grid: Grid, roles: Mapping[str, str], wishes: Wishes) -> tupl
         scored = [
             column
             for column, summary in zip(free, summaries, strict=True)
-            if wishes.book.split(column) or not (summary or column == UNNAMED or grid.holds_text(column))
+            if options.book.split(column) or not (summary or column == UNNAMED or grid.holds_text(column))
         ]
     if not scored:
         raise InputError(
             f"{grid.source}: none of the columns {quoted(grid.columns)} holds scores.\n"
-            'A long table has the columns "team", "case", "metric" and "value"; name others with --column.'
+            'A long table has the columns "team", "case", "metric" and "value"; '
+            f"name others with {option('columns')}."
         )
     if unused := [column for column in free if column not in scored and column != UNNAMED]:
         grid = grid.noting(f"did not use {counted(len(unused), 'column')} ({quoted(unused)}).")
@@ -175,7 +181,7 @@ def _check_columns_are_cases(
         return
     raise InputError(
         f"{grid.source}: none of the columns {quoted(grid.columns)} is known to hold case ids.\n"
-        'Name it "case", or say which it is with --column case=NAME. '
+        f'Name it "case", or say which it is with {option("columns", {"case": "NAME"})}. '
         "A table of averages alone cannot be analysed case by case."
     )
 
@@ -189,24 +195,24 @@ def _are_metrics(columns: list[str], path: tuple[str, ...], book: MetricBook) ->
 
 
 def _metric_columns(
-    grid: Grid, scored: list[str], has_regions: bool, wishes: Wishes
+    grid: Grid, scored: list[str], has_regions: bool, options: TableOptions
 ) -> dict[str, dict[str, str]]:
     heads = {}
     for column in scored:
-        metric, region = wishes.book.split(column) or (column, "")
+        metric, region = options.book.split(column) or (column, "")
         if region and has_regions:
             metric, region = column, ""
-        if wishes.wants(metric):
-            if not wishes.book.find(metric):
+        if options.wants(metric):
+            if not options.book.find(metric):
                 raise no_direction(grid.source, metric)
             heads[column] = {"metric": metric} | ({"region": region} if region else {})
     return heads
 
 
-def _means_of_regions(heads: Mapping[str, Mapping[str, str]], wishes: Wishes) -> list[str]:
+def _means_of_regions(heads: Mapping[str, Mapping[str, str]], options: TableOptions) -> list[str]:
     by_region = {name_key(head["metric"]) for head in heads.values() if "region" in head}
     means = {key for metric in by_region for key in ("mean" + metric, metric + "mean")}
-    return [column for column in heads if name_key(column) in means and name_key(column) not in wishes.only]
+    return [column for column in heads if name_key(column) in means and name_key(column) not in options.only]
 
 
 def _named_by_path(path: tuple[str, ...], book: MetricBook, *, needs_metric: bool) -> dict[str, str]:
@@ -232,6 +238,5 @@ def _no_metric(grid: Grid, roles: Mapping[str, str], scored: list[str]) -> NoMet
     example = "NAME" if "value" in roles or len(scored) > 1 else scored[0]
     return NoMetric(
         f"{grid.source}: neither the file's name nor {quoted(scored, most=3)} is a metric with a known "
-        f"direction.\nName the metric and say which way is better: --metric {example}:higher or "
-        f"--metric {example}:lower."
+        f"direction.\nName the metric and say which way is better: {either_direction(example)}."
     )

@@ -16,7 +16,7 @@ from evenhand.inputs.metric_book import MetricBook
 from evenhand.inputs.platforms.documents import DOCUMENT_SUFFIXES
 from evenhand.inputs.platforms.files import PlatformFiles
 from evenhand.inputs.score_assembly import assemble
-from evenhand.inputs.score_layout import Strip, Wishes, read_strips
+from evenhand.inputs.score_layout import ScoreColumn, TableOptions, read_score_columns
 from evenhand.metrics.choosing import MetricsLike
 
 ScoresLike: TypeAlias = TableLike | Sequence[TableLike]
@@ -81,42 +81,42 @@ def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
     only, regions, ignore = (
         as_names(names) for names in (options.get("only"), options.get("regions"), options.get("ignore"))
     )
-    wishes = Wishes(
+    wanted = TableOptions(
         MetricBook(options.get("metrics"), options.get("penalties")),
         options.get("columns") or {},
         {name_key(name) for name in only},
         {name_key(name) for name in ignore},
     )
     notes: list[str] = []
-    strips: list[Strip] = []
-    platforms = PlatformFiles(wishes, notes)
+    score_columns: list[ScoreColumn] = []
+    platforms = PlatformFiles(wanted, notes)
     tables = platforms.take_documents(expanded(scores, (*TABLE_SUFFIXES, *DOCUMENT_SUFFIXES), notes))
-    for table, grid, path, alone in placed_grids(tables, {*ROLE_NAMES, *wishes.columns.values()}, notes):
+    for table, grid, path, alone in placed_grids(tables, {*ROLE_NAMES, *wanted.columns.values()}, notes):
         if not platforms.take_table(table, grid):
-            own, own_notes = read_strips(grid, path, alone, wishes)
-            strips += own
-            notes += own_notes
-    strips += platforms.strips()
-    found = {name for strip in strips for name in strip.labels["metric"].names}
-    declared = [name for name in wishes.book.declared if wishes.wants(name)]
+            columns, table_notes = read_score_columns(grid, path, alone, wanted)
+            score_columns += columns
+            notes += table_notes
+    score_columns += platforms.score_columns()
+    found = {name for score_column in score_columns for name in score_column.labels["metric"].names}
+    declared = [name for name in wanted.book.declared if wanted.wants(name)]
     for name in (*only, *declared, *(options.get("penalties") or ())):
         if name_key(name) not in map(name_key, found):
             hint = (
                 "A pooled metric is ranked from pooled.csv, or from the predictions."
-                if wishes.book.is_pooled(name)
+                if wanted.book.is_pooled(name)
                 else suggest(name, sorted(found))
             )
             raise InputError(f'The scores have no metric "{name}". {hint}')
-    if not strips:
+    if not score_columns:
         raise InputError(f"No scores are left to analyse. Check {option('only')} and {option('ignore')}.")
-    assembled = assemble(strips, wishes, regions)
+    assembled = assemble(score_columns, wanted, regions)
     used = {
         name_key(measure.metric.name): measure.metric.name
         for task in assembled.tasks
         for measure in task.measures
     }
     others = [name for key, name in used.items() if key not in map(name_key, declared)]
-    if others and wishes.book.names_without_direction:
+    if others and wanted.book.names_without_direction:
         notes.append(
             f"Naming a metric does not leave out the others: {quoted(others)} counted too. See --only."
         )

@@ -6,22 +6,16 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats
-from evenhand.ranking.standings import TaskResult
 from evenhand.stats.ranks import Ties, kendall_tau, places
 
 
-def across_tasks(
-    results: list[TaskResult], ties: Ties
-) -> tuple[dict[str, pl.DataFrame], dict[str, pl.DataFrame]]:
-    """Return the tables, and the frames for charts."""
-    teams = sorted({team for result in results for team in result.tables["leaderboard"]["team"]})
-    own = np.full((len(teams), len(results)), np.nan)
-    for column, result in zip(own.T, results, strict=True):
-        board = result.tables["leaderboard"]
-        ranks_by_team = dict(zip(board["team"], board["rank"], strict=True))
-        column[:] = [ranks_by_team.get(team, np.nan) for team in teams]
-    entered = ~np.isnan(own)
-    ranks = places(-own, "average")  # those who skipped a task tie for its last places
+def across_tasks(leaderboard: pl.DataFrame, ties: Ties) -> tuple[dict[str, pl.DataFrame], pl.DataFrame]:
+    """Return the tables, and the dendrogram's frame."""
+    teams, names = sorted(set(leaderboard["team"])), leaderboard["task"].unique(maintain_order=True).to_list()
+    rank_of = {(team, task): rank for team, task, rank in leaderboard.select("team", "task", "rank").rows()}
+    task_ranks = np.array([[rank_of.get((team, task), np.nan) for task in names] for team in teams], float)
+    entered = ~np.isnan(task_ranks)
+    ranks = places(-task_ranks, "average")  # those who skipped a task tie for its last places
     score = ranks.mean(axis=1)
     rank = pl.Series(places(-score, ties))
     consensus = pl.DataFrame(
@@ -33,7 +27,6 @@ def across_tasks(
             "score_where_entered": ranks.mean(axis=1, where=entered),
         }
     ).sort("rank", "team")
-    names = [result.name for result in results]
     pairs = list(combinations(range(len(names)), 2))
     footrule = np.array([np.abs(ranks[:, a] - ranks[:, b]).sum() for a, b in pairs])
     shared = [entered[:, a] & entered[:, b] for a, b in pairs]
@@ -43,14 +36,13 @@ def across_tasks(
             "other_task": [names[b] for _, b in pairs],
             "shared": [int(both.sum()) for both in shared],
             "tau": [
-                float(kendall_tau(own[both, a], own[both, b, None])[0])
+                float(kendall_tau(task_ranks[both, a], task_ranks[both, b, None])[0])
                 for both, (a, b) in zip(shared, pairs, strict=True)
             ],
             "footrule": footrule,
         }
     ).fill_nan(None)
-    tables = {"consensus": consensus, "task_similarity": similarity}
-    return tables, {"dendrogram": _dendrogram(names, footrule)}
+    return {"consensus": consensus, "task_similarity": similarity}, _dendrogram(names, footrule)
 
 
 def _dendrogram(names: list[str], distances: Floats) -> pl.DataFrame:

@@ -10,28 +10,27 @@ from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.missing import counted_cells, filled_values, oriented_values
 from evenhand.core.scores import Task
 from evenhand.core.words import name_key
-from evenhand.ranking.settings import Settings
+from evenhand.ranking.criteria import Criterion, summarised
+from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.units import Units
 from evenhand.stats.ranks import Ties, doubled_ranks, rank_bounds
 
-Bounds = tuple[Ints, Ints]
-
 
 class Contest:
-    """`clusters` names the cluster of each case. `bounds` and `units` spare work that is already done."""
+    """`clusters` names the cluster of each case. Give `bounds` and `units` where they are known already."""
 
     def __init__(
         self,
         task: Task,
-        settings: Settings,
+        settings: RankingSettings,
         clusters: Sequence[str] | None = None,
-        bounds: Bounds | None = None,
+        bounds: tuple[Ints, Ints] | None = None,
         units: Units | None = None,
     ) -> None:
         self.task, self.settings, self.clusters = task, settings, clusters
         self.counted = counted_cells(task, settings.missing)
         self.units = units or Units.of(task.cases, clusters, np.asarray(self.counted.any(axis=1)))
-        # Ranks within a cell do not depend on the policy, which only says whether the cell counts.
+        # The lowest and highest rank of each team's tie in each cell. The policy only says whether a cell counts.
         self.bounds = bounds or rank_bounds(oriented_values(task, "worst"))
         given = {name_key(name): float(weight) for name, weight in settings.weights.items()}
         self.metric_weights = np.array([given.get(name_key(m.metric.name), 1.0) for m in task.measures])
@@ -65,8 +64,13 @@ class Contest:
         low, high = self.bounds
         return doubled_ranks(low[team], high[team], ties) / 2
 
-    def under(self, settings: Settings) -> "Contest":
-        return Contest(self.task, settings, self.clusters, self.bounds)
+    def summary(self, measures: list[int], quantile: float | None = None) -> Criterion:
+        """The mean, or a quantile, of the values of some measures of one metric."""
+        teams, sign = len(self.task.teams), self.task.measures[measures[0]].metric.sign
+        weights = self.cell_weights(measures)
+        return summarised(
+            teams, self.units, sign, lambda team: self.values[team][:, measures], weights, quantile
+        )
 
     def without(self, team: int) -> "Contest":
         """The contest as it would have been had a team not entered."""
@@ -83,17 +87,17 @@ class Contest:
         units = None if self.settings.missing == "drop" else self.units
         return Contest(task, self.settings, self.clusters, (low, high), units)
 
-    def shaping_teams(self) -> Bools:
+    def affecting_others(self) -> Bools:
         """The teams that decide whether some cell counts, or what another team's missing score is worth."""
         values = self.task.values
         absent = np.isnan(values)
         alone = absent if self.settings.missing == "drop" else ~absent
-        shaping: Bools = (alone & (alone.sum(axis=0) == 1)).any(axis=(1, 2))
+        affecting: Bools = (alone & (alone.sum(axis=0) == 1)).any(axis=(1, 2))
         for index in self.measures:
             layer = values[:, :, index]
             finite = np.isfinite(layer)
             unbounded = self.task.measures[index].metric.worst is None or np.isinf(layer).any()
             if unbounded and not finite[:, self.counted[:, index]].all():
-                shaping[np.where(finite, layer, np.inf).min(axis=1).argmin()] = True
-                shaping[np.where(finite, layer, -np.inf).max(axis=1).argmax()] = True
-        return shaping
+                affecting[np.where(finite, layer, np.inf).min(axis=1).argmin()] = True
+                affecting[np.where(finite, layer, -np.inf).max(axis=1).argmax()] = True
+        return affecting

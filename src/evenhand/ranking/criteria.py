@@ -13,7 +13,7 @@ TeamValues = Callable[[int], Floats]  # team -> case x measure
 
 
 class Criterion(ABC):
-    has_leads = True
+    has_influence = True
 
     def __init__(self, teams: int, units: Units, sign: int) -> None:
         self.teams, self.units = teams, units
@@ -24,7 +24,7 @@ class Criterion(ABC):
         """Team x resample, from draws of resample x unit. NaN where the draw leaves nothing to judge."""
 
     @abstractmethod
-    def leads(self) -> Floats:
+    def influence(self) -> Floats:
         """Team x unit: the difference of two rows says how much each unit favours the first team."""
 
     @cached_property
@@ -52,7 +52,7 @@ class Mean(Criterion):
         with np.errstate(invalid="ignore"):
             return (self.sums @ draws.T) / (draws @ self.sizes)
 
-    def leads(self) -> Floats:
+    def influence(self) -> Floats:
         return self.sign * self.sums
 
 
@@ -62,9 +62,11 @@ class Quantile(Criterion):
     ) -> None:
         super().__init__(teams, units, sign)
         self._values, self._share, self._counted = values, share, weights > 0
-        own = weights[self._counted]
-        self._uniform = own.min() == own.max()
-        self._weights = np.ones(len(own)) if self._uniform else own / own.mean()
+        counted_weights = weights[self._counted]
+        self._uniform = counted_weights.min() == counted_weights.max()
+        self._weights = (
+            np.ones(len(counted_weights)) if self._uniform else counted_weights / counted_weights.mean()
+        )
         self._unit = np.broadcast_to(units.of_case[:, None], weights.shape)[self._counted]
         self._sizes = self._per_unit(slice(None))
 
@@ -91,7 +93,7 @@ class Quantile(Criterion):
         result[:, total == 0] = np.nan
         return result
 
-    def leads(self) -> Floats:
+    def influence(self) -> Floats:
         # A unit pulls the quantile towards the side that it lies on, however far out it lies.
         sides = [np.sign(self._cells(team) - self.observed[team]) for team in range(self.teams)]
         size = len(self.units)
@@ -121,6 +123,13 @@ class Quantile(Criterion):
 
     def _per_unit(self, cells: Ints | slice) -> Floats:
         return np.bincount(self._unit[cells], self._weights[cells], len(self.units)).astype(np.float64)
+
+
+def summarised(
+    teams: int, units: Units, sign: int, values: TeamValues, weights: Floats, quantile: float | None
+) -> Criterion:
+    common = (teams, units, sign, values, weights)
+    return Mean(*common) if quantile is None else Quantile(*common, quantile)
 
 
 def quantile_at(ordered: Floats, running: Floats, position: Floats | float) -> Floats:

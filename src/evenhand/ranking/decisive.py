@@ -20,7 +20,7 @@ class Upset(NamedTuple):
 def decisive_units(scorer: Scorer, winner: int) -> Upset | None:
     """The fewest units found whose removal unseats the winner: for a mean, the fewest that there are."""
     best: Upset | None = None
-    for order in _removal_orders(scorer, _leads(scorer), winner):
+    for order in _removal_orders(scorer, _influence(scorer), winner):
         order = order[: len(best.removed) - 1] if best else order
         if len(order) and _first_upset(scorer, winner, order, [len(order)]):
             best = _first_upset(scorer, winner, order, range(1, len(order) + 1))
@@ -40,22 +40,22 @@ def decisive_teams(
     return upsets
 
 
-def _leads(scorer: Scorer) -> Floats:
+def _influence(scorer: Scorer) -> Floats:
     total = np.zeros((scorer.criteria[0].teams, len(scorer.criteria[0].units)))
     for criterion, weight in zip(scorer.criteria, scorer.weights or [1.0], strict=True):
-        leads = criterion.leads()
+        influence = criterion.influence()
         # Criteria differ in scale. A power of two keeps ties exact.
-        spread = float((leads - leads.mean(axis=0)).std())
-        total += leads * (weight / 2.0 ** np.round(np.log2(spread or 1)))
+        spread = float((influence - influence.mean(axis=0)).std())
+        total += influence * (weight / 2.0 ** np.round(np.log2(spread or 1)))
     return total
 
 
-def _removal_orders(scorer: Scorer, leads: Floats, winner: int) -> list[Ints]:
+def _removal_orders(scorer: Scorer, influence: Floats, winner: int) -> list[Ints]:
     """For the closest rivals, the units that most favour the winner."""
-    most = min(MOST_UNITS, leads.shape[1] - 1)
+    most = min(MOST_UNITS, influence.shape[1] - 1)
     orders, needed = {}, {}
     for rival in np.argsort(scorer.places(scorer.observed), kind="stable").tolist():
-        lead = leads[winner] - leads[rival]
+        lead = influence[winner] - influence[rival]
         if rival != winner and most:
             top = np.flatnonzero((lead >= np.partition(lead, -most)[-most]) & (lead > 0))
             orders[rival] = top[np.argsort(-lead[top], kind="stable")][:most]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -14,12 +14,14 @@ from evenhand.core.missing import missing_counts
 from evenhand.core.part import Part
 from evenhand.core.scores import Scores
 from evenhand.core.words import counted, quoted
-from evenhand.ranking.analysis import contests, stacked
+from evenhand.ranking.analysis import contests, stacked, user_metrics
 from evenhand.ranking.contest import Contest
+from evenhand.ranking.criteria import Mean
+from evenhand.ranking.facts import PilotFacts, PlanFacts
 from evenhand.ranking.pairs import rank_differences
 from evenhand.ranking.power import DRAWS, Pilot
-from evenhand.ranking.schemes import mean_of, rank_totals
-from evenhand.ranking.settings import Settings
+from evenhand.ranking.schemes import rank_totals
+from evenhand.ranking.settings import PlanSettings, RankingSettings
 from evenhand.ranking.standings import TaskResult
 from evenhand.runtime import progress
 from evenhand.stats.ranks import places
@@ -31,11 +33,18 @@ _PLAN = {
     "cases_needed_adjusted": pl.Int64, "clusters": pl.Int64, "clusters_needed": pl.Int64,
     "smallest_gap": pl.Float64, "smallest_gap_adjusted": pl.Float64,
 }  # fmt: skip
+_DETECTABLE = {
+    "region": pl.String,
+    "metric": pl.String,
+    "n": pl.Int64,
+    "gap": pl.Float64,
+    "smallest_gap": pl.Float64,
+}
 
 
 def plan_cases(
-    scores: Scores, cases: Cases | None, teams: Sequence[str], power: float, settings: Settings
-) -> Part:
+    scores: Scores, cases: Cases | None, teams: Sequence[str], power: float, settings: RankingSettings
+) -> Part[PlanSettings, PlanFacts]:
     notes, results, refusals = list(scores.notes), [], []
     with progress.track("Simulating test sets", len(scores.tasks)) as advance:
         for contest in contests(scores, cases, settings, notes):
@@ -47,17 +56,11 @@ def plan_cases(
     if not results:
         raise InputError(refusals[0])
     notes += [*refusals, *(note for result in results for note in result.notes)]
-    chosen = {
-        "power": power,
-        "alpha": settings.alpha,
-        "missing": settings.missing,
-        "cluster": settings.cluster,
-        "equal_clusters": settings.equal_clusters,
-        "weights": dict(settings.weights),
-    }
-    facts = {"draws": DRAWS, "tasks": [result.facts for result in results]}
-    tables, plotted = stacked(results, "tables"), stacked(results, "plotted")
-    return Part("planning", chosen, facts, tables, plotted, tuple(dict.fromkeys(notes)))
+    chosen = PlanSettings(
+        power, settings.alpha, settings.missing, settings.cluster, settings.equal_clusters, settings.weights
+    )
+    facts = PlanFacts(DRAWS, [result.facts for result in results], user_metrics(scores))
+    return Part("planning", chosen, facts, *stacked(results), tuple(dict.fromkeys(notes)))
 
 
 def _refusal(contest: Contest, teams: Sequence[str]) -> str:
@@ -67,24 +70,19 @@ def _refusal(contest: Contest, teams: Sequence[str]) -> str:
     if len(entered) < 2:
         return f"Planning compares two teams, but the pilot has only {quoted(entered)}. Add another's scores."
     if len(contest.units) < 2:
-        return f"The pilot has one {_unit(contest)}, which shows nothing of how results vary. Add more."
+        return (
+            f"The pilot has one {contest.settings.unit}, which shows nothing of how results vary. Add more."
+        )
     return ""
 
 
-def _unit(contest: Contest) -> str:
-    return "cluster" if contest.settings.cluster else "case"
-
-
-def _plan_task(contest: Contest, teams: Sequence[str], power: float) -> TaskResult:
+def _plan_task(contest: Contest, teams: Sequence[str], power: float) -> TaskResult[PilotFacts]:
     task, settings, totals = contest.task, contest.settings, rank_totals(contest)
     order = np.argsort(places(-totals.observed), kind="stable").tolist()
     better, worse = [team for team in order if not teams or task.teams[team] in teams][:2]
     differences = rank_differences(totals.sums, better, worse)
-    pilot, units, cases = (
-        Pilot(differences, settings.seed),
-        len(differences),
-        int(contest.counted.any(axis=1).sum()),
-    )
+    pilot, units = Pilot(differences, settings.seed), len(differences)
+    cases = int(contest.counted.any(axis=1).sum())
     pairs = math.comb(len(task.teams), 2)
     levels = (settings.alpha, settings.alpha / pairs)
     needed, needed_adjusted = (pilot.units_needed(power, level) for level in levels)
@@ -102,20 +100,17 @@ def _plan_task(contest: Contest, teams: Sequence[str], power: float) -> TaskResu
         *(gap and gap / cells for gap in smallest),
     )  # fmt: skip
     lacking = missing_counts(task)
-    result = TaskResult(task.name, {"task": task.name, "pairs": pairs, "missing": int(lacking.sum())})
-    if settings.missing == "worst" and (own := int(lacking[[better, worse]].sum())):
+    result = TaskResult(task.name, PilotFacts(task.name, pairs, int(lacking.sum())))
+    if settings.missing == "worst" and (lacked := int(lacking[[better, worse]].sum())):
         result.notes.append(
             f"The gap between {task.teams[better]} and {task.teams[worse]} includes "
-            f"{counted(own, 'missing score')}, counted as the worst. Compare the plan with --missing drop."
+            f"{counted(lacked, 'missing score')}, counted as the worst. Compare the plan with --missing drop."
         )
     result.tables["plan"] = pl.DataFrame([row], _PLAN, orient="row")
     result.tables["detectable"] = _detectable(contest, better, worse, power)
     if needed:
-        sizes = np.unique(
-            np.geomspace(
-                max(2, min(needed // 8, units)), max(2 * (needed_adjusted or needed), units), 16
-            ).round()
-        )
+        fewest, most = max(2, min(needed // 8, units)), max(2 * (needed_adjusted or needed), units)
+        sizes = np.unique(np.geomspace(fewest, most, 16).round())
         curve = [
             (in_cases(int(size)), bool(adjusted), pilot.power(int(size), level))
             for adjusted, level in enumerate(dict.fromkeys(levels))
@@ -123,7 +118,7 @@ def _plan_task(contest: Contest, teams: Sequence[str], power: float) -> TaskResu
         ]
         result.plotted["curve"] = pl.DataFrame(curve, ["cases", "adjusted", "power"], orient="row")
     if units < _SMALL_PILOT:
-        result.notes.append(f"A pilot of {counted(units, _unit(contest))} gives only a rough plan.")
+        result.notes.append(f"A pilot of {counted(units, contest.settings.unit)} gives only a rough plan.")
     return result
 
 
@@ -146,7 +141,7 @@ def _detectable(contest: Contest, better: int, worse: int, power: float) -> pl.D
     rows: list[tuple[Any, ...]] = []
     for index in contest.measures:
         region, metric = contest.task.measures[index]
-        mean = mean_of(contest, [index])
+        mean = cast(Mean, contest.summary([index]))
         sums, sizes = metric.sign * (mean.sums[better] - mean.sums[worse]), mean.sizes
         gap, units = float(sums.sum() / sizes.sum()), int(np.count_nonzero(sizes))
         smallest = None
@@ -156,11 +151,4 @@ def _detectable(contest: Contest, better: int, worse: int, power: float) -> pl.D
                 float(stdtrit(units - 1, [1 - contest.settings.alpha / 2, power]).sum() * error) or None
             )
         rows.append((region, metric.name, int(contest.counted[:, index].sum()), gap, smallest))
-    schema = {
-        "region": pl.String,
-        "metric": pl.String,
-        "n": pl.Int64,
-        "gap": pl.Float64,
-        "smallest_gap": pl.Float64,
-    }
-    return pl.DataFrame(rows, schema, orient="row")
+    return pl.DataFrame(rows, _DETECTABLE, orient="row")

@@ -83,10 +83,10 @@ def _rejections(values: Floats, counts: Ints, alpha: float) -> int:
     step = np.diff(np.unique(np.abs(values)), prepend=0).min()
     # The normal approximation, corrected for continuity and (by Cornish and Fisher) for light tails.
     z = -NormalDist().inv_cdf(alpha / 2)
-    line = z - (z**3 - 3 * z) / 12 * (counts @ values**4) / variance**2
-    margin = (counts @ values - step) / np.sqrt(variance) - line
+    critical = z - (z**3 - 3 * z) / 12 * (counts @ values**4) / variance**2
+    margin = (counts @ values - step) / np.sqrt(variance) - critical
     close = (counts.sum(axis=1) <= _FEW) & (np.abs(margin) < 0.15 * z)
     rejections = int((margin[~close] >= 0).sum())
-    for own, times in zip(*np.unique(counts[close], axis=0, return_counts=True), strict=True):
-        rejections += int(times) * (sign_flip_test(np.repeat(values, own)).two_sided <= alpha)
+    for test_set, times in zip(*np.unique(counts[close], axis=0, return_counts=True), strict=True):
+        rejections += int(times) * (sign_flip_test(np.repeat(values, test_set)).two_sided <= alpha)
     return rejections

@@ -1,91 +1,210 @@
-"""The ranking schemes for per-case scores."""
+"""The ranking schemes. Each is one object in `SCHEMES`, and its name is in `SchemeName`."""
 
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
+from evenhand.core.errors import InputError, check_choice
 from evenhand.ranking.contest import Contest
-from evenhand.ranking.criteria import Criterion, Mean, Quantile, TeamValues
-from evenhand.ranking.scorer import Scorer
-from evenhand.ranking.settings import scheme_quantile
+from evenhand.ranking.criteria import Mean, TeamValues, summarised
+from evenhand.ranking.scorer import Pooling, Scorer
+from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.wilcoxon import WilcoxonWins
+from evenhand.stats.ranks import Ties
+
+if TYPE_CHECKING:  # a type checker knows the usual quantiles; at run time any will do
+    SchemeName: TypeAlias = Literal[
+        "permranker", "mean", "median", "rank-then-mean", "rank-then-median", "significance", "significance:holm",
+        "metric-ranks-mean", "metric-ranks-median", "rank-then-mean:challenger", "rank-then-median:challenger",
+        "quantile:0.05", "quantile:0.1", "quantile:0.25", "quantile:0.5", "quantile:0.75", "quantile:0.9",
+        "quantile:0.95", "rank-then-quantile:0.05", "rank-then-quantile:0.1", "rank-then-quantile:0.25",
+        "rank-then-quantile:0.5", "rank-then-quantile:0.75", "rank-then-quantile:0.9", "rank-then-quantile:0.95",
+    ]  # fmt: skip
+else:
+    SchemeName = str
+
+_SHARED = {"min": "lowest", "average": "mean", "max": "highest"}
 
 
-def ranks_first(scheme: str) -> bool:
-    return scheme == "permranker" or scheme.startswith("rank-then-")
+@dataclass(frozen=True)
+class Scheme(ABC):
+    name: str  # in one that ends in ":Q", the user gives a quantile
+    label: str
+    _: KW_ONLY
+    quantile: float | None = None  # its summary over cases; None is the mean
+    is_tested: bool = False  # the pairwise tests compare its score
+    pooling: Pooling | None = None  # of the ranks under several metrics, also those of predictions
+    compared_from: int = 0  # with this many measures or more it is shown beside the chosen scheme; 0 is never
+    ranks_within_cases = False
+
+    @abstractmethod
+    def scorer(self, contest: Contest) -> Scorer: ...
+
+    @abstractmethod
+    def method(self, settings: RankingSettings, several_metrics: bool) -> str:
+        """Its sentence for a paper."""
+
+    def cost(self, contest: Contest) -> float:
+        """The array elements that building its scorer handles."""
+        return contest.task.values.size
+
+    def caveat(self, contest: Contest) -> str:
+        return ""
+
+    @property
+    def summary(self) -> str:
+        return {None: "mean", 0.5: "median"}.get(self.quantile) or f"{self.quantile:g} quantile"
+
+    def _summary_of(self, values: str) -> str:
+        return f"{self.summary} {values}" if self.quantile in (None, 0.5) else f"{self.summary} of {values}"
 
 
-def build_scorer(contest: Contest, scheme: str) -> Scorer:
-    ties, quantile = contest.settings.place_ties, scheme_quantile(scheme)
-    summary = "mean" if quantile is None else "median" if quantile == 0.5 else f"{quantile:g} quantile of"
-    if ranks_first(scheme):
-        in_cells = contest.settings.test_ties if scheme == "permranker" else ties
-        ranks = (
-            _challenger_ranks(contest)
-            if scheme.endswith(":challenger")
-            else partial(contest.ranks, ties=in_cells)
+@dataclass(frozen=True)
+class RankThenAggregate(Scheme):
+    cell_ties: Ties = "min"  # unless the user chooses
+    as_challenger: bool = False
+    remark: str = ""  # ends its sentence
+    ranks_within_cases = True
+
+    def scorer(self, contest: Contest) -> Scorer:
+        ties = contest.settings.ties or self.cell_ties
+        ranks = _challenger_ranks(contest, ties) if self.as_challenger else partial(contest.ranks, ties=ties)
+        criterion = summarised(
+            len(contest.task.teams), contest.units, -1, ranks, contest.cell_weights(), self.quantile
         )
-        return Scorer(f"{summary} rank", [_criterion(contest, -1, ranks, slice(None), quantile)], ties)
-    measure_weights = contest.weights[contest.measures].tolist()
-    if scheme.startswith("significance"):
-        wins = [_wilcoxon(contest, index, scheme.endswith("holm")) for index in contest.measures]
+        return Scorer(self._summary_of("rank"), [criterion], contest.settings.place_ties)
+
+    def method(self, settings: RankingSettings, several_metrics: bool) -> str:
+        return (
+            "Teams were ranked within each case, region and metric, ties sharing the "
+            f"{_SHARED[settings.ties or self.cell_ties]} rank, and ordered by their {self.summary} rank{self.remark}."
+        )
+
+
+class AggregateThenRank(Scheme):
+    def scorer(self, contest: Contest) -> Scorer:
+        metrics, ties = contest.metrics, contest.settings.place_ties
+        criteria = [contest.summary(measures, self.quantile) for measures in metrics.values()]
+        if len(metrics) == 1:
+            return Scorer(self._summary_of(*metrics), criteria, ties)
+        weights = [contest.metric_weights[measures[0]] for measures in metrics.values()]
+        return Scorer(f"mean rank by {self.summary}", criteria, ties, "mean", weights)
+
+    def method(self, settings: RankingSettings, several_metrics: bool) -> str:
+        which, pooled = (
+            ("each", ", and ordered by the mean of these ranks") if several_metrics else ("the", "")
+        )
+        return (
+            f"Teams were ranked by the {self.summary} of {which} metric over all cases and regions{pooled}; "
+            f"ties shared the {_SHARED[settings.place_ties]} rank."
+        )
+
+    def caveat(self, contest: Contest) -> str:
+        directions = {contest.task.measures[index].metric.direction for index in contest.measures}
+        if self.quantile in (None, 0.5) or len(directions) == 1:
+            return ""
+        return (
+            f"{self.name} takes that quantile of the values as they are, which is the good end of some of these "
+            "metrics and the bad end of others. Rank them apart with --only."
+        )
+
+
+@dataclass(frozen=True)
+class Significance(Scheme):
+    holm: bool = False
+
+    def scorer(self, contest: Contest) -> Scorer:
+        wins, ties = [self._wins(contest, index) for index in contest.measures], contest.settings.place_ties
         if len(wins) == 1:
             return Scorer("teams beaten", wins, ties)
-        return Scorer("mean rank by wins", wins, ties, "mean", measure_weights)
-    if scheme.startswith("metric-ranks"):
-        means = [measure_summary(contest, [index], None) for index in contest.measures]
-        if scheme.endswith("median"):
-            return Scorer("median of metric ranks", means, ties, "median", measure_weights)
-        return Scorer("mean of metric ranks", means, ties, "mean", measure_weights)
-    metrics = contest.metrics
-    criteria = [measure_summary(contest, measures, quantile) for measures in metrics.values()]
-    if len(metrics) == 1:
-        return Scorer(f"{summary} {next(iter(metrics))}", criteria, ties)
-    weights = [contest.metric_weights[measures[0]] for measures in metrics.values()]
-    return Scorer(f"mean rank by {summary.removesuffix(' of')}", criteria, ties, "mean", weights)
+        return Scorer("mean rank by wins", wins, ties, "mean", contest.weights[contest.measures].tolist())
+
+    def method(self, settings: RankingSettings, several_metrics: bool) -> str:
+        return (
+            "For each region and metric, teams were ranked by how many others they beat in one-sided Wilcoxon "
+            f"signed-rank tests at {settings.alpha:g} ({'Holm-adjusted' if self.holm else 'unadjusted'}), "
+            f"and ordered by the mean of these ranks; ties shared the {_SHARED[settings.place_ties]} rank."
+        )
+
+    def cost(self, contest: Contest) -> float:
+        return contest.task.values.size * len(contest.task.teams) / 2
+
+    def _wins(self, contest: Contest, measure: int) -> WilcoxonWins:
+        """A cluster enters the test once, with its mean."""
+        units, sign = contest.units, contest.task.measures[measure].metric.sign
+        sizes = np.maximum(units.total(contest.counted[:, measure].astype(float)), 1)
+        means = np.array([sign * units.total(values) / sizes for values in contest.values[:, :, measure]])
+        return WilcoxonWins(means, units, contest.settings.alpha, self.holm)
 
 
-def _challenger_ranks(contest: Contest) -> TeamValues:
-    """challengeR counts a missing score's rank on from the last rank given, not from the number of scores."""
-    ties, task = contest.settings.place_ties, contest.task
-    scored = task.values * task.signs > -np.inf
-    last = np.zeros(scored.shape[1:])
-    for team, own in enumerate(scored):
-        last = np.maximum(last, own * contest.ranks(team, ties))
-    head_start = scored.sum(axis=0) - last
-    return lambda team: contest.ranks(team, ties) - head_start * ~scored[team]
+class MetricRanks(Scheme):
+    def scorer(self, contest: Contest) -> Scorer:
+        means = [contest.summary([index]) for index in contest.measures]
+        weights = contest.weights[contest.measures].tolist()
+        return Scorer(self.label, means, contest.settings.place_ties, self.pooling, weights)
+
+    def method(self, settings: RankingSettings, several_metrics: bool) -> str:
+        return (
+            f"Teams were ranked by their mean in each region and metric, and ordered by the {self.pooling} of "
+            f"these ranks; ties shared the {_SHARED[settings.place_ties]} rank."
+        )
+
+
+_as_challenger = partial(
+    RankThenAggregate,
+    as_challenger=True,
+    remark=", a missing score coming one step after the last rank given",
+)
+SCHEMES = {
+    scheme.name: scheme
+    for scheme in (
+        RankThenAggregate(
+            "permranker", "PermRanker", cell_ties="average", is_tested=True, compared_from=1,
+            remark=" (PermRanker, as in BraTS, FeTS and ISLES)",
+        ),
+        AggregateThenRank("mean", "mean", compared_from=1),
+        AggregateThenRank("median", "median", quantile=0.5, compared_from=1),
+        AggregateThenRank("quantile:Q", "quantile"),
+        RankThenAggregate("rank-then-mean", "rank then mean", compared_from=1),
+        RankThenAggregate("rank-then-median", "rank then median", quantile=0.5, compared_from=1),
+        RankThenAggregate("rank-then-quantile:Q", "rank then quantile"),
+        Significance("significance", "Wilcoxon wins", compared_from=1),
+        Significance("significance:holm", "Wilcoxon wins (Holm)", holm=True),
+        MetricRanks("metric-ranks-mean", "mean of metric ranks", pooling="mean", compared_from=2),
+        MetricRanks("metric-ranks-median", "median of metric ranks", pooling="median", compared_from=2),
+        _as_challenger("rank-then-mean:challenger", "rank then mean (challengeR)"),
+        _as_challenger("rank-then-median:challenger", "rank then median (challengeR)", quantile=0.5),
+    )
+}  # fmt: skip
+
+
+def find_scheme(name: str) -> Scheme:
+    family, _, share = str(name).partition(":")
+    if not (scheme := SCHEMES.get(f"{family}:Q")):
+        check_choice("scheme", name, SCHEMES)
+        return SCHEMES[name]
+    with suppress(ValueError):
+        if 0 <= float(share) <= 1:
+            return replace(scheme, name=name, label=f"{scheme.label} {share}", quantile=float(share))
+    raise InputError(f'The scheme "{name}" needs a quantile from 0 to 1, as in {family}:0.05.')
 
 
 def rank_totals(contest: Contest) -> Mean:
     """PermRanker's cumulative ranks, which the tests compare under every scheme."""
-    totals = _criterion(
-        contest, -1, partial(contest.ranks, ties=contest.settings.test_ties), slice(None), None
-    )
-    assert isinstance(totals, Mean)
-    return totals
+    chosen = contest.settings.ties if find_scheme(contest.settings.scheme).is_tested else None
+    ranks = partial(contest.ranks, ties=chosen or "average")
+    return Mean(len(contest.task.teams), contest.units, -1, ranks, contest.cell_weights())
 
 
-def mean_of(contest: Contest, measures: list[int]) -> Mean:
-    mean = measure_summary(contest, measures, None)
-    assert isinstance(mean, Mean)
-    return mean
-
-
-def measure_summary(contest: Contest, measures: list[int], quantile: float | None) -> Criterion:
-    sign = contest.task.measures[measures[0]].metric.sign
-    return _criterion(contest, sign, lambda team: contest.values[team][:, measures], measures, quantile)
-
-
-def _criterion(
-    contest: Contest, sign: int, values: TeamValues, measures: list[int] | slice, quantile: float | None
-) -> Criterion:
-    common = (len(contest.task.teams), contest.units, sign, values, contest.cell_weights(measures))
-    return Mean(*common) if quantile is None else Quantile(*common, quantile)
-
-
-def _wilcoxon(contest: Contest, measure: int, holm: bool) -> WilcoxonWins:
-    """A cluster enters the test once, with its mean."""
-    units, sign = contest.units, contest.task.measures[measure].metric.sign
-    sizes = np.maximum(units.total(contest.counted[:, measure].astype(float)), 1)
-    merits = np.array([sign * units.total(own) / sizes for own in contest.values[:, :, measure]])
-    return WilcoxonWins(merits, units, contest.settings.alpha, holm)
+def _challenger_ranks(contest: Contest, ties: Ties) -> TeamValues:
+    """challengeR counts a missing score's rank on from the last rank given, not from the number of scores."""
+    scored = contest.task.values * contest.task.signs > -np.inf
+    last = np.zeros(scored.shape[1:])
+    for team, has_score in enumerate(scored):
+        last = np.maximum(last, has_score * contest.ranks(team, ties))
+    head_start = scored.sum(axis=0) - last
+    return lambda team: contest.ranks(team, ties) - head_start * ~scored[team]

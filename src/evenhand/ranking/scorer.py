@@ -11,8 +11,10 @@ from evenhand.core.arrays import Floats
 from evenhand.ranking.criteria import Criterion, quantile_at
 from evenhand.stats.ranks import Ties, places
 
+Pooling = Literal["mean", "median"]
 
-class Outcome(NamedTuple):
+
+class Placing(NamedTuple):
     scores: Floats
     places: Floats
 
@@ -24,7 +26,7 @@ class Scorer:
     meaning: str  # what the score is, in a few words
     criteria: Sequence[Criterion]
     ties: Ties
-    pooling: Literal["mean", "median"] | None = None
+    pooling: Pooling | None = None
     weights: Sequence[float] = ()
 
     @property
@@ -36,8 +38,8 @@ class Scorer:
         return self.pooled([criterion.observed for criterion in self.criteria])
 
     @property
-    def outcome(self) -> Outcome:
-        return Outcome(self.observed, self.places(self.observed))
+    def outcome(self) -> Placing:
+        return Placing(self.observed, self.places(self.observed))
 
     def scores(self, draws: Floats) -> Floats:
         """Team x resample."""
@@ -53,7 +55,10 @@ class Scorer:
         if not self.pooling:
             return values[0]
         ranks = np.stack(
-            [places(one.sign * own, self.ties) for one, own in zip(self.criteria, values, strict=True)],
+            [
+                places(criterion.sign * scores, self.ties)
+                for criterion, scores in zip(self.criteria, values, strict=True)
+            ],
             axis=-1,
         )
         weights = np.array(self.weights) / np.mean(self.weights)

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from evenhand.core.arrays import Floats
+from evenhand.core.arrays import Floats, ratio
 from evenhand.core.predictions import PredictionTask
 from evenhand.metrics.pooled import PooledMetric, Sample
 from evenhand.ranking.criteria import Criterion
 from evenhand.ranking.pairs import PairTest, Tested
-from evenhand.ranking.settings import Settings
+from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.units import Units
 from evenhand.stats.delong import auc_influence, auc_variance
 from evenhand.stats.ranks import BLOCK
@@ -25,21 +25,30 @@ _UNTESTABLE = Tested(1.0, 1.0, "none")
 
 
 class SetCriterion(Criterion):
-    def __init__(self, task: PredictionTask, metric: PooledMetric, units: Units, settings: Settings) -> None:
+    def __init__(
+        self, task: PredictionTask, metric: PooledMetric, units: Units, settings: RankingSettings
+    ) -> None:
         super().__init__(len(task.teams), units, metric.sign)
         self._task, self.metric, self._settings = task, metric, settings
         ones = np.ones((len(task.cases), 1))
         self._weights = (units.equalised(ones) if settings.equal_clusters else ones)[:, 0]
         # A metric that is tested by the bootstrap is a user's function, called once for each row of weights.
-        self.has_leads = len(units) <= (_JACKKNIFE_GROUPS if metric.test == "bootstrap" else _JACKKNIFED)
+        self.has_influence = len(units) <= (_JACKKNIFE_GROUPS if metric.test == "bootstrap" else _JACKKNIFED)
 
     def values(self, draws: Floats) -> Floats:
         blocks = np.array_split(draws, min(1 + len(draws) * len(self._weights) // (2 * BLOCK), len(draws)))
-        return np.concatenate(
-            [self.metric.values(self._task, own[:, self.units.of_case] * self._weights) for own in blocks]
-        ).T
+        weights = (block[:, self.units.of_case] * self._weights for block in blocks)
+        if self.metric.code and self.metric.per_case:
+            return np.hstack([ratio(self._case_scores @ rows.T, rows.sum(axis=1)) for rows in weights])
+        return np.concatenate([self.metric.values(self._task, rows) for rows in weights]).T
 
-    def leads(self) -> Floats:
+    @cached_property
+    def _case_scores(self) -> Floats:
+        """Team x case. A user's function of one case is slow, so it is not called again for each resample."""
+        assert self.metric.per_case
+        return np.array([self.metric.per_case[1](Sample.of(self._task, team)) for team in range(self.teams)])
+
+    def influence(self) -> Floats:
         return np.nan_to_num(self._jackknife)
 
     @property
@@ -143,8 +152,10 @@ class SetCriterion(Criterion):
     def _jackknife(self) -> Floats:
         """Team x unit or group: how much worse the team does without it."""
         group = np.arange(len(self.units))
-        if not self.has_leads:
+        if not self.has_influence:
             group = np.random.default_rng(self._settings.seed).permutation(group) % _JACKKNIFE_GROUPS
         blocks = np.array_split(np.arange(group.max() + 1), 1 + group.max() // 50)
-        left = np.concatenate([self.values((group != own[:, None]).astype(float)) for own in blocks], axis=1)
+        left = np.concatenate(
+            [self.values((group != block[:, None]).astype(float)) for block in blocks], axis=1
+        )
         return self.sign * (self.observed[:, None] - left)

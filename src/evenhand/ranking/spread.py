@@ -6,7 +6,6 @@ import polars as pl
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.missing import missing_scores
 from evenhand.ranking.contest import Contest
-from evenhand.ranking.schemes import measure_summary
 
 PODIUM_PLACES = 5
 _MOST_DOTS, _MOST_LINES = 80, 40
@@ -21,8 +20,8 @@ def team_metrics(contest: Contest, order: Ints) -> pl.DataFrame:
             order,
             n=np.full(len(order), contest.counted[:, index].sum()),
             missing=lacking[order, index],
-            mean=measure_summary(contest, [index], None).observed[order],
-            median=measure_summary(contest, [index], 0.5).observed[order],
+            mean=contest.summary([index]).observed[order],
+            median=contest.summary([index], 0.5).observed[order],
         )
         for index in contest.measures
     )

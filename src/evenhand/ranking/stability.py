@@ -50,14 +50,14 @@ def bootstrap(scorer: Scorer, resamples: int | None, seed: int) -> Bootstrap | N
         for draws in units.resampled(resamples, seed):
             blocks.append([criterion.values(draws) for criterion in scorer.criteria])
             advance(len(draws))
-    values = [np.concatenate(own, axis=1) for own in zip(*blocks, strict=True)]
+    values = [np.concatenate(resampled, axis=1) for resampled in zip(*blocks, strict=True)]
     scores = scorer.pooled(values)
     defined = ~np.isnan(scores).any(axis=0)
     if not defined.any():
         return None
     places = scorer.places(scores[:, defined])
     tau = kendall_tau(scorer.places(scorer.observed), places)
-    return Bootstrap([own[:, defined] for own in values], scores[:, defined], places, tau)
+    return Bootstrap([resampled[:, defined] for resampled in values], scores[:, defined], places, tau)
 
 
 def interval(resampled: Floats, alpha: float) -> Floats:

@@ -2,31 +2,34 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats, Ints
+from evenhand.core.part import Facts
 from evenhand.ranking.decisive import MOST_UNITS, decisive_teams, decisive_units
+from evenhand.ranking.facts import TaskFacts
 from evenhand.ranking.pairs import PairTest, compare_pairs, rank_intervals, tiers
-from evenhand.ranking.scorer import Outcome, Scorer
-from evenhand.ranking.settings import Settings
+from evenhand.ranking.scorer import Placing, Scorer
+from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.stability import bootstrap, interval
 from evenhand.stats.ranks import BLOCK, places
 
+Frames = dict[str, pl.DataFrame]
 _RETESTED_TEAMS = 60  # with more, the other policy gets ranks but no tiers
 _DECISIVE = {"removed": pl.String, "name": pl.String, "removed_team": pl.String, "first_team": pl.String}
 
 
 @dataclass(eq=False)
-class TaskResult:
-    """Frames that lack only the column of the task. Facts name no team."""
+class TaskResult(Generic[Facts]):
+    """One task's share of the part. Its frames do not have the column of the task yet."""
 
     name: str
-    facts: dict[str, Any] = field(default_factory=dict)
-    tables: dict[str, pl.DataFrame] = field(default_factory=dict)
-    plotted: dict[str, pl.DataFrame] = field(default_factory=dict)
+    facts: Facts
+    tables: Frames = field(default_factory=dict)
+    plotted: Frames = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
@@ -37,23 +40,18 @@ class Standings:
         teams: Sequence[str],
         scorer: Scorer,
         test: PairTest,
-        settings: Settings,
+        settings: RankingSettings,
         missing: Ints,
-        second_opinion: Floats,
+        tie_breaker: Floats,
     ) -> None:
-        """Teams that share a place are listed by `second_opinion`, a merit, so that their names do not decide."""
+        """Teams that share a place are listed by `tie_breaker`, highest first, and not by their names."""
         self._teams, self._scorer, self._settings = pl.Series(teams, dtype=pl.String), scorer, settings
         self._place, self._missing = scorer.places(scorer.observed), missing
-        self.order = np.lexsort((places(second_opinion), self._place))
+        self.order = np.lexsort((places(tie_breaker), self._place))
         self._pairs = compare_pairs(self._place, test, settings.alpha, self.order)
         self.bootstrap = bootstrap(scorer, settings.resamples, settings.seed)
-        facts = {
-            "task": name,
-            "meaning": scorer.meaning,
-            "direction": "higher" if scorer.sign > 0 else "lower",
-            "units": len(scorer.criteria[0].units),
-            "resamples": self.bootstrap.resamples if self.bootstrap else 0,
-        }
+        units, resamples = len(scorer.criteria[0].units), self.bootstrap.resamples if self.bootstrap else 0
+        facts = TaskFacts(name, scorer.meaning, "higher" if scorer.sign > 0 else "lower", units, resamples)
         self.result = TaskResult(
             name, facts, {"leaderboard": self._leaderboard(), "pairs": self._pair_table()}
         )
@@ -63,15 +61,15 @@ class Standings:
         """A row for each team, in the leaderboard's order."""
         return pl.DataFrame({"team": self._teams, **columns})[self.order].fill_nan(None)
 
-    def add_schemes(self, outcomes: Mapping[str, Outcome]) -> None:
+    def add_schemes(self, outcomes: Mapping[str, Placing]) -> None:
         self.result.tables["schemes"] = pl.concat(
-            self.by_team(rank=self._ranks(one.places), score=one.scores).select(
+            self.by_team(rank=self._ranks(placing.places), score=placing.scores).select(
                 pl.lit(scheme).alias("scheme"), pl.all()
             )
-            for scheme, one in outcomes.items()
+            for scheme, placing in outcomes.items()
         )
 
-    def add_other_policy(self, other: tuple[Outcome, PairTest] | None) -> None:
+    def add_other_policy(self, other: tuple[Placing, PairTest] | None) -> None:
         """`other` is None where the other policy leaves nothing to rank."""
         place = other[0].places if other else np.full(len(self._teams), np.nan)
         tier = pl.Series([None] * len(place), dtype=pl.Int64)
@@ -93,17 +91,17 @@ class Standings:
         winner, *others = self.order.tolist()
         if others and self._place[winner] < self._place[others[0]]:
             names = self._scorer.criteria[0].units.names
-            searched = all(criterion.has_leads for criterion in self._scorer.criteria)
+            searched = all(criterion.has_influence for criterion in self._scorer.criteria)
             if searched and (upset := decisive_units(self._scorer, winner)):
-                kind = "cluster" if self._settings.cluster else "case"
-                rows += [(kind, names[unit], None, self._teams[upset.first]) for unit in upset.removed]
+                rows += [
+                    (self._settings.unit, names[unit], None, self._teams[upset.first])
+                    for unit in upset.removed
+                ]
             tried = others[:most_teams] if len(others) > 1 else []
             for upset in decisive_teams(self._scorer, winner, tried, without):
                 rows.append(("team", None, self._teams[upset.removed[0]], self._teams[upset.first]))
-            self.result.facts |= {
-                "removals_tried": min(MOST_UNITS, len(names) - 1) if searched else 0,
-                "rivals_tried": len(tried),
-            }
+            self.result.facts.removals_tried = min(MOST_UNITS, len(names) - 1) if searched else 0
+            self.result.facts.rivals_tried = len(tried)
         self.result.tables["decisive"] = pl.DataFrame(rows, _DECISIVE, orient="row")
 
     def _ranks(self, place: Floats) -> pl.Series:
@@ -128,15 +126,15 @@ class Standings:
 
     def _pair_table(self) -> pl.DataFrame:
         pairs, sign = self._pairs, self._scorer.sign
-        merit = sign * self._scorer.observed
+        oriented = sign * self._scorer.observed
         tied = self._place[pairs.better] == self._place[pairs.worse]
         ends = np.full((2, len(tied)), np.nan)
         if self.bootstrap:
             resampled, step = sign * self.bootstrap.scores, max(1, BLOCK // self.bootstrap.resamples)
             for start in range(0, len(tied), step):
-                own = slice(start, start + step)
-                gaps = resampled[pairs.better[own]] - resampled[pairs.worse[own]]
-                ends[:, own] = interval(gaps, self._settings.alpha)
+                block = slice(start, start + step)
+                gaps = resampled[pairs.better[block]] - resampled[pairs.worse[block]]
+                ends[:, block] = interval(gaps, self._settings.alpha)
         verdicts = np.where(pairs.won, "better", np.where(pairs.significant, "disputed", "unresolved"))
         return pl.DataFrame(
             {
@@ -146,7 +144,7 @@ class Standings:
                 "p_value": pairs.two_sided,
                 "p_adjusted": pairs.adjusted,
                 "verdict": pl.Series(verdicts.tolist(), dtype=pl.String),
-                "gap": np.where(tied, 0.0, merit[pairs.better] - merit[pairs.worse]),
+                "gap": np.where(tied, 0.0, oriented[pairs.better] - oriented[pairs.worse]),
                 "gap_low": ends[0],
                 "gap_high": ends[1],
                 "method": pl.Series(pairs.methods, dtype=pl.String),
@@ -176,4 +174,4 @@ class Standings:
             self.result.plotted["tau"] = pl.DataFrame(
                 {"tau": np.quantile(tau, shares, method="inverted_cdf")}
             )
-            self.result.facts["tau"] = np.quantile(tau, [0.25, 0.5, 0.75]).tolist()
+            self.result.facts.tau = np.quantile(tau, [0.25, 0.5, 0.75]).tolist()

@@ -1,20 +1,24 @@
-"""`evenhand.rank`."""
+"""`evenhand.rank` and `evenhand.plan`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Unpack
 
 from evenhand.core.cases import Cases
+from evenhand.core.errors import InputError
 from evenhand.core.missing import Missing
+from evenhand.core.options import option
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.scores import Scores, Task
 from evenhand.files.tabular import TableLike
 from evenhand.inputs.cases import read_cases
-from evenhand.inputs.given import read_given
+from evenhand.inputs.given import read_given, read_pilot
 from evenhand.inputs.scores import ReadOptions, ScoresLike
 from evenhand.ranking.analysis import rank_predictions, rank_scores
-from evenhand.ranking.settings import Settings
+from evenhand.ranking.planning import plan_cases
+from evenhand.ranking.result import Plan, Ranking
+from evenhand.ranking.schemes import SCHEMES, SchemeName, find_scheme
+from evenhand.ranking.settings import RankingSettings, check_share
 from evenhand.results.recording import Seed, as_seed, verb
-from evenhand.results.result import Result
 from evenhand.stats.ranks import Ties
 
 
@@ -22,7 +26,7 @@ from evenhand.stats.ranks import Ties
 def rank(
     scores: ScoresLike,
     *,
-    scheme: str = "permranker",
+    scheme: SchemeName = "permranker",
     missing: Missing = "worst",
     ties: Ties | None = None,
     weights: Mapping[str, float] | None = None,
@@ -36,43 +40,101 @@ def rank(
     resamples: int | None = None,
     rng: Seed = 0,
     **reading: Unpack[ReadOptions],
-) -> Result:
+) -> Ranking:
     """Rank teams, test every gap, and show how firm the ranking is.
 
     Args:
-        scores: Per-case scores or predictions: files, a folder, or a polars or pandas frame.
-        scheme: "permranker", "mean", "median", "quantile:Q", "rank-then-mean", "rank-then-median",
-            "rank-then-quantile:Q", "significance", "significance:holm", "metric-ranks-mean" or
-            "metric-ranks-median". "rank-then-mean:challenger" and "rank-then-median:challenger" rank a
-            missing score as challengeR does.
-        missing: A missing score counts as "worst", is left out for every team ("drop"), or is an "error".
+        scores: Per-case scores or predictions: files or a folder. In Python also a frame, or what `score` returns.
+        scheme: How scores become a ranking: the name of a scheme. In a name that ends in :Q, put a quantile such as
+            0.05. With :challenger, a missing score is ranked as challengeR does.
+        missing: A missing score counts as the worst, is left out for every team (drop), or is an error.
         ties: The rank that tied teams share. By default "min", and "average" within PermRanker's cells.
         weights: The weight of a metric or a region, by name; 1 where not given.
-        cases: The table of cases that holds the `cluster` column, or the truth.
-        cluster: Cases that share a value in this column are resampled and permuted together.
+        cases: The table of cases that holds the cluster column, or the truth.
+        cluster: Cases that share a value in this column, such as a patient, are resampled and permuted together.
         equal_clusters: Each cluster counts equally, however many cases it has.
-        truth: The table of true labels, where `scores` holds predictions.
+        truth: The table of true labels, for predictions.
         threshold: The probability from which a prediction counts as positive.
         positive: The positive class, where its name does not make that plain.
         alpha: The level of the tests; intervals cover 1 - alpha.
         resamples: Bootstrap resamples: by default 1,000, or fewer where they would take long. 0 for none.
         rng: The seed of the resamples.
-        reading: How to read the scores. With predictions, `metrics` or `only` names what to compute.
+
+    Returns:
+        A `Ranking`, with the tables `leaderboard`, `pairs` and `schemes` among others.
+
+    Examples:
+        >>> import polars as pl
+        >>> scores = pl.DataFrame({"team": ["A", "B"] * 8, "case": sorted([*range(8)] * 2), "dice": [0.9, 0.7] * 8})
+        >>> evenhand.rank(scores).pairs.select("better", "worse", "p_value").rows()
+        [('A', 'B', 0.0078125)]
     """
-    settings = Settings(
+    find_scheme(scheme)  # refuse a misspelt name before any file is read
+    settings = RankingSettings(
         scheme, missing, ties, dict(weights or {}), cluster, equal_clusters, alpha, resamples, as_seed(rng)
     )
     read = read_given(scores, cases, truth, threshold, positive, reading)
     if isinstance(read, Scores):
-        return Result([rank_scores(read, cluster_table(cases, cluster, read.tasks), settings)])
-    table = cluster_table(truth if cases is None else cases, cluster, read.predictions.tasks)
-    return Result([rank_predictions(*read, threshold, table, settings)])
+        return Ranking([rank_scores(read, _cluster_table(cases, cluster, read.tasks), settings)])
+    table = _cluster_table(truth if cases is None else cases, cluster, read.predictions.tasks)
+    return Ranking([rank_predictions(*read, threshold, table, settings)])
 
 
-def cluster_table(
-    cases: TableLike | Sequence[TableLike] | None,
-    cluster: str | None,
-    tasks: Sequence[Task | PredictionTask],
+rank.__doc__ = str(rank.__doc__).replace("the name of a scheme", ", ".join(SCHEMES))
+
+
+@verb
+def plan(
+    scores: ScoresLike,
+    *,
+    teams: Sequence[str] | None = None,
+    power: float = 0.8,
+    missing: Missing = "worst",
+    weights: Mapping[str, float] | None = None,
+    cases: TableLike | Sequence[TableLike] | None = None,
+    cluster: str | None = None,
+    equal_clusters: bool = False,
+    alpha: float = 0.05,
+    rng: Seed = 0,
+    **reading: Unpack[ReadOptions],
+) -> Plan:
+    """From pilot scores, find the cases needed to tell two teams apart, and the smallest gap in sight.
+
+    Args:
+        scores: The pilot's per-case scores: files or a folder. In Python also a frame, or what `score` returns.
+        teams: The two teams to separate. By default the first and the second.
+        power: The wanted chance of finding the gap.
+        missing: A missing score counts as the worst, is left out for every team (drop), or is an error.
+        weights: The weight of a metric or a region, by name; 1 where not given.
+        cases: The table of cases that holds the cluster column.
+        cluster: Cases that share a value in this column, such as a patient, are collected together.
+        equal_clusters: Each cluster counts equally, however many cases it has.
+        alpha: The level of the test.
+        rng: The seed of the simulated test sets.
+
+    Returns:
+        A `Plan`, with the tables `plan` and `detectable`.
+
+    Examples:
+        >>> import polars as pl
+        >>> pilot = pl.DataFrame({"team": ["A", "B"] * 8, "case": sorted([*range(8)] * 2), "dice": [0.9, 0.7] * 8})
+        >>> evenhand.plan(pilot).plan["cases_needed"].item()
+        6
+    """
+    settings = RankingSettings(
+        "permranker", missing, None, dict(weights or {}), cluster, equal_clusters, alpha, seed=as_seed(rng)
+    )
+    check_share("power", power, 0.5, 0.99, "0.8")
+    if teams and (isinstance(teams, str) or len(set(teams)) != 2):
+        raise InputError(
+            f"Name two different teams, as in {option('teams', ['A', 'B'])}, or none for the first two."
+        )
+    read = read_pilot(scores, reading)
+    return Plan([plan_cases(read, _cluster_table(cases, cluster, read.tasks), teams or (), power, settings)])
+
+
+def _cluster_table(
+    cases: TableLike | Sequence[TableLike] | None, cluster: str | None, tasks: Sequence[Task | PredictionTask]
 ) -> Cases | None:
     if cases is None or not cluster:
         return None

@@ -9,46 +9,61 @@ import polars as pl
 
 from evenhand.core.arrays import Bools, Floats
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.words import name_key
-from evenhand.metrics.choosing import Request, fitting_metrics, pooled_metrics
+from evenhand.metrics.choosing import fitting_metrics
 from evenhand.metrics.pooled import PooledMetric
 from evenhand.metrics.registry import find_metric
-from evenhand.ranking.scorer import Outcome, Scorer
+from evenhand.ranking.facts import TaskFacts
+from evenhand.ranking.schemes import SCHEMES, find_scheme
+from evenhand.ranking.scorer import Placing, Scorer
 from evenhand.ranking.set_criteria import SetCriterion
-from evenhand.ranking.settings import Settings
+from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.stability import interval
 from evenhand.ranking.standings import Standings, TaskResult
 from evenhand.ranking.units import Units
 
-_POOLED = ("metric-ranks-mean", "metric-ranks-median")
-
 
 def rank_prediction_task(
-    task: PredictionTask, requests: Sequence[Request], settings: Settings, clusters: Sequence[str] | None
-) -> TaskResult:
-    if settings.scheme not in ("permranker", *_POOLED):
+    task: PredictionTask,
+    metrics: Sequence[PooledMetric],
+    settings: RankingSettings,
+    clusters: Sequence[str] | None,
+) -> TaskResult[TaskFacts]:
+    scheme, pooling = find_scheme(settings.scheme), [name for name in SCHEMES if SCHEMES[name].pooling]
+    if not (scheme.is_tested or scheme.pooling):
         raise InputError(
-            f"These are predictions, which have no score for each case, so --scheme {settings.scheme} does not "
-            f"apply.\nLeave it out to rank by the first --metric, or pool several with {' or '.join(_POOLED)}."
+            f"These are predictions, which have no score for each case, so {option('scheme', scheme.name)} does "
+            f"not apply.\nLeave it out to rank by the first metric, or pool several with {' or '.join(pooling)}."
         )
-    if settings.weights and settings.scheme not in _POOLED:
-        raise InputError(f"--weight needs several metrics to pool. Add --scheme {_POOLED[0]}.")
-    metrics = pooled_metrics(requests, task) or fitting_metrics(task)[:1]
+    if settings.weights and not scheme.pooling:
+        raise InputError(
+            f"{option('weights')} needs several metrics to pool. Add {option('scheme', pooling[0])}."
+        )
+    metrics = metrics or fitting_metrics(task)[:1]
     lacking = task.lacking(needs_scores=any(metric.needs_scores for metric in metrics))
-    field = _Field(task, lacking, settings, clusters)
-    scorer, missing = field.scorer(metrics), lacking.sum(axis=1)
-    test, usual = field.criterion(metrics[0]).test(), field.criterion([*fitting_metrics(task), *metrics][0])
+    counted = _CountedCases(task, lacking, settings, clusters)
+    scorer, missing = counted.scorer(metrics), lacking.sum(axis=1)
+    test, usual = (
+        counted.criterion(metrics[0]).test(),
+        counted.criterion([*fitting_metrics(task), *metrics][0]),
+    )
     standings = Standings(task.name, task.teams, scorer, test, settings, missing, usual.sign * usual.observed)
     names = {metric.name for metric in metrics}
-    reported = [*metrics, *(one for one in _meaningful(task) if one.name not in names and field.defines(one))]
+    reported = [
+        *metrics,
+        *(extra for extra in _meaningful(task) if extra.name not in names and counted.defines(extra)),
+    ]
     outcomes = {settings.scheme: scorer.outcome} if scorer.pooling else {}
-    outcomes |= {one.name: field.outcome(one) for one in reported if one in metrics or one.two_sided}
+    outcomes |= {
+        metric.name: counted.outcome(metric) for metric in reported if metric in metrics or metric.two_sided
+    }
     standings.add_schemes(outcomes)
     if missing.any():
         other = None
         with suppress(InputError):  # too few cases are complete
-            changed = _Field(task, lacking, settings.other_policy, clusters)
+            changed = _CountedCases(task, lacking, settings.other_policy, clusters)
             other = changed.scorer(metrics).outcome, changed.criterion(metrics[0]).test()
         standings.add_other_policy(other)
 
@@ -58,46 +73,47 @@ def rank_prediction_task(
         others = np.delete(lacking, team, axis=0)
         if others.all():
             return None
-        return _Field(task.without_team(team), others, settings, clusters).scorer(metrics).observed
+        return _CountedCases(task.without_team(team), others, settings, clusters).scorer(metrics).observed
 
     standings.add_decisive(without, len(task.teams))
-    standings.result.tables["team_metrics"] = _metric_table(standings, field, reported, metrics)
-    standings.result.facts |= {
-        "cases": len(field.task.cases),
-        "cells": len(field.task.cases),
-        "metrics": {metric.name: metric.direction for metric in metrics},
-        "tested_metric": metrics[0].name,
-        "regions": [],
-        "regression": task.kind == "regression",
-        "positive": task.classes[1] if len(task.classes) == 2 else None,
-        "probabilities": task.class_scores is not None,
-    }
+    standings.result.tables["team_metrics"] = _metric_table(standings, counted, reported, metrics)
+    facts = standings.result.facts
+    facts.cases = facts.cells = len(counted.task.cases)
+    facts.metrics, facts.tested_metric = (
+        {metric.name: metric.direction for metric in metrics},
+        metrics[0].name,
+    )
+    facts.regression, facts.from_masks = task.kind == "regression", bool(task.evidence)
+    facts.positive = task.classes[1] if len(task.classes) == 2 else None
+    facts.probabilities = task.class_scores is not None
     return standings.result
 
 
-class _Field:
+class _CountedCases:
     """The cases that count under the policy, and the criteria on them."""
 
     def __init__(
-        self, task: PredictionTask, lacking: Bools, settings: Settings, clusters: Sequence[str] | None
+        self, task: PredictionTask, lacking: Bools, settings: RankingSettings, clusters: Sequence[str] | None
     ) -> None:
         self._where = f'Task "{task.name}": ' if task.name else ""
         if settings.missing == "error" and lacking.any():
             team, case = np.argwhere(lacking)[0]
             raise InputError(
                 f'{self._where}Team "{task.teams[team]}" has no prediction for case "{task.cases[case]}" '
-                f"({lacking.sum():,} missing in all).\nAdd them, or choose --missing worst or --missing drop."
+                f"({lacking.sum():,} missing in all).\nAdd them, or choose {option('missing', 'worst')} or "
+                f"{option('missing', 'drop')}."
             )
         # Every case has a truth, so even one that all teams skipped applies.
         kept = (lacking.sum(axis=0) == 0) | (settings.missing != "drop")
         if lacking.all() or not kept.any():
             raise InputError(
                 f"{self._where}No case has a prediction from every team. "
-                f'"{task.teams[int(lacking.sum(axis=1).argmax())]}" lacks the most: remove it, or use --missing worst.'
+                f'"{task.teams[int(lacking.sum(axis=1).argmax())]}" lacks the most: '
+                f"remove it, or use {option('missing', 'worst')}."
             )
         self.task, self.settings = task.only_cases(kept), settings
-        own = None if clusters is None else list(compress(clusters, kept))
-        self.units = Units.of(self.task.cases, own, np.ones(len(self.task.cases), bool))
+        kept_clusters = None if clusters is None else list(compress(clusters, kept))
+        self.units = Units.of(self.task.cases, kept_clusters, np.ones(len(self.task.cases), bool))
         self._criteria: dict[PooledMetric, SetCriterion] = {}
 
     def criterion(self, metric: PooledMetric) -> SetCriterion:
@@ -108,41 +124,43 @@ class _Field:
     def defines(self, metric: PooledMetric) -> bool:
         return not np.isnan(self.criterion(metric).observed).any()
 
-    def outcome(self, metric: PooledMetric) -> Outcome:
+    def outcome(self, metric: PooledMetric) -> Placing:
         return Scorer(metric.name, [self.criterion(metric)], self.settings.place_ties).outcome
 
     def scorer(self, metrics: Sequence[PooledMetric]) -> Scorer:
-        """Unless the scheme pools them, metrics after the first only ride along for their intervals."""
+        """Unless the scheme pools them, the first metric ranks, and the others are resampled for their intervals."""
         for metric in metrics:
             if not self.defines(metric):
                 raise InputError(
                     f"{self._where}{metric.name} is undefined on these {len(self.task.cases):,} cases: it needs "
-                    "cases of each class, or an event. Check the truth, or choose another --metric."
+                    f"cases of each class, or an event. Check the truth, or name another with {option('metrics')}."
                 )
         criteria, ties = [self.criterion(metric) for metric in metrics], self.settings.place_ties
-        if self.settings.scheme not in _POOLED:
+        scheme = find_scheme(self.settings.scheme)
+        if not scheme.pooling:
             return Scorer(metrics[0].name, criteria, ties, None, [1.0] + [0.0] * (len(metrics) - 1))
         given = {name_key(name): weight for name, weight in self.settings.weights.items()}
         given |= {
             name_key(known.name): given[key] for key in given if (known := find_metric(key, self.task.kind))
         }
         weights = [given.get(name_key(metric.name), 1.0) for metric in metrics]
-        if self.settings.scheme.endswith("median"):
-            return Scorer("median of metric ranks", criteria, ties, "median", weights)
-        return Scorer("mean of metric ranks", criteria, ties, "mean", weights)
+        return Scorer(scheme.label, criteria, ties, scheme.pooling, weights)
 
 
 def _metric_table(
-    standings: Standings, field: _Field, reported: Sequence[PooledMetric], named: Sequence[PooledMetric]
+    standings: Standings,
+    counted: _CountedCases,
+    reported: Sequence[PooledMetric],
+    named: Sequence[PooledMetric],
 ) -> pl.DataFrame:
     frames = []
     for metric in reported:
-        low, high = np.full((2, len(field.task.teams)), np.nan)
+        low, high = np.full((2, len(counted.task.teams)), np.nan)
         if standings.bootstrap and metric in named:
             values = standings.bootstrap.values[named.index(metric)]
             if (defined := ~np.isnan(values).any(axis=0)).any():
-                low, high = interval(values[:, defined], field.settings.alpha)
-        frame = standings.by_team(value=field.criterion(metric).observed, low=low, high=high)
+                low, high = interval(values[:, defined], counted.settings.alpha)
+        frame = standings.by_team(value=counted.criterion(metric).observed, low=low, high=high)
         frames.append(frame.select(pl.lit(metric.name).alias("metric"), pl.all()))
     return pl.concat(frames)
 

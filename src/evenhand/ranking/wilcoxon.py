@@ -16,22 +16,24 @@ from evenhand.ranking.criteria import Criterion
 from evenhand.ranking.units import Units
 from evenhand.stats.ranks import BLOCK, rank_bounds
 
-# Resampling moves a z-value by a standard deviation of about 1, so a pair this far past the line stays there.
+# Resampling moves a z-value by a standard deviation of about 1, so a pair this far past the critical value is not retested.
 _SETTLED = 6.0
 
 
 class WilcoxonWins(Criterion):
-    def __init__(self, merits: Floats, units: Units, alpha: float, holm: bool) -> None:
-        """`merits` is team x unit, and alike for all teams in a unit that does not count."""
-        super().__init__(len(merits), units, 1)
-        self._merits, self._alpha, self._holm = merits, alpha, holm
+    def __init__(self, scores: Floats, units: Units, alpha: float, holm: bool) -> None:
+        """`scores` is team x unit, higher is better. In a unit that does not count, all teams tie."""
+        super().__init__(len(scores), units, 1)
+        self._scores, self._alpha, self._holm = scores, alpha, holm
         self._first, self._second = np.triu_indices(self.teams, 1)
         self._z = np.empty((2, len(self._first)))  # first beats second, and second beats first
         step = max(1, BLOCK // 8 // len(units))
         for start in range(0, len(self._first), step):
             pairs = slice(start, start + step)
-            self._z[:, pairs] = signed_rank_z(merits[self._first[pairs]] - merits[self._second[pairs]])
-        self._open = np.flatnonzero(self._z.max(axis=0) < self._lines(self._z.size).max() + _SETTLED)
+            self._z[:, pairs] = signed_rank_z(scores[self._first[pairs]] - scores[self._second[pairs]])
+        self._unsettled = np.flatnonzero(
+            self._z.max(axis=0) < self._thresholds(self._z.size).max() + _SETTLED
+        )
 
     @cached_property
     def observed(self) -> Floats:
@@ -45,33 +47,35 @@ class WilcoxonWins(Criterion):
         kept = (self._first != team) & (self._second != team)
         return np.delete(self._wins(self._z[:, :, None], kept)[:, 0], team)
 
-    def leads(self) -> Floats:
-        low, high = rank_bounds(self._merits)
+    def influence(self) -> Floats:
+        low, high = rank_bounds(self._scores)
         return -(low + high) / 2
 
     @property
     def cost(self) -> float:
-        return 2 * len(self._open) * len(self.units)
+        return 2 * len(self._unsettled) * len(self.units)
 
     def _resampled_wins(self, draws: Floats) -> Floats:
         weights = draws.T.astype(np.float32 if len(self.units) < 2**23 else np.float64, order="C")
         z = np.repeat(self._z[:, :, None], len(draws), axis=2)
-        for pair in self._open:
-            differences = self._merits[self._first[pair]] - self._merits[self._second[pair]]
+        for pair in self._unsettled:
+            differences = self._scores[self._first[pair]] - self._scores[self._second[pair]]
             z[:, pair] = _weighted_z(differences, weights)
         return self._wins(z, np.ones(len(self._first), bool))
 
-    def _lines(self, tests: int) -> Floats:
+    def _thresholds(self, tests: int) -> Floats:
         return _critical_values(self._alpha, max(tests, 1) if self._holm else 1)
 
     def _wins(self, z: Floats, kept: Bools) -> Floats:
         winners = np.concatenate([self._first[kept], self._second[kept]])
         z = z[:, kept].reshape(len(winners), z.shape[2])
-        lines = self._lines(len(z))[:, None]
+        thresholds = self._thresholds(len(z))[:, None]
         if self._holm and len(z):
-            passed = np.logical_and.accumulate(-np.sort(-z, axis=0) > lines, axis=0).sum(axis=0)
-            lines = lines[np.maximum(passed - 1, 0)].T
-        return np.array([np.bincount(winners[won], minlength=self.teams) for won in (z > lines).T], float).T
+            passed = np.logical_and.accumulate(-np.sort(-z, axis=0) > thresholds, axis=0).sum(axis=0)
+            thresholds = thresholds[np.maximum(passed - 1, 0)].T
+        return np.array(
+            [np.bincount(winners[won], minlength=self.teams) for won in (z > thresholds).T], float
+        ).T
 
 
 @lru_cache(maxsize=4)
@@ -82,7 +86,7 @@ def _critical_values(alpha: float, tests: int) -> Floats:
 
 def signed_rank_z(differences: Floats) -> Floats:
     """For each row, the z-values of "above zero" and of "below zero"."""
-    # A float's bits sort as its size does, so the sign can ride along in the last bit of a plain sort.
+    # A float's bits sort as its size does, so the sign can be kept in the last bit during a plain sort.
     keys = np.sort(np.abs(differences).view(np.uint64) << np.uint64(1) | (differences > 0), axis=1)
     sizes, width = keys >> np.uint64(1), keys.shape[1]
     zeros = (differences == 0).sum(axis=1)

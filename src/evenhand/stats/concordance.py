@@ -10,8 +10,8 @@ def weighted_auc(positive: Bools, score: Floats, weights: Floats) -> Floats:
     negatives = negatives[np.argsort(score[negatives], kind="stable")]
     running = _running(weights[:, negatives])
     below = _weight_below(running, score[negatives], score[positive])
-    own = weights[:, positive]
-    return ratio(np.einsum("ij,ij->i", own, below), own.sum(axis=1) * running[:, -1])
+    of_positives = weights[:, positive]
+    return ratio(np.einsum("ij,ij->i", of_positives, below), of_positives.sum(axis=1) * running[:, -1])
 
 
 def weights_under(score: Floats, weights: Floats, values: Floats) -> Floats:

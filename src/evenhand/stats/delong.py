@@ -14,10 +14,10 @@ def auc_influence(positive: Bools, score: Floats) -> tuple[float, Floats]:
     Contributions subtract: those of two teams give the error of the difference of their AUCs.
     """
     placement = np.empty(len(score))
-    for own, other in ((positive, ~positive), (~positive, positive)):
+    for side, other in ((positive, ~positive), (~positive, positive)):
         ordered = np.sort(score[other])
-        below = np.searchsorted(ordered, score[own], "left") + np.searchsorted(ordered, score[own], "right")
-        placement[own] = below / (2 * len(ordered))
+        below = np.searchsorted(ordered, score[side], "left") + np.searchsorted(ordered, score[side], "right")
+        placement[side] = below / (2 * len(ordered))
     placement[~positive] = 1 - placement[~positive]
     auc = float(placement[positive].mean())
     return auc, (placement - auc) / np.where(positive, positive.sum(), (~positive).sum())
@@ -28,9 +28,9 @@ def auc_variance(positive: Bools, influence: Floats, clusters: Ints | None = Non
     units = np.arange(len(influence)) if clusters is None else clusters
     sums: list[Any] = []
     counts = []
-    for own in (positive, ~positive):
-        sums.append(np.bincount(units[own], influence[own], minlength=int(units.max()) + 1))
-        counts.append(len(np.unique(units[own])))
+    for side in (positive, ~positive):
+        sums.append(np.bincount(units[side], influence[side], minlength=int(units.max()) + 1))
+        counts.append(len(np.unique(units[side])))
     if min(counts) < 2:
         return float("nan")
     return variance_from_sums(sums[0], sums[1], [*counts, len(np.unique(units))], clustered=True)

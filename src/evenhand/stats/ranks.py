@@ -1,4 +1,4 @@
-"""Ranks from merits. Teams lie along the first axis, a higher merit is better, and rank 1 is the best."""
+"""Ranks from scores. Teams lie along the first axis, a higher score is better, and rank 1 is the best."""
 
 from typing import Literal
 
@@ -12,10 +12,10 @@ BLOCK = 1 << 20  # elements handled at a time, so that temporary arrays stay sma
 _ROUNDING = 1e-12
 
 
-def rank_bounds(merits: Floats, tolerance: float = 0.0) -> tuple[Ints, Ints]:
-    """The lowest and the highest rank of each team's tie. Merits within a relative `tolerance` are tied."""
-    teams = len(merits)
-    flat = merits.reshape(teams, -1)
+def rank_bounds(scores: Floats, tolerance: float = 0.0) -> tuple[Ints, Ints]:
+    """The lowest and the highest rank of each team's tie. Scores within a relative `tolerance` are tied."""
+    teams = len(scores)
+    flat = scores.reshape(teams, -1)
     dtype = np.int16 if teams < 2**14 else np.int32
     low, high = np.empty(flat.shape, dtype), np.empty(flat.shape, dtype)
     position = np.arange(1, teams + 1, dtype=dtype)
@@ -34,7 +34,7 @@ def rank_bounds(merits: Floats, tolerance: float = 0.0) -> tuple[Ints, Ints]:
         last = np.minimum.accumulate(np.where(edge[:, 1:], position, teams)[:, ::-1], axis=1)[:, ::-1]
         np.put_along_axis(low[:, start : start + step].T, order, first, axis=1)
         np.put_along_axis(high[:, start : start + step].T, order, last, axis=1)
-    return low.reshape(merits.shape), high.reshape(merits.shape)
+    return low.reshape(scores.shape), high.reshape(scores.shape)
 
 
 def doubled_ranks(low: Ints, high: Ints, ties: Ties) -> Ints:
@@ -43,25 +43,25 @@ def doubled_ranks(low: Ints, high: Ints, ties: Ties) -> Ints:
     return doubled
 
 
-def places(merits: Floats, ties: Ties = "min") -> Floats:
+def places(scores: Floats, ties: Ties = "min") -> Floats:
     """Rank computed scores, which tie when they differ by rounding alone. NaN comes last."""
-    return doubled_ranks(*rank_bounds(merits, _ROUNDING), ties) / 2
+    return doubled_ranks(*rank_bounds(scores, _ROUNDING), ties) / 2
 
 
-def cell_ranks(merits: Floats) -> Floats:
-    """PermRanker's rank in every cell of `tables.missing.merits`: ties share the mean, and NaN stays NaN."""
-    low, high = rank_bounds(merits)
-    return np.where(np.isnan(merits), np.nan, (low + high) / 2)
+def cell_ranks(scores: Floats) -> Floats:
+    """PermRanker's rank in every cell of `oriented_values`: ties share the mean, and NaN stays NaN."""
+    low, high = rank_bounds(scores)
+    return np.where(np.isnan(scores), np.nan, (low + high) / 2)
 
 
 def kendall_tau(ranks: Floats, others: Floats) -> Floats:
     """Tau-b between one ranking and each column of `others`; NaN where either ties every team."""
     agreement, untied = np.zeros(others.shape[1]), np.zeros(others.shape[1])
-    own_untied = 0
+    untied_in_ranks = 0
     for team in range(1, len(ranks)):
-        own, theirs = np.sign(ranks[:team] - ranks[team]), np.sign(others[:team] - others[team])
-        agreement += own @ theirs
-        untied += np.count_nonzero(theirs, axis=0)
-        own_untied += int(np.count_nonzero(own))
+        signs, other_signs = np.sign(ranks[:team] - ranks[team]), np.sign(others[:team] - others[team])
+        agreement += signs @ other_signs
+        untied += np.count_nonzero(other_signs, axis=0)
+        untied_in_ranks += int(np.count_nonzero(signs))
     with np.errstate(invalid="ignore"):
-        return agreement / np.sqrt(untied * own_untied)
+        return agreement / np.sqrt(untied * untied_in_ranks)

@@ -12,7 +12,8 @@ Method = Literal["exact", "rounded"]
 
 _ENUMERATED = 24  # up to this many differences, every pattern of signs is counted
 _DENOMINATOR = 2**4 * 3**2 * 5**3 * 7 * 11 * 13  # turns the usual weights and averages into whole numbers
-_FINEST, _AFFORDABLE = 4096, 5e7  # a lattice is too fine past both: steps in a typical difference; additions
+# The exact test is too slow where a typical difference has more steps, and it takes more additions, than these.
+_MOST_STEPS, _MOST_ADDITIONS = 4096, 5e7
 _ROUNDED_STEPS = 512
 
 
@@ -25,8 +26,8 @@ class SignFlip(NamedTuple):
 def sign_flip_test(differences: Floats | Ints) -> SignFlip:
     """Test the sum of finite, independent differences against its distribution under random signs.
 
-    Differences that lie on no usable lattice are first rounded to 1/512 of their root mean square. Rounding
-    ignores their signs, so the test keeps its level, and it has no floor as a sampled one would.
+    Differences that are not multiples of a large enough step are rounded to 1/512 of their root mean square.
+    That ignores their signs, so the test keeps its level. Unlike a sampled test, it can give any small p.
     """
     differences = differences[differences != 0]
     if not len(differences):
@@ -56,7 +57,9 @@ def _on_lattice(differences: Floats | Ints) -> Ints | None:
 
 def _too_fine(steps: Ints) -> bool:
     typical = math.sqrt(np.mean(np.square(steps, dtype=np.float64)))
-    return typical > _FINEST and (len(steps) <= _ENUMERATED or len(steps) ** 2 * typical / 2 > _AFFORDABLE)
+    return typical > _MOST_STEPS and (
+        len(steps) <= _ENUMERATED or len(steps) ** 2 * typical / 2 > _MOST_ADDITIONS
+    )
 
 
 def _lattice_test(steps: Ints, method: Method) -> SignFlip:

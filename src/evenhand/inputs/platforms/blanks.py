@@ -22,8 +22,8 @@ def with_presence(file: ToolScores) -> pl.DataFrame:
     metric, value = pl.col("metric"), pl.col("value")
 
     def present(counts: tuple[str, ...]) -> pl.Expr:
-        own = value.filter(metric.str.to_lowercase().is_in([name.lower() for name in counts]))
-        return pl.when(own.count() == len(counts)).then(own.sum() > 0).over("case", "region")
+        found = value.filter(metric.str.to_lowercase().is_in([name.lower() for name in counts]))
+        return pl.when(found.count() == len(counts)).then(found.sum() > 0).over("case", "region")
 
     unknown = pl.lit(file.settled or None, pl.Boolean)  # with both present, no blank is filled
     return file.scores.with_columns(

@@ -10,8 +10,8 @@ from evenhand.core.words import counted, quoted
 from evenhand.files.columns import SYNONYMS, without_summary_rows
 from evenhand.files.grid import Grid
 from evenhand.inputs.platforms.tool_scores import (
-    Entry,
-    Sizes,
+    SizeNames,
+    ToolEntry,
     ToolScores,
     case_ids,
     column_scores,
@@ -45,13 +45,15 @@ def read_brats_json(document: Any, source: str) -> ToolScores | None:
         if "error" in subject:
             absent.append(case)
         else:
-            entries += [Entry(row, case, key, one) for key, one in subject.items() if isinstance(one, dict)]
+            entries += [
+                ToolEntry(row, case, key, item) for key, item in subject.items() if isinstance(item, dict)
+            ]
     return ToolScores(
         JSON_TOOL,
         source,
         entry_scores(entries, source),
         absent=absent,
-        sizes=Sizes(("n_ref_instances",), ("n_pred_instances",)),
+        sizes=SizeNames(("n_ref_instances",), ("n_pred_instances",)),
         notes=[
             'the "sq" scores average over the lesions that were found; "rq" counts those that were missed.'
         ],
@@ -79,7 +81,7 @@ def read_brats_table(grid: Grid) -> ToolScores | None:
             grid.source,
             scores,
             unit="row",
-            sizes=Sizes(("all_instance_tp", "all_instance_fn"), ("all_instance_tp", "all_instance_fp")),
+            sizes=SizeNames(("all_instance_tp", "all_instance_fn"), ("all_instance_tp", "all_instance_fp")),
             by_reference=[
                 m[1] for m in found.values() if m[1].lower().startswith(("lesion", "small", "large"))
             ],

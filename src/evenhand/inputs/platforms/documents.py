@@ -12,7 +12,7 @@ from evenhand.inputs.platforms.medperf import read_medperf
 from evenhand.inputs.platforms.nested import leaves, may_be_label, names_a_metric
 from evenhand.inputs.platforms.nnunet import read_nnunet
 from evenhand.inputs.platforms.tool_scores import AveragesAlone, ToolScores
-from evenhand.inputs.score_layout import Wishes
+from evenhand.inputs.score_layout import TableOptions
 
 DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
 
@@ -21,7 +21,7 @@ class NoScores(InputError):
     """A document about something else."""
 
 
-def read_tool_document(member: Member, wishes: Wishes) -> ToolScores:
+def read_tool_document(member: Member, options: TableOptions) -> ToolScores:
     source = member.source
     document = _parsed(member)
     if lists_jobs(document):
@@ -34,13 +34,13 @@ def read_tool_document(member: Member, wishes: Wishes) -> ToolScores:
     known = (
         read_nnunet(document, source)
         or read_brats_json(document, source)
-        or read_grand_challenge(document, source, wishes)
+        or read_grand_challenge(document, source, options)
     )
     if known:
         return known
     usual_name = member.place.stem.lower() in ("metrics", "results", "scores", "result-info")
-    scored = usual_name or names_a_metric(document, source, wishes.book)
-    if (scored or member.named) and (shaped := read_medperf(document, source, wishes)):
+    scored = usual_name or names_a_metric(document, source, options.book)
+    if (scored or member.named) and (shaped := read_medperf(document, source, options)):
         return shaped
     if isinstance(document, dict) and (scored or "aggregates" in document):
         if any(may_be_label(key) for keys, _ in leaves(document, source) for key in keys):

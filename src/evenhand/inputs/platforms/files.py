@@ -11,20 +11,20 @@ from evenhand.files.grid import Grid
 from evenhand.files.sources import Table
 from evenhand.inputs.platforms.brats import CSV_TOOL, JSON_TOOL, read_brats_table
 from evenhand.inputs.platforms.documents import DOCUMENT_SUFFIXES, NoScores, read_tool_document
+from evenhand.inputs.platforms.joining import tool_score_columns
 from evenhand.inputs.platforms.medperf import is_medperf_copy
 from evenhand.inputs.platforms.monai import is_monai_aggregate, read_monai, refuse_monai_aggregate
 from evenhand.inputs.platforms.nnunet import is_gathered
-from evenhand.inputs.platforms.strips import tool_strips
 from evenhand.inputs.platforms.teams import team_path, telling_part
 from evenhand.inputs.platforms.tool_scores import AveragesAlone, ToolScores
-from evenhand.inputs.score_layout import Strip, Wishes
+from evenhand.inputs.score_layout import ScoreColumn, TableOptions
 
 
 class PlatformFiles:
     """Collects every team's file, since a team's name and a blank's meaning depend on the other teams'."""
 
-    def __init__(self, wishes: Wishes, notes: list[str]) -> None:
-        self._wishes, self._notes = wishes, notes
+    def __init__(self, options: TableOptions, notes: list[str]) -> None:
+        self._options, self._notes = options, notes
         self._found: list[tuple[Path, ToolScores]] = []
 
     def take_documents(self, given: Sequence[Table]) -> list[Table]:
@@ -48,7 +48,7 @@ class PlatformFiles:
                 tables.append(file)
             else:
                 try:
-                    self._found.append((file.place, read_tool_document(file, self._wishes)))
+                    self._found.append((file.place, read_tool_document(file, self._options)))
                 except (AveragesAlone, NoScores) as error:
                     passed.append((file, error))
         self._pass_over(passed, tables)
@@ -56,14 +56,14 @@ class PlatformFiles:
 
     def take_table(self, table: Table, grid: Grid) -> bool:
         """Keep the table if a platform wrote it."""
-        if not isinstance(table, Member) or grid.sheet or self._wishes.columns.keys() - {"case"}:
+        if not isinstance(table, Member) or grid.sheet or self._options.columns.keys() - {"case"}:
             return False
-        file = read_brats_table(grid) or read_monai(grid, table.place.name, self._wishes.book)
+        file = read_brats_table(grid) or read_monai(grid, table.place.name, self._options.book)
         if file:
             self._found.append((table.place, file))
         return file is not None
 
-    def strips(self) -> list[Strip]:
+    def score_columns(self) -> list[ScoreColumn]:
         kept = []
         originals = {team_path(place, None) for place, _ in self._found if not is_gathered(place)}
         for place, file in self._found:
@@ -73,7 +73,7 @@ class PlatformFiles:
                 self._notes.append(f"{file.source}: did not read it, as the folds have the same cases.")
             else:
                 kept.append((place, file))
-        return tool_strips(kept, self._wishes, self._notes)
+        return tool_score_columns(kept, self._options, self._notes)
 
     def _has_csv_of(self, json: Path) -> bool:
         near = [(place, file.tool) for place, file in self._found if place.parent == json.parent]

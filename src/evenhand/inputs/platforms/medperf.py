@@ -5,7 +5,7 @@ from typing import Any
 from evenhand.inputs.platforms.brats import without_prefilled
 from evenhand.inputs.platforms.nested import column_rows, has_ids, keyed_scores, listed_scores
 from evenhand.inputs.platforms.tool_scores import ToolScores
-from evenhand.inputs.score_layout import Wishes
+from evenhand.inputs.score_layout import TableOptions
 
 _TOOL = "MedPerf"
 
@@ -14,15 +14,15 @@ def is_medperf_copy(name: str, beside: list[str]) -> bool:
     return name == "result-info.yaml" and "results.yaml" in beside
 
 
-def read_medperf(document: Any, source: str, wishes: Wishes) -> ToolScores | None:
+def read_medperf(document: Any, source: str, options: TableOptions) -> ToolScores | None:
     match document:
         case {"benchmark": _, "model": _, "dataset": _, "results": results}:
             document = results
     for node in (document, *(document.values() if isinstance(document, dict) else ())):
-        rows = node if isinstance(node, list) else column_rows(node, wishes.book)
-        if rows and has_ids(rows, wishes) and any(wishes.book.split(str(name)) for name in _names(rows)):
-            return without_prefilled(listed_scores(rows, _TOOL, source, wishes, ordered=False))
-    scores = keyed_scores(document, _TOOL, source, wishes)
+        rows = node if isinstance(node, list) else column_rows(node, options.book)
+        if rows and has_ids(rows, options) and any(options.book.split(str(name)) for name in _names(rows)):
+            return without_prefilled(listed_scores(rows, _TOOL, source, options, ordered=False))
+    scores = keyed_scores(document, _TOOL, source, options)
     return scores and without_prefilled(scores)
 
 

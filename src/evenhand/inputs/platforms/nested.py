@@ -8,19 +8,20 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from evenhand.core.errors import InputError, suggest
+from evenhand.core.options import option
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.files.columns import SYNONYMS, is_summary
 from evenhand.files.documents import MAX_DEPTH
 from evenhand.inputs.metric_book import MetricBook
 from evenhand.inputs.platforms.tool_scores import (
     IMAGE_SUFFIX,
-    Entry,
+    ToolEntry,
     ToolScores,
     as_number,
     case_ids,
     entry_scores,
 )
-from evenhand.inputs.score_layout import Wishes
+from evenhand.inputs.score_layout import TableOptions
 
 Keys: TypeAlias = tuple[str, ...]
 Record: TypeAlias = dict[Keys, Any]  # the values of one case, by the keys that lead to each
@@ -75,56 +76,59 @@ def column_rows(table: Any, book: MetricBook) -> list[dict[str, Any]] | None:
     return [rows[row] for row in range(len(rows))] if set(rows) == set(range(len(rows))) else None
 
 
-def has_ids(rows: Sequence[Any], wishes: Wishes) -> bool:
+def has_ids(rows: Sequence[Any], options: TableOptions) -> bool:
     names = {name_key(str(name)) for row in rows if isinstance(row, dict) for name in row}
-    return not names.isdisjoint(map(name_key, (*_ID_FIELDS, wishes.columns.get("case", "case"))))
+    return not names.isdisjoint(map(name_key, (*_ID_FIELDS, options.columns.get("case", "case"))))
 
 
 def listed_scores(
-    rows: Sequence[Any], tool: str, source: str, wishes: Wishes, *, ordered: bool
+    rows: Sequence[Any], tool: str, source: str, options: TableOptions, *, ordered: bool
 ) -> ToolScores:
     """Read one entry for each case. If they are `ordered` alike for every team, they need no ids."""
     records = [dict(leaves(row, source)) for row in rows]
     fields = list(dict.fromkeys(keys for record in records for keys in record if keys))
-    case = _field(fields, "case", _ID_FIELDS, source, wishes) or _file_names(fields, records)
+    case = _field(fields, "case", _ID_FIELDS, source, options) or _file_names(fields, records)
     if case is None and not ordered:
         raise InputError(
             f"{source}: its entries name no case, and their order can differ between teams, so they cannot be "
-            f'paired.\nHave the evaluation add a "case" to each, or say with --column case=NAME which of '
+            f'paired.\nHave the evaluation add a "case" to each, or say with '
+            f"{option('columns', {'case': 'NAME'})} which of "
             f"{quoted(keys[-1] for keys in fields)} holds the id."
         )
     names = [record.get(case) if case else row for row, record in enumerate(records)]
     if None in names:
         raise InputError(f"{source}, entry {names.index(None) + 1}: the case id is empty. Fill it in.")
     flat = [keys for keys in fields if len(keys) == 1]
-    region = _field(flat, "region", ("labels", *SYNONYMS["region"]), source, wishes)
+    region = _field(flat, "region", ("labels", *SYNONYMS["region"]), source, options)
     if region and len(set(names)) == len(names) and name_key(region[0]) in ("label", "class"):
         region = None  # a "label" given once for each case is its class
-    metric = _field(flat, "metric", SYNONYMS["metric"], source, wishes)
-    value = _field(flat, "value", SYNONYMS["value"], source, wishes)
+    metric = _field(flat, "metric", SYNONYMS["metric"], source, options)
+    value = _field(flat, "value", SYNONYMS["value"], source, options)
     identifying = {name_key(name) for name in (*_ID_FIELDS, "pk", "job_pk", "job_id", "index")}
     cases = []
     for record, name in zip(records, case_ids([str(name) for name in names]), strict=True):
         prefix = (str(record[region]),) if region and record.get(region) is not None else ()
         if metric and value:
             record = {(str(record.get(metric)),): record.get(value)}
-        own = {
-            (*prefix, *keys): one
-            for keys, one in record.items()
+        values = {
+            (*prefix, *keys): leaf
+            for keys, leaf in record.items()
             if keys and keys not in (case, region) and name_key(keys[-1]) not in identifying
         }
-        cases.append((name, own))
-    return _scores(cases, tool, source, wishes, numbered=case is None)
+        cases.append((name, values))
+    return _scores(cases, tool, source, options, numbered=case is None)
 
 
-def keyed_scores(tree: Any, tool: str, source: str, wishes: Wishes, *, top: str = "") -> ToolScores | None:
+def keyed_scores(
+    tree: Any, tool: str, source: str, options: TableOptions, *, top: str = ""
+) -> ToolScores | None:
     """Read mappings that have case ids for keys, at any level. `top` is the key that holds `tree`."""
     records: dict[str, Record] = {}
-    for case, keys, node in _case_nodes(tree, (top,) if top else (), wishes.book):
+    for case, keys, node in _case_nodes(tree, (top,) if top else (), options.book):
         records.setdefault(case, {}).update(leaves(node, source, keys))
     if not records:
         return None
-    return _scores(list(zip(case_ids(list(records)), records.values(), strict=True)), tool, source, wishes)
+    return _scores(list(zip(case_ids(list(records)), records.values(), strict=True)), tool, source, options)
 
 
 def _case_nodes(node: Any, keys: Keys, book: MetricBook) -> Iterator[tuple[str, Keys, Any]]:
@@ -167,11 +171,11 @@ def _is_case(name: str, book: MetricBook) -> bool:
 
 
 def _field(
-    fields: Sequence[Keys], role: str, usual: Sequence[str], source: str, wishes: Wishes
+    fields: Sequence[Keys], role: str, usual: Sequence[str], source: str, options: TableOptions
 ) -> Keys | None:
     # Of fields with one name the outermost wins, then the first.
     by_key = {name_key(keys[-1]): keys for keys in sorted(fields, key=len)[::-1]}
-    if chosen := wishes.columns.get(role):
+    if chosen := options.columns.get(role):
         if name_key(chosen) not in by_key:
             raise InputError(f'{source} has no field "{chosen}". {suggest(chosen, (k[-1] for k in fields))}')
         return by_key[name_key(chosen)]
@@ -188,7 +192,12 @@ def _file_names(fields: list[Keys], records: list[Record]) -> Keys | None:
 
 
 def _scores(
-    cases: Sequence[tuple[str, Record]], tool: str, source: str, wishes: Wishes, *, numbered: bool = False
+    cases: Sequence[tuple[str, Record]],
+    tool: str,
+    source: str,
+    options: TableOptions,
+    *,
+    numbered: bool = False,
 ) -> ToolScores:
     summaries = is_summary(pl.Series([case for case, _ in cases], dtype=pl.String))
     columns: dict[Keys, list[Any]] = {}
@@ -197,14 +206,14 @@ def _scores(
             columns.setdefault(keys, []).append(value)
     heads, unused = {}, []
     for keys, values in columns.items():
-        region, metric = _measure(keys, wishes.book)
-        ignored = any(name_key(name) in wishes.ignore for name in (*keys, "_".join(keys)))
-        if not ignored and (wishes.book.find(metric) or _holds_numbers(values)):
+        region, metric = _measure(keys, options.book)
+        ignored = any(name_key(name) in options.ignore for name in (*keys, "_".join(keys)))
+        if not ignored and (options.book.find(metric) or _holds_numbers(values)):
             heads[keys] = region, metric
         elif not ignored:
             unused.append(metric)
     entries = [
-        Entry(row, case, heads[keys][0], {heads[keys][1]: value})
+        ToolEntry(row, case, heads[keys][0], {heads[keys][1]: value})
         for row, (case, record) in enumerate(cases, 1)
         for keys, value in record.items()
         if keys in heads and not summaries[row - 1]

@@ -4,7 +4,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from evenhand.inputs.platforms.tool_scores import Entry, Sizes, ToolScores, case_ids, entry_scores, unexpected
+from evenhand.inputs.platforms.tool_scores import (
+    SizeNames,
+    ToolEntry,
+    ToolScores,
+    case_ids,
+    entry_scores,
+    unexpected,
+)
 
 _BACKGROUND = ("0", "background")
 # Rates that the background's voxels decide, and the complements of precision and recall.
@@ -37,7 +44,11 @@ def _version_2(cases: list[Any], source: str) -> ToolScores:
     ids = _ids(cases, source, "reference_file", "prediction_file")
     entries, notes = _entries([case.get("metrics") for case in cases], ids, source)
     return ToolScores(
-        "nnU-Net v2", source, entry_scores(entries, source), sizes=Sizes(("n_ref",), ("n_pred",)), notes=notes
+        "nnU-Net v2",
+        source,
+        entry_scores(entries, source),
+        sizes=SizeNames(("n_ref",), ("n_pred",)),
+        notes=notes,
     )
 
 
@@ -49,7 +60,7 @@ def _version_1(cases: list[Any], source: str) -> ToolScores:
         source,
         entry_scores(entries, source),
         unranked=_V1_UNRANKED,
-        sizes=Sizes(("Total Positives Reference",), ("Total Positives Test",)),
+        sizes=SizeNames(("Total Positives Reference",), ("Total Positives Test",)),
         notes=notes,
     )
 
@@ -64,13 +75,13 @@ def _ids(cases: list[Any], source: str, reference: str, prediction: str) -> list
     return case_ids(names)
 
 
-def _entries(cases: list[Any], ids: list[str], source: str) -> tuple[list[Entry], list[str]]:
+def _entries(cases: list[Any], ids: list[str], source: str) -> tuple[list[ToolEntry], list[str]]:
     entries = []
     for row, (case, labels) in enumerate(zip(ids, cases, strict=True), 1):
         if not isinstance(labels, dict):
             raise unexpected(source, row, "nnU-Net", "metrics")
         entries += [
-            Entry(row, case, re.sub(r"^\((\d+),\)$", r"\1", str(label)), values)
+            ToolEntry(row, case, re.sub(r"^\((\d+),\)$", r"\1", str(label)), values)
             for label, values in labels.items()
             if isinstance(values, dict)
         ]

@@ -33,7 +33,7 @@ class AveragesAlone(InputError):
         )
 
 
-class Sizes(NamedTuple):
+class SizeNames(NamedTuple):
     """The counts whose sums say whether the reference and the prediction hold the region."""
 
     reference: tuple[str, ...]
@@ -50,7 +50,7 @@ class ToolScores:
     unit: str = "entry"  # what `row` counts
     absent: Sequence[str] = ()  # cases that the tool could not score
     unranked: Collection[str] = ()  # scores that count only on request
-    sizes: Sizes | None = None
+    sizes: SizeNames | None = None
     by_reference: Collection[str] = ()  # metrics that the reference alone leaves blank
     blank_means_empty: bool = False  # a blank overlap means that the reference lacks the region
     settled: bool = False  # every metric is a score, and a blank is a missing one
@@ -59,14 +59,14 @@ class ToolScores:
     notes: Sequence[str] = ()
 
 
-class Entry(NamedTuple):
+class ToolEntry(NamedTuple):
     row: int
     case: str
     region: str
     values: Mapping[str, Any]
 
 
-def entry_scores(entries: Iterable[Entry], source: str) -> pl.DataFrame:
+def entry_scores(entries: Iterable[ToolEntry], source: str) -> pl.DataFrame:
     rows = [
         (row, case, region, metric, _number(value, source, case, metric))
         for row, case, region, values in entries

@@ -3,6 +3,7 @@
 from evenhand.core.part import Part
 from evenhand.pages.blocks import Section
 from evenhand.pages.citations import cited
+from evenhand.ranking.facts import RankingFacts
 from evenhand.ranking.report.answers import opening
 from evenhand.ranking.report.choices import missing_blocks, scheme_blocks
 from evenhand.ranking.report.leaderboard import leaderboard_blocks, summary_table
@@ -10,11 +11,12 @@ from evenhand.ranking.report.methods import methods
 from evenhand.ranking.report.scores import score_blocks
 from evenhand.ranking.report.stability import stability_blocks
 from evenhand.ranking.report.tasks import consensus_table, task_blocks
-from evenhand.ranking.report.view import View
+from evenhand.ranking.report.view import RankingView
+from evenhand.ranking.settings import RankingSettings
 
 
-def build(part: Part) -> Section:
-    view = View(part)
+def build(part: Part[RankingSettings, RankingFacts]) -> Section:
+    view = RankingView(part)
     several = len(view.tasks) > 1
     blocks = [
         *(task_blocks(view) if several else []),

@@ -15,10 +15,10 @@ from evenhand.ranking.report.specs import (
     place_axis,
     row_height,
 )
-from evenhand.ranking.report.view import View, scheme_name
+from evenhand.ranking.report.view import RankingView
 
 
-def said(view: View, sentences: list[str]) -> list[Block]:
+def task_paragraphs(view: RankingView, sentences: list[str]) -> list[Block]:
     """A paragraph for each task that has something to say."""
     return [
         Text(f"{task.name}: {text}" if view.choices else text)
@@ -27,7 +27,7 @@ def said(view: View, sentences: list[str]) -> list[Block]:
     ]
 
 
-def missing_blocks(view: View) -> list[Block]:
+def missing_blocks(view: RankingView) -> list[Block]:
     table = view.frame("missing")
     if table.is_empty():
         return []
@@ -60,13 +60,13 @@ def missing_blocks(view: View) -> list[Block]:
     ]
 
 
-def scheme_blocks(view: View) -> list[Block]:
+def scheme_blocks(view: RankingView) -> list[Block]:
     table = view.frame("schemes")
     schemes = table["scheme"].unique(maintain_order=True).to_list()
     if len(schemes) < 2 or view.frame("pairs").is_empty():
         return []
     noun = "metric" if view.predictions else "scheme"
-    names = {scheme: capitalised(scheme_name(scheme)) for scheme in schemes}
+    names = {scheme: capitalised(view.label(scheme)) for scheme in schemes}
     wide = table.pivot("scheme", index=["task", "team"], values="rank")
     formats: dict[str, Format] = dict.fromkeys(schemes, "integer")
     ranks = Table(
@@ -74,13 +74,13 @@ def scheme_blocks(view: View) -> list[Block]:
     )
     return [
         Heading(f"Does the {noun} matter?"),
-        *said(view, [answers.schemes(task) for task in view.tasks]),
+        *task_paragraphs(view, [answers.schemes(task) for task in view.tasks]),
         _lines(view, names, noun),
         Details(f"Every {noun}, side by side", [ranks]),
     ]
 
 
-def _lines(view: View, names: dict[str, str], noun: str) -> Chart:
+def _lines(view: RankingView, names: dict[str, str], noun: str) -> Chart:
     ranks = view.charted("schemes").select(
         "task", "team", "position", pl.col("scheme").replace(names), pl.col("rank").cast(pl.Float64),
         step=pl.col("scheme").replace_strict({name: at for at, name in enumerate(names, 1)}, return_dtype=pl.Int64),
@@ -117,7 +117,7 @@ def _lines(view: View, names: dict[str, str], noun: str) -> Chart:
         ],
     }
     reading = (
-        f"Each line is a team. A level line means that its rank does not depend on the {noun}.{view.cut}"
+        f"Each line is a team. A level line means that its rank does not depend on the {noun}.{view.cut_note}"
     )
     alternative = f"Lines that follow each team's rank from one {noun} to the next."
     return Chart("schemes", f"Ranks across {noun}s", spec, data, reading, alternative, view.choices)

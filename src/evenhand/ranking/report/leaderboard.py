@@ -7,7 +7,7 @@ from evenhand.pages.blocks import Block, Callout, Chart, Details, Format, Headin
 from evenhand.pages.formats import capitalised
 from evenhand.pages.theme import BLUE, GREY, ORANGE, PALE
 from evenhand.ranking.report.specs import TEAM_AXIS, Spec, category, layer, number, team_rows
-from evenhand.ranking.report.view import View
+from evenhand.ranking.report.view import RankingView
 
 _VERDICTS = {
     "better": "row beats column",
@@ -17,12 +17,12 @@ _VERDICTS = {
 _LISTED_PAIRS = 5000
 
 
-def summary_table(view: View) -> Table:
+def summary_table(view: RankingView) -> Table:
     columns = {"rank": "Rank", "team": "Team", "score": capitalised(view.score), "tier": "Tier"}
     return Table("ranking-summary", "Leaderboard", view.frame("leaderboard"), columns, {"rank": "integer"})
 
 
-def leaderboard_blocks(view: View) -> list[Block]:
+def leaderboard_blocks(view: RankingView) -> list[Block]:
     low, high = pl.col("rank_low"), pl.col("rank_high")
     board = view.frame("leaderboard").with_columns(
         top=pl.col("tier") == 1,
@@ -33,7 +33,7 @@ def leaderboard_blocks(view: View) -> list[Block]:
         "No team beats those in tier 1; set them aside, and the same holds for tier 2. Plausible ranks are what "
         "the tests leave open"
     )
-    if view.tests_its_score:
+    if view.scheme.is_tested:
         reading += f", at {view.level} confidence for all teams at once."
     else:
         reading += f". The tests compare teams {view.tasks[0].tested}, whatever the scheme."
@@ -62,7 +62,7 @@ def leaderboard_blocks(view: View) -> list[Block]:
     return blocks
 
 
-def _score_chart(view: View) -> Chart:
+def _score_chart(view: RankingView) -> Chart:
     data = view.charted("leaderboard").select(
         "task", "team", "position", "score", "score_low", "score_high", "tier",
         group=pl.when(pl.col("tier") == 1).then(pl.lit("tier 1")).otherwise(pl.lit("lower tiers")),
@@ -91,13 +91,13 @@ def _score_chart(view: View) -> Chart:
     )
     reading = (
         f"Lines are {view.level} bootstrap intervals. They can overlap although the paired test tells two teams "
-        f"apart, since all teams meet the same easy and hard cases.{view.cut}"
+        f"apart, since all teams meet the same easy and hard cases.{view.cut_note}"
     )
     alternative = "Each team's score with its interval."
     return Chart("scores", "Scores and their uncertainty", spec, data, reading, alternative, view.choices)
 
 
-def _disputes(view: View) -> list[Block]:
+def _disputes(view: RankingView) -> list[Block]:
     if not (disputed := view.frame("pairs").filter(pl.col("verdict") == "disputed").height):
         return []
     line = (
@@ -107,7 +107,7 @@ def _disputes(view: View) -> list[Block]:
     return [Callout(f"The test and the order disagree on {counted(disputed, 'pair')}", [line], "warning")]
 
 
-def _significance_map(view: View) -> Chart:
+def _significance_map(view: RankingView) -> Chart:
     rows = view.charted("pairs", "better").select("task", "better", "worse", "position")
     data = (
         view.charted("pairs", "worse")
@@ -149,14 +149,14 @@ def _significance_map(view: View) -> Chart:
         layers.append(layer({"type": "text"}, x=columns, text=category("p"), color=ink))
     reading = (
         f"A blue cell means that the team in the row beats the team in the column, at p ≤ "
-        f"{view.settings['alpha']:g} after adjusting for all pairs.{numbers}{view.cut}"
+        f"{view.settings.alpha:g} after adjusting for all pairs.{numbers}{view.cut_note}"
     )
     alternative = "A grid of all pairs of teams, marking those that the test tells apart."
     spec = team_rows(data, *layers)
     return Chart("significance", "Significance map", spec, data, reading, alternative, view.choices)
 
 
-def _pair_table(view: View) -> Details:
+def _pair_table(view: RankingView) -> Details:
     pairs = view.frame("pairs")
     shown = pairs.filter(pl.int_range(pl.len()).over("task") < _LISTED_PAIRS // len(view.tasks))
     columns = {

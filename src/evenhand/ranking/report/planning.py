@@ -9,21 +9,24 @@ from evenhand.core.part import Part
 from evenhand.core.words import counted, number_text
 from evenhand.pages.blocks import Block, Chart, Format, Section, Table
 from evenhand.pages.theme import GREY
+from evenhand.ranking.facts import PlanFacts
 from evenhand.ranking.report.answers import percent
 from evenhand.ranking.report.methods import weighting
 from evenhand.ranking.report.specs import category, layer, number
+from evenhand.ranking.settings import PlanSettings
 
 Row = Mapping[str, Any]
+PlanPart = Part[PlanSettings, PlanFacts]
 
 
-def build(part: Part) -> Section:
+def build(part: PlanPart) -> Section:
     rows = part.tables["plan"].to_dicts()
-    power, choices = f"{100 * part.settings['power']:g}%", ["task"] if len(rows) > 1 else []
+    power, choices = f"{100 * part.settings.power:g}%", ["task"] if len(rows) > 1 else []
     if choices:
         answers = [f"{row['task']}: {_needed(row, power)}" for row in rows[:4]]
     else:
         (row,) = rows
-        pairs = part.facts["tasks"][0]["pairs"]
+        pairs = part.facts.tasks[0].pairs
         sentences = (_needed(row, power), _doubt(row), _adjusted(row, pairs), _smallest(row, power))
         answers = [sentence for sentence in sentences if sentence]
     table = _plan_table(part, choices)
@@ -31,22 +34,23 @@ def build(part: Part) -> Section:
     if "curve" in part.plotted:
         blocks.append(_curve(part, choices))
     blocks.append(_detectable(part, power, choices))
-    unit = f'clusters (by "{part.settings["cluster"]}")' if part.settings["cluster"] else "cases"
+    unit = f'clusters (by "{part.settings.cluster}")' if part.settings.cluster else "cases"
     methods = [
-        f"Power was estimated by drawing {part.facts['draws']:,} test sets of each size from the pilot's {unit}, "
-        f"for a two-sided paired permutation test of cumulative case-wise ranks at {part.settings['alpha']:g}.",
+        f"Power was estimated by drawing {part.facts.draws:,} test sets of each size from the pilot's {unit}, "
+        f"for a two-sided paired permutation test of cumulative case-wise ranks at {part.settings.alpha:g}.",
         "The size for a whole leaderboard used Bonferroni's level, an upper bound on what Holm's adjustment needs.",
         *_settings(part),
     ]
     return Section("How many cases are needed?", answers, blocks, methods, summary=table if choices else None)
 
 
-def _settings(part: Part) -> Iterator[str]:
-    yield from weighting(part.settings["weights"])
-    if part.settings["equal_clusters"]:
+def _settings(part: PlanPart) -> Iterator[str]:
+    yield from (metric.method for metric in part.facts.user_metrics)
+    yield from weighting(part.settings.weights)
+    if part.settings.equal_clusters:
         yield "Each cluster counted equally."
-    if any(task["missing"] for task in part.facts["tasks"]):
-        handling = "left out for all teams" if part.settings["missing"] == "drop" else "ranked last"
+    if any(task.missing for task in part.facts.tasks):
+        handling = "left out for all teams" if part.settings.missing == "drop" else "ranked last"
         yield f"A score that only some teams lacked was {handling}."
 
 
@@ -88,7 +92,7 @@ def _smallest(row: Row, power: str) -> str:
     )
 
 
-def _plan_table(part: Part, choices: list[str]) -> Table:
+def _plan_table(part: PlanPart, choices: list[str]) -> Table:
     columns = dict.fromkeys(choices, "Task") | {
         "better": "Ahead",
         "worse": "Behind",
@@ -105,12 +109,12 @@ def _plan_table(part: Part, choices: list[str]) -> Table:
     return Table("plan", "The plan", part.tables["plan"], columns, formats, reading)
 
 
-def _curve(part: Part, choices: list[str]) -> Chart:
+def _curve(part: PlanPart, choices: list[str]) -> Chart:
     test = pl.when("adjusted").then(pl.lit("all pairs tested")).otherwise(pl.lit("this pair alone"))
     x = number("cases", "Cases in the test set", scale={"type": "log", "nice": False})
     y = number("power", "Power", scale={"domain": [0, 1]}, axis={"format": ".0%"})
     tooltip = [number("cases", "Cases", format=","), number("power", "Power", format=".0%")]
-    goal = layer({"type": "rule", "color": GREY, "strokeDash": [4, 4]}, y={"datum": part.settings["power"]})
+    goal = layer({"type": "rule", "color": GREY, "strokeDash": [4, 4]}, y={"datum": part.settings.power})
     curve = layer(
         {"type": "line", "point": True}, x=x, y=y, color=category("test", sort=None), tooltip=tooltip
     )
@@ -122,7 +126,7 @@ def _curve(part: Part, choices: list[str]) -> Chart:
     )
 
 
-def _detectable(part: Part, power: str, choices: list[str]) -> Table:
+def _detectable(part: PlanPart, power: str, choices: list[str]) -> Table:
     data = part.tables["detectable"]
     columns = {"region": "Region"} if any(data["region"]) else {}
     columns |= {

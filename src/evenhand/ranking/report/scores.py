@@ -7,11 +7,19 @@ from evenhand.pages.blocks import CHOSEN_METRIC, Block, Chart, Details, Heading,
 from evenhand.pages.formats import capitalised
 from evenhand.pages.theme import BLUE, GREY, INK
 from evenhand.ranking.report.methods import stand_ins
-from evenhand.ranking.report.specs import category, layer, leader_colours, number, place_axis, team_rows
-from evenhand.ranking.report.view import View, scheme_name
+from evenhand.ranking.report.specs import (
+    category,
+    layer,
+    leader_colours,
+    most_teams,
+    number,
+    place_axis,
+    team_rows,
+)
+from evenhand.ranking.report.view import RankingView
 
 
-def score_blocks(view: View) -> list[Block]:
+def score_blocks(view: RankingView) -> list[Block]:
     if view.predictions:
         return [Heading("The metrics behind the ranking"), _set_metrics(view)]
     choices = [*view.choices, *(["region"] if any(view.frame("team_metrics")["region"]) else []), "metric"]
@@ -28,33 +36,33 @@ def score_blocks(view: View) -> list[Block]:
     return [*blocks, Details("Each team's mean and median", [table])]
 
 
-def _filled(view: View) -> str:
-    dropped = view.frame("missing").height and view.settings["missing"] == "drop"
+def _filled(view: RankingView) -> str:
+    dropped = view.frame("missing").height and view.settings.missing == "drop"
     return " ".join(
         [*(["Only cases that every team has are included."] if dropped else []), *stand_ins(view)]
     )
 
 
-def _value_title(view: View) -> str:
-    metrics = {metric for task in view.tasks for metric in task.facts["metrics"]}
-    return str(metrics.pop()) if len(metrics) == 1 else CHOSEN_METRIC
+def _value_title(view: RankingView) -> str:
+    metrics = {metric for task in view.tasks for metric in task.facts.metrics}
+    return metrics.pop() if len(metrics) == 1 else CHOSEN_METRIC
 
 
-def _set_metrics(view: View) -> Table:
+def _set_metrics(view: RankingView) -> Table:
     table = view.frame("team_metrics")
     texts = [
         number_text(value) + ("" if low is None else f" ({number_text(low)} to {number_text(high)})")
         for value, low, high in table.select("value", "low", "high").iter_rows()
     ]
     wide = table.with_columns(text=pl.Series(texts)).pivot("metric", index=["task", "team"], values="text")
-    columns = {"team": "Team"} | {name: capitalised(scheme_name(name)) for name in wide.columns[2:]}
+    columns = {"team": "Team"} | {name: capitalised(view.label(name)) for name in wide.columns[2:]}
     reading = (
         f"Brackets hold {view.level} bootstrap intervals. Name a metric with --metric to get its interval."
     )
     return Table("team-metrics", "Every metric", wide, columns, {}, reading, view.choices)
 
 
-def _boxes(view: View, choices: list[str]) -> Chart:
+def _boxes(view: RankingView, choices: list[str]) -> Chart:
     data = view.charted("boxes")
     x = number("value", _value_title(view), scale={"zero": False}, axis={"tickCount": 8})
     box = "isValid(datum.median)"
@@ -93,12 +101,12 @@ def _boxes(view: View, choices: list[str]) -> Chart:
     reading = (
         "The box holds the middle half of all cases, and its tick is the median. Dots are cases, thinned evenly "
         f"from the lowest to the highest where there are many. {_filled(view)}".strip()
-        + view.cut
+        + view.cut_note
     )
     return Chart("boxes", "Scores of single cases", spec, data, reading, "A box plot for each team.", choices)
 
 
-def _heat_map(view: View) -> Chart:
+def _heat_map(view: RankingView) -> Chart:
     data = view.charted("places").with_columns(left=pl.col("place") - 0.5, right=pl.col("place") + 0.5)
     x = place_axis("left", "Rank within one case, region and metric", int(data["place"].to_numpy().max()))
     colour = number(
@@ -111,32 +119,22 @@ def _heat_map(view: View) -> Chart:
     spec = team_rows(data, layer({"type": "rect"}, x=x, x2={"field": "right"}, color=colour, tooltip=tooltip))
     reading = (
         "The darker a cell, the more often the team takes that rank. A dark diagonal means that the cases agree "
-        f"on the order. A tie is spread over the ranks that it covers.{view.cut}"
+        f"on the order. A tie is spread over the ranks that it covers.{view.cut_note}"
     )
     alternative = "How often each team takes each rank in single cases."
     return Chart("heat-map", "Ranking heat map", spec, data, reading, alternative, view.choices)
 
 
-def _with_colours(view: View, name: str) -> tuple[pl.DataFrame, dict[str, object]]:
-    positions = view.frame("leaderboard").select(
-        "task", "team", position=pl.int_range(1, pl.len() + 1).over("task")
-    )
-    return leader_colours(view.frame(name).join(positions, on=["task", "team"], maintain_order="left"))
-
-
-def _podium(view: View, choices: list[str]) -> Chart:
-    data, colour = _with_colours(view, "podium")
+def _podium(view: RankingView, choices: list[str]) -> Chart:
+    data, colour = leader_colours(view.positioned("podium"))
     # Each team has a column of its own on every step of the podium.
-    lanes = min(int(data["position"].to_numpy().max()), len(colour["scale"]["range"]))  # type: ignore[index]
+    lanes = min(most_teams(data), len(colour["scale"]["range"]))
     lane = (pl.col("position").clip(upper_bound=lanes) - (lanes + 1) / 2) * 0.7 / lanes
     data = data.with_columns(x=pl.col("place") + lane)
     # Teams that never reach this podium must still hold their colour.
     keys = data.select(choices).unique(maintain_order=True)
-    legend = (
-        _with_colours(view, "leaderboard")[0]
-        .filter(pl.col("position") <= lanes)
-        .select("task", "label", "position")
-    )
+    leaders, _ = leader_colours(view.positioned("leaderboard").filter(pl.col("position") <= lanes))
+    legend = leaders.select("task", "label", "position")
     legend = keys.join(legend, on="task") if view.choices else keys.join(legend, how="cross")
     data = pl.concat([data, legend], how="diagonal")
     x = place_axis("x", "Place within the case", int(data["place"].drop_nulls().to_numpy().max()))
@@ -164,8 +162,8 @@ def _podium(view: View, choices: list[str]) -> Chart:
     )
 
 
-def _podium_shares(view: View) -> Chart:
-    data, colour = _with_colours(view, "places")
+def _podium_shares(view: RankingView) -> Chart:
+    data, colour = leader_colours(view.positioned("places"))
     steps = int(view.frame("podium")["place"].to_numpy().max())
     data = (
         data.with_columns(

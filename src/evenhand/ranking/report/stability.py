@@ -6,7 +6,7 @@ import polars as pl
 from evenhand.core.words import counted, listed, quoted
 from evenhand.pages.blocks import Block, Chart, Heading
 from evenhand.pages.theme import BLUE, INK, SKY
-from evenhand.ranking.report.choices import said
+from evenhand.ranking.report.choices import task_paragraphs
 from evenhand.ranking.report.specs import (
     category,
     layer,
@@ -16,13 +16,13 @@ from evenhand.ranking.report.specs import (
     row_height,
     team_rows,
 )
-from evenhand.ranking.report.view import TaskView, View
+from evenhand.ranking.report.view import RankedTaskView, RankingView
 
 
-def stability_blocks(view: View) -> list[Block]:
+def stability_blocks(view: RankingView) -> list[Block]:
     if view.frame("pairs").is_empty():
         return []
-    blocks = said(view, [_decisive(task) for task in view.tasks])
+    blocks = task_paragraphs(view, [_decisive(task) for task in view.tasks])
     if view.frame("blobs").height:
         blocks.append(_blobs(view))
     if view.frame("tau").height:
@@ -30,8 +30,8 @@ def stability_blocks(view: View) -> list[Block]:
     return [Heading("How firm is the ranking?"), *blocks] if blocks else []
 
 
-def _decisive(task: TaskView) -> str:
-    decisive, unit, first = task.frame("decisive"), task.whole.unit, task.leaders[0]
+def _decisive(task: RankedTaskView) -> str:
+    decisive, unit, first = task.frame("decisive"), task.ranking.settings.unit, task.leaders[0]
     units, teams = (decisive.filter((pl.col("removed") == "team") == side) for side in (False, True))
     sentences = []
     if units.height:
@@ -39,22 +39,22 @@ def _decisive(task: TaskView) -> str:
             f"Without {counted(units.height, unit)} ({quoted(units['name'], most=5)}), {units['first_team'][0]} "
             f"would come first instead of {first}."
         )
-    elif most := task.facts.get("removals_tried"):
+    elif most := task.facts.removals_tried:
         sentences.append(f"{first} stays first without the {counted(most, unit)} most in its favour.")
-    for (successor,), own in teams.partition_by("first_team", as_dict=True).items():
+    for (successor,), rows in teams.partition_by("first_team", as_dict=True).items():
         sentences.append(
-            f"Had {listed(own['removed_team'], last='or')} not entered, {successor} would come first."
+            f"Had {listed(rows['removed_team'], last='or')} not entered, {successor} would come first."
         )
-    if teams.is_empty() and (tried := task.facts.get("rivals_tried")):
+    if teams.is_empty() and (tried := task.facts.rivals_tried):
         which = "other team" if tried == task.board.height - 1 else f"of the next {counted(tried, 'team')}"
         sentences.append(f"Taking out any one {which} leaves {first} first.")
     return " ".join(sentences)
 
 
-def _blobs(view: View) -> Chart:
+def _blobs(view: RankingView) -> Chart:
     data = pl.concat([view.charted("blobs"), view.charted("stability").drop("chance_first")], how="diagonal")
     last = int(np.ceil(np.nanmax(data["place"].to_numpy())))
-    x = place_axis("place", f"Rank when the {view.unit}s are resampled", last)
+    x = place_axis("place", f"Rank when the {view.settings.unit}s are resampled", last)
     largest = (row_height(most_teams(data)) - 1) ** 2
     spec = team_rows(
         data,
@@ -77,14 +77,14 @@ def _blobs(view: View) -> Chart:
     )
     reading = (
         "The larger a blob, the more often the team took that rank. The tick is its median rank, and the line "
-        f"holds {view.level} of its ranks.{view.cut}"
+        f"holds {view.level} of its ranks.{view.cut_note}"
     )
     alternative = "How often each team takes each rank in resampled test sets."
     return Chart("blobs", "Ranks in resampled test sets", spec, data, reading, alternative, view.choices)
 
 
-def _violin(view: View) -> Chart:
-    tasks = [task for task in view.tasks if "tau" in task.facts]
+def _violin(view: RankingView) -> Chart:
+    tasks = [task for task in view.tasks if task.facts.tau]
     lowest = max(min(float(view.frame("tau")["tau"].to_numpy().min()) - 0.05, 0.7), -1)
     frames = []
     for row, task in enumerate(tasks):
@@ -93,7 +93,7 @@ def _violin(view: View) -> Chart:
         grid = np.linspace(max(taus.min() - 2 * width, -1), min(taus.max() + 2 * width, 1), 60)
         density = np.exp(-0.5 * ((grid[:, None] - taus) / width) ** 2).sum(axis=1)
         half = 0.42 * density / density.max()
-        q1, median, q3 = task.facts["tau"]
+        q1, median, q3 = task.facts.tau
         frames += [
             pl.DataFrame({"label": task.name, "tau": grid, "top": row - half, "bottom": row + half}),
             pl.DataFrame({"label": task.name, "row": [float(row)], "q1": q1, "median": median, "q3": q3}),

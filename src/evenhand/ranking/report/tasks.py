@@ -6,10 +6,10 @@ from evenhand.pages.blocks import Block, Bullets, Chart, Details, Heading, Table
 from evenhand.pages.theme import BLUE, INK
 from evenhand.ranking.report import answers
 from evenhand.ranking.report.specs import category, layer, number, team_rows
-from evenhand.ranking.report.view import CHARTED_TEAMS, View
+from evenhand.ranking.report.view import CHARTED_TEAMS, RankingView
 
 
-def consensus_table(view: View) -> Table:
+def consensus_table(view: RankingView) -> Table:
     consensus = view.frame("consensus")
     columns = {"rank": "Rank", "team": "Team", "score": "Mean place"}
     reading = "The mean of a team's places over all tasks, with ties sharing the mean of their places."
@@ -19,7 +19,7 @@ def consensus_table(view: View) -> Table:
     return Table("consensus", "Consensus of all tasks", consensus, columns, {"rank": "integer"}, reading)
 
 
-def task_blocks(view: View) -> list[Block]:
+def task_blocks(view: RankingView) -> list[Block]:
     columns = {
         "task": "Task",
         "other_task": "Other task",
@@ -38,7 +38,7 @@ def task_blocks(view: View) -> list[Block]:
     ]
 
 
-def _ranks_by_task(view: View) -> Chart:
+def _ranks_by_task(view: RankingView) -> Chart:
     positions = view.frame("consensus").head(CHARTED_TEAMS).select("team").with_row_index("position", 1)
     data = (
         view.frame("leaderboard")
@@ -57,11 +57,16 @@ def _ranks_by_task(view: View) -> Chart:
         "Each team's rank in each task, darker for better. An empty cell is a task that it did not enter."
     )
     return Chart(
-        "task-ranks", "Ranks by task", spec, data, reading + view.cut, "A grid of ranks by team and task."
+        "task-ranks",
+        "Ranks by task",
+        spec,
+        data,
+        reading + view.cut_note,
+        "A grid of ranks by team and task.",
     )
 
 
-def _dendrogram(view: View) -> Chart:
+def _dendrogram(view: RankingView) -> Chart:
     x = number("x", "Distance between rankings (Spearman's footrule)", axis={"grid": False})
     y = number(
         "y", axis=None, scale={"domain": [-0.5, len(view.tasks) - 0.5], "reverse": True, "nice": False}

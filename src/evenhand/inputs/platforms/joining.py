@@ -1,19 +1,20 @@
-"""Join the files of all teams into strips of the scores that count."""
+"""Join all teams' result files into columns of scores, with only the metrics that are to be ranked."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.words import counted, listed, name_key, quoted
 from evenhand.inputs.metric_book import NoMetric, no_direction
 from evenhand.inputs.platforms.blanks import settle_blanks, with_presence
 from evenhand.inputs.platforms.teams import tasks_and_teams, team_path
 from evenhand.inputs.platforms.tool_scores import ToolScores
-from evenhand.inputs.score_layout import ROLES, Labels, Strip, Wishes
+from evenhand.inputs.score_layout import ROLES, Labels, ScoreColumn, TableOptions
+from evenhand.metrics.choosing import either_direction
 
 _DESCRIPTIVE = re.compile(
     r"(?i)(^|[\W_])(std|sd|stdev|n|num|number|counts?|total|tps?|fps?|fns?|tns?|voxels|volumes?|vol|size|"
@@ -22,15 +23,9 @@ _DESCRIPTIVE = re.compile(
 _AN_ERROR = re.compile(r"(?i)err|diff|rate")  # a volume's error is a score
 
 
-@dataclass(frozen=True, eq=False)
-class _ToolStrip(Strip):
-    unit: str = "row"
-
-    def place(self, index: int) -> str:
-        return f"{self.source}, {self.unit} {self.rows[index]}"
-
-
-def tool_strips(found: Sequence[tuple[Path, ToolScores]], wishes: Wishes, notes: list[str]) -> list[Strip]:
+def tool_score_columns(
+    found: Sequence[tuple[Path, ToolScores]], options: TableOptions, notes: list[str]
+) -> list[ScoreColumn]:
     if not found:
         return []
     files = [file for _, file in found]
@@ -54,14 +49,14 @@ def tool_strips(found: Sequence[tuple[Path, ToolScores]], wishes: Wishes, notes:
         elif file.scores.is_empty():
             raise InputError(f"{file.source} lists no case. Run the evaluation again, or remove the file.")
         frame = with_presence(file).with_columns(file=index, task=pl.lit(task), team=pl.lit(team))
-        frames.append(frame.filter(pl.col("metric").is_in(_ranked(file, wishes, notes))))
+        frames.append(frame.filter(pl.col("metric").is_in(_ranked(file, options, notes))))
     scores = _in_common(pl.concat(frames), files, notes)
     if scores.is_empty():
         return []
     _check_teams_meet(scores, files)
-    scores = settle_blanks(scores, wishes.book, notes)
+    scores = settle_blanks(scores, options.book, notes)
     by_file = scores.select("file", "row", *ROLES, "value").partition_by("file", as_dict=True)
-    strips: list[Strip] = []
+    score_columns: list[ScoreColumn] = []
     for index, (file, (task, team)) in enumerate(zip(files, names, strict=True)):
         parts = [by_file[index,]] if (index,) in by_file else []
         if file.absent:
@@ -71,31 +66,31 @@ def tool_strips(found: Sequence[tuple[Path, ToolScores]], wishes: Wishes, notes:
                 measure.with_columns(team=pl.lit(team), case=pl.lit(case), value=pl.lit(None, pl.Float64))
                 for case in sorted(set(file.absent) - set(file.scores["case"]))
             ]
-        if parts and (own := pl.concat(parts)).height:
-            labels = {role: Labels.of(own[role]) for role in ROLES}
-            strips.append(
-                _ToolStrip(file.source, own["row"].to_numpy(), labels, own["value"].to_numpy(), file.unit)
+        if parts and (rows := pl.concat(parts)).height:
+            labels = {role: Labels.of(rows[role]) for role in ROLES}
+            score_columns.append(
+                ScoreColumn(file.source, rows["row"].to_numpy(), labels, rows["value"].to_numpy(), file.unit)
             )
-    return strips
+    return score_columns
 
 
-def _ranked(file: ToolScores, wishes: Wishes, notes: list[str]) -> list[str]:
+def _ranked(file: ToolScores, options: TableOptions, notes: list[str]) -> list[str]:
     """Counts, spreads and volumes describe a case rather than score it, so they count only when named."""
-    asked = {*wishes.only, *map(name_key, wishes.book.declared)}
+    asked = {*options.only, *map(name_key, options.book.declared)}
     ranked, left_out = [], []
-    for metric in filter(wishes.wants, file.scores["metric"].unique(maintain_order=True)):
+    for metric in filter(options.wants, file.scores["metric"].unique(maintain_order=True)):
         if not (file.settled or name_key(metric) in asked) and (
             metric in file.unranked or _describes(metric)
         ):
             left_out.append(metric)
-        elif wishes.book.find(metric):
+        elif options.book.find(metric):
             ranked.append(metric)
         else:
             raise no_direction(file.source, metric)
     if left_out and not ranked:
         raise NoMetric(
             f"{file.source} holds only counts and sizes ({quoted(left_out)}).\nName those to rank by, and "
-            f'which way is better: --metric "{left_out[0]}:higher" or --metric "{left_out[0]}:lower".'
+            f"which way is better: {either_direction(left_out[0])}."
         )
     if left_out:
         kinds = "counts, spreads, sizes and side measures" if file.unranked else "counts, spreads and sizes"
@@ -105,7 +100,7 @@ def _ranked(file: ToolScores, wishes: Wishes, notes: list[str]) -> list[str]:
     if not ranked and file.team_suffix is None and not file.scores.is_empty():
         raise InputError(
             f"{file.source} has none of the metrics to rank. It has {quoted(file.scores['metric'].unique().sort())}. "
-            "Check --only and --ignore."
+            f"Check {option('only')} and {option('ignore')}."
         )
     return ranked
 
@@ -121,7 +116,7 @@ def _check_numbering(files: Sequence[ToolScores], names: Sequence[tuple[str, str
     for file, (task, _) in zip(files, names, strict=True):
         if file.numbered:
             other = first.setdefault(task, file)
-            counts = [one.scores["case"].n_unique() for one in (file, other)]
+            counts = [compared.scores["case"].n_unique() for compared in (file, other)]
             if counts[0] != counts[1]:
                 raise InputError(
                     f"{file.source} has {counts[0]:,} cases and {other.source} {counts[1]:,}, with no ids to pair "
@@ -159,9 +154,9 @@ def _check_teams_meet(scores: pl.DataFrame, files: Sequence[ToolScores]) -> None
         apart = names.filter(~(pl.col("shared") | pl.col("alone")).any().over("task", "team"))
         if apart.height:
             first = apart.row(0, named=True)
-            own = names.filter(task=first["task"], team=first["team"])[role]
+            its_names = names.filter(task=first["task"], team=first["team"])[role]
             others = names.filter(pl.col("team") != first["team"], task=first["task"])[role].unique().sort()
             raise InputError(
-                f'{files[first["file"]].source}: "{first["team"]}" has the {role} {quoted(own)}, but the other '
+                f'{files[first["file"]].source}: "{first["team"]}" has the {role} {quoted(its_names)}, but the other '
                 f"teams {quoted(others)}.\nName them alike for every team."
             )
