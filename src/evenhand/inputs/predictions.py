@@ -117,11 +117,8 @@ def _matched(given: pl.DataFrame, known: pl.DataFrame, notes: list[str]) -> pl.D
     if len(unmatched):
         bare = bare_ids(ids)
         spelling = dict(zip(bare.filter(bare.is_unique()), ids.filter(bare.is_unique()), strict=True))
-        found = {
-            case: spelling[key]
-            for case, key in zip(unmatched, bare_ids(unmatched), strict=True)
-            if key in spelling
-        }
+        keys = zip(unmatched, bare_ids(unmatched), strict=True)
+        found = {case: spelling[key] for case, key in keys if key in spelling}
         given = given.with_columns(pl.col("case").replace(found))
     extra = given.join(known, on=["task", "case"], how="anti", maintain_order="left")
     if extra.height:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -133,14 +134,10 @@ def _task(
     name: str, coded: list[_CodedColumn], names: dict[str, list[str]], options: TableOptions, notes: list[str]
 ) -> Task:
     metric_count = len(names["metric"])
-    axes = [
-        (
-            part.take("team"),
-            part.take("case"),
-            part.take("region").astype(np.int64) * metric_count + part.take("metric"),
-        )
-        for part in coded
-    ]
+    axes = []
+    for part in coded:
+        measure = part.take("region").astype(np.int64) * metric_count + part.take("metric")
+        axes.append((part.take("team"), part.take("case"), measure))
     used = [_distinct([axis[at] for axis in axes]) for at in range(3)]
     shape = tuple(len(codes) for codes in used)
     if shape[0] * shape[1] * shape[2] > min(
@@ -163,10 +160,9 @@ def _task(
 
     values, taken = np.full(shape, np.nan), np.zeros(shape, bool)
     cells = []
-    for part, (team, case, measure) in zip(coded, axes, strict=True):
-        cell = (_index(team, used[0]) * shape[1] + _index(case, used[1])) * shape[2] + _index(
-            measure, used[2]
-        )
+    for part, axis in zip(coded, axes, strict=True):
+        team, case, measure = map(_index, axis, used)
+        cell = (team * shape[1] + case) * shape[2] + measure
         cells.append(np.broadcast_to(cell, int(part.kept.sum())))
         values.reshape(-1)[cells[-1]] = part.column.values[part.kept]
         taken.reshape(-1)[cells[-1]] = True
@@ -212,16 +208,12 @@ def _without_empty(task: Task, source: str, notes: list[str]) -> Task:
     if not cases.all():
         notes.append(f"Left out {counted(int((~cases).sum()), 'case')}{where} for which no team has a score.")
     if not measures.all():
-        empty = [
-            f"{m.region} {m.metric.name}".strip()
-            for m, has in zip(task.measures, measures, strict=True)
-            if not has
-        ]
+        empty = [f"{region} {metric.name}".strip() for region, metric in compress(task.measures, ~measures)]
         notes.append(f"Left out {quoted(empty)}{where}, for which no team has a score.")
     return replace(
         task,
-        cases=tuple(case for case, has in zip(task.cases, cases, strict=True) if has),
-        measures=tuple(measure for measure, has in zip(task.measures, measures, strict=True) if has),
+        cases=tuple(compress(task.cases, cases)),
+        measures=tuple(compress(task.measures, measures)),
         values=np.ascontiguousarray(task.values[:, cases][:, :, measures]),
     )
 

@@ -110,11 +110,7 @@ def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
     if not score_columns:
         raise InputError(f"No scores are left to analyse. Check {option('only')} and {option('ignore')}.")
     assembled = assemble(score_columns, wanted, regions)
-    used = {
-        name_key(measure.metric.name): measure.metric.name
-        for task in assembled.tasks
-        for measure in task.measures
-    }
+    used = {name_key(metric.name): metric.name for task in assembled.tasks for _, metric in task.measures}
     others = [name for key, name in used.items() if key not in map(name_key, declared)]
     if others and wanted.book.names_without_direction:
         notes.append(

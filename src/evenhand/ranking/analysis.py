@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from evenhand.core.arrays import Bools
 from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError, suggest
 from evenhand.core.options import option
@@ -47,7 +45,7 @@ def rank_predictions(
     _check_weights(settings, [request.name for request in requests])
     for task in predictions.tasks:
         _check_count("team", len(task.teams))
-        clusters = _clusters(task.cases, np.ones(len(task.cases), bool), cases, settings, notes)
+        clusters = _clusters(task.cases, cases, settings, notes)
         metrics = pooled_metrics(requests, task)
         used += metrics
         results.append(rank_prediction_task(task, metrics, settings, clusters))
@@ -65,17 +63,9 @@ def contests(
     _check_count("task", len(scores.tasks))
     measures = [measure for task in scores.tasks for measure in task.measures]
     _check_weights(settings, [name for m in measures for name in (m.metric.name, m.region) if name])
-    ranked = False
     for task in scores.tasks:
         _check_count("team", len(task.teams))
-        scored = np.asarray(~np.isnan(task.values).all(axis=(0, 2)))
-        if scored.any():
-            ranked = True
-            yield Contest(task, settings, _clusters(task.cases, scored, cases, settings, notes))
-        else:
-            notes.append(f'Left out the task "{task.name}", in which no team has a score.')
-    if not ranked:
-        raise InputError("Every score is empty, so there is nothing to rank. Check the column of values.")
+        yield Contest(task, settings, _clusters(task.cases, cases, settings, notes))
 
 
 def _check_count(role: str, count: int) -> None:
@@ -95,21 +85,19 @@ def _check_weights(settings: RankingSettings, names: Sequence[str]) -> None:
 
 
 def _clusters(
-    ids: Sequence[str], scored: Bools, cases: Cases | None, settings: RankingSettings, notes: list[str]
+    ids: Sequence[str], cases: Cases | None, settings: RankingSettings, notes: list[str]
 ) -> list[str] | None:
-    """The name of each case's cluster. A case that nobody scored needs none."""
+    """The name of each case's cluster."""
     if not settings.cluster:
         return None
     if cases is None:
         raise InputError(
             f'{option("cluster")} needs {option("cases")}: the table that has the column "{settings.cluster}".'
         )
-    names = np.array(ids, dtype=object)
-    aligned = cases.aligned(names[scored].tolist())
+    aligned = cases.aligned(list(ids))
     aligned.clusters(settings.cluster)  # refuses a case with none
     notes += aligned.notes
-    names[scored] = aligned.text[aligned.column(settings.cluster)].to_list()
-    return list(names)
+    return aligned.text[aligned.column(settings.cluster)].to_list()
 
 
 def stacked(results: Sequence[TaskResult[Any]]) -> tuple[Frames, Frames]:

@@ -55,16 +55,9 @@ def podium(contest: Contest, order: Ints, rows: int) -> pl.DataFrame:
         cases = np.flatnonzero(contest.counted[:, index])
         cases = cases[np.unique(np.linspace(0, len(cases) - 1, lines).round().astype(int))]
         teams = order[np.argsort(contest.bounds[0][:, cases, index][order], axis=0, kind="stable")[:places]].T
-        frames.append(
-            _labelled(
-                contest,
-                index,
-                teams.ravel(),
-                line=np.repeat(np.arange(len(cases)), places),
-                place=np.tile(np.arange(1, places + 1), len(cases)),
-                value=contest.values[teams, cases[:, None], index].ravel(),
-            )
-        )
+        line, place = np.indices(teams.shape).reshape(2, -1)
+        values = contest.values[teams, cases[:, None], index].ravel()
+        frames.append(_labelled(contest, index, teams.ravel(), line=line, place=place + 1, value=values))
     return pl.concat(frames)
 
 

@@ -34,17 +34,14 @@ class Bootstrap:
         return chance
 
 
-def affordable_resamples(scorer: Scorer) -> int:
-    cost = sum(criterion.cost for criterion in scorer.criteria)
-    return int(np.clip(_BUDGET / max(cost, 1) // 100 * 100, FEWEST_RESAMPLES, USUAL_RESAMPLES))
-
-
 def bootstrap(scorer: Scorer, resamples: int | None, seed: int) -> Bootstrap | None:
     """None where there is nothing to resample."""
     units = scorer.criteria[0].units
     if len(units) < 2 or resamples == 0:
         return None
-    resamples = resamples or affordable_resamples(scorer)
+    if resamples is None:
+        cost = sum(criterion.cost for criterion in scorer.criteria)
+        resamples = int(np.clip(_BUDGET / max(cost, 1) // 100 * 100, FEWEST_RESAMPLES, USUAL_RESAMPLES))
     blocks = []
     with progress.track("Resampling", resamples) as advance:
         for draws in units.resampled(resamples, seed):

@@ -170,8 +170,6 @@ class Standings:
         schema = {"team": pl.String, "place": pl.Float64, "share": pl.Float64}
         self.result.plotted["blobs"] = pl.DataFrame(blobs, schema, orient="row")
         if len(tau := self.bootstrap.tau[~np.isnan(self.bootstrap.tau)]):
-            shares = (np.arange(200) + 0.5) / 200
-            self.result.plotted["tau"] = pl.DataFrame(
-                {"tau": np.quantile(tau, shares, method="inverted_cdf")}
-            )
+            evenly = np.quantile(tau, (np.arange(200) + 0.5) / 200, method="inverted_cdf")
+            self.result.plotted["tau"] = pl.DataFrame({"tau": evenly})
             self.result.facts.tau = np.quantile(tau, [0.25, 0.5, 0.75]).tolist()

@@ -16,7 +16,7 @@ from evenhand.ranking.criteria import Criterion
 from evenhand.ranking.units import Units
 from evenhand.stats.ranks import BLOCK, rank_bounds
 
-# Resampling moves a z-value by a standard deviation of about 1, so a pair this far past the critical value is not retested.
+# Resampling moves a z-value by about 1, so a pair this far past the critical value is not tested again.
 _SETTLED = 6.0
 
 

@@ -8,10 +8,10 @@ from evenhand.pages.theme import INK
 from evenhand.ranking.report import answers
 from evenhand.ranking.report.specs import (
     COLOURED,
+    NAME_MARK,
     category,
     layer,
     leader_colours,
-    most_teams,
     place_axis,
     row_height,
 )
@@ -103,17 +103,12 @@ def _lines(view: RankingView, names: dict[str, str], noun: str) -> Chart:
     tooltip = [category("team", "Team"), category("scheme", capitalised(noun)), category("rank", "Rank")]
     spec = {
         "width": "container",
-        "height": row_height(most_teams(data)) * min(last, 80),
+        "height": row_height(data) * min(last, 80),
         "encoding": {"x": x, "y": y, "color": colour | {"legend": None}},
         "layer": [
             layer({"type": "line"}, detail=category("team"), opacity=faint),
             layer({"type": "circle", "size": 45}, "datum.step > 0", opacity=faint, tooltip=tooltip),
-            layer(
-                {"type": "text", "align": "right", "dx": -5, "limit": 160, "fontSize": 12},
-                "datum.step == 0",
-                text=category("team"),
-                color={"value": INK},
-            ),
+            layer(NAME_MARK | {"dx": -5}, "datum.step == 0", text=category("team"), color={"value": INK}),
         ],
     }
     reading = (

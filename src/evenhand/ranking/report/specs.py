@@ -14,6 +14,7 @@ TEAM_AXIS: Spec = {
     "sort": {"field": "position", "op": "min"},
     "axis": {"title": None, "ticks": False, "domain": False, "labelPadding": 6, "labelLimit": 170},
 }
+NAME_MARK: Spec = {"type": "text", "align": "right", "limit": 160, "fontSize": 12}  # left of a row
 
 
 def number(field: str, title: str | None = None, **more: Any) -> Spec:
@@ -28,7 +29,8 @@ def layer(mark: Spec, only: str = "", **encoding: Spec | list[Spec]) -> Spec:
     return {"mark": mark, "encoding": encoding} | ({"transform": [{"filter": only}]} if only else {})
 
 
-def row_height(rows: int) -> int:
+def row_height(data: pl.DataFrame) -> int:
+    rows = most_teams(data)
     return 34 if rows <= 6 else 24 if rows <= 25 else 16
 
 
@@ -39,7 +41,7 @@ def most_teams(data: pl.DataFrame) -> int:
 def team_rows(data: pl.DataFrame, *layers: Spec, grid: bool = False) -> Spec:
     return {
         "width": "container",
-        "height": {"step": row_height(most_teams(data))},
+        "height": {"step": row_height(data)},
         "encoding": {"y": TEAM_AXIS | {"axis": TEAM_AXIS["axis"] | {"grid": grid}}},
         "layer": list(layers),
     }

@@ -8,9 +8,9 @@ from evenhand.pages.blocks import Block, Chart, Heading
 from evenhand.pages.theme import BLUE, INK, SKY
 from evenhand.ranking.report.choices import task_paragraphs
 from evenhand.ranking.report.specs import (
+    NAME_MARK,
     category,
     layer,
-    most_teams,
     number,
     place_axis,
     row_height,
@@ -55,7 +55,7 @@ def _blobs(view: RankingView) -> Chart:
     data = pl.concat([view.charted("blobs"), view.charted("stability").drop("chance_first")], how="diagonal")
     last = int(np.ceil(np.nanmax(data["place"].to_numpy())))
     x = place_axis("place", f"Rank when the {view.settings.unit}s are resampled", last)
-    largest = (row_height(most_teams(data)) - 1) ** 2
+    largest = (row_height(data) - 1) ** 2
     spec = team_rows(
         data,
         layer(
@@ -131,12 +131,7 @@ def _violin(view: RankingView) -> Chart:
                 x=x | {"field": "median"},
                 y=y,
             ),
-            layer(
-                {"type": "text", "align": "right", "x": -8, "limit": 160, "fontSize": 12},
-                middle,
-                y=y,
-                text=category("label"),
-            ),
+            layer(NAME_MARK | {"x": -8}, middle, y=y, text=category("label")),
         ],
     }
     reading = (
@@ -144,11 +139,5 @@ def _violin(view: RankingView) -> Chart:
         "The dot is the median and the bar the middle half."
     )
     alternative = "The spread of Kendall's tau over resampled test sets."
-    return Chart(
-        "tau",
-        "Agreement of resampled rankings",
-        spec,
-        pl.concat(frames, how="diagonal"),
-        reading,
-        alternative,
-    )
+    data = pl.concat(frames, how="diagonal")
+    return Chart("tau", "Agreement of resampled rankings", spec, data, reading, alternative)

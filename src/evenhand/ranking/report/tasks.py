@@ -5,7 +5,7 @@ import polars as pl
 from evenhand.pages.blocks import Block, Bullets, Chart, Details, Heading, Table
 from evenhand.pages.theme import BLUE, INK
 from evenhand.ranking.report import answers
-from evenhand.ranking.report.specs import category, layer, number, team_rows
+from evenhand.ranking.report.specs import NAME_MARK, category, layer, number, team_rows
 from evenhand.ranking.report.view import CHARTED_TEAMS, RankingView
 
 
@@ -82,11 +82,7 @@ def _dendrogram(view: RankingView) -> Chart:
                 x2={"field": "x2"},
                 y2={"field": "y2"},
             ),
-            layer(
-                {"type": "text", "align": "right", "dx": -6, "limit": 160, "fontSize": 12},
-                "isValid(datum.label)",
-                text=category("label"),
-            ),
+            layer(NAME_MARK | {"dx": -6}, "isValid(datum.label)", text=category("label")),
         ],
     }
     reading = "Tasks that join near the left rank the teams alike (complete linkage)."
