@@ -72,7 +72,7 @@ def test_kaggle_public_and_private_parts_are_tasks(read):
 
 def test_the_positive_class_is_asked_for_and_not_guessed(read):
     table = "team,case,truth,prediction\nA,1,glioma,glioma\nA,2,lymphoma,glioma\n"
-    with pytest.raises(InputError, match="--positive"):
+    with pytest.raises(InputError, match="`positive`"):
         read(table)
     assert read(table, positive="Glioma").tasks[0].classes == ("lymphoma", "glioma")
 
@@ -150,7 +150,7 @@ def test_a_measurement_in_percent_is_not_scaled(read):
 
 @pytest.mark.parametrize("headings", ["Benign probability,Version", "Left score,Right score"])
 def test_a_doubtful_heading_is_not_guessed(read, headings):
-    with pytest.raises(InputError, match="--column prediction"):
+    with pytest.raises(InputError, match='columns={"prediction"'):
         read(VENDORS | {"D.csv": f"case,{headings}\n01,.9,1\n02,.2,1\n"}, TRUTH)
 
 
