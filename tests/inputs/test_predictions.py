@@ -150,7 +150,7 @@ def test_a_measurement_in_percent_is_not_scaled(read):
 
 @pytest.mark.parametrize("headings", ["Benign probability,Version", "Left score,Right score"])
 def test_a_doubtful_heading_is_not_guessed(read, headings):
-    with pytest.raises(InputError, match='columns={"prediction"'):
+    with pytest.raises(InputError, match=r'columns=\{"prediction"'):
         read(VENDORS | {"D.csv": f"case,{headings}\n01,.9,1\n02,.2,1\n"}, TRUTH)
 
 

@@ -100,7 +100,6 @@ def test_a_copy_of_dice_ranks_and_plans_as_dice_does(masks, tmp_path):
         ("probability", right, "accuracy"),
         ("probability", squared, "brier"),
         ("prediction", weighted_error, "mae"),
-        ("risk", ordered_pairs, "c_index"),
     ],
 )
 def test_a_copy_of_a_metric_of_predictions_gives_its_values(column, copy, built_in, options):
@@ -113,6 +112,19 @@ def test_a_copy_of_a_metric_of_predictions_gives_its_values(column, copy, built_
     assert_frame_equal(mine.leaderboard[columns], expected.leaderboard[columns])
     assert mine.pairs["method"].item() == ("bootstrap" if copy.pooled else "jackknife")
     assert f"function {copy.name}" in methods(mine)
+
+
+def test_a_copy_of_the_c_index_agrees_but_for_missing_risks_of_which_it_warns():
+    truth, predictions = tables("risk")
+    mine, expected = (
+        evenhand.rank(predictions, truth=truth, metrics=[metric], resamples=40, missing="drop")
+        for metric in (ordered_pairs, "c_index")
+    )
+    columns = ["team", "score", "score_low", "score_high"]
+    assert_frame_equal(mine.leaderboard[columns], expected.leaderboard[columns])
+    filled = evenhand.rank(predictions, truth=truth, metrics=[ordered_pairs], resamples=0)
+    assert "the lowest risk for an event" in methods(filled)
+    assert any("could gain by withholding" in note for note in filled.notes)
 
 
 def test_equal_clusters_need_a_function_with_weights():

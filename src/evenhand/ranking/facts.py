@@ -31,6 +31,7 @@ class TaskFacts:
     regression: bool = False
     positive: str | None = None
     probabilities: bool = False
+    extreme_risks: bool = False  # a user's metric of survival got these in place of missing ones
     from_masks: bool = False  # the metric pools evidence that was gathered from masks
 
 

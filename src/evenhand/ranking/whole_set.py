@@ -86,6 +86,16 @@ def rank_prediction_task(
     facts.regression, facts.from_masks = task.kind == "regression", bool(task.evidence)
     facts.positive = task.classes[1] if len(task.classes) == 2 else None
     facts.probabilities = task.class_scores is not None
+    if (
+        task.event is not None
+        and any(metric.code for metric in metrics)
+        and np.isnan(counted.task.predicted).any()
+    ):
+        facts.extreme_risks = True
+        standings.result.notes.append(
+            "Your metric got an extreme risk in place of a missing one. That can be right in some pairs of cases, "
+            "so a team could gain by withholding a risk. Compare with --missing drop."
+        )
     return standings.result
 
 

@@ -76,6 +76,8 @@ def _handling(view: RankingView) -> str:
         return "placed last wherever teams were ranked within a case"
     if any(task.facts.from_masks for task in view.tasks):
         return "counted as an empty mask"
+    if any(task.facts.extreme_risks for task in view.tasks):
+        return "given to the authors' function as the lowest risk for an event, and the highest for a censored case"
     regression = {task.facts.regression for task in view.tasks}
     largest, worst = "the largest error that any team made", "the worst possible"
     if len(regression) > 1:
