@@ -131,5 +131,5 @@ def test_a_folder_keeps_its_teams_and_another_site_is_refused(page, tmp_path):
 
 
 def test_a_port_in_use_is_explained():
-    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="another --port"):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="another port"):
         serve(taken.getsockname()[1], print)

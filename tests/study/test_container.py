@@ -8,6 +8,7 @@ import subprocess
 import sys
 import zipfile
 from math import inf
+from unittest.mock import Mock
 
 import nibabel as nib
 import numpy as np
@@ -171,9 +172,44 @@ def test_leaving_out_a_case_never_helps(distances):
         ([job("a", "x", 1)], {"penalty": 3}, "no such field"),
     ],
 )
-def test_a_failure_is_one_line(evaluate, jobs, settings, message):
-    (line,) = evaluate(jobs, score={"task": "classification"}, **settings).splitlines()
-    assert message in line
+def test_a_failure_gives_its_reason_in_one_line(evaluate, jobs, settings, message):
+    reason, *for_participants = evaluate(jobs, score={"task": "classification"}, **settings).splitlines()
+    assert message in reason
+    assert len(for_participants) <= 1
+
+
+@pytest.mark.parametrize(
+    ("task", "fault"),
+    [
+        ("classification", [job("other", "x", 1)]),
+        ("classification", [job("hidden-1", "x", 1), job("hidden-1", "x", 0)]),
+        ("classification", [job("hidden-1", "x", [1])]),
+        ("classification", "case,prediction\nother,1\n"),
+        ("segmentation", "case,prediction\nother,1\n"),
+        ("segmentation", RuntimeError("hidden-1")),
+    ],
+)
+def test_the_last_line_never_names_a_hidden_case(evaluate, tmp_path, monkeypatch, task, fault):
+    if task == "classification":
+        (tmp_path / "truth/labels.csv").write_text("case,truth\nhidden-1,0\nhidden-2,1\n")
+    else:
+        save(tmp_path / "truth/hidden-1.mha", TRUTH)
+    if isinstance(fault, str):
+        (tmp_path / "input/predictions.csv").write_text(fault)
+    if isinstance(fault, Exception):
+        monkeypatch.setattr("evenhand.study.container.program._scored", Mock(side_effect=fault))
+    message = evaluate(fault if isinstance(fault, list) else None, score={"task": task})
+    assert "hidden" not in message.splitlines()[-1]
+
+
+def test_jobs_with_sockets_and_one_json_file_each_need_no_setting(evaluate, tmp_path):
+    (tmp_path / "truth/labels.csv").write_text("case,truth\na,0\nb,1\n")
+    jobs = json.loads(json.dumps([job(case, "risk") for case in "ab"]).replace("interface", "socket"))
+    for entry, risk in zip(jobs, (0.2, 0.7), strict=True):
+        entry["outputs"][0]["file"] = "https://example.org/media/risk.json"
+        (folder := tmp_path / "input" / entry["pk"] / "output").mkdir(parents=True)
+        (folder / "risk.json").write_text(str(risk))
+    assert evaluate(jobs, score={"task": "classification", "metrics": ["auc"]}) == {"auc": 1}
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from typing import Any, Generic, cast
 import polars as pl
 from typing_extensions import TypeVar
 
+from evenhand.core.reading import ReadingLine
 from evenhand.version import __version__
 
 Settings = TypeVar("Settings", default=Any)
@@ -42,3 +43,4 @@ class Provenance:
     inputs: Mapping[str, str] = field(default_factory=dict)  # path -> SHA-256
     folder: str = "."  # where relative paths start from
     version: str = __version__
+    reading: tuple[ReadingLine, ...] | None = None  # None where it was not recorded, or is withheld

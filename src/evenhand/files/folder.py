@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
-from evenhand.core.words import quoted
+from evenhand.core.words import name_key, quoted
 from evenhand.files.disk import visible_files
 
 PRIVATE_FOLDER = ".evenhand"  # the lock, the list of written files, and caches
@@ -61,10 +61,11 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def write_files(
     out: Path, files: Mapping[str, bytes], *, command: str, keep: Collection[Path] = (), alone: bool = False
-) -> None:
+) -> list[str]:
     """Write `files` by relative path, and remove what an earlier run of `command` left, except `keep`.
 
     Everything is staged first, so a full disk changes nothing. With `alone`, the folder may hold nothing else.
+    A file of the same name that another command wrote is kept as COMMAND_NAME; those names are returned.
     """
     for name in files:
         if Path(name).is_absolute() or ".." in Path(name).parts:
@@ -74,14 +75,14 @@ def write_files(
         private.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(private / "lock", timeout=_LOCK_SECONDS):
-                _swap_in(out, files, command, {path.resolve() for path in keep}, alone)
+                return _swap_in(out, files, command, {path.resolve() for path in keep}, alone)
         except Timeout:
             raise InputError(
                 f"Another evenhand is writing to {out}. Wait for it, or choose another {option('out')}."
             ) from None
 
 
-def _swap_in(out: Path, files: Mapping[str, bytes], command: str, keep: set[Path], alone: bool) -> None:
+def _swap_in(out: Path, files: Mapping[str, bytes], command: str, keep: set[Path], alone: bool) -> list[str]:
     ledger, hashes = _ledger(out), {name: sha256(data) for name, data in files.items()}
     _refuse_foreign(out, hashes, ledger)
     stale = [
@@ -98,6 +99,17 @@ def _swap_in(out: Path, files: Mapping[str, bytes], command: str, keep: set[Path
             f"{out} also holds {quoted(sorted(others))}, which may name what this result hides. "
             f"Choose an empty {option('out')}."
         )
+    displaced = {
+        name: Path(name).with_name(f"{name_key(ledger[name]['command'])}_{Path(name).name}").as_posix()
+        for name, digest in hashes.items()
+        if ledger.get(name, {}).get("command", command) != command
+        and file_sha256(out / name) not in (None, digest)
+    }
+    _refuse_foreign(out, dict.fromkeys(displaced.values(), ""), ledger)
+    if alone and displaced:
+        raise InputError(
+            f"{out} holds another result, which may name what this one hides. Choose an empty {option('out')}."
+        )
     stage = out / PRIVATE_FOLDER / "stage"
     shutil.rmtree(stage, ignore_errors=True)
     stage.mkdir()
@@ -105,6 +117,12 @@ def _swap_in(out: Path, files: Mapping[str, bytes], command: str, keep: set[Path
         for index, (name, data) in enumerate(files.items()):
             _write(stage / str(index), data)
             (out / name).parent.mkdir(parents=True, exist_ok=True)
+        for name, kept in displaced.items():
+            earlier = ledger.get(kept, {}).get("sha256", [])
+            # No command's next run removes it.
+            ledger[kept] = {"command": "", "sha256": sorted({*earlier, *ledger[name]["sha256"]})}
+            write_atomically(out / PRIVATE_FOLDER / "written.json", json.dumps(ledger).encode())
+            write_atomically(out / kept, (out / name).read_bytes())
         # A kill may leave old and new files side by side, so the list allows both hashes.
         for name, digest in hashes.items():
             earlier = [file_sha256(out / name)] if (out / name).exists() else []
@@ -122,6 +140,7 @@ def _swap_in(out: Path, files: Mapping[str, bytes], command: str, keep: set[Path
             write_atomically(out / PRIVATE_FOLDER / "written.json", json.dumps(ledger).encode())
     finally:
         shutil.rmtree(stage, ignore_errors=True)
+    return list(displaced.values())
 
 
 def _refuse_foreign(out: Path, hashes: Mapping[str, str], ledger: Ledger) -> None:

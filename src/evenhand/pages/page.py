@@ -13,6 +13,7 @@ from evenhand.pages.blocks import Chart, Heading, Section, Table, distinct, firs
 from evenhand.pages.formats import column_format, text_rows
 from evenhand.pages.paper import methods_paragraphs, references
 from evenhand.pages.payload import MAX_TABLE_ROWS, payload
+from evenhand.pages.reading import reading_block
 from evenhand.pages.vega import vega_script
 
 PAGE_ROWS = 25  # what a table shows until the reader asks for more
@@ -35,6 +36,8 @@ def render_page(
 ) -> str:
     """With `team`, the page opens on that team's rows and marks them."""
     charts, tables = named_blocks(sections, Chart), named_blocks(sections, Table)
+    reading = reading_block(provenance.reading) if provenance.reading else None
+    tables |= {"reading": reading} if reading else {}
     anchors = distinct(part.kind for part in parts)
     return _templates.get_template("report.html").render(
         title=title,
@@ -45,6 +48,7 @@ def render_page(
         methods=methods_paragraphs(sections, provenance),
         references=references(sections),
         provenance=provenance,
+        reading=reading,
         inputs=[
             ("/".join(PurePosixPath(path).parts[-2:]), digest)
             for path, digest in sorted(provenance.inputs.items())

@@ -12,9 +12,10 @@ import numpy as np
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.core.part import Provenance
+from evenhand.core.reading import collecting_reading, record_lines, with_short_names
 from evenhand.files.disk import record_input, recording_inputs
 from evenhand.results.result import Result
-from evenhand.results.result_json import plain
+from evenhand.results.result_json import WITHHELD, plain
 
 Seed: TypeAlias = int | np.random.Generator
 Arguments = ParamSpec("Arguments")
@@ -52,13 +53,17 @@ def verb(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returne
         for name, value in call.arguments.items():
             spread = signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD
             settings |= value if spread else {name: value}
-        with recording_inputs() as inputs:
+        with recording_inputs() as inputs, collecting_reading() as lines:
             for name in call.arguments.keys() & _TAKE_RESULTS:
                 call.arguments[name] = _without_results(name, call.arguments[name])
             result = function(*call.args, **call.kwargs)
         settings |= result._provenance.settings
+        reading = None if WITHHELD in result._provenance.settings.values() else with_short_names(lines)
+        record_lines(lines if reading else ())  # for a study, which holds those of all its parts
         seed = settings.get("rng", result._provenance.seed)
-        result._provenance = Provenance(function.__name__, plain(settings), seed, inputs, str(Path.cwd()))
+        result._provenance = Provenance(
+            function.__name__, plain(settings), seed, inputs, str(Path.cwd()), reading=reading
+        )
         return result
 
     return recorded
@@ -72,4 +77,5 @@ def _without_results(name: str, value: Any) -> Any:
         return value
     for path, digest in value._provenance.inputs.items():
         record_input(path, digest)
+    record_lines(value._provenance.reading or ())
     return value._as_argument(name)

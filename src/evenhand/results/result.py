@@ -11,12 +11,14 @@ import polars as pl
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.options import option
 from evenhand.core.part import Part, Provenance
+from evenhand.core.words import listed
 from evenhand.files.csv_tables import csv_bytes
 from evenhand.files.folder import sha256, write_files
 from evenhand.files.tabular import DerivedFrame
 from evenhand.pages.blocks import Chart, Section, named_blocks
 from evenhand.pages.choices import Choices
 from evenhand.pages.page import render_notebook, render_page
+from evenhand.pages.reading import reading_table
 from evenhand.results.result_json import is_withheld, plain, result_bytes
 from evenhand.results.sections import build_section
 
@@ -43,6 +45,8 @@ class TableAttribute:
 
 class Result:
     """The answers, tables and report of one run. Each table is also an attribute, such as `leaderboard`."""
+
+    reading = TableAttribute("How each input was read, what was not used, and the flag that changes it.")
 
     def __init__(
         self, parts: Sequence[Part], provenance: Provenance | None = None, title: str = DEFAULT_TITLE
@@ -170,13 +174,17 @@ class Result:
         hides = is_withheld(self._provenance) or any(
             plain(part.settings).get("aggregate_only") for part in self._parts
         )
-        write_files(
+        kept = write_files(
             folder,
             {**files, "result.json": record},
             command=self._provenance.command,
             keep=[*inputs, *keep],
             alone=hides and earlier is None,
         )
+        if kept:
+            self._remarks.append(
+                f"{folder} held another command's files of the same names. They are now {listed(kept)}."
+            )
         return folder / "report.html"
 
     def _named_tables(self) -> list[tuple[str, pl.DataFrame, bool]]:
@@ -188,6 +196,8 @@ class Result:
                     while name in named:
                         name = f"{part.kind}_{name}"
                     named[name] = (name, table, exported)
+        if self._provenance.reading is not None:
+            named["reading"] = ("reading", reading_table(self._provenance.reading), False)
         return list(named.values())
 
 

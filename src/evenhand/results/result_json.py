@@ -14,6 +14,7 @@ import polars as pl
 
 from evenhand.core.errors import InputError
 from evenhand.core.part import Part, Provenance
+from evenhand.core.reading import ReadingLine
 from evenhand.files.disk import read_text
 from evenhand.files.documents import MAX_JSON_BYTES, parse_json
 
@@ -44,6 +45,7 @@ def result_bytes(
         "seed": provenance.seed,
         "folder": "." if is_withheld(provenance) else _relative(provenance.folder, out),
         "inputs": [{"path": path, "sha256": digest} for path, digest in sorted(provenance.inputs.items())],
+        "reading": plain(provenance.reading),
         "files": dict(files),
         "parts": [packed_part(part) for part in parts],
     }
@@ -97,6 +99,7 @@ def read_stored(folder: Path) -> Stored:
             {_checked(one["path"], str): _checked(one["sha256"], str) for one in document["inputs"]},
             str((path.resolve().parent / document["folder"]).resolve()),
             _checked(document["evenhand_version"], str),
+            None if document.get("reading") is None else tuple(map(_reading_line, document["reading"])),
         )
         files = {_inside(name): _checked(digest, str) for name, digest in document["files"].items()}
         return Stored(path.parent, parts, provenance, _checked(document["title"], str), files)
@@ -139,6 +142,12 @@ def _checked(value: Any, kind: Any) -> Any:
     if not isinstance(value, kind):
         raise TypeError
     return value
+
+
+def _reading_line(stored: dict[str, Any]) -> ReadingLine:
+    return ReadingLine(
+        **{field.name: _checked(stored[field.name], field.type) for field in fields(ReadingLine)}
+    )
 
 
 def _table_name(name: str) -> str:

@@ -207,7 +207,7 @@ def _withheld(provenance: Provenance) -> Provenance:
         for name, value in provenance.settings.items()
     }
     digest = sha256("".join(sorted(provenance.inputs.values())).encode())
-    return replace(provenance, settings=settings, inputs={WITHHELD_INPUTS: digest})
+    return replace(provenance, settings=settings, inputs={WITHHELD_INPUTS: digest}, reading=None)
 
 
 def _listed(values: str | Sequence[str]) -> list[str]:

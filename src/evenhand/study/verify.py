@@ -101,7 +101,9 @@ def verify(
     )
     part = Part("verification", tables={"checks": table}, notes=tuple(notes))
     return Verification(
-        [part], Provenance("verify", {"folder": plain(folder)}), f"{stored.title}: verification"
+        [part],
+        Provenance("verify", {"folder": plain(folder)}, reading=provenance.reading or ()),
+        f"{stored.title}: verification",
     )
 
 
@@ -210,6 +212,7 @@ def _rerun_checks(stored: Stored, fresh: Result) -> Iterator[Check]:
     # The files too: some are not in result.json, and a hash that is there may have been edited with its file.
     for name, data in fresh._data_files().items():
         path = stored.folder / name
-        if name.endswith(".csv") and name in stored.files and path.is_file():
+        # A reading that changed shows in the numbers, and its wording may change between releases.
+        if name.endswith(".csv") and name != "reading.csv" and name in stored.files and path.is_file():
             same = file_sha256(path) == sha256(data)
             yield "rerun", name, "" if same else csv_difference(path.read_bytes(), data)

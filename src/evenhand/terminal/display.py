@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
+from evenhand.core.reading import condensed_lines
 from evenhand.runtime import progress
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from evenhand.results.result import Result
 
 _SUMMARY_ROWS = 10
-_NOTES = 6
+_NOTES = _READING_LINES = 6
 
 
 def say(text: str, style: str = "") -> None:
@@ -30,6 +31,11 @@ def show_summary(result: "Result") -> None:
         if section.summary:
             _show_table(section.summary)
         say("")
+    lines = condensed_lines([line for line in result._provenance.reading or () if line.decisive])
+    for line in lines[:_READING_LINES]:
+        say(f"Read {line.file}, {line.item}: {line.read_as}.", "dim")
+    if lines:
+        say("reading.csv has all that was inferred or not used, and the flag that changes each.", "dim")
     for note in result.notes[:_NOTES]:
         say(f"Note: {note}", "dim")
     if len(result.notes) > _NOTES:

@@ -27,7 +27,7 @@ from evenhand.scoring.read.submissions import Submissions
 from evenhand.scoring.recipe import checked_number, make_recipe
 from evenhand.scoring.tasks import TASKS, task_of
 from evenhand.scoring.tasks.masks import SEGMENTATION
-from evenhand.study.container.settings import SETTINGS_FILE, Platform, Settings
+from evenhand.study.container.settings import SETTINGS_FILE, EvaluationSettings, Platform
 from evenhand.study.container.templating import rendered
 from evenhand.version import __version__
 
@@ -54,7 +54,7 @@ def write_container(
         usual = metric.name if (metric := find_metric(name, task.takes)) else name
         check_choice(f"metric for {option('penalty')}", usual, names if task.prepare else ())
         own_penalties[usual] = checked_number("penalty", value)
-    settings = Settings(
+    settings = EvaluationSettings(
         platform=platform,
         score={"task": task.name, "metrics": names}
         | {k: v for k, v in score.items() if k not in ("task", "metrics")},

@@ -1,18 +1,18 @@
-"""grand-challenge's `predictions.json` to a folder, or a table, of one team's predictions."""
+"""grand-challenge's `predictions.json` to a folder, or a table, of value team's predictions."""
 
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import polars as pl
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from evenhand.core.errors import InputError, suggest
 from evenhand.core.words import quoted
 from evenhand.files.disk import visible_files
 from evenhand.files.documents import read_document, validated
 from evenhand.inputs.platforms.tool_scores import IMAGE_SUFFIX
-from evenhand.study.container.settings import SETTINGS_FILE, Settings
+from evenhand.study.container.settings import SETTINGS_FILE, EvaluationSettings, ForParticipants
 
 
 class _Socket(BaseModel):
@@ -26,7 +26,9 @@ class _Image(BaseModel):
 
 
 class _Value(BaseModel):
-    interface: _Socket
+    socket: _Socket = Field(
+        validation_alias=AliasChoices("socket", "interface")
+    )  # the second is the older name
     image: _Image | None = None
     file: str | None = None
     value: Any = None
@@ -34,6 +36,11 @@ class _Value(BaseModel):
     @property
     def name(self) -> str:
         return PurePosixPath(self.image.name if self.image else (self.file or "").partition("?")[0]).name
+
+    @property
+    def is_json(self) -> bool:
+        """A small value stands in the job's record, and a large value in a file."""
+        return not self.name or self.socket.relative_path.endswith(".json")
 
 
 class _Job(BaseModel):
@@ -47,7 +54,7 @@ class _Jobs(BaseModel):
     jobs: list[_Job]
 
 
-def linked_outputs(listing: Path, settings: Settings, folder: Path) -> Path:
+def linked_outputs(listing: Path, settings: EvaluationSettings, folder: Path) -> Path:
     """Link each job's output into `folder`, under the name of its case."""
     for case, (path, _) in _outputs(listing, settings, files=True).items():
         found = visible_files(path) if path.is_dir() else [path] if path.exists() else []
@@ -57,13 +64,13 @@ def linked_outputs(listing: Path, settings: Settings, folder: Path) -> Path:
     return folder
 
 
-def output_table(listing: Path, settings: Settings) -> pl.DataFrame:
+def output_table(listing: Path, settings: EvaluationSettings) -> pl.DataFrame:
     values = {}
     for case, (path, output) in _outputs(listing, settings, files=False).items():
         value = read_document(path) if path.is_file() else output.value
         if isinstance(value, list | dict):
-            raise InputError(
-                f'The output "{output.interface.slug}" of case "{case}" is not one number or label.'
+            raise ForParticipants(
+                f'The output "{output.socket.slug}" is not one number or label for each case.'
             )
         values[case] = value
     decimals = any(isinstance(value, float) for value in values.values())
@@ -72,23 +79,23 @@ def output_table(listing: Path, settings: Settings) -> pl.DataFrame:
     return pl.DataFrame({"case": list(values), column: texts}, dict.fromkeys(("case", column), pl.String))
 
 
-def _outputs(listing: Path, settings: Settings, *, files: bool) -> dict[str, tuple[Path, _Value]]:
+def _outputs(listing: Path, settings: EvaluationSettings, *, files: bool) -> dict[str, tuple[Path, _Value]]:
     listed = validated(_Jobs, {"jobs": read_document(listing)}, str(listing)).jobs
     jobs = [job for job in listed if job.status == "Succeeded"]
     if not jobs:
-        raise InputError("None of the algorithm's jobs succeeded, so there is nothing to score.")
-    named = sorted({one.interface.slug for job in jobs for one in job.inputs if one.name})
+        raise ForParticipants("None of the algorithm's jobs succeeded, so there is nothing to score.")
+    named = sorted({value.socket.slug for job in jobs for value in job.inputs if value.name})
     input_socket = _chosen("input_socket", settings.input_socket, named, named[:1])
-    outputs = [one for job in jobs for one in job.outputs]
-    fitting = [one for one in outputs if bool(one.name) == files]
-    masks = [one for one in fitting if one.interface.kind == "Segmentation"]
+    outputs = [value for job in jobs for value in job.outputs]
+    fitting = [value for value in outputs if value.is_json != files] or outputs
+    masks = [value for value in fitting if value.socket.kind == "Segmentation"]
     likely = masks if masks and settings.score.get("task") in (None, "segmentation") else fitting
     output_socket = _chosen("output_socket", settings.output_socket, _slugs(outputs), _slugs(likely))
     found: dict[str, tuple[Path, _Value]] = {}
     for job in jobs:
-        names = [one.name for one in job.inputs if one.interface.slug == input_socket]
-        own = [one for one in job.outputs if one.interface.slug == output_socket]
-        if not (names and own):
+        names = [value.name for value in job.inputs if value.socket.slug == input_socket]
+        chosen = [value for value in job.outputs if value.socket.slug == output_socket]
+        if not (names and chosen):
             continue
         case = IMAGE_SUFFIX.sub("", names[0])
         if case in found:
@@ -96,12 +103,12 @@ def _outputs(listing: Path, settings: Settings, *, files: bool) -> dict[str, tup
                 f'Two jobs have the input "{names[0]}". Give each case\'s image a name of its own in the archive, '
                 f"or set input_socket in {SETTINGS_FILE} to one of {quoted(named, last='or')}."
             )
-        found[case] = listing.parent / job.pk / "output" / own[0].interface.relative_path, own[0]
+        found[case] = listing.parent / job.pk / "output" / chosen[0].socket.relative_path, chosen[0]
     return found
 
 
 def _slugs(values: Sequence[_Value]) -> list[str]:
-    return sorted({one.interface.slug for one in values})
+    return sorted({value.socket.slug for value in values})
 
 
 def _chosen(setting: str, given: str | None, sockets: Sequence[str], likely: Sequence[str]) -> str:

@@ -18,6 +18,7 @@ from evenhand.core.errors import InputError
 from evenhand.core.missing import with_stand_ins
 from evenhand.core.words import counted
 from evenhand.metrics.definitions import described
+from evenhand.study.container.settings import ForParticipants
 
 _PERFECT_PSNR = 100.0  # dB, in place of the infinity of identical images
 _LONGEST_KEY = 36  # Codabench's limit
@@ -59,7 +60,7 @@ def _mean(name: str, values: pl.Series, due: int, penalty: float | None) -> floa
 
 
 def _incomplete(metric: str, count: int) -> InputError:
-    return InputError(
+    return ForParticipants(
         f"The submission has no usable prediction for {counted(count, 'case')}, and {metric} needs them all. "
         "Submit every case."
     )

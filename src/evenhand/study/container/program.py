@@ -4,6 +4,7 @@ import json
 import math
 import sys
 import tempfile
+import traceback
 from pathlib import Path
 from typing import Any
 
@@ -22,17 +23,22 @@ from evenhand.scoring.tasks import TASKS
 from evenhand.scoring.verb import score
 from evenhand.study.container.jobs import linked_outputs, output_table
 from evenhand.study.container.leaderboard import leaderboard_means
-from evenhand.study.container.settings import Settings
+from evenhand.study.container.settings import EvaluationSettings, ForParticipants
 from evenhand.study.container.templating import rendered
 from evenhand.study.steps import step_arguments
 from evenhand.version import __version__
 
 _TEAM = "submission"
+# grand-challenge shows participants the last line alone, and other messages may name the hidden cases.
+_LAST_LINE = (
+    "The submission could not be scored. Check that it has a file or a row for each case, named and formatted "
+    "as the challenge asks. The organisers can see the reason in the log."
+)
 
 
 def main(settings_path: Path, submission: Path, references: Path, output: Path) -> int:
     try:
-        settings = validated(Settings, read_document(settings_path), str(settings_path))
+        settings = validated(EvaluationSettings, read_document(settings_path), str(settings_path))
         supplied = {"references": references, "predictions": submission}
         # The program holds no code but evenhand's, so its settings can name none.
         with (
@@ -45,13 +51,20 @@ def main(settings_path: Path, submission: Path, references: Path, output: Path) 
         for name, text in _result_files(settings, tables).items():
             write_atomically(output / name, text.encode())
     except (InputError, OSError) as error:
-        # grand-challenge shows participants the last line alone.
         print(" ".join(str(error).splitlines()), file=sys.stderr)
+        if not isinstance(error, ForParticipants):
+            print(_LAST_LINE, file=sys.stderr)
         return 2
+    except Exception:
+        traceback.print_exc()
+        print(_LAST_LINE, file=sys.stderr)
+        return 1
     return 0
 
 
-def _scored(settings: Settings, arguments: dict[str, Any], scratch: Path) -> dict[str, pl.DataFrame]:
+def _scored(
+    settings: EvaluationSettings, arguments: dict[str, Any], scratch: Path
+) -> dict[str, pl.DataFrame]:
     submission, references = arguments.pop("predictions"), arguments.pop("references")
     listing = submission / "predictions.json"
     has_jobs = listing.is_file() and ((jobs := read_document(listing)) == [] or lists_jobs(jobs))
@@ -59,9 +72,11 @@ def _scored(settings: Settings, arguments: dict[str, Any], scratch: Path) -> dic
         given = output_table(listing, settings) if has_jobs else _only_table(submission, "The submission")
         tables = score(_only_table(references, "The ground truth"), given, **arguments).tables
         if tables["scores"]["team"].n_unique() > 1:
-            raise InputError("The submission holds several models' predictions. Submit those of one.")
+            raise ForParticipants("The submission holds several models' predictions. Submit those of one.")
         if "task" in tables["scores"].columns:
-            raise InputError("The ground truth holds several tasks or parts. Give each phase its own table.")
+            raise ForParticipants(
+                "The ground truth holds several tasks or parts. Give each phase its own table."
+            )
     else:
         (linked := scratch / "linked").mkdir()
         (nobody := scratch / "nobody").mkdir()
@@ -74,7 +89,7 @@ def _scored(settings: Settings, arguments: dict[str, Any], scratch: Path) -> dic
         made = score(_unwrapped(references), teams, **arguments).tables
         tables = {name: made[name].filter(team=_TEAM) for name in ("scores", "means", "problems")}
     if crashed := tables["problems"].filter(pl.col("problem").is_in(TRANSIENT)).height:
-        raise InputError(
+        raise ForParticipants(
             f"The evaluation ran out of memory on {counted(crashed, 'case')}. Tell the organisers."
         )
     if "region" not in tables["scores"].columns:
@@ -82,7 +97,7 @@ def _scored(settings: Settings, arguments: dict[str, Any], scratch: Path) -> dic
     return tables
 
 
-def _result_files(settings: Settings, tables: dict[str, pl.DataFrame]) -> dict[str, str]:
+def _result_files(settings: EvaluationSettings, tables: dict[str, pl.DataFrame]) -> dict[str, str]:
     means = leaderboard_means(tables["means"], tables["scores"], settings.penalties)
     results: dict[tuple[str, str], dict[str, Any]] = {}
     for case, region, metric, value in (
@@ -108,7 +123,7 @@ def _result_files(settings: Settings, tables: dict[str, pl.DataFrame]) -> dict[s
 def _only_table(folder: Path, owner: str) -> Path:
     tables = [path for path in visible_files(folder) if path.name.lower().endswith(TABLE_SUFFIXES)]
     if len(tables) != 1:
-        raise InputError(
+        raise ForParticipants(
             f"{owner} holds {counted(len(tables), 'table')}. It needs one CSV file, with a row for each case."
         )
     return tables[0]

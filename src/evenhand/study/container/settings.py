@@ -4,12 +4,18 @@ from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat
 
+from evenhand.core.errors import InputError
+
 Platform: TypeAlias = Literal["grand-challenge", "codabench"]
 
 SETTINGS_FILE = "evaluation.yaml"
 
 
-class Settings(BaseModel):
+class ForParticipants(InputError):
+    """A message that names no case, file or truth, and so may be shown to whoever submitted."""
+
+
+class EvaluationSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     platform: Platform
