@@ -128,13 +128,13 @@ def test_a_bad_attribute_is_named(tmp_path, entry, message):
 
 
 def test_real_notes_lead_to_subgroups_of_real_scores(shared_data):
-    found = extract(shared_data / "reports/radiologists_notes.csv").cases
+    found = extract(shared_data / "reports/radiologists_notes.csv")
     scores = pl.read_csv(next(shared_data.glob("touchstone/results/*MedNeXt/dsc.csv")))
     long = scores.select(
         team=pl.lit("MedNeXt"), case=pl.nth(0), metric=pl.lit("dsc"), value="liver"
     ).drop_nulls()
     groups = subgroups(long, cases=found, by=["tumour_present"]).groups
-    by_hand = long.join(found, on="case").filter(~pl.col("tumour_present"))["value"]
+    by_hand = long.join(found.cases, on="case").filter(~pl.col("tumour_present"))["value"]
     row = groups.filter(pl.col("group").str.to_lowercase() == "false").row(0, named=True)
     assert (row["n"], row["estimate"]) == (len(by_hand), pytest.approx(by_hand.mean()))
 

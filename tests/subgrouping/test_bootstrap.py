@@ -126,3 +126,22 @@ def test_the_result_of_score_gives_scores_evidence_and_cases():
     assert pooled["estimate"].to_list() == pytest.approx([3 / 7, 6 / 7])
     assert pooled["verdict"][0] == "worse"
     assert evenhand.subgroups(scored, scored).groups["n"].to_list()[:3] == [10, 10, 10]
+
+
+def test_the_command_pools_stored_evidence(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my.py").write_text(
+        "import evenhand\n\n"
+        "@evenhand.metric(direction='higher', bounds=(0, 1), evidence=lambda real, marked: [0])\n"
+        "def middle(evidence):\n"
+        "    return sorted(evidence[:, 0])[len(evidence) // 2]\n"
+    )
+    values = np.where(AT_A, 0.2, 0.7) + np.arange(N) / 1000
+    table(region="liver", metric="middle", item=0, evidence=values, missing=False).write_csv("pooled.csv")
+    CASES.write_csv("cases.csv")
+    flags = ("--cases", "cases.csv", "--by", "site", "--metric", "my.py:middle", "--out", "out")
+    assert cli("subgroups", "pooled.csv", *flags).status == 0
+    assert pl.read_csv("out/groups.csv").select("estimate", "verdict").row(0) == (
+        pytest.approx(0.28),
+        "worse",
+    )

@@ -31,8 +31,9 @@ def compare_resampled(
     draws[~large | (units < 2) | (np.isnan(draws).mean(axis=-1) > ALPHA)] = np.nan
     with np.errstate(all="ignore"):
         t, variance = stdtrit(units - 1, 1 - ALPHA / 2), _variance(draws, units)
-        # A small set often shows no error at all, so a test must also pass with the variance of all cases.
-        if_alike = np.where(support > 0, variance[:, -1:] * units[-1] / units, np.nan)
+        # A small set often shows no error at all, so a test must also pass with the pooled variance.
+        if_alike = np.where(support > 0, _pooled_variance(variance * units, units, known) / units, np.nan)
+        draws[np.isnan(if_alike)] = np.nan
         half = np.where(variance > 1e-18, np.nan, t * np.sqrt(if_alike + variance))
         low, high = np.clip(_limits(draws, estimate, half, units), *outcome.metric.bounds)
 
@@ -81,6 +82,14 @@ def _variance(draws: Floats, units: Floats) -> Floats:
     count = (~np.isnan(draws)).sum(axis=-1)
     mean = np.nansum(draws, axis=-1) / count
     return np.asarray(np.nansum((draws - mean[..., None]) ** 2, axis=-1) / count * units / (units - 1))
+
+
+def _pooled_variance(per_unit: Floats, units: Floats, known: Bools) -> Floats:
+    """Of one unit, within the known groups. Where none varies, over all their cases; failing that, NaN."""
+    within, overall = per_unit[:, : len(known)], per_unit[:, -1]
+    freedom = np.where(known & ~np.isnan(within), units[: len(known)] - 1, 0)
+    pooled = np.nansum(freedom * within, axis=1) / freedom.sum(axis=1)
+    return np.asarray(np.select([pooled > 1e-18, overall > 1e-18], [pooled, overall], np.nan)[:, None])
 
 
 def _limits(draws: Floats, estimate: Floats, half: Floats, units: Floats) -> tuple[Floats, Floats]:

@@ -34,7 +34,7 @@ def methods(view: SubgroupView) -> list[str]:
     if any(estimator.resampled for estimator in used):
         sentences.append(
             f"Those metrics were tested by Student's t and Welch's F on the variance of {RESAMPLES:,} resamples, and "
-            "again on that of as many cases drawn from all groups; the larger p-value was kept."
+            "again on the groups' pooled variance; the larger p-value was kept."
         )
     if view.allows_for_failure:
         sentences.append(
