@@ -249,7 +249,7 @@ def test_row_order_changes_no_byte(scores, cases, tmp_path):
         shuffled = (table.sample(fraction=1, shuffle=True, seed=seed) for table in (scores, cases))
         evenhand.subgroups(*shuffled, cluster="patient", search=True).save(tmp_path / str(seed))
     tables = list((tmp_path / "1").glob("*.csv"))
-    assert len(tables) == 8
+    assert len(tables) == 9  # with reading.csv
     assert all(path.read_bytes() == (tmp_path / "2" / path.name).read_bytes() for path in tables)
 
 
