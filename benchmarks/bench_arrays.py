@@ -5,6 +5,8 @@ map, enlarged to 512 x 512 x 300, against a synthetic prediction that is warped 
 organ's largest, at 256 x 256. Each library gets the same boolean numpy arrays, or float32 tensors with a batch and a
 channel. MONAI gets views of the arrays as tensors, and surface-distance the tensors as boolean arrays; the time
 includes that. A ratio is to the faster peer. The kernels are compiled and loaded beforehand.
+
+Dice must read both volumes whole, so the speed of memory limits it, and its ratio varies from run to run.
 """
 
 import time
