@@ -59,7 +59,7 @@ def requested(metrics: MetricsLike | None) -> list[Request]:
     by_name: dict[str, Request] = {}
     for request in requests:
         earlier = by_name.setdefault(name_key(request.name), request)
-        if earlier.function != request.function:
+        if earlier.function != request.function or ("=" in request.name and earlier.name != request.name):
             raise InputError(
                 f'Two metrics are named "{request.name}". Rename one, as in @evenhand.metric(name="...").'
             )
@@ -102,6 +102,8 @@ def _entry(entry: Any) -> Request:
         if colon:
             return _named(name, direction)
         installed = None if known_metric(entry) or find_metric(entry) else installed_metric(entry)
+        if "=" in entry and (metric := find_metric(entry)):
+            entry = metric.name  # one spelling of its parameters
         return _entry(installed) if installed else Request(entry)
     if isinstance(entry, Metric):
         return Request(entry.name, entry.direction, entry if isinstance(entry, UserMetric) else None)

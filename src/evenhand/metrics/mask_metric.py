@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from math import inf, nan
-from typing import NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from evenhand.core.metric import ArrayOptions
 from evenhand.geometry.conventions import Convention, ConventionName
 from evenhand.metrics.mask_pair import MaskPair
 from evenhand.metrics.per_case import CaseMetric, Pair, same_shape
@@ -51,8 +50,8 @@ class MaskMetric(CaseMetric):
         empty = self.when_empty(pair.measuring.convention)
         return float(empty.prediction if in_reference else empty.reference if in_prediction else empty.both)
 
-    def __call__(self, reference: ArrayLike, prediction: ArrayLike, **options: Unpack[ArrayOptions]) -> float:
-        pair = MaskPair.of_arrays(*same_shape(reference, prediction), **options)  # type: ignore[misc]
+    def of_arrays(self, reference: ArrayLike, prediction: ArrayLike, **options: Any) -> float:
+        pair = MaskPair.of_arrays(*same_shape(reference, prediction), **options)
         value = mask_scores(pair, [self])[self.name]
         # A tool's infinite distance between two empty masks would pass for a failure.
         return value if math.isfinite(value) or any(pair.voxels) else nan

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, Self, Unpack
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evenhand.core.arrays import Array
 from evenhand.core.errors import InputError
-from evenhand.core.metric import ArrayOptions, Metric
+from evenhand.core.metric import Metric
 
 
 class Pair(Protocol):
@@ -19,7 +19,7 @@ class Pair(Protocol):
 
     @classmethod
     def of_arrays(cls, reference: Array, prediction: Array) -> Self:
-        """Keyword arguments are among `ArrayOptions`."""
+        """It may take options by keyword, such as `spacing`."""
 
     def as_arrays(self) -> tuple[Array, Array, dict[str, Any]]:
         """For a user's function: fresh arrays of both sides, and the keyword arguments that it may ask for."""
@@ -37,8 +37,8 @@ class CaseMetric(Metric):
     def of(self, pair: Any) -> float:
         return float(self.value(pair))
 
-    def __call__(self, reference: ArrayLike, prediction: ArrayLike, **options: Unpack[ArrayOptions]) -> float:
-        return self.of(self.pair.of_arrays(*same_shape(reference, prediction), **options))  # type: ignore[misc]
+    def of_arrays(self, reference: ArrayLike, prediction: ArrayLike, **options: Any) -> float:
+        return self.of(self.pair.of_arrays(*same_shape(reference, prediction), **options))
 
 
 def case_scores(pair: Pair, metrics: Iterable[Metric]) -> dict[str, float]:

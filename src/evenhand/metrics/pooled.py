@@ -6,14 +6,14 @@ prediction counts as the worst that could have been given. An undefined value is
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Unpack
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evenhand.core.arrays import Array, Bools, Floats, ratio
 from evenhand.core.errors import InputError
-from evenhand.core.metric import ArrayOptions, Metric
+from evenhand.core.metric import Metric
 from evenhand.core.predictions import PredictionTask
 from evenhand.metrics.per_case import as_array
 
@@ -119,7 +119,7 @@ class PooledMetric(Metric):
             [self.value(Sample.of(task, team), weights) for team in range(len(task.teams))], axis=1
         )
 
-    def __call__(self, reference: ArrayLike, prediction: ArrayLike, **options: Unpack[ArrayOptions]) -> float:
+    def of_arrays(self, reference: ArrayLike, prediction: ArrayLike, **options: Any) -> float:
         truth = as_array(reference, "reference").astype(float)
         given = as_array(prediction, "prediction").astype(float)
         if given.shape == truth.shape:

@@ -31,6 +31,17 @@ _QUALIFIED = re.compile(
     r"(?:mean)?(.+?)(?:mean)?"
 )
 _UNIT = re.compile(r"\s*[(\[]\s*(mm|%|db|ml|s|px|voxels?)\s*[)\]]\s*$|[_ ]mm$", re.IGNORECASE)
+_CALL = re.compile(r"\s*(\w+)\s*\(([^()]*=[^()]*)\)\s*")  # f_beta(beta=2)
+
+
+def _numbers(arguments: str) -> dict[str, float | str]:
+    numbers: dict[str, float | str] = {}
+    for name, _, text in (argument.partition("=") for argument in arguments.split(",")):
+        try:
+            numbers[name.strip()] = float(text)
+        except ValueError:
+            numbers[name.strip()] = text  # the metric says what it needs instead
+    return numbers
 
 
 def _key(name: str) -> str:
@@ -45,6 +56,8 @@ _BY_SPELLING = {_key(alias): metric for metric in reversed(METRICS) for alias in
 
 def known_metric(name: str) -> Metric | None:
     """What is known of a metric that a table of scores names, under the table's own name for it."""
+    if (call := _CALL.fullmatch(name)) and (metric := find_metric(call[1])) and metric.parameters:
+        return replace(metric.with_parameters(_numbers(call[2])), name=name)
     key = _key(_UNIT.sub("", name))
     if found := _BY_SPELLING.get(key):
         return replace(found, name=name)
@@ -59,6 +72,9 @@ def computed_from(takes: str) -> list[Metric]:
 
 def find_metric(name: str, takes: str | None = None) -> Metric | None:
     """The built-in metric that computes `name`, from what it `takes` if that is given."""
+    if call := _CALL.fullmatch(name):
+        found = find_metric(call[1], takes)
+        return found and found.with_parameters(_numbers(call[2]))
     for metric in COMPUTED if takes is None else computed_from(takes):
         spellings = [metric.name, *metric.aliases]
         if isinstance(metric, PooledMetric):

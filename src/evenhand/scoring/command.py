@@ -21,8 +21,12 @@ from evenhand.terminal.commands import (
 
 
 def _metrics(entries: list[str]) -> list[str]:
-    """Commas separate several names, unless they are in the path of a file."""
-    return [name for entry in entries for name in ([entry] if _names_a_file(entry) else entry.split(","))]
+    """Commas separate several names, unless they are in brackets or in the path of a file."""
+    return [
+        name
+        for entry in entries
+        for name in ([entry] if _names_a_file(entry) else re.split(r",(?![^(]*\))", entry))
+    ]
 
 
 def _names_a_file(entry: str) -> bool:
@@ -80,6 +84,8 @@ def metrics() -> None:
         say(f"For {takes}" if takes else "From installed packages", "bold")
         for metric in (metric for metric in listed if metric.takes == takes):
             span = f"{metric.low:g} to {metric.high:g}".replace("inf", "infinity")
-            say(f"  {metric.name:<21}{metric.direction} is better; {span} {metric.unit}".rstrip())
+            say(f"  {metric.name:<27} {metric.direction} is better; {span} {metric.unit}".rstrip())
+            if defaults := ", ".join(f"{name}={value:g}" for name, value, *_ in metric.parameters):
+                say(f"      By default {metric.name}({defaults}).", "dim")
             say(textwrap.fill(metric.meaning, 79, initial_indent=" " * 6, subsequent_indent=" " * 6), "dim")
     say("Your own: put @evenhand.metric above a function in my.py, and give --metric my.py:NAME.", "dim")

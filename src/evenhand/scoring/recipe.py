@@ -94,7 +94,9 @@ def _metrics(
     if len(metrics) == 1 and isinstance(metrics[0], MaskMetric):
         metrics += [Request(name).computed(task.takes) for name in metrics[0].curve_with]
     users = [metric for metric in metrics if metric.code]
-    built_in = [metric for metric in computed_from(task.takes) if metric in metrics]
+    by_name = {metric.name: metric for metric in metrics if not metric.code}
+    order = [metric.name for metric in computed_from(task.takes)]
+    built_in = sorted(by_name.values(), key=lambda metric: order.index(metric.name.partition("(")[0]))
     requested([*built_in, *users])  # refuses two of one name
     return (*built_in, *users)
 
