@@ -7,7 +7,7 @@ import numpy as np
 
 from evenhand.core.arrays import Array, Floats, Ints
 from evenhand.geometry.compiled import kernel
-from evenhand.geometry.masks import Mask, Runs
+from evenhand.geometry.masks import Mask, Runs, crossings
 
 _FEW_POINTS = 200
 _BLOCK = 256
@@ -29,6 +29,11 @@ class Components:
     def part(self, index: int) -> Mask:
         runs, firsts = self._grouped
         return self.mask.take(runs[firsts[index] : firsts[index + 1]])
+
+    def shared_with(self, mask: Mask) -> Floats:
+        """How many voxels of each part lie in the mask."""
+        runs, _, shared = crossings(self.mask, mask)
+        return np.bincount(self.of_run[runs], shared, len(self.sizes)).astype(np.float64)
 
     def highest(self, image: Runs) -> Floats:
         """The greatest value in each part, of an image whose voxels that are not 0 make up the mask."""

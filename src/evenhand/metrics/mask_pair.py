@@ -140,6 +140,12 @@ class MaskPair:
         return self.matching.hits(self.prediction.lesions, self.measuring.convention.hit_dice)
 
     @property
+    def found(self) -> list[int]:
+        """The reference's lesions that were found."""
+        found: list[int] = self.matching.reference[self.hits[self.matching.predicted]].tolist()
+        return found
+
+    @property
     def lesions(self) -> Counts:
         return Counts(len(self.reference.lesions.sizes), len(self.hits), int(self.hits.sum()))
 

@@ -7,6 +7,7 @@ from typing import Protocol, TypedDict
 from evenhand.core.metric import Metric
 from evenhand.core.problems import Problem
 from evenhand.geometry.conventions import Convention
+from evenhand.metrics.mask_metric import MaskMetric
 from evenhand.runtime.parcel import Parcel
 from evenhand.scoring.read.submissions import IMAGE_SUFFIXES, Files, Source, Submissions
 
@@ -19,6 +20,7 @@ class ReferenceRecord(TypedDict, total=False):
     labels: list[int]  # absent where the case is a folder of structures
     volumes: dict[str, float]  # by region, mm³ or mm²
     lesions: dict[str, list[tuple[float, float]]]  # by region: each one's diameter and volume
+    locations: dict[str, list[str | None]]  # the same: where each lies
     dimensions: int
     both_empty: dict[str, float]  # by user's metric: its value for two empty masks of this size
     evidence: dict[
@@ -36,6 +38,7 @@ class TeamRecord(TypedDict, total=False):
     predicted: list[str]  # the regions that are not empty in the prediction
     labels: list[int]
     findings: dict[str, tuple[list[float], list[float]]]  # by region: confidences of true and false ones
+    detections: dict[str, tuple[list[int], int]]  # by region: the lesions found, and the false positives
     problems: dict[str, tuple[str, str]]  # by region, or "" for the whole case: the kind and the detail
     notes: list[str]
 
@@ -76,6 +79,10 @@ class Recipe:
     def holds_lesions(self, region: str) -> bool:
         return not self.lesions or region in self.lesions
 
+    @property
+    def scores_lesions(self) -> bool:
+        return any(isinstance(metric, MaskMetric) and metric.of_lesions for metric in self.metrics)
+
     def packed(self) -> Parcel["Recipe"]:
         return Parcel(self, [file for metric in self.metrics for file in metric.files])
 
@@ -101,6 +108,10 @@ def only_file(files: Files) -> Source:
     if len(files) > 1:
         raise Problem("duplicate", f"Its folder holds {len(files)} files, where this task takes one.")
     return next(iter(files.values()))
+
+
+def has_failed(record: TeamRecord, region: str) -> bool:
+    return bool(record.get("problems", {}).keys() & {"", region})
 
 
 def failed(problem: Problem) -> TeamRecord:

@@ -1,15 +1,20 @@
 """The references' lesions as a table of cases, and the teams' findings as FROC curves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
 import numpy as np
 import polars as pl
 
 from evenhand.metrics.lesions import FROC_RATES, froc_curve
-from evenhand.scoring.jobs import Recipe, ReferenceRecord, ScoredCase, TeamRecord
+from evenhand.scoring.jobs import Recipe, ReferenceRecord, ScoredCase, TeamRecord, has_failed
 
 _DRAWN_RATES = tuple(np.round(2.0 ** np.arange(-4, 4.01, 0.125), 6).tolist())
 _LESIONS = {"case": pl.String, "region": pl.String, "lesion": pl.Int64, "size_mm": pl.Float64}
+_DETECTIONS = {
+    "team": pl.String, "case": pl.String, "lesion": pl.Int64, "region": pl.String, "size_mm": pl.Float64,
+    "location": pl.String, "detected": pl.Int64, "false_positives": pl.Int64,
+}  # fmt: skip
 _CURVE = {"region": pl.String, "team": pl.String, "false_positives": pl.Float64, "sensitivity": pl.Float64}
 
 
@@ -46,12 +51,30 @@ def case_tables(
         (case, region, number, size, round(volume / unit, 9))
         for case, scored in cases.items()
         for region in described
-        for number, (size, volume) in enumerate(
-            sorted(_lesions(scored.reference, region) or (), reverse=True), 1
-        )
+        for number, (_, (size, volume)) in _numbered(_lesions(scored.reference, region) or [])
     ]
     schema = _LESIONS | {amount: pl.Float64}
     return {"cases": pl.DataFrame(columns), "lesions": pl.DataFrame(rows, schema, orient="row")}
+
+
+def detection_table(
+    recipe: Recipe, regions: Sequence[str], teams: Sequence[str], cases: Mapping[str, ScoredCase]
+) -> pl.DataFrame:
+    """A row for each team and lesion. A scan with no lesion has one too, for its false positives."""
+    rows: list[tuple[object, ...]] = []
+    for team, (case, scored), region in product(teams, cases.items(), filter(recipe.holds_lesions, regions)):
+        if (lesions := _lesions(scored.reference, region)) is None:
+            continue
+        record, places = scored.teams[team], scored.reference.get("locations", {}).get(region)
+        indices, false = (
+            ([], None) if has_failed(record, region) else record["detections"].get(region, ([], 0))
+        )
+        found = set(indices)
+        rows += [
+            (team, case, number, region, size, places[index] if places else None, int(index in found), false)
+            for number, (index, (size, _)) in _numbered(lesions)
+        ] or [(team, case, None, region, None, None, None, false)]
+    return pl.DataFrame(rows, _DETECTIONS, orient="row")
 
 
 def froc_tables(
@@ -88,6 +111,11 @@ def froc_tables(
     return {"froc": table}, {"froc_curve": drawn}
 
 
+def _numbered(lesions: list[tuple[float, float]]) -> Iterator[tuple[int, tuple[int, tuple[float, float]]]]:
+    """From 1, the largest first, each with its index in the reference."""
+    return enumerate(sorted(enumerate(lesions), key=lambda entry: entry[1], reverse=True), 1)
+
+
 def _lesions(reference: ReferenceRecord, region: str) -> list[tuple[float, float]] | None:
     """None where the region was not annotated."""
     return reference["lesions"].get(region, [] if "labels" in reference else None)
@@ -95,6 +123,6 @@ def _lesions(reference: ReferenceRecord, region: str) -> list[tuple[float, float
 
 def _findings(record: TeamRecord, region: str, most_false: int) -> tuple[list[float], list[float]]:
     """A failed scan finds nothing, and has as many false positives as the worst team's, at every threshold."""
-    if record.get("problems", {}).keys() & {"", region}:
+    if has_failed(record, region):
         return [], [np.inf] * most_false
     return record["findings"].get(region, ([], []))

@@ -15,8 +15,8 @@ from evenhand.metrics.pooled import PooledMetric
 from evenhand.scoring.empty_masks import is_annotated, with_empty_masks
 from evenhand.scoring.facts import ScoringPart
 from evenhand.scoring.gathering import gathered
-from evenhand.scoring.jobs import EVERY_LABEL, Recipe, ScoredCase, failed
-from evenhand.scoring.lesion_tables import case_tables, froc_tables
+from evenhand.scoring.jobs import EVERY_LABEL, Recipe, ScoredCase, failed, has_failed
+from evenhand.scoring.lesion_tables import case_tables, detection_table, froc_tables
 from evenhand.scoring.recipe import check_regions
 from evenhand.scoring.summary import long_table, mean_rows, pooled_rows
 
@@ -30,6 +30,8 @@ def mask_part(
     by_case = [metric for metric in metrics if not metric.curve_with]
     cube, adjusted = with_empty_masks(recipe, gathered(teams, regions, by_case, cases), by_case, cases)
     exports = {"scores": long_table(cube), **case_tables(recipe, regions, cases)}
+    if recipe.scores_lesions:
+        exports["detections"] = detection_table(recipe, regions, teams, cases)
     if adjusted.height:
         exports["adjusted"] = adjusted
         notes.append(
@@ -72,7 +74,7 @@ def _evidence_table(
         for case, scored in cases.items():
             record, if_empty = scored.teams[team], scored.reference["evidence"]
             for region in (region for region in regions if is_annotated(scored.reference, region)):
-                missing = bool(record.get("problems", {}).keys() & {"", region})
+                missing = has_failed(record, region)
                 evidence = record.get("evidence", {}).get(region) or if_empty.get(region) or if_empty[""]
                 rows += [
                     (team, case, region, metric.name, item, value, missing)

@@ -17,6 +17,7 @@ class Scoring(Result):
     matches = TableAttribute("For files: which one was taken for which case.")
     cases = TableAttribute("For masks: the size, count and volume of each reference's lesions.")
     lesions = TableAttribute("For masks: each lesion of the references.")
+    detections = TableAttribute("With a metric of lesions: whether each team found each lesion.")
     adjusted = TableAttribute(
         "The scores of empty masks that differ from the convention's, if there are any."
     )

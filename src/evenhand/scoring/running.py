@@ -19,6 +19,7 @@ from evenhand.runtime.executor import Submit, as_finished, threads, usable_cores
 from evenhand.runtime.parcel import Parcel
 from evenhand.runtime.worker import WorkerLost
 from evenhand.scoring.jobs import Job, Recipe, ReferenceRecord, ScoredCase, failed
+from evenhand.scoring.read.companions import without_companions
 from evenhand.scoring.read.submissions import Files, Source, Submissions, Submitted
 
 # These may be the machine's fault, so the next run tries again.
@@ -128,6 +129,7 @@ def _blame_users_metric(job: Job, submit: Submit, work: Callable[[Job], ScoredCa
 
 
 def _bad_reference(case: str, files: Files, kind: str, detail: str) -> InputError:
+    files = without_companions(files)
     first, place = next(iter(files.values())), f'The reference for "{case}"'
     if isinstance(first, Path):
         place = str(first if len(files) == 1 else first.parent)

@@ -42,6 +42,7 @@ def score(
     regions: Mapping[str, int | str | Sequence[int | str]] | None = None,
     lesions: Sequence[int | str] = (),
     min_lesion_volume: float = 20.0,
+    locations: ImageLike | Mapping[str, Any] | None = None,
     spacing: Sequence[float] | None = None,
     threshold: float = 0.5,
     positive: str | None = None,
@@ -69,6 +70,8 @@ def score(
         regions: Named unions of labels or structures. By default each label is a region.
         lesions: The regions that hold lesions. By default, those with names such as "tumour".
         min_lesion_volume: Lesion-wise scores leave out reference lesions under this many mm³.
+        locations: A folder of organ or segment maps, laid out as the references are. A lesion's location in
+            detections.csv is the label or structure that it overlaps most.
         spacing: The mm between columns, rows and slices of PNG and TIFF files, or along each axis of arrays.
         threshold: The probability from which a case counts as positive.
         positive: The positive class, where its name does not tell.
@@ -109,7 +112,7 @@ def score(
         raise InputError(f"{option('memory')} is {memory:g}. A worker needs at least 0.5 GiB.")
     built_in = [request.name for request in requests if not request.function]
     kind = TASKS[task] if task else task_of(built_in) or _likely_task(references)
-    submissions = given_submissions(references, predictions, kind.suffixes, spacing)
+    submissions = given_submissions(references, predictions, kind.suffixes, spacing, locations=locations)
     recipe = make_recipe(
         kind,
         submissions,
@@ -121,12 +124,18 @@ def score(
         min_lesion_volume=min_lesion_volume,
         spacing=spacing,
     )
+    if locations is not None and not recipe.scores_lesions:
+        raise InputError(
+            f"{option('locations')} places lesions, and no metric here is of lesions. "
+            f"Add {option('metrics', ['lesion_sensitivity'])}."
+        )
     notes, count = [*_convention_notes(recipe, tolerance), *submissions.notes], workers or usable_cores()
     local = threads(count) if submissions.in_memory else processes(count, int(memory * _GIB))
     place = cluster(scheduler) if scheduler else local
     work = score_remotely if scheduler else score_case
     cases = score_cases(recipe, submissions, Path(cache) if cache else None, place, work, notes)
-    unstored = dict.fromkeys(("references", "predictions"), "<arrays>") if submissions.in_memory else {}
+    given = ["references", "predictions", *(["locations"] if locations is not None else [])]
+    unstored = dict.fromkeys(given, "<arrays>") if submissions.in_memory else {}
     result = Scoring([assemble(recipe, submissions, cases, notes)], Provenance(settings=unstored))
     result._requests = tuple(requests)
     return result

@@ -12,6 +12,7 @@ from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.metrics.mask_pair import grid_of
 from evenhand.metrics.per_case import as_array
+from evenhand.scoring.read.companions import with_companions
 from evenhand.scoring.read.submissions import (
     IMAGE_SUFFIXES,
     LANDMARK_SUFFIXES,
@@ -20,6 +21,7 @@ from evenhand.scoring.read.submissions import (
     Files,
     Source,
     Submissions,
+    case_entries,
     case_stem,
     find_submissions,
 )
@@ -29,8 +31,14 @@ _ONLY_CASE, _ONLY_TEAM = "case", "prediction"
 
 
 def given_submissions(
-    references: Any, predictions: Any, suffixes: tuple[str, ...], spacing: Sequence[float] | None
+    references: Any,
+    predictions: Any,
+    suffixes: tuple[str, ...],
+    spacing: Sequence[float] | None,
+    **companions: Any,
 ) -> Submissions:
+    """`companions` go with the references, and are named after their options. None is not given."""
+
     def source(value: Any, what: str) -> Source:
         if _is_path(value):
             return Path(value)
@@ -70,6 +78,10 @@ def given_submissions(
             for team, value in given.items()
         }
     submissions = find_submissions(cases(references, "reference"), teams, suffixes)
+    for role, value in companions.items():
+        if value is not None:
+            entries, _ = case_entries(cases(value, role), list(submissions.references), suffixes)
+            submissions = with_companions(submissions, role, entries)
     if len({isinstance(source, Path) for source in submissions.sources}) > 1:
         raise InputError(
             f"{option('references')} and {option('predictions')} mix files and arrays. Libraries load a file's axes "

@@ -84,7 +84,7 @@ def find_submissions(
     )
     teams, unmatched = {}, {}
     for team in sorted(folders):
-        teams[team], unmatched[team] = _submission(folders[team], list(cases), suffixes)
+        teams[team], unmatched[team] = case_entries(folders[team], list(cases), suffixes)
     submissions = Submissions(cases, teams, unmatched, notes)
     if not submissions.entries:
         seen = [name for names in unmatched.values() for name in names]
@@ -133,7 +133,7 @@ def _team_folders(
     return teams
 
 
-def _submission(
+def case_entries(
     folder: CaseFiles, cases: list[str], suffixes: tuple[str, ...]
 ) -> tuple[dict[str, Submitted | Problem], list[str]]:
     found, skipped = _entries(folder, suffixes)
@@ -145,7 +145,7 @@ def _submission(
         and (inner := folder / next(iter(found))).is_dir()
         and inner.name not in cases
     ):
-        entries, unmatched = _submission(inner, cases, suffixes)
+        entries, unmatched = case_entries(inner, cases, suffixes)
         if sum(isinstance(entry, Submitted) for entry in entries.values()) > len(matches):
             return entries, unmatched
     entries = {}

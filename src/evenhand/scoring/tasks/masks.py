@@ -16,6 +16,7 @@ from evenhand.metrics.mask_pair import MaskPair, Measuring, Region
 from evenhand.metrics.pooled import PooledMetric
 from evenhand.metrics.user_function import MetricFailure
 from evenhand.scoring.jobs import EVERY_LABEL, Recipe, ReferenceRecord, TaskKind, TeamRecord
+from evenhand.scoring.read.companions import companions, without_companions
 from evenhand.scoring.read.submissions import WHOLE, Files, Source
 
 MAX_LABELS = 2000
@@ -24,6 +25,7 @@ MAX_LABELS = 2000
 class ReferenceMasks:
     def __init__(self, recipe: Recipe, files: Files) -> None:
         self._recipe = recipe
+        places, files = companions(files, "locations"), without_companions(files)
         self._metrics = [metric for metric in recipe.metrics if isinstance(metric, MaskMetric)]
         with open_image(next(iter(files.values()))) as image:
             self._grid: VoxelGrid = image.grid
@@ -41,9 +43,13 @@ class ReferenceMasks:
             if present is not None:  # a structure that has no file was not annotated
                 self._regions[name] = self._prepared(name, *(parts[member] for member in present))
         self._describe(notes)
+        if places:
+            self._locate(places)
 
     def score(self, files: Files) -> TeamRecord:
-        record = TeamRecord(scores={}, evidence={}, predicted=[], findings={}, problems={}, notes=[])
+        record = TeamRecord(
+            scores={}, evidence={}, predicted=[], findings={}, problems={}, notes=[], detections={}
+        )
         confidences = None
         if WHOLE not in files:
             masks = self._from_structures(files, record)
@@ -63,6 +69,8 @@ class ReferenceMasks:
                 raise error.at(f'region "{name}"') from error.__cause__
             if mask.size:
                 record["predicted"].append(name)
+            if self._recipe.scores_lesions and self._recipe.holds_lesions(name):
+                record["detections"][name] = (pair.found, int((~pair.hits).sum()))
             if any(metric.curve_with for metric in metrics):
                 record["findings"][name] = pair.findings
         return record
@@ -153,6 +161,21 @@ class ReferenceMasks:
         tolerance = recipe.tolerances.get(name, recipe.tolerance)
         measuring = Measuring(self._spacing, recipe.convention, tolerance, recipe.min_lesion_volume)
         return Region(union(self._grid.shape, parts), measuring)
+
+    def _locate(self, files: Files) -> None:
+        """Of two places that a lesion overlaps equally, it takes the lower label or the first name."""
+        try:
+            if WHOLE in files:
+                places = self._labels(files[WHOLE], [])
+            else:
+                places = {name: self._structure(name, files[name], []) for name in sorted(files)}
+        except Problem as problem:
+            raise Problem(problem.kind, f"Its map of locations does not fit. {problem.detail}") from None
+        names, self.record["locations"] = [None, *places], {}
+        for name in self.record["lesions"]:
+            lesions = self._regions[name].lesions
+            shared = [np.zeros(len(lesions.sizes)), *map(lesions.shared_with, places.values())]
+            self.record["locations"][name] = [names[index] for index in np.argmax(shared, axis=0)]
 
     def _describe(self, notes: list[str]) -> None:
         from evenhand.geometry.components import longest_diameter  # the kernels, which only workers need
