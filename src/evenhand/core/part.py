@@ -31,6 +31,9 @@ class Part(Generic[Settings, Facts]):
     # Written beside the report, but never into it or into `result.json`: bulky or private data.
     exports: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # as NAME.csv
     files: Mapping[str, bytes] = field(default_factory=dict)  # by relative path
+    # Sentences that may quote a team, but name no file or case. Doubts open the report, and no winner is named.
+    doubts: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # these follow the answers
 
 
 @dataclass(frozen=True)

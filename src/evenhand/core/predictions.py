@@ -75,3 +75,5 @@ class PredictionTask:
 class Predictions:
     tasks: tuple[PredictionTask, ...]
     notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # why no winner should be named
+    warnings: tuple[str, ...] = ()

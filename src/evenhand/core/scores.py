@@ -37,6 +37,7 @@ class Task:
 class Scores:
     tasks: tuple[Task, ...]
     notes: tuple[str, ...] = ()  # what the reader skipped or assumed
+    doubts: tuple[str, ...] = ()  # why no winner should be named
 
     def with_metrics(self, change: Callable[[Metric], Metric]) -> "Scores":
         tasks = [

@@ -29,6 +29,7 @@ class Scored:
     requests: Sequence[Request]
     predictions: Predictions | None  # where it scored tables
     evidence: pl.DataFrame | None  # where it scored masks by a pooled metric
+    doubts: tuple[str, ...] = ()
 
 
 class GivenPredictions(NamedTuple):
@@ -98,6 +99,8 @@ def given_scores(sources: ScoresLike | Scored, reading: ReadOptions) -> Scores:
     scores = read_scores(
         [source.table if isinstance(source, Scored) else source for source in given], **reading
     )
+    doubts = [doubt for source in given if isinstance(source, Scored) for doubt in source.doubts]
+    scores = replace(scores, doubts=tuple(dict.fromkeys([*doubts, *scores.doubts])))
     users = {request.name: request.function for request in requests if request.function}
     pooled = [name for name, user in users.items() if user.pooled or user.evidence]
     if pooled and not reading.get("only"):
@@ -119,7 +122,8 @@ def _scored(scored: Scored, reading: ReadOptions) -> Scores | GivenPredictions:
         return GivenPredictions(scored.predictions, requests)
     pooled = [request for request in requests if request.function and request.function.evidence]
     if scored.evidence is not None and pooled and pooled == requests:
-        return _evidence(scored.evidence, "pooled.csv", pooled, reading)
+        read = _evidence(scored.evidence, "pooled.csv", pooled, reading)
+        return read._replace(predictions=replace(read.predictions, doubts=scored.doubts))
     return given_scores(scored, reading)
 
 

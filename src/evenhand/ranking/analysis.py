@@ -1,6 +1,7 @@
 """All tasks of a benchmark, as one part of the report."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -30,7 +31,7 @@ def rank_scores(scores: Scores, cases: Cases | None, settings: RankingSettings) 
     notes = list(scores.notes)
     results = [rank_task(contest, len(scores.tasks)) for contest in contests(scores, cases, settings, notes)]
     facts = RankingFacts("scores", [result.facts for result in results], None, user_metrics(scores))
-    return _part(results, settings, facts, notes)
+    return replace(_part(results, settings, facts, notes), doubts=scores.doubts)
 
 
 def rank_predictions(
@@ -50,7 +51,8 @@ def rank_predictions(
         used += metrics
         results.append(rank_prediction_task(task, metrics, settings, clusters))
     facts = RankingFacts("predictions", [result.facts for result in results], threshold, definitions(used))
-    return _part(results, settings, facts, notes)
+    part = _part(results, settings, facts, notes)
+    return replace(part, doubts=predictions.doubts, warnings=predictions.warnings)
 
 
 def user_metrics(scores: Scores) -> tuple[Definition, ...]:

@@ -60,7 +60,7 @@ def packed_part(part: Part) -> dict[str, Any]:
         "notes": list(part.notes),
         "tables": {name: _packed(table) for name, table in part.tables.items()},
         "plotted": {name: _packed(table) for name, table in part.plotted.items()},
-    }
+    } | {name: list(getattr(part, name)) for name in ("doubts", "warnings") if getattr(part, name)}
 
 
 def is_withheld(provenance: Provenance) -> bool:
@@ -89,6 +89,8 @@ def read_stored(folder: Path) -> Stored:
                 {_table_name(name): _unpacked(table) for name, table in part["tables"].items()},
                 {name: _unpacked(table) for name, table in part["plotted"].items()},
                 tuple(_checked(note, str) for note in part["notes"]),
+                doubts=tuple(_checked(doubt, str) for doubt in part.get("doubts", ())),
+                warnings=tuple(_checked(warning, str) for warning in part.get("warnings", ())),
             )
             for part in document["parts"]
         )

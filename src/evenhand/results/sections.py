@@ -28,7 +28,8 @@ def build_section(part: Part) -> Section:
     build: Callable[[Part], Section] = import_module(f"evenhand.{KINDS[part.kind]}").build
     types = zip(("settings", "facts"), get_args(build.__annotations__["part"]), strict=False)
     typed: dict[str, Any] = {name: _typed(getattr(part, name), kind) for name, kind in types}
-    return build(replace(part, **typed))
+    section = build(replace(part, **typed))
+    return replace(section, answers=[*part.doubts, *section.answers, *part.warnings])
 
 
 def _typed(value: Any, kind: type) -> Any:

@@ -56,7 +56,16 @@ def score_predictions(predictions: Predictions, requests: Sequence[Request], thr
         )
     }
     settings = ScoringSettings(predictions.tasks[0].kind, list(used), threshold)
-    return Part("scoring", settings, facts, tables, notes=tuple(notes), exports=exports)
+    return Part(
+        "scoring",
+        settings,
+        facts,
+        tables,
+        notes=tuple(notes),
+        exports=exports,
+        doubts=predictions.doubts,
+        warnings=predictions.warnings,
+    )
 
 
 def _case_scores(task: PredictionTask, asked: Sequence[PooledMetric]) -> ScoreCube:

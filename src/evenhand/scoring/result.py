@@ -31,4 +31,5 @@ class Scoring(Result):
         table = super()._as_argument(name)
         if name != "scores":
             return table
-        return Scored(table, self._requests, self._predictions, self.tables.get("pooled"))
+        doubts = tuple(doubt for part in self._parts for doubt in part.doubts)
+        return Scored(table, self._requests, self._predictions, self.tables.get("pooled"), doubts)

@@ -1,7 +1,7 @@
 """Who won?"""
 
 from evenhand.core.part import Part
-from evenhand.pages.blocks import Section
+from evenhand.pages.blocks import Callout, Section
 from evenhand.pages.citations import cited
 from evenhand.ranking.facts import RankingFacts
 from evenhand.ranking.report.answers import opening
@@ -19,6 +19,7 @@ def build(part: Part[RankingSettings, RankingFacts]) -> Section:
     view = RankingView(part)
     several = len(view.tasks) > 1
     blocks = [
+        *([Callout("Do not publish this ranking yet", view.doubts, "bad")] if view.doubts else []),
         *(task_blocks(view) if several else []),
         *leaderboard_blocks(view),
         *missing_blocks(view),
@@ -28,4 +29,5 @@ def build(part: Part[RankingSettings, RankingFacts]) -> Section:
     ]
     sentences = methods(view)
     summary = consensus_table(view) if several else summary_table(view)
-    return Section("Who won?", opening(view), blocks, sentences, cited(sentences), summary)
+    shown = None if view.doubts else summary
+    return Section("Who won?", opening(view), blocks, sentences, cited(sentences), shown)

@@ -11,6 +11,8 @@ TOP_PLACES = 3
 
 
 def opening(view: RankingView) -> list[str]:
+    if view.doubts:
+        return ["No winner is named until that is settled. The tables show the input as it was read."]
     if len(view.tasks) > 1:
         return _across_tasks(view)
     task = view.tasks[0]
@@ -71,7 +73,7 @@ def missing(task: RankedTaskView) -> str:
         text += f", which {'count' if total > 1 else 'counts'} as {task.ranking.stand_in}."
         instead = "Leaving them out for every team instead"
     instead = instead if total > 1 else instead.replace("them", "it")
-    if table["rank_if_drop"].null_count():
+    if table["rank_if_drop"].null_count() or task.ranking.doubts:
         return text
     if changes := policy_changes(task):
         return f"{text} {instead} would change the top places: {listed(changes)}."
@@ -108,7 +110,7 @@ def _policy_moves(task: RankedTaskView) -> list[str]:
 
 def schemes(task: RankedTaskView) -> str:
     groups = task.frame("schemes").partition_by("scheme", as_dict=True)
-    if len(groups) < 2 or task.board.height == 1:
+    if len(groups) < 2 or task.board.height == 1 or task.ranking.doubts:
         return ""
     noun = "metric" if task.ranking.predictions else "ranking scheme"
     wins: dict[str, list[str]] = {}

@@ -34,7 +34,7 @@ def task_blocks(view: RankingView) -> list[Block]:
         *([_dendrogram(view)] if len(view.tasks) > 2 else []),
         Details("Every pair of tasks", [similarity]),
         Heading("Task by task"),
-        Bullets([f"{task.name}: {answers.winner(task)}" for task in view.tasks]),
+        Bullets(view.doubts or [f"{task.name}: {answers.winner(task)}" for task in view.tasks]),
     ]
 
 

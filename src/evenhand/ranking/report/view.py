@@ -16,6 +16,7 @@ class RankingView:
     def __init__(self, part: Part[RankingSettings, RankingFacts]) -> None:
         self.settings, self.facts, self._frames = part.settings, part.facts, {**part.tables, **part.plotted}
         self.scheme = find_scheme(part.settings.scheme)
+        self.doubts = part.doubts
         self.predictions = part.facts.source == "predictions"
         self.tasks = [RankedTaskView(self, facts) for facts in part.facts.tasks]
         self.choices = ["task"] if len(self.tasks) > 1 else []

@@ -67,7 +67,7 @@ def _own_rows(table: Table, team: str) -> Table | None:
 
 def _placings(team: str, ranking: Part) -> list[str]:
     board = ranking.tables["leaderboard"].with_columns(field=pl.len().over("task"))
-    return [
+    return [*ranking.doubts] or [
         f"{team} is placed {row['rank']:g} of {row['field']}"
         + (f" in {row['task']}" if row["task"] else "")
         + (f", in tier {row['tier']}." if row["tier"] else ".")

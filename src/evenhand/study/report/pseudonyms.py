@@ -64,6 +64,8 @@ class Renaming:
                 {name: self._table(table) for name, table in part.tables.items()},
                 {name: self._table(table) for name, table in part.plotted.items()},
                 self._notes(part.notes),
+                doubts=tuple(map(self.blanked, part.doubts)),
+                warnings=tuple(map(self.blanked, part.warnings)),
             )
             for part in self._parts
         ]
