@@ -20,6 +20,7 @@ nav:
       - methods/subgroups.md
       - methods/audit.md
       - methods/scoring.md
+      - methods/classifiers.md
       - methods/extraction.md
       - methods/survey.md
   - Formats and limits:

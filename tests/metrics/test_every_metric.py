@@ -15,6 +15,7 @@ from evenhand.metrics.registry import COMPUTED, METRICS, computed_from, known_me
 
 every_metric = pytest.mark.parametrize("metric", COMPUTED, ids=lambda metric: f"{metric.takes}-{metric.name}")
 SPACING = (1.5, 2.0, 3.0)
+PERFECT = {"net_benefit": 0.5, "kernel_calibration_error": 0}  # where that is not the end of the range
 
 
 def ladder(metric):
@@ -42,7 +43,7 @@ def test_values_lie_in_range_and_fall_from_the_best_as_predictions_worsen(metric
     reference, predictions, options = ladder(metric)
     values = [metric(reference, prediction, **options) for prediction in predictions]
     assert all(type(value) is float and metric.low <= value <= metric.high for value in values)
-    assert values[0] == pytest.approx(metric.best_bound)
+    assert values[0] == pytest.approx(PERFECT.get(metric.name, metric.best_bound))
     assert all(metric.sign * better >= metric.sign * worse for better, worse in itertools.pairwise(values))
     assert values[0] != values[-1] or metric.name == "patient_sensitivity"
 

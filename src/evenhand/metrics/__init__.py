@@ -19,7 +19,10 @@ _FUNCTIONS = {metric.name: metric for metric in reversed(COMPUTED)}
 globals().update(_FUNCTIONS)
 
 if TYPE_CHECKING:  # the same names, for editors and type checkers
+    from evenhand.metrics.calibration import *
     from evenhand.metrics.classification import *
+    from evenhand.metrics.curves import *
+    from evenhand.metrics.decisions import *
     from evenhand.metrics.lesions import *
     from evenhand.metrics.overlap import *
     from evenhand.metrics.registration import *

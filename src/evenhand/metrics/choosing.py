@@ -37,11 +37,11 @@ class Request:
             )
         return Metric(self.name, self.direction)
 
-    def computed(self, takes: str, options: Sequence[str] = ()) -> Metric:
-        """The metric that computes this from what it `takes`. An unknown name is answered with `options`."""
+    def computed(self, takes: str) -> Metric:
+        """The metric that computes this from what it `takes`."""
         metric = self.function.computed_from(takes) if self.function else find_metric(self.name, takes)
         if metric is None:
-            names = options or [known.name for known in computed_from(takes)]
+            names = [known.name for known in computed_from(takes)]
             raise InputError(f'"{self.name}" is not a metric for {takes}. {suggest(self.name, names)}')
         if self.direction not in (None, metric.direction):
             raise InputError(
@@ -72,20 +72,19 @@ def either_direction(name: str) -> str:
 
 
 def fitting_metrics(task: PredictionTask) -> list[PooledMetric]:
-    """The built-in metrics that these predictions allow, with the default first."""
+    """The usual metrics that these predictions allow, with the default first."""
     return [
         metric
         for metric in computed_from(task.kind)
-        if isinstance(metric, PooledMetric) and metric.fits(task)
+        if isinstance(metric, PooledMetric) and metric.usual and metric.fits(task)
     ]
 
 
 def pooled_metrics(requests: Sequence[Request], task: PredictionTask) -> list[PooledMetric]:
     """The metrics that the user asked for, checked against what these predictions allow."""
-    names = [metric.name for metric in fitting_metrics(task)]
     metrics = {}
     for request in requests:
-        metric = cast(PooledMetric, request.computed(task.kind, names))
+        metric = cast(PooledMetric, request.computed(task.kind))
         if not metric.fits(task):
             raise InputError(
                 f'{metric.name} needs a "probability" column, from 0 to 1. Add one, or use another metric.'

@@ -46,7 +46,7 @@ def auc(sample: Sample, weights: Floats) -> Floats:
     >>> evenhand.metrics.auc([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.8])
     0.75
     """
-    return _over_classes(
+    return over_classes(
         [weighted_auc(sample.truth == c, sample.scores_of(c), weights) for c in sample.judged_classes]
     )
 
@@ -60,7 +60,7 @@ def balanced_accuracy(sample: Sample, weights: Floats) -> Floats:
     """
     actual = sample.truth[:, None] == np.arange(sample.classes)
     recalls = ratio(weights @ (actual & (sample.predicted == sample.truth)[:, None]), weights @ actual)
-    return recalls.mean(axis=1) if sample.classes == 2 else _over_classes(list(recalls.T))
+    return recalls.mean(axis=1) if sample.classes == 2 else over_classes(list(recalls.T))
 
 
 def _correct(sample: Sample) -> Floats:
@@ -90,7 +90,7 @@ def sensitivity(sample: Sample, weights: Floats) -> Floats:
     >>> evenhand.metrics.sensitivity([0, 1, 1], [0.2, 0.3, 0.9], threshold=0.25)
     1.0
     """
-    return _from_counts(sample, weights, lambda tp, fp, fn, tn: ratio(tp, tp + fn))
+    return from_counts(sample, weights, lambda tp, fp, fn, tn: ratio(tp, tp + fn))
 
 
 @_of_labels(
@@ -103,7 +103,7 @@ def specificity(sample: Sample, weights: Floats) -> Floats:
     >>> evenhand.metrics.specificity([0, 0, 1], [0, 1, 1])
     0.5
     """
-    return _from_counts(sample, weights, lambda tp, fp, fn, tn: ratio(tn, tn + fp))
+    return from_counts(sample, weights, lambda tp, fp, fn, tn: ratio(tn, tn + fp))
 
 
 @_of_labels(
@@ -117,7 +117,7 @@ def _precision(sample: Sample, weights: Floats) -> Floats:
     0.5
     """
     # Calling nothing positive scores 0, or it would be a way to escape the metric.
-    return _from_counts(
+    return from_counts(
         sample, weights, lambda tp, fp, fn, tn: np.where((tp + fp == 0) & (fn > 0), 0.0, ratio(tp, tp + fp))
     )
 
@@ -132,7 +132,7 @@ def f1(sample: Sample, weights: Floats) -> Floats:
     >>> evenhand.metrics.f1([0, 1, 1], [1, 1, 0])
     0.5
     """
-    return _from_counts(sample, weights, lambda tp, fp, fn, tn: ratio(2 * tp, 2 * tp + fp + fn))
+    return from_counts(sample, weights, lambda tp, fp, fn, tn: ratio(2 * tp, 2 * tp + fp + fn))
 
 
 @_of_labels("higher", (-1, 1), aliases=("cohen_kappa",), two_sided=True)
@@ -156,6 +156,17 @@ def quadratic_kappa(sample: Sample, weights: Floats) -> Floats:
     """
     grades = np.arange(sample.classes)
     return _kappa(sample, weights, (grades[:, None] - grades) ** 2.0)
+
+
+@_of_labels("higher", (-1, 1), usual=False)
+def linear_kappa(sample: Sample, weights: Floats) -> Floats:
+    """The agreement in grades beyond chance, where an error weighs as its size.
+
+    >>> evenhand.metrics.linear_kappa([0, 1, 2, 2], [0, 2, 1, 2])
+    0.4285714285714286
+    """
+    grades = np.arange(sample.classes)
+    return _kappa(sample, weights, np.abs(grades[:, None] - grades).astype(float))
 
 
 def _squared_errors(sample: Sample) -> Floats:
@@ -202,27 +213,30 @@ def ece(sample: Sample, weights: Floats) -> Floats:
     >>> evenhand.metrics.ece([0, 1], [0.75, 0.75])
     0.25
     """
-    values = []
-    for index in sample.judged_classes:
-        probability = sample.scores_of(index, low=0, high=1)
-        bins = np.searchsorted(np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS, probability)
-        # Missing answers get a bin of their own, where they cannot cancel another error.
-        absent = np.isinf(sample.scores_of(index))
-        bins[absent] = CALIBRATION_BINS
-        error = np.where(absent, 1, probability - (sample.truth == index))
-        excess = (bins[:, None] == np.arange(CALIBRATION_BINS + 1)) * error[:, None]
-        values.append(ratio(np.abs(weights @ excess).sum(axis=1), weights.sum(axis=1)))
-    return _over_classes(values)
+    errors = (binned_errors(sample, weights, index, CALIBRATION_BINS)[0] for index in sample.judged_classes)
+    return over_classes([ratio(error.sum(axis=1), weights.sum(axis=1)) for error in errors])
 
 
-def _over_classes(values: list[Floats], present: list[Floats] | None = None) -> Floats:
+def binned_errors(sample: Sample, weights: Floats, index: int, bins: int) -> tuple[Floats, Floats]:
+    """Row x bin: by how many cases a class's probabilities miss its count, and the cases in the bin."""
+    probability = sample.scores_of(index, low=0, high=1)
+    # Missing answers get a bin of their own, where they cannot cancel another error.
+    absent = np.isinf(sample.scores_of(index))
+    in_bin = np.where(absent, bins, np.searchsorted(np.arange(1, bins) / bins, probability))[
+        :, None
+    ] == np.arange(bins + 1)
+    error = np.where(absent, 1, probability - (sample.truth == index))
+    return np.abs(weights @ (in_bin * error[:, None])), weights @ in_bin
+
+
+def over_classes(values: list[Floats], present: list[Floats] | None = None) -> Floats:
     stack = np.array(values)
     if present is not None and len(values) > 1:
         stack[np.array(present) <= 0] = np.nan
     return ratio(np.nansum(stack, axis=0), (~np.isnan(stack)).sum(axis=0))
 
 
-def _from_counts(
+def from_counts(
     sample: Sample, weights: Floats, formula: Callable[[Floats, Floats, Floats, Floats], Floats]
 ) -> Floats:
     values, present = [], []
@@ -232,7 +246,7 @@ def _from_counts(
         tp, fp, fn, tn = (weights @ cells.astype(weights.dtype)).T
         values.append(formula(tp, fp, fn, tn))
         present.append(tp + fn)
-    return _over_classes(values, present)
+    return over_classes(values, present)
 
 
 def _kappa(sample: Sample, weights: Floats, cost: Floats) -> Floats:

@@ -25,9 +25,9 @@ def marks_detection(metric: Metric) -> bool:
 
 FOREIGN = (
     *_named("higher", 0, 1, "clDice mIoU mean_overlap union_overlap", family="overlap"),
-    *_named("higher", 0, 1, "NPV negative_predictive_value AUPRC average_precision PQ RQ prec rec correct"),
+    *_named("higher", 0, 1, "PQ RQ prec rec correct"),
     DETECTED,
-    *_named("higher", -1, 1, "MS-SSIM MCC NCC pearson spearman"),
+    *_named("higher", -1, 1, "MS-SSIM NCC pearson spearman"),
     *_named("higher", -inf, inf, "SNR R2"),
     *_named(
         "lower", 0, 1,
@@ -40,7 +40,7 @@ FOREIGN = (
     ),
     *_named(
         "lower", 0, inf,
-        "NMSE NRMSE MAPE MSLE absolute_error squared_error SDlogJ absolute_volume_difference AVD RAVD log_loss "
+        "NMSE NRMSE MAPE MSLE absolute_error squared_error SDlogJ absolute_volume_difference AVD RAVD "
         "LPIPS FID false_negatives runtime",
     ),
 )  # fmt: skip

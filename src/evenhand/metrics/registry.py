@@ -6,7 +6,10 @@ from dataclasses import replace
 from evenhand.core.metric import Metric
 from evenhand.core.words import name_key
 from evenhand.metrics import (
+    calibration,
     classification,
+    curves,
+    decisions,
     lesions,
     overlap,
     registration,
@@ -19,7 +22,19 @@ from evenhand.metrics.foreign import FOREIGN
 from evenhand.metrics.pooled import PooledMetric
 
 # Tables list metrics in this order.
-_FAMILIES = (overlap, surface, lesions, registration, similarity, classification, regression, survival)
+_FAMILIES = (
+    overlap,
+    surface,
+    lesions,
+    registration,
+    similarity,
+    classification,
+    decisions,
+    curves,
+    calibration,
+    regression,
+    survival,
+)
 COMPUTED = tuple(
     found for family in _FAMILIES for found in vars(family).values() if isinstance(found, Metric)
 )
