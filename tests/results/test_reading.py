@@ -19,7 +19,7 @@ def test_a_file_keeps_only_the_part_of_its_path_that_sets_it_apart():
     given = lines(
         "/a/b/x/s.csv", "/a/b/y/s.csv", "/a/c.csv", "/a/c.csv", '/a/d.xlsx, sheet "in/out"', "the table"
     )
-    names = ["x/s.csv", "y/s.csv", "c.csv", 'd.xlsx, sheet "in/out"', "the table"]
+    names = ["c.csv", 'd.xlsx, sheet "in/out"', "the table", "x/s.csv", "y/s.csv"]
     assert [line.file for line in with_short_names(given)] == names
 
 
@@ -63,3 +63,39 @@ def test_a_users_own_file_is_never_replaced_by_a_kept_one(cli):
     with pytest.raises(evenhand.InputError, match=r"score_report\.html"):
         evenhand.rank("s.csv").save("o")
     assert Path("o/score_report.html").read_text() == "mine"
+
+
+def read_as(result):
+    return {
+        (file, item): value for file, item, value in result.reading.select("file", "item", "read_as").rows()
+    }
+
+
+def test_extract_says_what_each_column_was_and_one_can_be_left_out(tmp_path):
+    (tmp_path / "r.csv").write_text("accession,Befund,Gender,ward\n1,The patient is a 61-year-old man.,F,3\n")
+    result = evenhand.extract(tmp_path / "r.csv")
+    roles = {"accession": "the case ids", "Befund": "the reports", "Gender": "sex", "ward": "not used"}
+    assert read_as(result).items() >= {(("r.csv", f'column "{name}"'), role) for name, role in roles.items()}
+    assert result.cases["sex"].to_list() == ["female"]
+    assert "--ignore Gender" in result.reading["override"]
+    assert evenhand.extract(tmp_path / "r.csv", ignore=["Gender"]).cases["sex"].to_list() == ["male"]
+    with pytest.raises(evenhand.InputError, match='no table has a column "Gendr"'):
+        evenhand.extract(tmp_path / "r.csv", ignore=["Gendr"])
+
+
+def test_files_named_after_patients_are_told_by_their_folder(tmp_path):
+    (folder := tmp_path / "reports").mkdir()
+    (folder / "marker-1.txt").write_text("A 61-year-old man.")
+    (folder / "marker-2.json").write_text('{"text": "A 70-year-old woman.", "ward": 3}')
+    (folder / "marker-3.png").write_text("")
+    reading = evenhand.extract(folder).reading
+    assert set(reading["file"]) == {"reports"}
+    assert {"text files", 'column "ward"', "some files (.png)"} <= set(reading["item"])
+    assert "marker" not in reading.write_csv()
+
+
+def test_a_survey_names_its_sheets_columns_unless_it_hides_names(tmp_path):
+    (tmp_path / "s.csv").write_text("name,screener,challenge.year,#remarks\nOne,A,2020,x\n")
+    roles = {(("s.csv", 'column "name"'), "name"), (("s.csv", 'column "#remarks"'), "not used")}
+    assert read_as(evenhand.survey(tmp_path / "s.csv")).items() >= roles
+    assert "reading" not in evenhand.survey(tmp_path / "s.csv", aggregate_only=True).tables

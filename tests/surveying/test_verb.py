@@ -146,7 +146,7 @@ def test_the_spreadsheet_in_any_order_gives_the_files_bytes(unsettled, tmp_path)
     unsettled.save(tmp_path / "files")
     evenhand.survey(fill_template(tmp_path / "sheet.xlsx", cards)).save(tmp_path / "sheet")
     for path in (tmp_path / "files").rglob("*.*"):
-        if path.suffix in (".csv", ".yaml", ".xlsx"):
+        if path.suffix in (".csv", ".yaml", ".xlsx") and path.name != "reading.csv":
             assert (
                 path.read_bytes() == (tmp_path / "sheet" / path.relative_to(tmp_path / "files")).read_bytes()
             ), path

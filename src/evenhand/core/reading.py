@@ -17,7 +17,7 @@ NOT_USED = "not used"
 _SHEET = ', sheet "'
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class ReadingLine:
     """A row of `reading.csv`. It may name columns, classes and files, but never a case or what is known of one."""
 
@@ -78,7 +78,7 @@ def ambiguous(place: str, question: str, *answers: Answer) -> Ambiguous:
 
 
 def with_short_names(lines: Iterable[ReadingLine]) -> tuple[ReadingLine, ...]:
-    """Each line once. A file keeps only as much of its path as sets it apart, so that it can move."""
+    """Each line once, in order. A file keeps only as much of its path as sets it apart, so that it can move."""
     distinct = list(dict.fromkeys(lines))
     paths = {line.file.partition(_SHEET)[0] for line in distinct}
     by_name: dict[str, list[str]] = {}
@@ -91,7 +91,7 @@ def with_short_names(lines: Iterable[ReadingLine]) -> tuple[ReadingLine, ...]:
         short |= {path: "/".join(PurePath(path).parts[len(root) :]) or path for path in namesakes}
     places = (line.file.partition(_SHEET) for line in distinct)
     names = (short[path] + mark + sheet for path, mark, sheet in places)
-    return tuple(dict.fromkeys(replace(line, file=name) for line, name in zip(distinct, names, strict=True)))
+    return tuple(sorted({replace(line, file=name) for line, name in zip(distinct, names, strict=True)}))
 
 
 def condensed_lines(lines: Sequence[ReadingLine]) -> list[ReadingLine]:

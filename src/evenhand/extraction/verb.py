@@ -43,6 +43,7 @@ def extract(
     review: TableLike | Sequence[TableLike] = (),
     labels: TableLike | None = None,
     columns: Mapping[str, str] | None = None,
+    ignore: Sequence[str] = (),
     workers: int = 4,
     timeout: float = 300,
     context: int = 4096,
@@ -62,6 +63,7 @@ def extract(
         review: The corrected review sheet of each earlier round.
         labels: A table of true values, to measure precision and recall.
         columns: Which column holds the ids (case) and which the reports (text).
+        ignore: Leave out these columns.
         workers: How many requests to send to the model at once.
         timeout: Seconds to wait for one reply.
         context: The tokens that the server allows for one request. Longer reports are split.
@@ -92,7 +94,7 @@ def extract(
     custom = _custom_attributes(Path(attributes)) if attributes else []
     wanted = [*BUILT_IN, *custom]
     others = [Path(source) for source in (labels, *_each(review)) if isinstance(source, str | os.PathLike)]
-    found = read_sources(_each(reports), columns or {}, wanted, other_inputs=others)
+    found = read_sources(_each(reports), columns or {}, wanted, ignore=_each(ignore), other_inputs=others)
     # Sorted, so that the order of rows and files changes nothing.
     records = sorted(
         found.records, key=lambda record: (record.case, record.text, sorted(record.fields.items()))

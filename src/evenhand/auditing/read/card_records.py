@@ -19,7 +19,8 @@ from evenhand.auditing.read.croissant import (
 )
 from evenhand.auditing.records import ArchiveRecord
 from evenhand.core.errors import InputError
-from evenhand.core.words import name_key
+from evenhand.core.reading import record_reading
+from evenhand.core.words import listed, name_key
 from evenhand.files.disk import MIB, read_text
 from evenhand.files.documents import parse_json, parse_yaml, validated
 
@@ -79,6 +80,15 @@ def json_record(document: Any, path: Path, *, as_card: bool) -> ArchiveRecord | 
 
 def _record(fields: Fields, kind: str, path: Path) -> ArchiveRecord:
     source = f"{kind} {path.name}"
+    taken = listed((name for name, value in fields.items() if value), most=20) or "nothing"
+    record_reading(
+        path,
+        "file",
+        f"a {kind}, which gave {taken}",
+        "its format",
+        "state the field in a card",
+        decisive=True,
+    )
     entries = [{"source": source} | entry for entry in fields.get("licences") or () if any(entry.values())]
     name = fields.get("name") or path.stem
     licences = entries or ([] if fields.get("licences") == [] else None)

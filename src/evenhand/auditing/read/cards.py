@@ -9,6 +9,7 @@ from evenhand.auditing.card import Card
 from evenhand.auditing.read.card_records import MAX_RECORD_BYTES, json_record, read_record
 from evenhand.auditing.records import LoadedCard, completed
 from evenhand.core.errors import InputError
+from evenhand.core.reading import record_reading
 from evenhand.core.words import counted
 from evenhand.files.disk import MIB, read_text, visible_files
 from evenhand.files.documents import MAX_YAML_BYTES, Model, parse_json, parse_yaml, read_document, validated
@@ -78,11 +79,15 @@ def load_card(path: Path) -> LoadedCard:
             return LoadedCard(found.card, path.as_posix(), (found,))
     else:
         document = parse_yaml(read_text(path, limit=MAX_YAML_BYTES), str(path))
+    record_reading(path, "file", "a card, with every field", "it is no other kind of record")
     if isinstance(document, dict):
         named = [key for key in document if str(key).strip().lower() == "name"]
         if not any(document[key] for key in named):
             document = {key: value for key, value in document.items() if key not in named}
             document["name"] = path.stem
+            record_reading(
+                path, "name", path.stem, "the card has none, so the file's stands in", 'give it a "name"'
+            )
     return with_files(parse_card(document, str(path)), path.parent, path.as_posix())
 
 
@@ -120,6 +125,14 @@ def load_cards(
     found = [loaded for key, loaded in loaded_cards.items() if key not in skipped]
     if not found:
         raise InputError('Found no card. Name a YAML or JSON file; "evenhand init" writes one to fill in.')
+    for path in skipped:
+        record_reading(
+            in_folders[path],
+            "file",
+            "not audited on its own",
+            "it holds settings, or another card names it",
+            "name it alone",
+        )
     notes = [f"{in_folders[path]} was not audited as a card of its own." for path in skipped]
     return sorted(found, key=lambda loaded: (loaded.card.name, loaded.file)), notes
 

@@ -21,6 +21,7 @@ class CaseRecord(NamedTuple):
 class Corpus:
     records: list[CaseRecord] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    ignored: set[str] = field(default_factory=set)  # the keys of the columns that the user left out
 
     def add(self, record: CaseRecord, place: str) -> None:
         if len(record.text) > MAX_REPORT_CHARACTERS:

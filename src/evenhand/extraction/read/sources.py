@@ -7,11 +7,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
+from evenhand.core.reading import NOT_USED, ReadingLine, collecting_reading, record_lines, record_reading
 from evenhand.core.words import counted, listed, name_key
 from evenhand.extraction.attributes import AttributeSpec
 from evenhand.extraction.read.fhir import add_fhir
@@ -37,10 +39,11 @@ def read_sources(
     chosen: Mapping[str, str],
     attributes: Sequence[AttributeSpec],
     *,
+    ignore: Sequence[str] = (),
     other_inputs: Sequence[Path] = (),
 ) -> Corpus:
     """`chosen` names the "case" and "text" columns. `other_inputs`, such as labels, are not read in a folder."""
-    reader = _SourceReader(chosen, attributes)
+    reader = _SourceReader(chosen, attributes, ignore)
     for source in sources:
         if not isinstance(source, str | os.PathLike):
             reader.table(source)
@@ -56,12 +59,17 @@ def read_sources(
             f"Found no report and no header in {named or 'the input'}.\n"
             'Give a table with the columns "case" and "text", or a folder of .txt, JSON, DICOM or NIfTI files.'
         )
+    for name in ignore:
+        if name_key(name) not in reader.found.ignored:
+            raise InputError(f'{option("ignore")}: no table has a column "{name}".')
     return with_shared_ids(reader.found)
 
 
 class _SourceReader:
-    def __init__(self, chosen: Mapping[str, str], attributes: Sequence[AttributeSpec]) -> None:
-        self.chosen, self.attributes = chosen, attributes
+    def __init__(
+        self, chosen: Mapping[str, str], attributes: Sequence[AttributeSpec], ignore: Sequence[str]
+    ) -> None:
+        self.chosen, self.attributes, self.ignore = chosen, attributes, ignore
         self.found = Corpus()
         self.resources: list[tuple[str, Mapping[str, Any]]] = []
         self._remarks: set[str] = (
@@ -72,7 +80,11 @@ class _SourceReader:
 
     def table(self, table: TableLike) -> None:
         add_table(
-            self.found, read_grid(table, (*EXPECTED, *self.chosen.values())), self.chosen, self.attributes
+            self.found,
+            read_grid(table, (*EXPECTED, *self.chosen.values())),
+            self.chosen,
+            self.attributes,
+            self.ignore,
         )
 
     def single(self, path: Path) -> None:
@@ -112,18 +124,30 @@ class _SourceReader:
         records, resources = len(self.found.records), len(self.resources)
         stems = Counter(stem for stem, _ in {(file_stem(path), path.parent) for path in files})
         is_bids = (source / "dataset_description.json").is_file()
-        skipped = Counter[str]()
+        skipped, lines = Counter[str](), dict[ReadingLine, None]()
         # There may be a million files, named after patients, so one hash stands for what was read in them.
         unrecorded = contextvars.Context()
+
+        def read(path: Path) -> bool:
+            with collecting_reading() as recorded:
+                used = self._file(path, named_record(path, folder, stems))
+            lines.update(dict.fromkeys(replace(line, file=str(source)) for line in recorded))
+            return used
+
         with track("Reading files", len(files)) as advance:
             for path in files:
                 name = path.name.lower()
                 wanted = _BIDS_DATA.fullmatch(name) if is_bids else not _NOT_DATA.match(name)
-                if not (wanted and unrecorded.run(self._file, path, named_record(path, folder, stems))):
+                if not (wanted and unrecorded.run(read, path)):
                     skipped[_kind(path)] += 1
                 advance(1)
         self.found.records += dicom_records(folder, list(self._series.values()))
         self.found.notes += [f"{source}: {remark}" for remark in self._remarks]
+        record_lines(lines)
+        for kind in sorted(skipped):
+            record_reading(
+                source, f"some files ({kind})", NOT_USED, "empty, damaged, or neither a report nor a header"
+            )
         self._series.clear()
         self._remarks.clear()
         if skipped:
@@ -150,12 +174,19 @@ class _SourceReader:
             data = read_bytes(path, limit=4 * MAX_REPORT_CHARACTERS)
             text = to_utf8(data, str(path), self._remarks).decode().strip()
             self.found.add(named._replace(text=text, aliases=()), str(path))
+            record_reading(
+                path, "text files", "a report each, of the case in its name or folder", "their suffix"
+            )
             return bool(text)
         if name.endswith(_NIFTI):
             if (fields := nifti_fields(path)) is not None:
                 self.found.add(named._replace(fields=fields, method="nifti"), str(path))
         elif fields := dicom_fields(path) if is_dicom(path) else None:
             self._series.setdefault((path.parent, *fields.items()), (path, fields))
+        if fields is not None:
+            record_reading(
+                path, "images", "their headers' age, sex and protocol; no other field", "their format"
+            )
         return fields is not None
 
     def _json(self, path: Path, named: CaseRecord) -> bool:
@@ -173,7 +204,7 @@ class _SourceReader:
             if "case" not in self.chosen and not any(re.search("id$|case|accession", key) for key in keys):
                 rows = [{"case": named.case, **rows[0]}]
         if rows:
-            add_table(self.found, entries_grid(rows, str(path)), self.chosen, self.attributes)
+            add_table(self.found, entries_grid(rows, str(path)), self.chosen, self.attributes, self.ignore)
         return bool(entries)
 
 

@@ -2,12 +2,16 @@
 
 import hashlib
 import re
+import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
+from evenhand.core.reading import NOT_USED, record_reading
 from evenhand.core.words import counted, listed, name_key, quoted
 from evenhand.extraction.attributes import AttributeSpec
 from evenhand.extraction.fields import attribute_of, is_useful
@@ -32,8 +36,17 @@ _PROSE_WORDS = 5
 
 
 def add_table(
-    found: Corpus, grid: Grid, chosen: Mapping[str, str], attributes: Sequence[AttributeSpec]
+    found: Corpus,
+    grid: Grid,
+    chosen: Mapping[str, str],
+    attributes: Sequence[AttributeSpec],
+    ignore: Sequence[str],
 ) -> None:
+    ignored = [column for name in ignore if (column := grid.find([name]))]
+    for column in ignored:
+        record_reading(grid.source, f'column "{column}"', NOT_USED, "you said so", "leave out --ignore")
+    found.ignored |= set(map(name_key, ignored))
+    grid = replace(grid, frame=grid.frame.drop(ignored))
     text_columns = _text_columns(grid, chosen, attributes, found)
     id_columns = _id_columns(grid, chosen, text_columns)
     grid = without_summary_rows(grid, id_columns[0])
@@ -43,6 +56,7 @@ def add_table(
         for name in grid.columns
         if name not in (*text_columns, *id_columns[:1]) and is_useful(name, attributes)
     ]
+    _record_columns(grid, chosen, text_columns, id_columns, extras, attributes)
     texts = pl.repeat("", grid.frame.height, eager=True)
     if len(text_columns) == 1:
         texts = grid.text(text_columns[0]).fill_null("")
@@ -62,6 +76,40 @@ def add_table(
     if extras:
         what = "also read" if text_columns else "found no column of reports, and read only"
         found.notes.append(f"{grid.source}: {what} {quoted(extras)}.")
+
+
+def _record_columns(
+    grid: Grid,
+    chosen: Mapping[str, str],
+    text_columns: Sequence[str],
+    id_columns: Sequence[str],
+    extras: Sequence[str],
+    attributes: Sequence[AttributeSpec],
+) -> None:
+    for number, name in enumerate(grid.columns, 1):
+        item, flag = (
+            (f'column "{name}"', shlex.quote(name)) if _is_a_name(name) else (f"column {number}", "NAME")
+        )
+        record = partial(record_reading, grid.source, item)
+        if name in text_columns or name == id_columns[0]:
+            role, read_as = ("text", "the reports") if name in text_columns else ("case", "the case ids")
+            why = "you said so" if role in chosen else "its heading and its content"
+            record(
+                read_as, why, f"--column {role}=NAME", decisive=name_key(name) != role and role not in chosen
+            )
+        elif name in extras:
+            attribute = attribute_of(name, attributes)
+            record(
+                attribute.name if attribute else "a description of the scan",
+                "its heading",
+                f"--ignore {flag}",
+            )
+        elif name in id_columns:
+            record("the case id, where that is empty", "its heading", f"--ignore {flag}")
+        else:
+            record(
+                NOT_USED, "it is neither the reports nor a known attribute", "name it in --attributes FILE"
+            )
 
 
 def _named(grid: Grid, chosen: Mapping[str, str], role: str) -> str | None:

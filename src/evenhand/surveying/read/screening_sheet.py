@@ -8,6 +8,7 @@ from typing import Any
 from evenhand.auditing.fields import is_unreported
 from evenhand.auditing.read.cards import parse_card, with_files
 from evenhand.core.errors import InputError
+from evenhand.core.reading import NOT_USED, record_reading
 from evenhand.core.words import name_key, quoted
 from evenhand.files.columns import is_summary
 from evenhand.files.grid import Grid
@@ -58,6 +59,10 @@ def _columns(grid: Grid, remarks: Remarks) -> dict[str, Column]:
             if (twin := seen.setdefault((field.name, entry, part.name if part else ""), heading)) != heading:
                 raise InputError(f'{grid.source}: "{twin}" and "{heading}" are the same field. Keep one.')
             columns[heading] = column
+            read_as = f"{field.name}.{entry}.{part.name}" if part else field.name
+            record_reading(
+                grid.source, f'column "{heading}"', read_as, "its heading", 'start its name with "#"'
+            )
         elif not heading.startswith("#") and (meant := _resembling(heading)):
             raise InputError(
                 f'{grid.source}: the card has no field "{heading}". Did you mean {quoted(meant, last="or")}?\n'
@@ -66,6 +71,9 @@ def _columns(grid: Grid, remarks: Remarks) -> dict[str, Column]:
         else:
             remarks.notes.append(
                 f'{grid.source}: did not read the column "{heading}", which is no field of the card.'
+            )
+            record_reading(
+                grid.source, f'column "{heading}"', NOT_USED, "no field of the card", "name it after one"
             )
     return columns
 
