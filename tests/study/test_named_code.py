@@ -1,6 +1,7 @@
 """A study or a stored result that names a user's metric runs it only when the user says so."""
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -108,3 +109,19 @@ def test_a_scripts_own_metric_is_given_again(tmp_path):
     with pytest.raises(evenhand.InputError, match=r"verify\(folder, metrics=\.\.\.\)"):
         evenhand.verify(tmp_path / "o", **arrays)
     assert evenhand.verify(tmp_path / "o", **arrays, metrics=[extra]).checks["holds"].all()
+
+
+def test_two_files_each_use_the_helper_beside_them_and_an_error_names_its_line(folder, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    for name, factor in (("first", 1), ("second", 2), ("third", "'text'")):
+        (folder / name).mkdir()
+        (folder / name / "factors.py").write_text(f"def factor():\n    return {factor}\n")
+        (folder / name / "m.py").write_text(
+            f"import evenhand\nfrom factors import factor\n@evenhand.metric(direction='lower')\n"
+            f"def {name}(reference, prediction):\n    return factor() + 0\n"
+        )
+    first, second, third = (f"{folder / name / 'm.py'}:{name}" for name in ("first", "second", "third"))
+    result = evenhand.score(folder / "ref", folder / "teams", metrics=[first, second], workers=1)
+    assert set(result.means.select("metric", "value").rows()) == {("first", 1), ("second", 2)}
+    with pytest.raises(evenhand.InputError, match=r'"third" failed on case .*\(m\.py, line 5\)'):
+        evenhand.score(folder / "ref", folder / "teams", metrics=[third], workers=1)

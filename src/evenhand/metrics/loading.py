@@ -30,6 +30,7 @@ class _Naming(NamedTuple):
 
 
 _naming: ContextVar[_Naming | None] = ContextVar("naming", default=None)
+_folders: set[Path] = set()  # of the files that were loaded
 
 
 @contextmanager
@@ -54,8 +55,7 @@ def metric_from_file(file: str, name: str) -> UserMetric:
     # From the bytes that are recorded as an input, since compiled files miss an edit made within a second.
     source, module = read_bytes(path, limit=16 * MIB), types.ModuleType(f"evenhand_user_{path.stem}")
     module.__file__ = str(path.resolve())
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)  # for the modules beside it
+    _import_from(path.resolve().parent)
     sys.modules[module.__name__] = module  # a dataclass looks itself up there
     try:
         exec(compile(source, module.__file__, "exec"), vars(module))
@@ -67,6 +67,18 @@ def metric_from_file(file: str, name: str) -> UserMetric:
         names = [key for key, value in vars(module).items() if isinstance(value, UserMetric)]
         raise InputError(f'{path} defines no "{name}". {suggest(name, names)}')
     return _checked(vars(module)[name], f'{path}: "{name}"')
+
+
+def _import_from(folder: Path) -> None:
+    """Let a file import the modules beside it, and not those of the same names beside an earlier file."""
+    for earlier in _folders - {folder}:
+        for name in (path.stem for path in folder.glob("*.py")):
+            if getattr(sys.modules.get(name), "__file__", None) == str(earlier / f"{name}.py"):
+                del sys.modules[name]
+    _folders.add(folder)
+    first = next((at for at, entry in enumerate(sys.path) if Path(entry) in _folders), len(sys.path))
+    if sys.path[first : first + 1] != [str(folder)]:
+        sys.path.insert(first, str(folder))
 
 
 def installed_names() -> list[str]:

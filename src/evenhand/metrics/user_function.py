@@ -77,7 +77,9 @@ class UserFunction:
         except MemoryError:
             raise
         except (Exception, SystemExit) as error:
-            raise MetricFailure(metric.name, f"raised {failure(error, self.file)}") from error
+            raise MetricFailure(
+                metric.name, f"raised {failure(error, self.file, metric.code.file if metric.code else None)}"
+            ) from error
 
     def number(
         self, metric: Metric, arrays: tuple[Any, ...], offered: Mapping[str, Any], *, may_be_nan: bool = False
@@ -110,10 +112,11 @@ def code_of(*functions: UserFunction) -> Code:
     return Code(name, "" if "ipykernel" in file or "<" in file else Path(file).name, digest)
 
 
-def failure(error: BaseException, file: str = "") -> str:
-    """An error in a sentence, with the last line of the user's own `file` that it passed through."""
+def failure(error: BaseException, file: str = "", name: str | None = None) -> str:
+    """An error in a sentence, with its line in the user's own `file`. A worker is told that file's `name`."""
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
-    place = f" ({Path(file).name}, line {lines[-1]})" if lines else ""
+    name = Path(file).name if name is None else name or "the function"
+    place = f" ({name}, line {lines[0]})" if lines else ""
     text = f"{type(error).__name__}: {shortened(str(error), 300)}".removesuffix(": ").rstrip(".")
     return f"{text}{place}."
 
