@@ -47,7 +47,7 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/all-installed: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) --editable ".[itk,dicom,dask,app]" --group test --group lint --group docs
+	$(INSTALL) --editable ".[itk,dicom,dask,text,app]" --group test --group lint --group docs
 	@touch $@ .venv/core-installed
 
 # These peers pin an older numpy, so they get an environment of their own.

@@ -11,6 +11,7 @@ nav:
       - guides/audit.md
       - guides/scoring.md
       - guides/metrics.md
+      - guides/text.md
       - guides/extraction.md
       - guides/survey.md
       - guides/platforms.md

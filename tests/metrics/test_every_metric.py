@@ -29,6 +29,9 @@ def ladder(metric):
         if metric.name == "patient_specificity":
             return 0 * reference, [0 * reference, poor], {"spacing": SPACING}
         return reference, [reference, fair, poor], {"spacing": SPACING}
+    if metric.takes == "texts":
+        report = "The left lung is clear and no pleural effusion is seen"
+        return report, [report, report.replace("left", "right"), "Pleural effusion is large"], {}
     if metric.takes == "classification":
         truth = np.arange(40) % 2
         return truth, [np.where(np.arange(40) < wrong, 0.9 - 0.8 * truth, truth) for wrong in (0, 6, 30)], {}
@@ -74,7 +77,9 @@ def test_the_docstring_has_an_example_that_runs(metric):
 
 def write(path, metric, array):
     path.parent.mkdir(parents=True, exist_ok=True)
-    if metric.takes == "landmarks":
+    if metric.takes == "texts":
+        path.with_suffix(".txt").write_text(array)
+    elif metric.takes == "landmarks":
         pl.DataFrame(array, list("xyz"), orient="row").write_csv(path.with_suffix(".csv"))
     else:
         nibabel.save(nibabel.Nifti1Image(array, np.diag([*SPACING, 1])), path.with_suffix(".nii"))

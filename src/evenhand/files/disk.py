@@ -118,12 +118,18 @@ def open_zip(data: bytes, source: str) -> zipfile.ZipFile:
     return archive
 
 
+def visible_entries(folder: Path) -> list[Path]:
+    """What a folder holds, less what is hidden and what macOS and Office leave behind."""
+    return [
+        path
+        for path in sorted(folder.iterdir())
+        if not path.name.startswith(HIDDEN_PREFIXES) and path.name not in ("Thumbs.db", "desktop.ini")
+    ]
+
+
 def visible_files(folder: Path) -> list[Path]:
-    """The files below a folder, less the hidden ones and those that macOS and Office leave behind."""
     found = []
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(HIDDEN_PREFIXES) or path.name in ("Thumbs.db", "desktop.ini"):
-            continue
+    for path in visible_entries(folder):
         if not path.is_dir():
             found.append(path)
         elif not folder.resolve().is_relative_to(path.resolve()):  # a link back up would never end

@@ -30,5 +30,6 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from evenhand.metrics.similarity import *
     from evenhand.metrics.surface import *
     from evenhand.metrics.survival import *
+    from evenhand.metrics.text import *
 else:
     __all__ = ["Metric", *sorted(_FUNCTIONS)]

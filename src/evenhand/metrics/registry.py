@@ -17,6 +17,7 @@ from evenhand.metrics import (
     similarity,
     surface,
     survival,
+    text,
 )
 from evenhand.metrics.foreign import FOREIGN
 from evenhand.metrics.pooled import PooledMetric
@@ -34,6 +35,7 @@ _FAMILIES = (
     calibration,
     regression,
     survival,
+    text,
 )
 COMPUTED = tuple(
     found for family in _FAMILIES for found in vars(family).values() if isinstance(found, Metric)
@@ -51,11 +53,11 @@ _CALL = re.compile(r"\s*(\w+)\s*\(([^()]*=[^()]*)\)\s*")  # f_beta(beta=2)
 
 def _numbers(arguments: str) -> dict[str, float | str]:
     numbers: dict[str, float | str] = {}
-    for name, _, text in (argument.partition("=") for argument in arguments.split(",")):
+    for name, _, typed in (argument.partition("=") for argument in arguments.split(",")):
         try:
-            numbers[name.strip()] = float(text)
+            numbers[name.strip()] = float(typed)
         except ValueError:
-            numbers[name.strip()] = text  # the metric says what it needs instead
+            numbers[name.strip()] = typed  # the metric says what it needs instead
     return numbers
 
 

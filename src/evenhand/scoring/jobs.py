@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypedDict
+from typing import Any, Protocol, TypedDict
 
 from evenhand.core.metric import Metric
 from evenhand.core.problems import Problem
@@ -60,6 +60,7 @@ class TaskKind:
     suffixes: tuple[str, ...] = IMAGE_SUFFIXES
     method: str = ""  # for a paper, with {fields} as in a metric's
     confidence_map: bool = False  # a prediction is one map of confidences, for one kind of lesion
+    read: Callable[[Any, Any], Submissions] | None = None  # where one file may hold all cases
 
 
 @dataclass(frozen=True)

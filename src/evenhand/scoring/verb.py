@@ -61,7 +61,7 @@ def score(
             the truth.
         predictions: A folder with one folder for each team. Or one file, a table of predictions, or a folder of
             such tables.
-        task: segmentation, detection, classification, regression, registration or synthesis. By default this
+        task: segmentation, detection, classification, regression, registration, synthesis or text. By default this
             follows from the metrics and the references.
         metrics: A name that `evenhand metrics` lists, or your own as FILE.py:NAME. For masks the default is
             dice, hd95 and nsd.
@@ -92,7 +92,9 @@ def score(
     requests = requested(metrics)
     if task is not None:
         check_choice("task", task, TASKS)
-    if _is_table(references) if task is None else not TASKS[task].prepare:
+    named = TASKS[task] if task else task_of([request.name for request in requests if not request.function])
+    reads_tables = bool(named and named.read)
+    if _is_table(references) and not reads_tables if task is None else not TASKS[task].prepare:
         if isinstance(predictions, Mapping):
             raise InputError(
                 "With a table of references, give the predictions as a table or a folder of tables."
@@ -102,7 +104,7 @@ def score(
         result = Scoring([score_predictions(read, requests, threshold)])
         result._requests, result._predictions = tuple(requests), read
         return result
-    if hasattr(references, "columns") or hasattr(predictions, "columns"):
+    if not reads_tables and (hasattr(references, "columns") or hasattr(predictions, "columns")):
         raise InputError(
             "Give the references and the predictions both as tables, or both as files or arrays."
         )
@@ -110,9 +112,11 @@ def score(
         raise InputError(f"{option('workers')} is {workers!r}. Give a whole number from 1 up.")
     if checked_number("memory", memory) < 0.5:
         raise InputError(f"{option('memory')} is {memory:g}. A worker needs at least 0.5 GiB.")
-    built_in = [request.name for request in requests if not request.function]
-    kind = TASKS[task] if task else task_of(built_in) or _likely_task(references)
-    submissions = given_submissions(references, predictions, kind.suffixes, spacing, locations=locations)
+    kind = named or _likely_task(references)
+    if kind.read:
+        submissions = kind.read(references, predictions)
+    else:
+        submissions = given_submissions(references, predictions, kind.suffixes, spacing, locations=locations)
     recipe = make_recipe(
         kind,
         submissions,
@@ -134,8 +138,9 @@ def score(
     place = cluster(scheduler) if scheduler else local
     work = score_remotely if scheduler else score_case
     cases = score_cases(recipe, submissions, Path(cache) if cache else None, place, work, notes)
-    given = ["references", "predictions", *(["locations"] if locations is not None else [])]
-    unstored = dict.fromkeys(given, "<arrays>") if submissions.in_memory else {}
+    given = {"references": references, "predictions": predictions, "locations": locations}
+    in_memory = [name for name, value in given.items() if not isinstance(value, str | os.PathLike | None)]
+    unstored = dict.fromkeys(in_memory, "<arrays>") if submissions.in_memory else {}
     result = Scoring([assemble(recipe, submissions, cases, notes)], Provenance(settings=unstored))
     result._requests = tuple(requests)
     return result

@@ -1,0 +1,28 @@
+"""Generated reports against one real report."""
+
+from typing import Any, cast
+
+from evenhand.core.arrays import Array
+from evenhand.metrics.per_case import case_scores
+from evenhand.metrics.text import TextPair
+from evenhand.scoring.jobs import Recipe, ReferenceRecord, TaskKind, TeamRecord, only_file
+from evenhand.scoring.read.submissions import Files, Submissions
+
+
+class RealText:
+    def __init__(self, recipe: Recipe, files: Files) -> None:
+        self._metrics, self._text = recipe.metrics, cast(Array, only_file(files))
+        self.record: ReferenceRecord = {}
+
+    def score(self, files: Files) -> TeamRecord:
+        pair = TextPair.of_arrays(self._text, cast(Array, only_file(files)))
+        return {"scores": {"": case_scores(pair, self._metrics)}}
+
+
+def _read(references: Any, predictions: Any) -> Submissions:
+    from evenhand.scoring.read.texts import text_submissions  # it loads polars, which no worker needs
+
+    return text_submissions(references, predictions)
+
+
+TEXT = TaskKind("text", TextPair.holds, lambda *_: ["bleu", "rouge_l"], RealText, (".txt",), read=_read)
