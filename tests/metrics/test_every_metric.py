@@ -117,7 +117,7 @@ def test_files_give_the_array_functions_value_and_a_missing_one_is_no_better(met
         given, missing = result.means["value"]
     assert given == pytest.approx(metric(reference, prediction, **options))
     assert math.isfinite(given)
-    assert metric.sign * missing <= metric.sign * given
+    assert metric.worst is None if missing is None else metric.sign * missing <= metric.sign * given
     assert set(result.problems["team"]) == {"B"}
 
 

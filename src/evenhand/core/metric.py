@@ -112,6 +112,9 @@ class Metric:
         changes: dict[str, Any] = {"parameters": tuple(known.values()), "value": function, "aliases": ()}
         return replace(self, name=f"{self.name}({shown})", **changes)
 
+    def with_penalty(self, penalty: float) -> Self:
+        return replace(self, penalty=penalty)
+
     @property
     def bounds(self) -> tuple[float, float]:
         return self.low, self.high

@@ -87,6 +87,22 @@ def with_stand_ins(values: Floats, metric: Metric, seen: Floats) -> Floats:
     )
 
 
+def beyond_any_score(values: Floats, metric: Metric) -> float:
+    """A penalty that outweighs all measured differences, to see whether the stand-in's size matters."""
+    return (
+        -metric.sign * 1e3 * len(values.ravel()) * float(np.abs(values[np.isfinite(values)]).max(initial=1))
+    )
+
+
+def stand_in_warning(metric: Metric, scores: str, *, decides: bool) -> str:
+    """For a metric with no worst value. `scores` says how many lack one."""
+    return (
+        f"{'A stand-in decides a place. ' if decides else ''}For {scores} of {metric.name}, missing or infinite, the "
+        "worst value of any team stands in. That is no measurement, and it changes when a team is added. "
+        f"Fix it with {option('penalties', {metric.name: 'VALUE'})}."
+    )
+
+
 def _first_missing(task: Task) -> InputError:
     lacking = missing_scores(task)
     team, case, measure = np.unravel_index(lacking.argmax(), lacking.shape)

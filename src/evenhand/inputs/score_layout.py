@@ -16,6 +16,7 @@ from evenhand.files.cells import clean_cell, clean_text
 from evenhand.files.columns import find_roles, is_summary, without_summary_rows
 from evenhand.files.grid import UNNAMED, Grid
 from evenhand.inputs.metric_book import MetricBook, NoMetric, no_direction
+from evenhand.inputs.stand_ins import without_stand_in_column
 from evenhand.metrics.choosing import either_direction
 from evenhand.metrics.registry import known_metric
 
@@ -85,7 +86,7 @@ def read_score_columns(
     if "case" in roles:
         grid = without_summary_rows(grid, roles["case"])
     if "metric" in roles and "value" in roles:
-        grid = _without_metric_columns(grid, roles["metric"], options.book)
+        grid = without_stand_in_column(_without_metric_columns(grid, roles["metric"], options.book))
     grid, scored = _columns_with_scores(grid, roles, options)
     if "case" not in roles:
         _check_columns_are_cases(grid, roles, scored, options.book)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from math import inf, nan
 
 import numpy as np
@@ -18,7 +19,7 @@ _MATCHING = (
 )
 _FAILURES = (
     "Lesion-wise means left out reference lesions under {min_lesion_volume} mm³, and counted each missed or "
-    "false lesion as 0, or as 373 mm."
+    "false lesion as 0, or as 373 mm, unless a penalty was fixed."
 )
 
 
@@ -53,6 +54,7 @@ def _lesion_wise(whole: MaskMetric, failure: float, *, matched_only: bool) -> Ma
         in_tools={"brats": WhenEmpty(failure, nan, nan)},
         of_lesions=True,
         measure=whole.name,
+        charging=partial(_lesion_wise, whole, matched_only=matched_only),
     )
 
 

@@ -1,10 +1,10 @@
 """A metric of two masks, with its values where one of them is empty."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from math import inf, nan
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, cast
 
 from numpy.typing import ArrayLike
 
@@ -38,6 +38,12 @@ class MaskMetric(CaseMetric):
     measure: str = ""  # what it needs of the surfaces of the region, or of each lesion
     # Not a score of each case: the findings of all cases are pooled into a curve, shown with these metrics.
     curve_with: tuple[str, ...] = ()
+
+    # For a mean over lesions: the same metric with another value for each missed or false one.
+    charging: Callable[[float], "MaskMetric"] | None = field(default=None, compare=False)
+
+    def with_penalty(self, penalty: float) -> Self:
+        return replace(cast(Self, self.charging(penalty)) if self.charging else self, penalty=penalty)
 
     def when_empty(self, convention: Convention) -> WhenEmpty:
         return self.in_tools.get(convention.name, self.empty)

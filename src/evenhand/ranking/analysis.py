@@ -52,7 +52,7 @@ def rank_predictions(
         results.append(rank_prediction_task(task, metrics, settings, clusters))
     facts = RankingFacts("predictions", [result.facts for result in results], threshold, definitions(used))
     part = _part(results, settings, facts, notes)
-    return replace(part, doubts=predictions.doubts, warnings=predictions.warnings)
+    return replace(part, doubts=predictions.doubts, warnings=(*predictions.warnings, *part.warnings))
 
 
 def user_metrics(scores: Scores) -> tuple[Definition, ...]:
@@ -124,4 +124,5 @@ def _part(
         more_tables, plotted["dendrogram"] = across_tasks(tables["leaderboard"], settings.place_ties)
         tables |= more_tables
     notes += [note for result in results for note in result.notes]
-    return Part("ranking", settings, facts, tables, plotted, tuple(dict.fromkeys(notes)))
+    warnings = tuple(dict.fromkeys(warning for result in results for warning in result.warnings))
+    return Part("ranking", settings, facts, tables, plotted, tuple(dict.fromkeys(notes)), warnings=warnings)

@@ -1,12 +1,16 @@
 """Everything about one task that has a score for each case."""
 
 from contextlib import suppress
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError
-from evenhand.core.missing import missing_counts
+from evenhand.core.missing import beyond_any_score, missing_counts, stand_in_warning
+from evenhand.core.options import option
+from evenhand.core.words import counted, quoted
 from evenhand.ranking import spread
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.facts import TaskFacts
@@ -37,6 +41,7 @@ def rank_task(contest: Contest, tasks: int = 1) -> TaskResult[TaskFacts]:
         "places": spread.place_shares(contest, standings.order),
     }
     _describe_scores(result, contest, scheme)
+    result.warnings += _deciding_stand_ins(contest, scheme, scorer) + _other_mean(contest, scheme, scorer)
     return result
 
 
@@ -59,6 +64,46 @@ def _describe_scores(result: TaskResult[TaskFacts], contest: Contest, scheme: Sc
                 f"{metric.name} has no worst value, so a missing or infinite one counts as the worst seen, and a "
                 f"team could gain by withholding its worst. Set one with --penalty {metric.name}=VALUE."
             )
+
+
+def _deciding_stand_ins(contest: Contest, scheme: Scheme, scorer: Scorer) -> list[str]:
+    """For each metric whose worst value seen stands in: would a harsher stand-in change a place?"""
+    task, warnings = contest.task, []
+    for measures in () if scheme.ranks_within_cases else contest.metrics.values():
+        metric, values = task.measures[measures[0]].metric, task.values[:, :, measures]
+        count = int((~(metric.sign * values > -np.inf) & contest.counted[:, measures]).sum())
+        if metric.worst is None and count:
+            harsh = replace(metric, penalty=beyond_any_score(values, metric))
+            changed = tuple(
+                measure._replace(metric=harsh) if index in measures else measure
+                for index, measure in enumerate(task.measures)
+            )
+            other = Contest(
+                replace(task, measures=changed),
+                contest.settings,
+                contest.clusters,
+                contest.bounds,
+                contest.units,
+            )
+            if (scheme.scorer(other).outcome.places != scorer.outcome.places).any():
+                warnings.append(stand_in_warning(metric, counted(count, "score"), decides=True))
+    return warnings
+
+
+def _other_mean(contest: Contest, scheme: Scheme, scorer: Scorer) -> list[str]:
+    """Regions that differ in their cases make the two meanings of "the mean" differ."""
+    if not scheme.counterpart or len(contest.measures) == len(contest.metrics):
+        return []
+    other = SCHEMES[scheme.counterpart]
+    firsts = [
+        placing.places == placing.places.min() for placing in (scorer.outcome, other.scorer(contest).outcome)
+    ]
+    if (firsts[0] & firsts[1]).any():
+        return []
+    return [
+        f"The {other.label} would put {quoted(compress(contest.task.teams, firsts[1]))} first. "
+        f"See {option('scheme', other.name)}."
+    ]
 
 
 def _compared(contest: Contest, notes: list[str]) -> dict[str, Placing]:

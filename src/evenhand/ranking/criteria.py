@@ -1,12 +1,12 @@
 """A criterion gives each team one number, for the test set as it is and for any reweighting of its units."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Floats, Ints, ratio
 from evenhand.ranking.units import Units
 
 TeamValues = Callable[[int], Floats]  # team -> case x measure
@@ -54,6 +54,21 @@ class Mean(Criterion):
 
     def influence(self) -> Floats:
         return self.sign * self.sums
+
+
+class MeanOfCriteria(Criterion):
+    """Such as the mean of region means. A draw that lacks a region is judged by the others."""
+
+    def __init__(self, parts: Sequence[Mean], weights: Floats) -> None:
+        super().__init__(parts[0].teams, parts[0].units, parts[0].sign)
+        self._parts, self._weights = parts, weights
+
+    def values(self, draws: Floats) -> Floats:
+        values = np.stack([part.values(draws) for part in self._parts], axis=-1)
+        return ratio(np.nan_to_num(values) @ self._weights, ~np.isnan(values) @ self._weights)
+
+    def influence(self) -> Floats:
+        return np.tensordot(self._weights, [part.influence() / part.sizes.sum() for part in self._parts], 1)
 
 
 class Quantile(Criterion):

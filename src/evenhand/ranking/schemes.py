@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 import numpy as np
 
 from evenhand.core.errors import InputError, check_choice
 from evenhand.ranking.contest import Contest
-from evenhand.ranking.criteria import Mean, TeamValues, summarised
+from evenhand.ranking.criteria import Criterion, Mean, MeanOfCriteria, TeamValues, summarised
 from evenhand.ranking.scorer import Pooling, Scorer
 from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.wilcoxon import WilcoxonWins
@@ -18,7 +18,8 @@ from evenhand.stats.ranks import Ties
 
 if TYPE_CHECKING:  # a type checker knows the usual quantiles; at run time any will do
     SchemeName: TypeAlias = Literal[
-        "permranker", "mean", "median", "rank-then-mean", "rank-then-median", "significance", "significance:holm",
+        "permranker", "mean", "region-mean", "median",
+        "rank-then-mean", "rank-then-median", "significance", "significance:holm",
         "metric-ranks-mean", "metric-ranks-median", "rank-then-mean:challenger", "rank-then-median:challenger",
         "quantile:0.05", "quantile:0.1", "quantile:0.25", "quantile:0.5", "quantile:0.75", "quantile:0.9",
         "quantile:0.95", "rank-then-quantile:0.05", "rank-then-quantile:0.1", "rank-then-quantile:0.25",
@@ -39,6 +40,7 @@ class Scheme(ABC):
     is_tested: bool = False  # the pairwise tests compare its score
     pooling: Pooling | None = None  # of the ranks under several metrics, also those of predictions
     compared_from: int = 0  # with this many measures or more it is shown beside the chosen scheme; 0 is never
+    counterpart: str = ""  # the scheme that the same word may mean, where there are several regions
     ranks_within_cases = False
 
     @abstractmethod
@@ -86,20 +88,27 @@ class RankThenAggregate(Scheme):
 
 
 class AggregateThenRank(Scheme):
+    over = " over pooled cells"  # ends the score's name, where there are several regions
+    scope = "over all cases and regions"
+
     def scorer(self, contest: Contest) -> Scorer:
         metrics, ties = contest.metrics, contest.settings.place_ties
-        criteria = [contest.summary(measures, self.quantile) for measures in metrics.values()]
+        criteria = [self._criterion(contest, measures) for measures in metrics.values()]
+        over = self.over if len(contest.measures) > len(metrics) else ""
         if len(metrics) == 1:
-            return Scorer(self._summary_of(*metrics), criteria, ties)
+            return Scorer(self._summary_of(*metrics) + over, criteria, ties)
         weights = [contest.metric_weights[measures[0]] for measures in metrics.values()]
-        return Scorer(f"mean rank by {self.summary}", criteria, ties, "mean", weights)
+        return Scorer(f"mean rank by {self.summary}{over}", criteria, ties, "mean", weights)
+
+    def _criterion(self, contest: Contest, measures: list[int]) -> Criterion:
+        return contest.summary(measures, self.quantile)
 
     def method(self, settings: RankingSettings, several_metrics: bool) -> str:
         which, pooled = (
             ("each", ", and ordered by the mean of these ranks") if several_metrics else ("the", "")
         )
         return (
-            f"Teams were ranked by the {self.summary} of {which} metric over all cases and regions{pooled}; "
+            f"Teams were ranked by the {self.summary} of {which} metric {self.scope}{pooled}; "
             f"ties shared the {_SHARED[settings.place_ties]} rank."
         )
 
@@ -110,6 +119,16 @@ class AggregateThenRank(Scheme):
         return (
             f"{self.name} takes that quantile of the values as they are, which is the good end of some of these "
             "metrics and the bad end of others. Rank them apart with --only."
+        )
+
+
+class RegionMean(AggregateThenRank):
+    over = " over region means"
+    scope = "within each region and then over the regions"
+
+    def _criterion(self, contest: Contest, measures: list[int]) -> Criterion:
+        return MeanOfCriteria(
+            [cast(Mean, contest.summary([index])) for index in measures], contest.weights[measures]
         )
 
 
@@ -166,7 +185,8 @@ SCHEMES = {
             "permranker", "PermRanker", cell_ties="average", is_tested=True, compared_from=1,
             remark=" (PermRanker, as in BraTS, FeTS and ISLES)",
         ),
-        AggregateThenRank("mean", "mean", compared_from=1),
+        AggregateThenRank("mean", "mean of pooled cells", compared_from=1, counterpart="region-mean"),
+        RegionMean("region-mean", "mean of region means", counterpart="mean"),
         AggregateThenRank("median", "median", quantile=0.5, compared_from=1),
         AggregateThenRank("quantile:Q", "quantile"),
         RankThenAggregate("rank-then-mean", "rank then mean", compared_from=1),

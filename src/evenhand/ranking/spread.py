@@ -12,7 +12,17 @@ _MOST_DOTS, _MOST_LINES = 80, 40
 
 
 def team_metrics(contest: Contest, order: Ints) -> pl.DataFrame:
-    lacking = missing_scores(contest.task).sum(axis=1)
+    """A team with no measured score has no mean, where that would be another team's value."""
+    task, lacking = contest.task, missing_scores(contest.task).sum(axis=1)
+
+    def summary(index: int, quantile: float | None = None) -> Floats:
+        metric, values = (
+            task.measures[index].metric,
+            task.values[order, :, index][:, contest.counted[:, index]],
+        )
+        own = (metric.sign * values > -np.inf).any(axis=1) | (metric.worst is not None)
+        return np.where(own, contest.summary([index], quantile).observed[order], np.nan)
+
     return pl.concat(
         _labelled(
             contest,
@@ -20,11 +30,11 @@ def team_metrics(contest: Contest, order: Ints) -> pl.DataFrame:
             order,
             n=np.full(len(order), contest.counted[:, index].sum()),
             missing=lacking[order, index],
-            mean=contest.summary([index]).observed[order],
-            median=contest.summary([index], 0.5).observed[order],
+            mean=summary(index),
+            median=summary(index, 0.5),
         )
         for index in contest.measures
-    )
+    ).fill_nan(None)
 
 
 def boxes(contest: Contest, order: Ints, rows: int) -> pl.DataFrame:

@@ -31,6 +31,7 @@ class TaskResult(Generic[Facts]):
     tables: Frames = field(default_factory=dict)
     plotted: Frames = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 class Standings:

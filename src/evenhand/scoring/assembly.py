@@ -11,26 +11,33 @@ from evenhand.core.part import Part
 from evenhand.core.words import counted, quoted
 from evenhand.metrics.definitions import definitions
 from evenhand.metrics.mask_pair import MaskPair
+from evenhand.scoring.edge_rules import with_case_scores
 from evenhand.scoring.facts import ScoringFacts, ScoringPart, ScoringSettings
 from evenhand.scoring.gathering import gathered
 from evenhand.scoring.jobs import Recipe, ScoredCase
 from evenhand.scoring.mask_tables import mask_part
 from evenhand.scoring.read.submissions import Submissions, Submitted
 from evenhand.scoring.running import TRANSIENT
-from evenhand.scoring.summary import PROBLEMS, long_table, mean_rows, with_directions
+from evenhand.scoring.summary import PROBLEMS, overall_table, with_directions
 
 
 def assemble(
     recipe: Recipe, submissions: Submissions, cases: Mapping[str, ScoredCase], notes: list[str]
 ) -> ScoringPart:
     teams = list(submissions.teams)
-    settings = ScoringSettings(recipe.task.name, [metric.name for metric in recipe.metrics])
+    settings = ScoringSettings(
+        recipe.task.name,
+        [metric.name for metric in recipe.metrics],
+        penalties=recipe.penalties,
+        both_empty=recipe.both_empty,
+    )
     part = Part("scoring", settings, ScoringFacts(teams, len(cases), [""], definitions(recipe.metrics)))
     if recipe.task.takes == MaskPair.holds:
         part = mask_part(part, recipe, cases, notes)
     else:
         cube = gathered(teams, [""], recipe.metrics, cases).cube
-        part = replace(part, tables={"means": mean_rows(cube)}, exports={"scores": long_table(cube)})
+        part = with_case_scores(part, cube, fixed=recipe.has_fixed_rules)
+    part = replace(part, tables={**part.tables, **overall_table(part.tables["means"], recipe.metrics)})
     problems = _problems(submissions, cases)
     notes += _case_notes(cases) + _matching_notes(submissions)
     if transient := problems.filter(pl.col("problem").is_in(TRANSIENT)).height:

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from functools import partial
 from pathlib import Path
 
 from evenhand.core.errors import InputError
@@ -39,6 +40,16 @@ def _tolerance(entries: list[str]) -> float | dict[str, float]:
     return tolerances["*"] if list(tolerances) == ["*"] else tolerances
 
 
+def _by_metric(parameter: str, entries: list[str]) -> dict[str, float]:
+    """A metric's own parameters hold "=" too."""
+    numbers = {}
+    for entry in entries:
+        name, bracket, rest = entry.rpartition(")")
+        ((end, number),) = named_numbers(parameter, [bracket + rest]).items()
+        numbers[name + end] = number
+    return numbers
+
+
 def _regions(entries: list[str]) -> dict[str, list[str]]:
     regions = {name: re.split("[,+]", members) for name, members in named_texts("regions", entries).items()}
     if len(regions) < len(entries):
@@ -58,6 +69,8 @@ def _spacing(entries: list[str]) -> list[float]:
 PARSERS: dict[str, tuple[str, Parser]] = {
     "metrics": ("Repeat for several.", _metrics),
     "tolerance": ("MM, or REGION=MM.", _tolerance),
+    "penalties": ("METRIC=VALUE.", partial(_by_metric, "penalties")),
+    "both_empty": ("METRIC=VALUE.", partial(_by_metric, "both_empty")),
     "regions": ("NAME=LABEL,LABEL.", _regions),
     "spacing": ("X,Y or X,Y,Z.", _spacing),
 }

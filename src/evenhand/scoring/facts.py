@@ -19,6 +19,8 @@ class ScoringSettings:
     regions: Mapping[str, Sequence[str]] = field(default_factory=dict)
     lesions: Sequence[str] = ()
     min_lesion_volume: float = 0
+    penalties: Mapping[str, float] = field(default_factory=dict)
+    both_empty: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

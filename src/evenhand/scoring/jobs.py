@@ -1,7 +1,7 @@
 """What goes to a worker, and what comes back. Results are plain JSON values, so that they can be cached."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypedDict
 
 from evenhand.core.metric import Metric
@@ -76,9 +76,19 @@ class Recipe:
     lesions: tuple[str, ...]  # none means that any region may hold lesions
     min_lesion_volume: float
     spacing: tuple[float, ...] | None  # in the arrays' order, for files that state none
+    both_empty: Mapping[str, float] = field(default_factory=dict)  # by metric; penalties are the metrics' own
 
     def holds_lesions(self, region: str) -> bool:
         return not self.lesions or region in self.lesions
+
+    @property
+    def penalties(self) -> dict[str, float]:
+        return {metric.name: metric.penalty for metric in self.metrics if metric.penalty is not None}
+
+    @property
+    def has_fixed_rules(self) -> bool:
+        """No score then depends on another team."""
+        return bool(self.both_empty or self.penalties)
 
     @property
     def scores_lesions(self) -> bool:

@@ -6,10 +6,11 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from evenhand.metrics.lesions import FROC_RATES, froc_curve
+from evenhand.metrics.lesions import FROC_RATES, false_positives, froc_curve
 from evenhand.scoring.jobs import Recipe, ReferenceRecord, ScoredCase, TeamRecord, has_failed
 
 _DRAWN_RATES = tuple(np.round(2.0 ** np.arange(-4, 4.01, 0.125), 6).tolist())
+_MOST_CHARGED = 17  # false positives per scan: past the end of the curve
 _LESIONS = {"case": pl.String, "region": pl.String, "lesion": pl.Int64, "size_mm": pl.Float64}
 _DETECTIONS = {
     "team": pl.String, "case": pl.String, "lesion": pl.Int64, "region": pl.String, "size_mm": pl.Float64,
@@ -96,6 +97,10 @@ def froc_tables(
         most_false = [
             max(len(_findings(record, region, 0)[1]) for record in scored.teams.values()) for scored in scans
         ]
+        if recipe.has_fixed_rules:
+            most_false = [
+                min(round(recipe.penalties.get(false_positives.name, 0)), _MOST_CHARGED * len(scans))
+            ] * len(scans)
         for team in teams if lesions else ():
             findings = [
                 _findings(scored.teams[team], region, most)
@@ -122,7 +127,7 @@ def _lesions(reference: ReferenceRecord, region: str) -> list[tuple[float, float
 
 
 def _findings(record: TeamRecord, region: str, most_false: int) -> tuple[list[float], list[float]]:
-    """A failed scan finds nothing, and has as many false positives as the worst team's, at every threshold."""
+    """A failed scan finds nothing, and is charged `most_false` false positives at every threshold."""
     if has_failed(record, region):
         return [], [np.inf] * most_false
     return record["findings"].get(region, ([], []))

@@ -12,13 +12,14 @@ from evenhand.core.words import counted, listed, quoted
 from evenhand.inputs.evidence import EVIDENCE_COLUMNS, evidence_tasks
 from evenhand.metrics.mask_metric import MaskMetric
 from evenhand.metrics.pooled import PooledMetric
+from evenhand.scoring.edge_rules import with_case_scores
 from evenhand.scoring.empty_masks import is_annotated, with_empty_masks
 from evenhand.scoring.facts import ScoringPart
 from evenhand.scoring.gathering import gathered
 from evenhand.scoring.jobs import EVERY_LABEL, Recipe, ScoredCase, failed, has_failed
 from evenhand.scoring.lesion_tables import case_tables, detection_table, froc_tables
 from evenhand.scoring.recipe import check_regions
-from evenhand.scoring.summary import long_table, mean_rows, pooled_rows
+from evenhand.scoring.summary import pooled_rows
 
 
 def mask_part(
@@ -29,17 +30,18 @@ def mask_part(
     metrics = [metric for metric in recipe.metrics if isinstance(metric, MaskMetric)]
     by_case = [metric for metric in metrics if not metric.curve_with]
     cube, adjusted = with_empty_masks(recipe, gathered(teams, regions, by_case, cases), by_case, cases)
-    exports = {"scores": long_table(cube), **case_tables(recipe, regions, cases)}
+    exports = case_tables(recipe, regions, cases)
     if recipe.scores_lesions:
         exports["detections"] = detection_table(recipe, regions, teams, cases)
     if adjusted.height:
         exports["adjusted"] = adjusted
+        why = "a fixed rule" if recipe.has_fixed_rules else "a value that depends on the other teams"
         notes.append(
             f"For {counted(adjusted.height, 'score')} with an empty mask, the convention's own value would "
-            "mislead a ranking and was replaced. adjusted.csv has both values."
+            f"mislead a ranking, and gave way to {why}. adjusted.csv has both values; see {option('both_empty')}."
         )
     tables, plotted = froc_tables(recipe, regions, teams, cases, notes) if by_case != metrics else ({}, {})
-    means = [mean_rows(cube)]
+    means = []
     if pooled := [metric for metric in recipe.metrics if isinstance(metric, PooledMetric)]:
         exports["pooled"] = _evidence_table(teams, regions, pooled, cases)
         means += [
@@ -53,14 +55,15 @@ def mask_part(
     settings = replace(
         part.settings, convention=recipe.convention.name, **{name: getattr(recipe, name) for name in names}
     )
-    return replace(
+    part = replace(
         part,
         settings=settings,
         facts=replace(part.facts, regions=regions),
-        tables={"means": pl.concat(means), **tables},
+        tables={**tables, **({"means": pl.concat(means)} if means else {})},
         plotted=plotted,
         exports=exports,
     )
+    return with_case_scores(part, cube, fixed=recipe.has_fixed_rules)
 
 
 def _evidence_table(

@@ -13,7 +13,9 @@ from evenhand.geometry.conventions import CONVENTIONS, Convention
 from evenhand.metrics.choosing import Request, requested
 from evenhand.metrics.mask_metric import MaskMetric
 from evenhand.metrics.mask_pair import DEFAULT_TOLERANCE, MIN_LESION_VOLUME
+from evenhand.metrics.per_case import CaseMetric
 from evenhand.metrics.registry import computed_from
+from evenhand.scoring.edge_rules import checked_rules
 from evenhand.scoring.jobs import EVERY_LABEL, Recipe, TaskKind
 from evenhand.scoring.read.submissions import WHOLE, Submissions
 
@@ -68,6 +70,20 @@ def make_recipe(
         check_regions(recipe, known)
     guessed = tuple(name for name in known if task.confidence_map or _LESION_NAME.search(name))
     return replace(recipe, lesions=recipe.lesions or guessed)
+
+
+def with_edge_rules(
+    recipe: Recipe, penalties: Mapping[str, float] | None, both_empty: Mapping[str, float] | None
+) -> Recipe:
+    by_case = [
+        metric
+        for metric in recipe.metrics
+        if isinstance(metric, CaseMetric) and not (isinstance(metric, MaskMetric) and metric.curve_with)
+    ]
+    charged = checked_rules("penalties", penalties, by_case)
+    empty = checked_rules("both_empty", both_empty, [m for m in by_case if isinstance(m, MaskMetric)])
+    metrics = (m.with_penalty(charged[m.name]) if m.name in charged else m for m in recipe.metrics)
+    return replace(recipe, metrics=tuple(metrics), both_empty=empty)
 
 
 def check_regions(recipe: Recipe, known: Sequence[str]) -> None:

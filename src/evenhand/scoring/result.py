@@ -13,6 +13,8 @@ class Scoring(Result):
 
     scores = TableAttribute("A value for each team, case, region and metric.")
     means = TableAttribute("Each team's mean, or its pooled value, for each region and metric.")
+    overall = TableAttribute("With several regions: the mean of the region means, and that of all cells.")
+    stand_ins = TableAttribute("How many scores in each mean were not measured, if there are any.")
     problems = TableAttribute("The predictions that could not be scored, and why.")
     matches = TableAttribute("For files: which one was taken for which case.")
     cases = TableAttribute("For masks: the size, count and volume of each reference's lesions.")

@@ -12,6 +12,7 @@ from evenhand.core.options import option
 from evenhand.core.problems import Problem
 from evenhand.files.disk import record_input
 from evenhand.files.folder import file_sha256, sha256
+from evenhand.metrics.mask_metric import MaskMetric
 from evenhand.metrics.user_function import MetricFailure
 from evenhand.runtime import progress
 from evenhand.runtime.cache import Cache, content_key
@@ -184,13 +185,15 @@ def _absolute(files: Files) -> Files:
 
 
 def _recipe_key(recipe: Recipe) -> str:
+    """Edge rules apply after the workers, so they leave the cache valid, unless they are charged for each lesion."""
     metrics = [
-        Parcel(metric, metric.files).digest() if metric.code else metric.name for metric in recipe.metrics
+        Parcel(replace(metric, penalty=None), metric.files).digest()
+        if metric.code
+        else [metric.name, metric.penalty if isinstance(metric, MaskMetric) and metric.charging else None]
+        for metric in recipe.metrics
     ]
-    return content_key(
-        _code_hash(),
-        vars(recipe) | {"task": recipe.task.name, "convention": recipe.convention.name, "metrics": metrics},
-    )
+    names = {"task": recipe.task.name, "convention": recipe.convention.name}
+    return content_key(_code_hash(), vars(recipe) | names | {"metrics": metrics, "both_empty": None})
 
 
 def _code_hash() -> str:

@@ -21,7 +21,7 @@ from evenhand.scoring.from_tables import score_predictions
 from evenhand.scoring.jobs import Recipe, TaskKind
 from evenhand.scoring.read.arguments import ImageLike, given_submissions
 from evenhand.scoring.read.submissions import IMAGE_SUFFIXES
-from evenhand.scoring.recipe import checked_number, make_recipe
+from evenhand.scoring.recipe import checked_number, make_recipe, with_edge_rules
 from evenhand.scoring.result import Scoring
 from evenhand.scoring.running import score_cases
 from evenhand.scoring.tasks import TASKS, task_of
@@ -43,6 +43,8 @@ def score(
     lesions: Sequence[int | str] = (),
     min_lesion_volume: float = 20.0,
     locations: ImageLike | Mapping[str, Any] | None = None,
+    penalties: Mapping[str, float] | None = None,
+    both_empty: Mapping[str, float] | None = None,
     spacing: Sequence[float] | None = None,
     threshold: float = 0.5,
     positive: str | None = None,
@@ -72,6 +74,9 @@ def score(
         min_lesion_volume: Lesion-wise scores leave out reference lesions under this many mm³.
         locations: A folder of organ or segment maps, laid out as the references are. A lesion's location in
             detections.csv is the label or structure that it overlaps most.
+        penalties: By metric, the score of a prediction that is missing or cannot be scored, and the distance
+            to an empty mask. With this or the next, no team's scores depend on another team.
+        both_empty: By metric, the score where the reference and the prediction are both empty.
         spacing: The mm between columns, rows and slices of PNG and TIFF files, or along each axis of arrays.
         threshold: The probability from which a case counts as positive.
         positive: The positive class, where its name does not tell.
@@ -98,6 +103,11 @@ def score(
         if isinstance(predictions, Mapping):
             raise InputError(
                 "With a table of references, give the predictions as a table or a folder of tables."
+            )
+        if penalties or both_empty:
+            raise InputError(
+                f"{option('penalties')} and {option('both_empty')} do not apply to tables of predictions. "
+                "Leave them out."
             )
         tables: Any = predictions, references
         read = read_predictions(tables[0], tables[1], threshold, positive, kind=cast(Any, task))
@@ -128,6 +138,7 @@ def score(
         min_lesion_volume=min_lesion_volume,
         spacing=spacing,
     )
+    recipe = with_edge_rules(recipe, penalties, both_empty)
     if locations is not None and not recipe.scores_lesions:
         raise InputError(
             f"{option('locations')} places lesions, and no metric here is of lesions. "

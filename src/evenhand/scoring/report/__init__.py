@@ -10,6 +10,8 @@ from evenhand.scoring.facts import ScoringPart
 from evenhand.scoring.report.wording import convention_of, headings, methods, metrics_of, pooled_names
 
 _MOST_PROBLEMS = 2000
+_MEANS = {"mean_of_regions": "Mean of region means", "mean_of_cells": "Mean of pooled cells"}
+_NO_ROWS = pl.DataFrame(schema={"metric": pl.String})
 
 
 def build(part: ScoringPart) -> Section:
@@ -18,6 +20,8 @@ def build(part: ScoringPart) -> Section:
     labels = headings(part)
     pooled = pooled_names(part)
     blocks: list[Block] = _means(means, labels, metrics, pooled) if means.height else []
+    if "overall" in part.tables:
+        blocks.append(_both_means(part.tables["overall"], labels))
     if "froc" in part.tables and part.tables["froc"].height:
         blocks += _froc(part)
     if problems.height:
@@ -26,17 +30,84 @@ def build(part: ScoringPart) -> Section:
     if convention:
         scored += f" and {counted(len(part.facts.regions), 'region')}"
         scored += f", by the {convention.name} convention"
-    answers = [*_range(means, metrics, pooled), f"Scored {scored}. {_failures(problems)}"]
+    answers = [
+        *_range(means, metrics, pooled),
+        *_other_leader(part, metrics),
+        f"Scored {scored}. {_failures(problems)}",
+    ]
     question, sources = "How did each team score?", [convention.source] if convention else []
-    return Section(
-        question, answers, blocks, methods(part), sources, _summary(means, labels), prepares_data=True
-    )
+    summary = _summary(means, labels, part.tables.get("stand_ins"))
+    if "stand_ins" in part.tables:
+        blocks.append(_stand_ins(part.tables["stand_ins"], labels))
+    return Section(question, answers, blocks, methods(part), sources, summary, prepares_data=True)
 
 
 def _overall(means: pl.DataFrame) -> pl.DataFrame:
     """Each team's values, averaged over regions."""
     keys = [name for name in ("task", "metric", "team") if name in means.columns]
-    return means.group_by(keys, maintain_order=True).agg(pl.col("value").mean())
+    value = pl.col("value")
+    return means.group_by(keys, maintain_order=True).agg(
+        pl.when(value.null_count() == 0).then(value.fill_nan(None).mean())
+    )
+
+
+def _other_leader(part: ScoringPart, metrics: dict[str, Metric]) -> list[str]:
+    """The first metric in which the two meanings of "the mean" put different teams first."""
+    for (name,), rows in (
+        part.tables.get("overall", _NO_ROWS).drop_nulls().group_by("metric", maintain_order=True)
+    ):
+        leaders = [
+            rows.filter(pl.col(mean) * metrics[name].sign == (pl.col(mean) * metrics[name].sign).max())[
+                "team"
+            ].to_list()
+            for mean in _MEANS
+        ]
+        if all(leaders) and set(leaders[0]).isdisjoint(leaders[1]):
+            return [
+                f"In {metrics[name].label}, the mean of region means puts {listed(leaders[0])} first, and the mean of "
+                f"pooled cells {listed(leaders[1])}."
+            ]
+    return []
+
+
+def _both_means(overall: pl.DataFrame, labels: dict[str, str]) -> Details:
+    reading = (
+        "In the mean of region means every region counts equally, and in the mean of pooled cells every score does. "
+        "Rank by them with the schemes region-mean and mean."
+    )
+    data, title = overall.with_columns(pl.col("metric").replace(labels)), "The two means over regions"
+    return Details(
+        title,
+        [
+            Table(
+                "scoring-overall",
+                title,
+                data,
+                {"team": "Team", **_MEANS},
+                reading=reading,
+                choices=["metric"],
+            )
+        ],
+    )
+
+
+def _stand_ins(stand_ins: pl.DataFrame, labels: dict[str, str]) -> Details:
+    data = stand_ins.with_columns(
+        pl.col("metric").replace(labels),
+        fixed=pl.when("fixed").then(pl.lit("a fixed value")).otherwise(pl.lit("the worst value of any team")),
+    )
+    columns = {
+        "team": "Team",
+        "region": "Region",
+        "metric": "Metric",
+        "scores": "Scores",
+        "fixed": "Counted as",
+    }
+    reading = "These scores are missing or infinite, so the means hold a stand-in for each."
+    title = "Scores that were not measured"
+    return Details(
+        title, [Table("scoring-stand-ins", title, data.head(_MOST_PROBLEMS), columns, reading=reading)]
+    )
 
 
 def _range(means: pl.DataFrame, metrics: dict[str, Metric], pooled: set[str]) -> list[str]:
@@ -47,7 +118,7 @@ def _range(means: pl.DataFrame, metrics: dict[str, Metric], pooled: set[str]) ->
     if values.is_empty():
         return []
     name = f"The {'' if metric in pooled else 'mean '}{metrics[metric].label}"
-    name += " over all regions" if means["region"].n_unique() > 1 else ""
+    name += ", as the mean of region means," if means["region"].n_unique() > 1 else ""
     if values[0] == values[-1]:
         return [f"{name} is {number_text(values[0])}."]
     return [f"{name} runs from {number_text(values[0])} to {number_text(values[-1])} among the teams."]
@@ -92,7 +163,9 @@ def _means(
             "tooltip": [{"field": "team"}, {"field": "value", "format": ".4~g"}],
         },
     }
-    reading = "A missing or infinite score counts as the worst value, or else as the worst that any team has."
+    reading = (
+        "A missing or infinite score counts as the penalty or the worst value, else as the worst of any team."
+    )
     if 0 < len(of_set) < len(signs):
         reading = (
             f"Computed on the whole test set: {listed(of_set)}. The rest are means over cases. {reading}"
@@ -114,13 +187,19 @@ def _wide(means: pl.DataFrame, places: list[str]) -> pl.DataFrame:
     return means.pivot("metric", index=[*places, "team"], values="value")
 
 
-def _summary(means: pl.DataFrame, labels: dict[str, str]) -> Table | None:
+def _summary(means: pl.DataFrame, labels: dict[str, str], stand_ins: pl.DataFrame | None) -> Table | None:
     if means.is_empty():
         return None
     places = ["task"] if "task" in means.columns else []
     wide = _wide(_overall(means), places)
     shown = {name: labels.get(name, name.capitalize()) for name in wide.columns[: len(places) + 7]}
-    return Table("scoring-summary", "Means over regions", wide, shown)
+    if stand_ins is not None:
+        counts = stand_ins.group_by("team").agg(pl.col("scores").sum().alias(" stand-ins"))
+        wide = wide.join(counts, on="team", how="left", maintain_order="left").with_columns(
+            pl.col(" stand-ins").fill_null(0)
+        )
+        shown[" stand-ins"] = "Scores not measured"
+    return Table("scoring-summary", "Mean of region means", wide, shown)
 
 
 def _froc(part: ScoringPart) -> list[Block]:

@@ -58,12 +58,30 @@ def methods(part: ScoringPart) -> list[str]:
     ]
     sentences += [template.format_map(fields) for template in dict.fromkeys(templates) if template]
     sentences += [user.method for user in part.facts.user_metrics]
+    if settings.penalties or settings.both_empty:
+        return [*sentences, *_fixed_rules(part)]
     if convention:
         sentences.append(
             "Where a reference was empty, a team that marked nothing took the best value if another team marked "
             "something there or failed; otherwise a score that was not defined was left out."
         )
     return [*sentences, "A prediction that was absent or could not be scored counted as missing."]
+
+
+def _fixed_rules(part: ScoringPart) -> list[str]:
+    metrics = metrics_of(part)
+    penalties, both_empty = (
+        "".join(f"{value:.12g} for {metrics[name].label}, " for name, value in rules.items())
+        + "and otherwise " * bool(rules)
+        for rules in (part.settings.penalties, part.settings.both_empty)
+    )
+    sentences = [
+        "A prediction that was absent or could not be scored, and an infinite distance, counted as "
+        f"{penalties}the metric's worst value, or where it has none as the worst seen."
+    ]
+    if part.settings.convention:
+        sentences.append(f"Two empty masks scored {both_empty}the best value, if the metric applied there.")
+    return sentences
 
 
 def _fields(part: ScoringPart) -> dict[str, str]:
