@@ -48,6 +48,8 @@ def by_pandas(long, scheme, ties=None, missing="worst"):
         columns = [wilcoxon_wins(own, "holm" in scheme) for _, own in merits.groupby(["metric", "region"])]
     elif scheme.startswith("metric-ranks"):
         columns = [own.mean() for _, own in merits.groupby(["metric", "region"])]
+    elif scheme == "region-mean":
+        columns = [own.groupby("region").mean().mean() for _, own in merits.groupby("metric")]
     else:
         sign = {"dice": 1, "hd95": -1}
         columns = [sign[name] * summarise(sign[name] * own) for name, own in merits.groupby("metric")]
