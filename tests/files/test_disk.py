@@ -57,7 +57,7 @@ def test_another_code_page_is_not_misread_in_silence(tmp_path):
 @pytest.mark.parametrize("shift", range(4))
 def test_the_top_of_a_long_table_is_read_wherever_it_is_cut(tmp_path, encoding, shift):
     (tmp_path / "a.csv").write_text(f"team,dice\n{'a' * shift},1\n" + "北京大学,0.9\n" * 20_000, encoding)
-    assert set(peek(tmp_path / "a.csv").frame["team"][1:]) == {"北京大学"}
+    assert set(peek(tmp_path / "a.csv")[0].frame["team"][1:]) == {"北京大学"}
 
 
 def test_archives_that_expand_past_the_limit_are_refused(monkeypatch):

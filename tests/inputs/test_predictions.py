@@ -3,7 +3,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from evenhand import InputError
-from evenhand.inputs.predictions import holds_predictions, read_predictions
+from evenhand.inputs.choices import TableChoices
+from evenhand.inputs.given import first_grids, holds_predictions
+from evenhand.inputs.predictions import read_predictions
 
 TRUTH = "case,label\n01,1\n02,0\n03,1\n"
 
@@ -97,7 +99,7 @@ def test_bad_tables_are_refused_with_their_row(read, table, truth, message):
 )
 def test_predictions_are_told_from_scores(tmp_path, header, expected):
     (tmp_path / "t.csv").write_text(f"{header}\nA,1,0.5\n")
-    assert holds_predictions([tmp_path / "t.csv"]) is expected
+    assert holds_predictions(first_grids([tmp_path / "t.csv"], TableChoices()), {}) is expected
 
 
 def test_a_team_with_labels_alone_is_not_given_an_auc_of_zero(read):

@@ -38,6 +38,7 @@ def test_the_reading_is_stored_and_drawn_again_but_not_under_pseudonyms(cli):
     Path("Aster.csv").write_text(SCORES)
     assert cli("rank", "Aster.csv", "--out", "o").status == 0
     stored = pl.read_csv("o/reading.csv", infer_schema=False).fill_null("")
+    stored = stored.with_columns(pl.col("override").str.strip_prefix("'"))  # a flag would pass for a formula
     assert evenhand.report("o").reading.equals(stored)
     assert cli("report", "o", "--pseudonyms").status == 0
     assert not Path("o/public/reading.csv").exists()

@@ -110,5 +110,6 @@ def test_every_argument_that_takes_a_path_starts_from_the_study():
 def test_hidden_cells_are_not_shown_by_the_audit(study):
     result = evenhand.run(study(SCORES + "cases: c.csv\ncard: card.yaml\nsubgroups: {hide_below: 5}\n"))
     alone = evenhand.audit(study("").parent / "card.yaml")
-    assert all(result.tables[name].height == table.height for name, table in alone.tables.items())
+    audited = alone.tables.keys() - {"reading"}  # the study's also tells of the other parts' files
+    assert all(result.tables[name].height == alone.tables[name].height for name in audited)
     assert "the audit did not count" in result.notes[0]

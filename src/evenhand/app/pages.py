@@ -9,7 +9,8 @@ from flask import Flask, Response, abort, redirect, render_template, request, se
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from evenhand.app.reading import inspect
+from evenhand.app.answers import field_value
+from evenhand.app.preview import inspect
 from evenhand.app.study import study_from
 from evenhand.app.workspace import Workspace
 from evenhand.core.errors import InputError
@@ -41,6 +42,7 @@ def create_app(root: Path) -> Flask:
     app.after_request(_with_policies)
     app.register_error_handler(HTTPException, _explained)
     app.add_template_filter(_without_flags, "without_flags")
+    app.add_template_filter(field_value, "field_value")
     studies: dict[str, Workspace] = {}
 
     @app.get("/")
@@ -131,6 +133,9 @@ def _explained(error: HTTPException) -> ResponseReturnValue:
 
 
 def _without_flags(message: str) -> str:
-    """Leave out the sentences that advise a command-line flag."""
+    """Leave out the sentences that advise a flag or a parameter."""
     sentences = re.split(r"(?<=[.?])\s+", message)
-    return " ".join(sentence for sentence in sentences if not re.search(r"\s--[a-z]", sentence)) or message
+    return (
+        " ".join(sentence for sentence in sentences if not re.search(r"\s--[a-z]|`\w+`|\w=[{\[\"]", sentence))
+        or message
+    )

@@ -8,7 +8,7 @@ import polars as pl
 
 from evenhand.core.arrays import Ints
 from evenhand.core.errors import InputError, suggest
-from evenhand.core.ids import bare_ids, loose_ids
+from evenhand.core.ids import bare_ids, loose_ids, matching_ids
 from evenhand.core.words import counted, name_key, quoted
 
 
@@ -39,7 +39,7 @@ class Cases:
         rows = _positions(wanted, known)
         notes = list(self.notes)
         if exact_misses := rows.null_count():
-            rows = rows.fill_null(_positions(bare_ids(wanted), bare_ids(known)))
+            rows = _positions(wanted.replace(matching_ids(wanted, known)), known)
             if recovered := exact_misses - rows.null_count():
                 notes.append(
                     f"{self.source}: matched {counted(recovered, 'case')} after setting aside letter case "
@@ -85,6 +85,17 @@ class Cases:
                 f"{self.source}: none of its case ids ({quoted(known.head(3))}) is in the scores "
                 f'({quoted(wanted.head(3))}).\nUse the same ids in both, and name that column "case".'
             )
+
+
+@dataclass(frozen=True, eq=False)
+class CaseColumns:
+    """The columns of a table of scores, predictions or truth that may describe its cases, as they were written."""
+
+    source: str
+    ids: pl.Series
+    cells: pl.DataFrame
+    attributes: Sequence[str]  # the others count only when named
+    comma_is_decimal: bool
 
 
 def merge_cases(tables: Sequence[Cases]) -> Cases:

@@ -16,3 +16,15 @@ def bare_ids(ids: pl.Series) -> pl.Series:
 def loose_ids(ids: pl.Series) -> pl.Series:
     """Also drop what a spreadsheet takes from or adds to a number: `007` and `7.0` become `7`."""
     return bare_ids(ids).str.replace(r"^0*(\d+?)(\.0+)?$", "${1}")
+
+
+def matching_ids(given: pl.Series, known: pl.Series) -> dict[str, str]:
+    """For each of `given` that is not among `known`, the only one of those with the same bare id."""
+    known, given = known.unique(), given.unique()
+    given = given.filter(~given.is_in(known.implode()))
+    if given.is_empty():
+        return {}
+    spellings = pl.DataFrame({"bare": bare_ids(known), "known": known}).filter(pl.col("bare").is_unique())
+    return dict(
+        pl.DataFrame({"given": given, "bare": bare_ids(given)}).join(spellings, on="bare").drop("bare").rows()
+    )

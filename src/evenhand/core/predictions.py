@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats
+from evenhand.core.cases import CaseColumns
 
 Kind = Literal["classification", "regression", "survival", "evidence"]
 
@@ -77,3 +78,4 @@ class Predictions:
     notes: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()  # why no winner should be named
     warnings: tuple[str, ...] = ()
+    case_columns: tuple[CaseColumns, ...] = ()

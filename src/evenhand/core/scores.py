@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evenhand.core.arrays import Floats
+from evenhand.core.cases import CaseColumns
 from evenhand.core.metric import Metric
 
 
@@ -38,6 +39,7 @@ class Scores:
     tasks: tuple[Task, ...]
     notes: tuple[str, ...] = ()  # what the reader skipped or assumed
     doubts: tuple[str, ...] = ()  # why no winner should be named
+    case_columns: tuple[CaseColumns, ...] = ()
 
     def with_metrics(self, change: Callable[[Metric], Metric]) -> "Scores":
         tasks = [

@@ -27,6 +27,7 @@ SYNONYMS = {
     }.items()
 }
 ROLE_NAMES = frozenset(name for names in SYNONYMS.values() for name in names)
+INDEX_NAMES = (UNNAMED, "Unnamed: 0", "index")  # what pandas calls its row labels
 
 _SUMMARY = (
     r"(?i)^\W*((grand|overall|macro)[ _]?)?(mean|average|avg|median|std|stdev|stddev|std[ ._]+dev|sd|sem|"
@@ -35,8 +36,8 @@ _SUMMARY = (
 )
 
 
-def find_roles(grid: Grid, chosen: Mapping[str, str]) -> dict[str, str]:
-    """Map each role to its column: the one that the user chose, else one with a usual name."""
+def find_roles(grid: Grid, chosen: Mapping[str, str], undeclared: Grid | None = None) -> dict[str, str]:
+    """Map each role to its column: the one that the user chose, else an `undeclared` one with a usual name."""
     roles = {}
     for role, name in chosen.items():
         check_choice("column role", role, SYNONYMS)
@@ -44,9 +45,13 @@ def find_roles(grid: Grid, chosen: Mapping[str, str]) -> dict[str, str]:
             raise InputError(f'{grid.source} has no column "{name}". {suggest(name, grid.columns)}')
         roles[role] = column
     for role, names in SYNONYMS.items():
-        if role not in roles and (column := grid.find(names)) and column not in roles.values():
+        if (
+            role not in roles
+            and (column := (undeclared or grid).find(names))
+            and column not in roles.values()
+        ):
             roles[role] = column
-    if "case" not in roles and (column := grid.find([UNNAMED, "Unnamed: 0", "index"])):
+    if "case" not in roles and (column := grid.find(INDEX_NAMES)):
         roles["case"] = column
     return roles
 

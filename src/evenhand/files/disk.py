@@ -94,6 +94,17 @@ def to_utf8(data: bytes, source: str, remarks: set[str] | None = None) -> bytes:
     return data.replace(b"\0", b"")
 
 
+def is_wide_text(head: bytes) -> bool:
+    """Whether a file starts as UTF-16 or UTF-32 text does: with their mark, or with many zeros among letters."""
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        return True
+    top = head[:400]
+    texts = ("".join(top.decode(name, errors="replace").rstrip("\0").split()) for name in _WIDE_ENCODINGS[2:])
+    return 10 * top.count(0) > len(top) and any(
+        text and text.isprintable() and "\ufffd" not in text for text in texts
+    )
+
+
 def gunzip(data: bytes, source: str) -> bytes:
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:

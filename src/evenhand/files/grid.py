@@ -8,6 +8,7 @@ import polars as pl
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.errors import InputError
+from evenhand.core.reading import NOT_USED, ReadingLine
 from evenhand.core.words import counted, name_key, shortened
 from evenhand.files.cells import clean_cell, clean_text, parse_numbers
 
@@ -23,6 +24,7 @@ class Grid:
     sheet: str = ""
     comma_is_decimal: bool = False
     notes: tuple[str, ...] = ()
+    lines: tuple[ReadingLine, ...] = ()  # how the file was taken apart; recorded once the table is used
 
     @property
     def columns(self) -> list[str]:
@@ -80,6 +82,9 @@ class Grid:
     def noting(self, *notes: str) -> "Grid":
         return replace(self, notes=(*self.notes, *(f"{self.source}: {note}" for note in notes)))
 
+    def having_read(self, item: str, read_as: str, why: str) -> "Grid":
+        return replace(self, lines=(*self.lines, ReadingLine(self.source, item, read_as, why)))
+
 
 def find_table(
     cells: pl.DataFrame, source: str, expected: Collection[str], *, sheet: str = "", separator: str = ","
@@ -102,6 +107,10 @@ def find_table(
     grid = Grid(source, body, rows[at + 1 :], sheet, comma_is_decimal=separator == ";")
     if at:
         grid = grid.noting(f"skipped {counted(at, 'row')} above the header in row {rows[at]}.")
+        grid = grid.having_read(f"rows above row {rows[at]}", NOT_USED, "that row is the header")
+    if separator != ",":
+        name = "tab" if separator == "\t" else separator
+        grid = grid.having_read("separator", name, "it splits the rows most evenly")
     return _without_repeated_headers(_with_names(grid, names, separator), top[at])
 
 
@@ -144,6 +153,9 @@ def _with_names(grid: Grid, names: list[str | None], separator: str) -> Grid:
                     f"{grid.place(int(used.arg_true()[0]))}: cell {index + 1} has no column name above it.\n"
                     f'Name the column, or put quotes around a value that holds a "{separator}".'
                 )
+        if name in columns and not cells.str.contains(r"\S").any():
+            grid = grid.having_read(f'a further column "{name}"', NOT_USED, "it is empty")
+            continue
         if name in columns:
             raise InputError(f'{grid.source}: two columns are named "{name}". Rename or remove one.')
         columns[name or UNNAMED] = cells

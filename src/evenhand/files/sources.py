@@ -2,30 +2,48 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from evenhand.core.errors import InputError
+from evenhand.core.reading import NOT_USED, record_reading
 from evenhand.core.words import counted, quoted
 from evenhand.files.archives import Member, members
 from evenhand.files.grid import Grid
-from evenhand.files.tabular import TABLE_SUFFIXES, TableLike, parse_grids, read_grids, table_stem
+from evenhand.files.tabular import (
+    TABLE_SUFFIXES,
+    TableLike,
+    parse_grids,
+    read_grids,
+    sheets_to_read,
+    table_stem,
+)
 
 Sources: TypeAlias = TableLike | Sequence[TableLike]
 Table: TypeAlias = Member | TableLike
 
 
 def labelled_grids(
-    sources: Sources, expected: set[str], notes: list[str]
+    sources: Sources,
+    expected: set[str],
+    notes: list[str],
+    sheets: Sequence[str] = (),
+    ignore: Collection[str] = (),
 ) -> Iterator[tuple[Grid, tuple[str, ...], bool]]:
     """Yield each table, the folder, file and sheet names that set it apart, and whether it is the only one."""
-    for _, grid, path, alone in placed_grids(expanded(sources, TABLE_SUFFIXES, notes), expected, notes):
+    for _, grid, path, alone in placed_grids(
+        expanded(sources, TABLE_SUFFIXES, notes), expected, notes, sheets, ignore
+    ):
         yield grid, path, alone
 
 
 def placed_grids(
-    tables: Sequence[Table], expected: set[str], notes: list[str]
+    tables: Sequence[Table],
+    expected: set[str],
+    notes: list[str],
+    sheets: Sequence[str] = (),
+    ignore: Collection[str] = (),
 ) -> Iterator[tuple[Table, Grid, tuple[str, ...], bool]]:
     folders = [table.place.parent for table in tables if isinstance(table, Member)]
     root = os.path.commonpath(folders) if folders else ""
@@ -37,13 +55,7 @@ def placed_grids(
             grids = parse_grids(table.read(), table.source, expected)
         else:
             grids = read_grids(table, expected)
-        if len(grids) > 1 and (fitting := [grid for grid in grids if grid.find(expected)]):
-            notes += [
-                f"{grid.source}: skipped, as it has no column of cases."
-                for grid in grids
-                if grid not in fitting
-            ]
-            grids = fitting
+        grids = sheets_to_read(grids, expected, notes, sheets, ignore)
         for grid in grids:
             names = path if len(grids) == 1 else (*(path if len(tables) > 1 else ()), grid.sheet)
             yield table, grid, names, len(tables) == 1 and len(grids) == 1
@@ -71,10 +83,26 @@ def expanded(sources: Sources, suffixes: tuple[str, ...], notes: list[str]) -> l
             raise InputError(f"{source} holds no table. Put CSV, TSV, xlsx or Parquet files in it.")
         if others:
             notes.append(f"{source}: did not read {quoted(others, most=3)}.")
+            record_reading(
+                source, counted(len(others), "other file"), NOT_USED, "their suffixes are not those of tables"
+            )
         tables += wanted
     if not tables:
         raise InputError("No scores were given. Name a file or a folder of them.")
     return tables
+
+
+def among(table: object, sources: object) -> bool:
+    """Whether a file or a frame is one of the `sources` too."""
+    return any(
+        source is table
+        or (
+            isinstance(source, str | os.PathLike)
+            and isinstance(table, str | os.PathLike)
+            and Path(source).resolve() == Path(table).resolve()
+        )
+        for source in (sources if isinstance(sources, list | tuple) else [sources])
+    )
 
 
 def condensed(notes: Sequence[str]) -> tuple[str, ...]:

@@ -3,18 +3,31 @@
 import hashlib
 import io
 import os
-from collections.abc import Collection
+import re
+import shlex
+from collections.abc import Collection, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
+import filetype
 import numpy as np
 import polars as pl
 
 from evenhand.core.errors import InputError
-from evenhand.core.words import quoted
+from evenhand.core.reading import NOT_USED, Answer, ambiguous, record_lines, record_reading
+from evenhand.core.words import name_key, quoted
 from evenhand.files.archives import members
 from evenhand.files.delimited import parse_delimited
-from evenhand.files.disk import gunzip, open_zip, read_bytes, record_input, to_utf8, visible_files
+from evenhand.files.disk import (
+    gunzip,
+    is_wide_text,
+    open_zip,
+    read_bytes,
+    record_input,
+    to_utf8,
+    visible_files,
+)
 from evenhand.files.grid import Grid, find_table
 
 if TYPE_CHECKING:
@@ -37,6 +50,11 @@ TABLE_SUFFIXES = (
 )  # fmt: skip
 MAX_PARQUET_CELLS = 1_000_000_000
 _PEEK_BYTES = 2**18
+_SIGNATURE_BYTES = 8192
+_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_WORKBOOKS = ("xlsx", "xls", "ods", "zip")  # a workbook may show as a plain zip
+_SCAN_SUFFIXES = (".nii", ".nii.gz", ".mha", ".nrrd")
+_FORMAT_NAMES = {"pdf": "a PDF", "doc": "a Word document", "docx": "a Word document", "dcm": "a DICOM image"}
 
 
 class DerivedFrame(pl.DataFrame):
@@ -47,17 +65,55 @@ class DerivedFrame(pl.DataFrame):
         self.source = source
 
 
-def read_grid(table: TableLike, expected: Collection[str] = ()) -> Grid:
-    """Read one table. `expected` column names help to find its header, and its sheet in a workbook."""
+def read_grid(table: TableLike, expected: Collection[str] = (), sheets: Sequence[str] | None = None) -> Grid:
+    """Read one table. `expected` column names help to find its header, and its sheet in a workbook.
+
+    `sheets` are those that the user named, for a verb that takes them.
+    """
     grids = read_grids(table, expected)
-    fitting = [grid for grid in grids if grid.find(expected)] or grids
-    if len(fitting) > 1:
-        raise InputError(
-            f"{table} has a table on each of the sheets {quoted(grid.sheet for grid in fitting)}. "
-            "Save the one that you mean as a file of its own."
+    grid, *rivals = sheets_to_read(grids, expected, [], sheets)
+    if rivals:
+        names = [own.sheet for own in (grid, *rivals)]
+        raise ambiguous(
+            str(table),
+            f"there is a table on each of the sheets {quoted(names)}. "
+            + ("Save the one that you mean as a file of its own." if sheets is None else "Which is meant?"),
+            *(Answer(f'the sheet "{name}"', "sheets", [name]) for name in names if sheets is not None),
         )
-    others = [grid.sheet for grid in grids if grid is not fitting[0]]
-    return fitting[0].noting(f"did not read the other sheets, {quoted(others)}.") if others else fitting[0]
+    others = [other.sheet for other in grids if other is not grid]
+    return grid.noting(f"did not read the other sheets, {quoted(others)}.") if others else grid
+
+
+def sheets_to_read(
+    grids: list[Grid],
+    expected: Collection[str],
+    notes: list[str],
+    sheets: Sequence[str] | None = None,
+    ignore: Collection[str] = (),
+) -> list[Grid]:
+    """Of a file's tables, the `sheets` that the user named, else those with an `expected` column."""
+    allowed = [grid for grid in grids if not grid.sheet or name_key(grid.sheet) not in ignore] or grids
+    named = [grid for grid in allowed if name_key(grid.sheet) in map(name_key, sheets or ())]
+    if (
+        sheets
+        and len(allowed) > 1
+        and not named
+        and (close := get_close_matches(sheets[0], [grid.sheet for grid in allowed], 1))
+    ):
+        raise InputError(
+            f'{grids[0].source.partition(", sheet")[0]} has no sheet "{sheets[0]}". Did you mean "{close[0]}"?'
+        )
+    kept = named or [grid for grid in allowed if len(allowed) == 1 or grid.find(expected)] or allowed
+    for grid in grids:
+        if grid in kept:
+            record_lines(grid.lines)
+        elif named or grid not in allowed:
+            record_reading(grid.source, "sheet", NOT_USED, "you said so", shlex.join(["--sheet", grid.sheet]))
+        else:
+            notes.append(f"{grid.source}: skipped, as it has no column of cases.")
+            override = "" if sheets is None else shlex.join(["--sheet", grid.sheet])
+            record_reading(grid.source, "sheet", NOT_USED, "it has no column with a usual name", override)
+    return kept
 
 
 def read_grids(table: TableLike, expected: Collection[str] = ()) -> list[Grid]:
@@ -73,32 +129,32 @@ def read_grids(table: TableLike, expected: Collection[str] = ()) -> list[Grid]:
     return [grid]
 
 
-def peek(table: Any, expected: Collection[str] = ()) -> Grid | None:
-    """The top of a table, or of a folder's first one, to tell what it holds. None where that fails."""
+def peek(table: Any, expected: Collection[str] = ()) -> list[Grid]:
+    """The top of a file's tables, or of a folder's first file's, to tell what it holds. Empty where that fails."""
     try:
         if not isinstance(table, str | os.PathLike):
-            return frame_grid(_as_polars(table.head(50) if hasattr(table, "head") else table), "the table")
+            return [frame_grid(_as_polars(table.head(50) if hasattr(table, "head") else table), "the table")]
         path = Path(table)
         if path.suffix.lower() == ".zip":
             inner = next(
                 (member for member in members(path) if member.source.lower().endswith(TABLE_SUFFIXES)), None
             )
-            return parse_grids(inner.read(), inner.source, expected)[0] if inner else None
+            return parse_grids(inner.read(), inner.source, expected) if inner else []
         files = visible_files(path) if path.is_dir() else [path]
         path = next((file for file in files if file.name.lower().endswith(TABLE_SUFFIXES)), path)
         if not path.is_file():  # a pipe can be read only once
-            return None
+            return []
         with path.open("rb") as file:
             data = file.read(_PEEK_BYTES)
         if data.startswith(b"PAR1"):
-            return frame_grid(pl.read_parquet(path, n_rows=50, glob=False), str(path))
+            return [frame_grid(pl.read_parquet(path, n_rows=50, glob=False), str(path))]
         if data.startswith((b"PK", b"\xd0\xcf", b"\x1f\x8b")):
             data = read_bytes(path)
         elif len(data) == _PEEK_BYTES:
             data = to_utf8(data, str(path)).rpartition(b"\n")[0]
-        return parse_grids(data, str(path), expected)[0]
+        return parse_grids(data, str(path), expected)
     except (InputError, OSError, pl.exceptions.PolarsError):
-        return None
+        return []
 
 
 def parse_grids(data: bytes, source: str, expected: Collection[str] = ()) -> list[Grid]:
@@ -108,12 +164,15 @@ def parse_grids(data: bytes, source: str, expected: Collection[str] = ()) -> lis
         data = gunzip(data, source)
     if data.startswith(b"PAR1"):
         return [frame_grid(_parse_parquet(data, source), source)]
+    _refuse_other_formats(data, source)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         found = _parse_workbook(data, source, expected)
     else:
         cells, separator = parse_delimited(to_utf8(data, source, remarks), source)
         found = [find_table(cells, source, expected, separator=separator)]
     if grids := [grid for grid in found if grid and grid.frame.height]:
+        if remarks:
+            grids = [grid.having_read("encoding", "Windows-1252", "it is not valid UTF-8") for grid in grids]
         return [grid.noting(*remarks) for grid in grids]
     raise InputError(f"{source} has no rows of data. It needs a header, and rows below it.")
 
@@ -128,6 +187,8 @@ def frame_grid(frame: pl.DataFrame, source: str) -> Grid:
         raise InputError(f"{source} has no rows of data.")
     grid = Grid(source, pl.DataFrame(flat), np.arange(1, frame.height + 1))
     if skipped := [name for name in frame.columns if name not in grid.columns]:
+        for name in skipped:
+            grid = grid.having_read(f'column "{name}"', NOT_USED, "it holds neither text nor numbers")
         return grid.noting(f"did not read {quoted(skipped)}, which hold neither text nor numbers.")
     return grid
 
@@ -135,6 +196,31 @@ def frame_grid(frame: pl.DataFrame, source: str) -> Grid:
 def table_stem(name: str) -> str:
     suffix = next((suffix for suffix in TABLE_SUFFIXES if name.lower().endswith(suffix)), Path(name).suffix)
     return name[: len(name) - len(suffix)]
+
+
+def _refuse_other_formats(data: bytes, source: str) -> None:
+    """Some signatures are two letters, such as "BM", so what reads as text is believed only of documents."""
+    head = data[:_SIGNATURE_BYTES]
+    kind = filetype.guess(head) if head else None
+    text = head.rstrip(b"\0") or head
+    is_binary = bool(_CONTROL_BYTES.search(text)) and not is_wide_text(head)
+    if kind and kind.extension not in _WORKBOOKS and (is_binary or kind.extension in ("pdf", "rtf", "ps")):
+        family = kind.mime.partition("/")[0]
+        what = _FORMAT_NAMES.get(kind.extension) or (
+            f"an image ({kind.extension.upper()})"
+            if family == "image"
+            else f"a file of the type {kind.extension.upper()}"
+        )
+    elif (
+        not kind
+        and is_binary
+        and len(_CONTROL_BYTES.findall(text)) > len(text) / 20
+        and not head.startswith(b"\xd0\xcf")
+    ):
+        what = "an image" if source.lower().endswith(_SCAN_SUFFIXES) else "a binary file"
+    else:
+        return
+    raise InputError(f"{source} is {what}, not a table. Give a CSV, TSV, xlsx or Parquet file.")
 
 
 def _as_polars(table: Any) -> pl.DataFrame:

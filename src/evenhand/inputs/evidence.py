@@ -14,8 +14,8 @@ EVIDENCE_COLUMNS = dict.fromkeys(("team", "case", "region", "metric"), pl.String
 }
 
 
-def holds_evidence(grid: Grid | None) -> bool:
-    return grid is not None and all(grid.find([name]) for name in EVIDENCE_COLUMNS)
+def holds_evidence(grid: Grid) -> bool:
+    return all(grid.find([name]) for name in EVIDENCE_COLUMNS)
 
 
 def evidence_table(grid: Grid) -> pl.DataFrame:

@@ -1,24 +1,40 @@
 """For verbs that take scores or predictions alike: tell which they were given, and read it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any, NamedTuple, cast
 
 import polars as pl
 
+from evenhand.core.cases import Cases, merge_cases
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.options import option
 from evenhand.core.predictions import Predictions
+from evenhand.core.reading import collecting_reading
 from evenhand.core.scores import Scores
 from evenhand.core.words import name_key, quoted
+from evenhand.files.columns import SYNONYMS
 from evenhand.files.grid import Grid
-from evenhand.files.tabular import TableLike, peek, read_grid
+from evenhand.files.sources import among
+from evenhand.files.tabular import TableLike, peek, read_grid, sheets_to_read
+from evenhand.inputs.cases import gathered_cases, read_cases
+from evenhand.inputs.choices import TableChoices, TableReading, as_names
 from evenhand.inputs.evidence import EVIDENCE_COLUMNS, evidence_table, evidence_tasks, holds_evidence
-from evenhand.inputs.prediction_tables import PREDICTION_NAMES, prediction_roles
-from evenhand.inputs.predictions import holds_predictions, read_predictions
-from evenhand.inputs.scores import ReadOptions, ScoresLike, as_names, check_options, read_scores
+from evenhand.inputs.metric_book import MetricBook
+from evenhand.inputs.prediction_layout import (
+    PREDICTION_NAMES,
+    PREDICTION_SYNONYMS,
+    class_columns,
+    prediction_roles,
+)
+from evenhand.inputs.predictions import PREDICTION_TASKS, implied_task, read_predictions
+from evenhand.inputs.scores import ReadOptions, ScoresLike, check_options, read_scores
+from evenhand.inputs.truth import names_the_truth
 from evenhand.metrics.choosing import Request, requested
+
+_FOR_PREDICTIONS = ("predicts", "ignore_labels")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,43 +63,140 @@ def read_given(
 ) -> Scores | GivenPredictions:
     """The truth of predictions is in `truth`, else beside them, else in `cases`."""
     check_options(reading)
+    choices, task = TableChoices.of(reading), reading.get("task")
+    if task:
+        check_choice("task", task, ("scores", *PREDICTION_TASKS))
     if isinstance(sources, Scored):
-        if truth is not None or positive is not None or threshold != 0.5:
+        if (
+            truth is not None
+            or positive is not None
+            or threshold != 0.5
+            or any(map(reading.get, _FOR_PREDICTIONS))
+        ):
             raise InputError(
                 "These predictions are scored already. Give the truth, threshold and positive class to `score`."
             )
         return _scored(sources, reading)
-    given, columns = _listed(sources), reading.get("columns") or {}
+    given = _listed(sources)
     if any(isinstance(source, Scored) for source in given):
         return given_scores(sources, reading)
-    grid = peek(given[0] if given else sources, {*PREDICTION_NAMES, *columns.values()})
-    if holds_evidence(grid):
+    grids = first_grids(given, choices)
+    if grids and holds_evidence(grids[0]):
         tables = [read_grid(source, EVIDENCE_COLUMNS) for source in given]
         return _evidence(
             pl.concat(map(evidence_table, tables)), tables[0].source, _requests(reading), reading
         )
-    names_predictions = truth is not None or {"truth", "prediction", "probability"} & set(columns)
-    if not (names_predictions or holds_predictions(sources)):
+    if task == "scores" or not (truth is not None or holds_predictions(grids, reading)):
         return given_scores(sources, reading)
     if not isinstance(threshold, int | float) or not math.isfinite(threshold):
         raise InputError(f"{option('threshold')} is {threshold!r}. Give a number, such as 0.5.")
-    if truth is None and cases is not None and not (grid and _holds_truth(grid, columns)):
+    if (
+        truth is None
+        and cases is not None
+        and not any(names_the_truth(prediction_roles(grid, choices), choices) for grid in grids)
+    ):
         truth = next(iter(_listed(cases)), None)
     _refuse(reading, "penalties", "regions")
+    requests = _requests(reading)
+    shared = cast(
+        TableReading, {key: value for key, value in reading.items() if key in TableReading.__annotations__}
+    )
     return GivenPredictions(
-        read_predictions(sources, truth, threshold, positive, columns), _requests(reading)
+        read_predictions(sources, truth, threshold, positive, task, requests, **shared), requests
     )
 
 
 def read_pilot(sources: ScoresLike | Scored, reading: ReadOptions) -> Scores:
     """For a verb that needs a score for each case."""
-    tables = [source for source in _listed(sources) if not isinstance(source, Scored)]
-    if tables and (holds_predictions(tables) or holds_evidence(peek(tables[0], EVIDENCE_COLUMNS))):
+    check_options(reading)
+    grids = first_grids(
+        [source for source in _listed(sources) if not isinstance(source, Scored)], TableChoices.of(reading)
+    )
+    if holds_predictions(grids, reading) or any(map(holds_evidence, grids)):
         raise InputError(
             "These are predictions, and planning needs a score for each case.\n"
             'Give one, such as a metric "correct" that is 1 for a right answer and 0 for a wrong one.'
         )
     return given_scores(sources, reading)
+
+
+def first_grids(sources: Sequence[Any], choices: TableChoices) -> list[Grid]:
+    """The top of the first file's tables."""
+    expected = {*PREDICTION_NAMES, *choices.columns.values()}
+    grids = peek(sources[0], expected) if sources else []
+    with collecting_reading():
+        return sheets_to_read(grids, expected, [], choices.sheets, choices.ignore)
+
+
+def holds_predictions(grids: Sequence[Grid], reading: ReadOptions) -> bool:
+    """Whether the user says so, or some table has a column of predictions or the truth, and none a metric's."""
+    choices = TableChoices.of(reading)
+    if task := reading.get("task"):
+        return task != "scores"
+    if choices.columns.keys() & {"truth", "prediction", "probability", "time", "event"} or any(
+        map(reading.get, _FOR_PREDICTIONS)
+    ):
+        return True
+    book, requests, verdicts = MetricBook(), requested(reading.get("metrics")), []
+    for grid in map(choices.undeclared, grids):
+        roles = prediction_roles(grid, TableChoices())
+        if grid.find(SYNONYMS["metric"]):
+            return False
+        plain_truth = "truth" in roles and not grid.find(["label", "class", "reference", "target"])
+        named = "prediction" in roles or "probability" in roles or bool(class_columns(grid))
+        if not (named and plain_truth) and any(map(book.split, set(grid.columns) - set(roles.values()))):
+            return False
+        # A "label" is a region only where something names a metric.
+        place = (*PurePath(grid.source.partition(', sheet "')[0]).with_suffix("").parts[-2:], grid.sheet)
+        no_metric = not any(map(book.split, place)) and (not requests or implied_task(requests) is not None)
+        one_row_each = "case" in roles and grid.frame[roles["case"]].is_unique().all() and "team" not in roles
+        has_truth = "truth" in roles or {"time", "event"} <= roles.keys()
+        verdicts.append(named or plain_truth or (has_truth and no_metric and (one_row_each or not requests)))
+    return any(verdicts)
+
+
+def with_attributes(
+    reading: ReadOptions, named: Iterable[str | None], sources: Any, cases: Any
+) -> ReadOptions:
+    """A column that is named to group or cluster by is no team, where no other table could hold it."""
+    if cases is not None and not all(among(table, sources) for table in _listed(cases)):
+        return reading
+    choices = TableChoices.of(reading)
+    names = [name for name in named if name and not choices.role(name)]
+    grids = (
+        first_grids([one for one in _listed(sources) if not isinstance(one, Scored)], choices)
+        if names
+        else []
+    )
+    roles = {
+        column: "attribute"
+        for grid in grids
+        for name in names
+        if (column := grid.find([name, name.rpartition(":")[0] or name]))
+        and name_key(column) not in map(name_key, (*choices.columns.values(), *PREDICTION_SYNONYMS["truth"]))
+        and column != grid.find(SYNONYMS["case"])
+    }
+    return cast(ReadOptions, {**reading, "roles": roles | dict(choices.roles)}) if roles else reading
+
+
+def given_cases(
+    read: Scores | Predictions,
+    sources: Any,
+    cases: TableLike | Sequence[TableLike] | None,
+    named: Iterable[str | None],
+    reading: ReadOptions,
+) -> Cases | None:
+    """The tables of `cases`, with any `named` column that only the scores' tables have; or else all of those."""
+    ids = [case for task in read.tasks for case in task.cases]
+    names = [part for name in named if name for part in (name, name.rpartition(":")[0]) if part]
+    given = [] if cases is None else _listed(cases)
+    apart = [table for table in given if not (read.case_columns and among(table, sources))]
+    tables = [read_cases(apart, ids=ids, choices=TableChoices.of(reading))] if apart else []
+    known = {name_key(name) for table in tables for name in table.text.columns}
+    names = [name for name in names if name_key(name) not in known]
+    if beside := gathered_cases(read.case_columns, ids, names, only_named=len(apart) == len(given) > 0):
+        tables.append(beside)
+    return merge_cases(tables) if tables else None
 
 
 def _listed(sources: Any) -> Sequence[Any]:
@@ -164,9 +277,3 @@ def _refuse(reading: ReadOptions, *names: str) -> None:
             raise InputError(
                 f"These are predictions, not scores, so {option(name)} does not apply. Leave it out."
             )
-
-
-def _holds_truth(grid: Grid, columns: Mapping[str, str]) -> bool:
-    if "truth" in columns:
-        return grid.find([columns["truth"]]) is not None
-    return bool({"truth", "event"} & prediction_roles(grid, columns).keys())

@@ -8,6 +8,7 @@ from dataclasses import replace
 from evenhand.core.errors import InputError
 from evenhand.core.metric import Metric
 from evenhand.core.options import option
+from evenhand.core.reading import Ambiguous
 from evenhand.core.words import name_key
 from evenhand.metrics.choosing import MetricsLike, either_direction, requested
 from evenhand.metrics.registry import known_metric
@@ -34,6 +35,13 @@ class MetricBook:
             if not math.isfinite(penalty):
                 raise InputError(f'The penalty for "{name}" is {penalty}. Give a finite number.')
         self._penalties = {name_key(name): float(value) for name, value in (penalties or {}).items()}
+
+    def evidence(self, name: str) -> str:
+        """Who or what gave a metric its direction."""
+        declared, key = self._declared.get(name_key(name)), name_key(name)
+        if declared and not (key in self._stated and declared.direction == self._stated[key].direction):
+            return "you named it"
+        return "the table says so" if key in self._stated else "it is a well-known metric"
 
     def is_pooled(self, name: str) -> bool:
         return isinstance(metric := self._declared.get(name_key(name)), UserMetric) and metric.pooled
@@ -69,7 +77,7 @@ class MetricBook:
         return None
 
 
-class NoMetric(InputError):
+class NoMetric(Ambiguous):
     """No metric of a file is known to rank by, so the local page asks for one."""
 
 
@@ -79,10 +87,11 @@ class NoDirection(InputError):
     metric: str
 
 
-def no_direction(place: str, name: str) -> NoDirection:
+def no_direction(place: str, name: str, *, is_column: bool = False) -> NoDirection:
     error = NoDirection(
         f'{place}: is a higher or a lower "{name}" better?\n'
         f"Say so with {either_direction(name)}, or leave it out with {option('ignore', [name])}."
+        + (f" If it describes the cases, use {option('roles', {name: 'attribute'})}." if is_column else "")
     )
     error.metric = name
     return error

@@ -1,34 +1,34 @@
-"""Tables of predictions and of the truth, each to one long frame that remembers its rows."""
+"""Tables of predictions, long or wide, to frames that remember their rows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-import numpy as np
 import polars as pl
 
-from evenhand.core.errors import InputError, check_choice, suggest
+from evenhand.core.errors import InputError
+from evenhand.core.ids import matching_ids
 from evenhand.core.options import option
+from evenhand.core.reading import NOT_USED, Answer, ambiguous, record_reading
 from evenhand.core.words import name_key, quoted
-from evenhand.files.cells import MISSING_TEXTS
-from evenhand.files.columns import SYNONYMS, without_summary_rows
-from evenhand.files.grid import UNNAMED, Grid
+from evenhand.files.columns import SYNONYMS
+from evenhand.files.grid import Grid
+from evenhand.inputs.cases import is_usual_attribute
+from evenhand.inputs.choices import TableChoices, flag, heading_words, record_column, record_roles
+from evenhand.inputs.labels import (
+    MAX_CLASSES,
+    MOST_GRADES,
+    PERCENT_HEADING,
+    PLAIN_CLASSES,
+    are_plain,
+    class_key,
+    class_names,
+    names_and_numbers,
+)
+from evenhand.inputs.prediction_layout import PredictionTable, check_team_column, class_columns
+from evenhand.inputs.team_columns import CLEAR, EMPTY, SHARES, WORDS, CandidateColumn, column_roles
 
-PREDICTION_SYNONYMS = {role: SYNONYMS[role] for role in ("task", "team", "case")} | {
-    role: tuple(names.split())
-    for role, names in {
-        "truth": "truth ground_truth y_true true_label true_class gt reference target actual label class outcome",
-        "prediction": "prediction predicted pred y_pred predicted_label predicted_class predicted_value "
-        "risk risk_score",
-        "probability": "probability prob proba y_prob y_score predicted_probability likelihood confidence logit",
-        "time": "time survival_time time_to_event duration follow_up",
-        "event": "event event_observed observed status",
-        "usage": "usage",
-    }.items()
-}
-PREDICTION_NAMES = frozenset(name for names in PREDICTION_SYNONYMS.values() for name in names)
 CLASS_PREFIX = "class:"
 
-_CLASS_COLUMN = re.compile(r"(?i)^(?:probability|proba|prob|p)[ _.:-]+(?:class[ _]?)?(.+)$")
 _TELLING_WORDS = {
     "probability": {"probability", "prob", "likelihood", "score"},
     "prediction": {"prediction", "predicted", "result"},
@@ -37,133 +37,255 @@ _TELLING_WORDS = {
 _DOUBTFUL_WORDS = {"no", "non", "not", "normal", "benign", "negative", "healthy", "confidence", "quality"}
 
 
-def prediction_roles(grid: Grid, chosen: Mapping[str, str]) -> dict[str, str]:
-    roles = {}
-    for role, name in chosen.items():
-        check_choice("column role", role, PREDICTION_SYNONYMS)
-        if column := grid.find([name]):
-            roles[role] = column
-    for role, names in PREDICTION_SYNONYMS.items():
-        if role not in roles and (column := grid.find(names)) and column not in roles.values():
-            roles[role] = column
-    if "case" not in roles and UNNAMED in grid.columns:
-        roles["case"] = UNNAMED
-    return roles
+class AnswerReader:
+    """Finds what the teams said, given the truth.
 
-
-def class_columns(grid: Grid) -> dict[str, str]:
-    """Columns such as `prob_glioma`, by class."""
-    found = {class_key(match[1]): column for column in grid.columns if (match := _CLASS_COLUMN.match(column))}
-    return found if len(found) > 1 else {}
-
-
-def class_key(label: str) -> str:
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label.strip().lower())
-
-
-def truth_frame(grid: Grid, chosen: Mapping[str, str], notes: list[str]) -> tuple[pl.DataFrame, str]:
-    """Return task, case, truth (text), number and event, with the name of the truth's column."""
-    grid, roles = _prepared(grid, chosen, notes)
-    free = [column for column in grid.columns if column not in roles.values()]
-    survival = "time" in roles and "event" in roles and "truth" not in chosen
-    column = roles["time"] if survival else roles.get("truth") or roles.get("prediction")
-    if "truth" in chosen and not grid.find([chosen["truth"]]):
-        raise InputError(
-            f'{grid.source} has no column "{chosen["truth"]}". {suggest(chosen["truth"], grid.columns)}'
-        )
-    if column is None and len(free) != 1:
-        raise InputError(
-            f"{grid.source}: none of the columns {quoted(grid.columns)} is known to hold the truth.\n"
-            f'Name it "truth" (or "time" and "event"), or use {option("columns", {"truth": "NAME"})}. '
-            f"If the truth is in another file, give that with {option('truth')}."
-        )
-    column = column or free[0]
-    frame = _keys(grid, roles).with_columns(*_answers(grid, column, "truth", "number"))
-    if "usage" in roles:
-        frame = frame.with_columns(usage=grid.text(roles["usage"]).str.to_titlecase())
-    if survival:
-        grid.numbers(column)
-        event = grid.numbers(roles["event"])
-        if (odd := ~np.isin(event, (0, 1)) & frame["truth"].is_not_null().to_numpy()).any():
-            raise InputError(
-                f"{grid.place(int(odd.argmax()), roles['event'])}: write 1 for an event and 0 if censored."
-            )
-        frame = frame.with_columns(event=pl.Series(event == 1))
-    return frame, column
-
-
-def prediction_frames(
-    grid: Grid,
-    team: str | None,
-    chosen: Mapping[str, str],
-    truth_column: str | None,
-    classes: set[str],
-    notes: list[str],
-    *,
-    wants_shares: bool,
-) -> list[pl.DataFrame]:
-    """Return task, team, case and whichever of answer, number, probability and class columns there are.
-
-    `team` is the file's name, or None for a lone table; `truth_column` is set where the truth is elsewhere.
-    `wants_shares` says that numbers will be cut at a threshold from 0 to 1.
+    Its frames have task, team, case and whichever of answer, number, probability and class columns there are.
     """
-    grid, roles = _prepared(grid, chosen, notes)
-    frame = _keys(grid, roles)
-    by_class = class_columns(grid)
-    if not by_class and len(classes) > 1 and classes <= {class_key(column) for column in grid.columns}:
-        by_class = {class_key(column): column for column in grid.columns if class_key(column) in classes}
-    free = [column for column in grid.columns if column not in (*roles.values(), *by_class.values())]
-    if not (by_class or "prediction" in roles or "probability" in roles):
-        # A submission usually repeats the heading of the truth's column.
-        same = truth_column and (grid.find([truth_column]) or roles.get("truth"))
-        column = grid.find(SYNONYMS["value"]) or same
-        may_be_teams = team is None and "team" not in roles
-        told = {} if column or len(free) < 2 else _told_by_a_word(free)
-        others = [name for name in free if name not in told.values()]
-        if told and not (may_be_teams and (len(told) > 1 or any(_may_be_answers(grid, n) for n in others))):
-            roles |= told
-            notes.append(f"{grid.source}: took the predictions from {quoted(told.values())}.")
-        elif not column and may_be_teams and free:
-            notes.append(f"{grid.source}: read the columns {quoted(free)} as teams.")
-            return [
-                frame.with_columns(*_answers(grid, name, "answer", "number"), team=pl.lit(name)).pipe(
-                    _as_shares, grid, {"number": name} if wants_shares else {}, notes
+
+    def __init__(
+        self,
+        known: pl.DataFrame,
+        truth_column: str | None,
+        choices: TableChoices,
+        positive: str | None,
+        notes: list[str],
+        *,
+        wants_shares: bool,
+    ) -> None:
+        """`truth_column` is set where the truth is elsewhere. `wants_shares`: the threshold is from 0 to 1."""
+        self._known, self._truth_column, self._choices, self._notes = known, truth_column, choices, notes
+        self._wants_shares = wants_shares
+        self._labels = set(known["truth"].unique().head(MAX_CLASSES + 1))
+        self._classes = _class_index(known, self._labels, positive)
+        self.headings: dict[str, str] = {}  # of each team's predictions
+        self.attributes: dict[PredictionTable, dict[str, tuple[str, str]]] = {}  # column -> why, override
+
+    def frames(self, tables: Sequence[PredictionTable]) -> list[pl.DataFrame]:
+        for table in tables:
+            check_team_column(table, self._choices)
+        named = {table: self._named_columns(table, len(tables) == 1) for table in tables}
+        wide = self._team_columns(named) if not all(named.values()) else {}
+        answering = [table for table in tables if named[table] or wide.get(table)]
+        if not answering:
+            raise _no_predictions(tables[0].grid, tables[0].free)
+        frames = []
+        for table in answering:
+            team = table.team if len(answering) > 1 else None
+            if named[table]:
+                frames.append(self._long_frame(table, named[table], team))
+                continue
+            if not (team and len(wide[table]) == 1):
+                team = None
+                self._notes.append(f"{table.grid.source}: read the columns {quoted(wide[table])} as teams.")
+            record_reading(
+                table.grid.source, "teams", quoted([team] if team else wide[table], most=12),
+                "each has a column of predictions", "--role NAME=attribute", decisive=True,
+            )  # fmt: skip
+            for column in wide[table]:
+                self.headings[team or column] = column
+                frames.append(
+                    self._frame(table, {"prediction": column}).with_columns(team=pl.lit(team or column))
                 )
-                for name in free
-            ]
-        elif not column and len(free) != 1:
-            raise InputError(
-                f"{grid.source}: none of the columns {quoted(grid.columns)} is known to hold predictions.\n"
-                f'Name it "prediction" or "probability", or use {option("columns", {"prediction": "NAME"})}.'
-            )
-        else:
-            roles["prediction"] = column or free[0]
-    if "prediction" in roles:
-        frame = frame.with_columns(*_answers(grid, roles["prediction"], "answer", "number"))
-    numeric = {CLASS_PREFIX + name: column for name, column in by_class.items()}
-    if "probability" in roles:
+        return frames
+
+    def _named_columns(self, table: PredictionTable, alone: bool) -> dict[str, str]:
+        """The columns of answers by role, where a table has one set of them. Empty if its columns may be teams."""
+        grid, roles, choices = table.grid, table.roles, self._choices
+        may_be_teams = "team" not in roles and (alone or bool(grid.sheet) or bool(table.used))
+        if may_be_teams and any(choices.role(name) == "team" for name in table.free):
+            for role in ("prediction", "probability"):
+                roles.pop(role, None)
+            return {}
+        undeclared = choices.undeclared(grid)
+        by_class = class_columns(undeclared)
+        keys = {class_key(column): column for column in undeclared.columns}
+        if not by_class and len(self._labels) > 1 and self._labels <= keys.keys():
+            by_class = {label: column for label, column in keys.items() if label in self._labels}
+        found: dict[str, str] = {role: roles[role] for role in ("prediction", "probability") if role in roles}
+        found = {role: name for role, name in found.items() if name not in table.used}
         if (
-            name_key(roles["probability"]) == "confidence"
-            and "prediction" in roles
-            and "probability" not in chosen
+            name_key(found.get("probability", "")) == "confidence"
+            and "prediction" in found
+            and "probability" not in choices.columns
         ):
-            notes.append(f'{grid.source}: did not use "confidence", which may be that of either class.')
+            self._notes.append(f'{grid.source}: did not use "confidence", which may be that of either class.')
+            del found["probability"]
+        record_roles(grid, found, choices)
+        for label, column in by_class.items():
+            record_column(
+                grid, column, "the probability of a class", "it is named after one", flag("ignore", column)
+            )
+            found[CLASS_PREFIX + label] = column
+        free = [name for name in table.free if name not in found.values() and not choices.role(name)]
+        if not found:
+            found = self._unusual_columns(table, free, may_be_teams)
+        if may_be_teams and len(found) == 1 and not choices.columns.keys() & found.keys():
+            self._check_no_other_team(table, next(iter(found.values())), free)
+        return found
+
+    def _unusual_columns(self, table: PredictionTable, free: list[str], may_be_teams: bool) -> dict[str, str]:
+        grid, undeclared = table.grid, self._choices.undeclared(table.grid)
+        # A submission usually repeats the heading of the truth's column.
+        same = self._truth_column and (undeclared.find([self._truth_column]) or table.roles.get("truth"))
+        value = next((name for name in [undeclared.find(SYNONYMS["value"])] if name in free), None)
+        same = None if same in table.used else same
+        if same and free and not value and self._repeats_the_truth(table, same):
+            record_column(grid, same, NOT_USED, "it repeats the truth", flag("column", f"prediction={same}"))
+            table.used.add(same)
+            same, free = None, [name for name in free if name != same]
+        if value or same:
+            found, why = {"prediction": value or same or ""}, "it is headed as predictions or the truth are"
         else:
-            numeric["probability"] = roles["probability"]
-    frame = frame.with_columns(
-        pl.Series(name, grid.numbers(c), nan_to_null=True) for name, c in numeric.items()
+            found, why = _told_by_a_word(free) if len(free) > 1 else {}, "a word in its heading says so"
+            others = [name for name in free if name not in found.values()]
+            if may_be_teams and (len(found) != 1 or any(_varies(grid, name) for name in others)):
+                return {}
+            lone = (
+                free
+                if len(free) < 2
+                else [
+                    name
+                    for name in free
+                    if not (is_usual_attribute(name) or self._candidate(table, name).form in (WORDS, EMPTY))
+                ]
+            )
+            if found:
+                self._notes.append(f"{grid.source}: took the predictions from {quoted(found.values())}.")
+            elif len(lone) == 1 and (len(free) == 1 or _DOUBTFUL_WORDS.isdisjoint(heading_words(lone[0]))):
+                found, why = {"prediction": lone[0]}, "no other column could be"
+            else:
+                raise _no_predictions(grid, free)
+        for role, column in found.items():
+            record_column(grid, column, role, why, flag("column", f"{role}=NAME"))
+        return found
+
+    def _check_no_other_team(self, table: PredictionTable, column: str, free: list[str]) -> None:
+        """One team's column may happen to be headed "score" or "prediction"."""
+        others = [
+            self._candidate(table, name) for name in free if name != column and not is_usual_attribute(name)
+        ]
+        if not others:
+            return
+        own = self._candidate(table, column)
+        rivals = [other for other in others if other.form == own.form and other.strength > CLEAR]
+        # One column of labels or measurements that goes with the truth is as likely an attribute.
+        if len(rivals) > 1 or (rivals and (own.form == SHARES or column not in table.roles.values())):
+            raise ambiguous(
+                table.grid.source,
+                f"is {quoted([rival.name for rival in rivals], last='or')} another team? It holds {own.form} "
+                f'that follow the truth, as "{column}" does.',
+                Answer("each is a team", "roles", {rival.name: "team" for rival in rivals}),
+                Answer(f'"{column}" alone holds predictions', "columns", {"prediction": column}),
+            )
+
+    def _team_columns(
+        self, named: Mapping[PredictionTable, Mapping[str, str]]
+    ) -> dict[PredictionTable, list[str]]:
+        candidates: dict[CandidateColumn, PredictionTable] = {}
+        for table, found in named.items():
+            truth = self._truth_beside(table)
+            for name in list(found.values())[-1:] or table.free:
+                candidates[CandidateColumn(table.grid, name, truth, self._classes, bool(found))] = table
+        teams: dict[PredictionTable, list[str]] = {}
+        for column, (role, why) in column_roles(list(candidates), self._choices).items():
+            table = candidates[column]
+            if role == "team":
+                record_column(table.grid, column.name, role, why, flag("role", f"{column.name}=attribute"))
+                teams.setdefault(table, []).append(column.name)
+                table.used.add(column.name)
+            elif role == "attribute":
+                change = (
+                    flag("ignore", column.name)
+                    if column.form == WORDS
+                    else flag("role", f"{column.name}=team")
+                )
+                self.attributes.setdefault(table, {})[column.name] = why, change
+        return {table: sorted(names, key=table.grid.columns.index) for table, names in teams.items()}
+
+    def _candidate(self, table: PredictionTable, column: str) -> CandidateColumn:
+        return CandidateColumn(table.grid, column, self._truth_beside(table), self._classes)
+
+    def _repeats_the_truth(self, table: PredictionTable, column: str) -> bool:
+        same = class_names(table.grid, column) == self._truth_beside(table)["truth"]
+        return bool(same.all()) and same.count() > 0
+
+    def _truth_beside(self, table: PredictionTable) -> pl.DataFrame:
+        on = ["task", "case"] if "task" in table.roles and (self._known["task"] != "").any() else ["case"]
+        keys = table.keys.with_columns(
+            pl.col("case").replace(matching_ids(table.keys["case"], self._known["case"]))
+        )
+        truth = keys.select(on).join(
+            self._known.unique(on, keep="first"), on=on, how="left", maintain_order="left"
+        )
+        return truth.with_columns(
+            index=pl.col("truth").replace_strict(self._classes, default=None, return_dtype=pl.Float64)
+        )
+
+    def _long_frame(self, table: PredictionTable, found: Mapping[str, str], team: str | None) -> pl.DataFrame:
+        table.used |= set(found.values())
+        if "team" in table.roles:
+            teams = table.grid.required(table.roles["team"], "team")
+        else:
+            teams = pl.Series([team or "model"])
+            why = "the name of its file or sheet" if team else "no column names the teams"
+            record_reading(table.grid.source, "team", teams[0], why, "--column team=NAME", decisive=not team)
+        self.headings |= dict.fromkeys(teams.unique(), next(iter(found.values())))
+        return self._frame(table, found).with_columns(
+            team=teams if "team" in table.roles else pl.lit(teams[0])
+        )
+
+    def _frame(self, table: PredictionTable, found: Mapping[str, str]) -> pl.DataFrame:
+        grid, frame = table.grid, table.keys
+        for role, column in found.items():
+            if role == "prediction":
+                frame = frame.with_columns(*names_and_numbers(grid, column, "answer", "number"))
+            else:
+                frame = frame.with_columns(pl.Series(role, grid.numbers(column), nan_to_null=True))
+            # Read 85 under "Score (%)" as 0.85. A spreadsheet's own percentages arrive as shares already.
+            values = frame["number" if role == "prediction" else role]
+            in_percent = self._wants_shares and re.search(PERCENT_HEADING, column)
+            if in_percent and (values > 1).any() and values.is_between(0, 100).all():
+                # Rounded, so that 57 meets a threshold of 0.57 exactly.
+                frame = frame.with_columns((values / 100).round(14))
+                self._notes.append(f'{grid.source}: read "{column}" as percentages.')
+                record_reading(
+                    grid.source,
+                    f'scale of "{column}"',
+                    "percentages",
+                    "its heading says so",
+                    "--threshold 50",
+                )
+        return frame
+
+
+def _class_index(known: pl.DataFrame, labels: set[str], positive: str | None) -> dict[str, int]:
+    """A first idea of the classes, before any prediction is read. Empty for measurements and times."""
+    numbers = known["number"]
+    if "event" in known.columns or (
+        not numbers.null_count()
+        and (len(labels) > MOST_GRADES or (len(labels) > 3 and (numbers % 1 != 0).any()))
+    ):
+        return {}
+    if positive is not None:
+        return {label: int(label == class_key(str(positive))) for label in labels}
+    return (
+        PLAIN_CLASSES if are_plain(labels) else {label: index for index, label in enumerate(sorted(labels))}
     )
-    if wants_shares:
-        headings = numeric | ({"number": roles["prediction"]} if "prediction" in roles else {})
-        frame = _as_shares(frame, grid, headings, notes)
-    if "team" in roles:
-        return [frame.with_columns(team=grid.required(roles["team"], "team"))]
-    return [frame.with_columns(team=pl.lit(team or "model"))]
+
+
+def _no_predictions(grid: Grid, free: Sequence[str]) -> InputError:
+    return ambiguous(
+        grid.source,
+        f"none of the columns {quoted(grid.columns)} is known to hold predictions.\n"
+        f'Name it "prediction" or "probability", or use {option("columns", {"prediction": "NAME"})}.',
+        *(Answer(f'"{name}" holds them', "columns", {"prediction": name}) for name in free[:8]),
+    )
 
 
 def _told_by_a_word(columns: list[str]) -> dict[str, str]:
     """Roles for headings such as "Tumour probability" and "AI result". Empty if there is any doubt."""
-    words = {column: set(re.findall(r"[a-z]+", column.lower())) for column in columns}
+    words = {column: set(heading_words(column)) for column in columns}
     told: dict[str, str] = {}
     for role, telling in _TELLING_WORDS.items():
         fitting = [column for column in columns if words[column] & telling and column not in told.values()]
@@ -174,48 +296,6 @@ def _told_by_a_word(columns: list[str]) -> dict[str, str]:
     return told
 
 
-def _may_be_answers(grid: Grid, column: str) -> bool:
+def _varies(grid: Grid, column: str) -> bool:
     """Whether this could be another team's column, unlike a software version that is the same in every row."""
     return grid.text(column).drop_nulls().n_unique() > 1
-
-
-def _as_shares(
-    frame: pl.DataFrame, grid: Grid, headings: Mapping[str, str], notes: list[str]
-) -> pl.DataFrame:
-    """Read 85 under "Score (%)" as 0.85. A spreadsheet's own percentages arrive as shares already."""
-    for name, heading in headings.items():
-        values = frame[name]
-        if re.search(r"(?i)%|percent", heading) and (values > 1).any() and values.is_between(0, 100).all():
-            # Rounded, so that 57 meets a threshold of 0.57 exactly.
-            frame = frame.with_columns((values / 100).round(14))
-            notes.append(f'{grid.source}: read "{heading}" as percentages.')
-    return frame
-
-
-def _prepared(grid: Grid, chosen: Mapping[str, str], notes: list[str]) -> tuple[Grid, dict[str, str]]:
-    roles = prediction_roles(grid, chosen)
-    if "case" not in roles:
-        raise InputError(
-            f"{grid.source}: none of the columns {quoted(grid.columns)} is known to hold case ids.\n"
-            f'Name it "case", or say which it is with {option("columns", {"case": "NAME"})}.'
-        )
-    grid = without_summary_rows(grid, roles["case"])
-    notes += grid.notes
-    return grid, roles
-
-
-def _keys(grid: Grid, roles: Mapping[str, str]) -> pl.DataFrame:
-    task = grid.required(roles["task"], "task") if "task" in roles else pl.lit("")
-    keys = pl.DataFrame({"case": grid.required(roles["case"], "case id"), "row": grid.rows})
-    return keys.with_columns(task=task, source=pl.lit(grid.source))
-
-
-def _answers(grid: Grid, column: str, text_name: str, number_name: str) -> tuple[pl.Series, pl.Series]:
-    """A column as class names and, where it holds numbers only, as numbers."""
-    text = grid.text(column).str.to_lowercase().str.replace(r"^(-?\d+)[.,]0+$", "${1}")
-    text = text.set(text.is_in(MISSING_TEXTS).fill_null(False), None)
-    looks_numeric = text.str.contains(r"^[-+−]?[\d.,]+(e[-+]?\d+)?\s*%?$").sum()
-    mostly_numbers = 2 * looks_numeric > len(text) - text.null_count() and text.n_unique() > 20
-    all_numbers = looks_numeric == len(text) - text.null_count()
-    numbers = grid.numbers(column) if all_numbers or mostly_numbers else np.full(len(text), np.nan)
-    return text.alias(text_name), pl.Series(number_name, numbers, nan_to_null=True)

@@ -1,7 +1,7 @@
 """Matched rows of truth and predictions to one task: its kind, its classes, and what each team said."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -10,15 +10,20 @@ from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError, suggest
 from evenhand.core.options import option
 from evenhand.core.predictions import Kind, PredictionTask
+from evenhand.core.reading import Answer, ambiguous, record_reading
 from evenhand.core.words import quoted
-from evenhand.inputs.prediction_tables import CLASS_PREFIX, class_key
-
-MAX_CLASSES = 1000
-_MOST_GRADES = 20  # whole numbers with more values than this are a measurement
-_NEGATIVE = frozenset(
-    {"0", "false", "no", "n", "negative", "neg", "absent", "benign", "normal", "healthy", "control"}
+from evenhand.inputs.choices import YOU_SAID, flag
+from evenhand.inputs.labels import (
+    MAX_CLASSES,
+    MOST_GRADES,
+    NEGATIVE,
+    PLAIN_CLASSES,
+    POSITIVE,
+    are_plain,
+    class_key,
 )
-_POSITIVE = frozenset({"1", "true", "yes", "y", "positive", "pos", "present", "malignant", "abnormal"})
+from evenhand.inputs.prediction_tables import CLASS_PREFIX
+from evenhand.inputs.truth import TruthChoices
 
 
 def row_place(row: Mapping[str, Any]) -> str:
@@ -30,8 +35,7 @@ def prediction_task(
     known: pl.DataFrame,
     given: pl.DataFrame,
     threshold: float,
-    positive: str | None,
-    kind: Kind | None,
+    wanted: TruthChoices,
     notes: list[str],
 ) -> PredictionTask:
     # Teams format their answers differently, so each is read on its own, with a row for every case.
@@ -42,7 +46,15 @@ def prediction_task(
         for (team,), rows in sorted(given.partition_by("team", as_dict=True).items())
     }
     given = _used_columns(given)
-    kind, teams, cases = kind or _kind(known, given), tuple(by_team), tuple(known["case"])
+    source, teams, cases = str(known["source"].min()), tuple(by_team), tuple(known["case"])
+    _check_for_odd_labels(known, given, wanted)
+    kind, why = (cast(Kind, wanted.task), YOU_SAID) if wanted.task else _kind(known, given, wanted)
+    of_task = f' of "{name}"' if name else ""
+    other = "regression" if kind == "classification" else "classification"
+    fits = kind == "survival" or (
+        not known["number"].null_count() and known["truth"].n_unique() <= MAX_CLASSES
+    )
+    record_reading(source, f"task{of_task}", kind, why, flag("task", other) if fits else "", decisive=True)
     if kind != "classification":
         if known["number"].null_count() or (kind == "survival" and "event" not in known.columns):
             raise InputError(
@@ -54,7 +66,11 @@ def prediction_task(
         event = known["event"].to_numpy() if kind == "survival" else None
         return PredictionTask(name, kind, teams, cases, known["number"].to_numpy(), predicted, event=event)
 
-    classes, index = _classes(known, given, set(_class_columns(given)), positive)
+    classes, index = _classes(known, given, set(_class_columns(given)), wanted.positive)
+    if len(classes) == 2:
+        why = "its name says so" if wanted.positive is None else YOU_SAID
+        change = flag("positive", classes[0] if classes[0] in known["truth"] else "CLASS")
+        record_reading(source, f"positive class{of_task}", classes[1], why, change, decisive=True)
     answers = {team: _answers(rows, classes, index) for team, rows in by_team.items()}
     labels, class_scores = (np.array(both) for both in zip(*answers.values(), strict=True))
     has_labels, has_scores = ~np.isnan(labels).all(axis=1), ~np.isnan(class_scores).all(axis=(1, 2))
@@ -70,6 +86,11 @@ def prediction_task(
     )
     predicted = np.where(np.isnan(labels) & ~np.isnan(class_scores[:, :, 0]), called, labels)
     names = np.array(teams)
+    if len(classes) == 2 and (has_scores & ~has_labels).any():
+        record_reading(
+            given["source"].min(), "threshold", f"positive from {threshold:g}",
+            "the default" if threshold == 0.5 else YOU_SAID, "--threshold NUMBER", decisive=True,
+        )  # fmt: skip
     off_scale = ~has_labels & ((class_scores < 0) | (class_scores > 1)).any(axis=(1, 2))
     if len(classes) == 2 and off_scale.any():
         if (has_scores & ~has_labels & ~off_scale).any():
@@ -154,18 +175,82 @@ def _answers(rows: pl.DataFrame, classes: tuple[str, ...], index: Mapping[str, i
     return labels, class_scores
 
 
-def _kind(known: pl.DataFrame, given: pl.DataFrame) -> Kind:
+def _kind(known: pl.DataFrame, given: pl.DataFrame, wanted: TruthChoices) -> tuple[Kind, str]:
     if "event" in known.columns:
-        return "survival"
+        return "survival", "the truth is a time and an event"
     numbers = known["number"]
+    if wanted.positive is not None and numbers.n_unique() <= MOST_GRADES:
+        return "classification", "you named a positive class"
     if numbers.null_count() or any(column.startswith(CLASS_PREFIX) for column in given.columns):
-        return "classification"
-    if (numbers % 1 != 0).any() or numbers.n_unique() > _MOST_GRADES:
-        return "regression"
+        return "classification", "the classes have names"
+    if (numbers % 1 != 0).any() or numbers.n_unique() > MOST_GRADES:
+        return "regression", "the truth is a measurement"
     if numbers.n_unique() <= 2 or "number" not in given.columns:
-        return "classification"
-    on_the_scale = (given["number"] % 1 == 0).all() and numbers.abs().max() <= _MOST_GRADES  # type: ignore[operator]
-    return "classification" if on_the_scale else "regression"
+        return "classification", "the truth takes few values"
+    if (given["number"] % 1 == 0).all() and (numbers.abs() <= MOST_GRADES).all():
+        return "classification", "the truth and the predictions are a few whole numbers"
+    return "regression", "the predictions are not among the truth's few values"
+
+
+def _check_for_odd_labels(known: pl.DataFrame, given: pl.DataFrame, wanted: TruthChoices) -> None:
+    """A code for "uncertain" or "unknown" would turn two classes into three or a measurement, or be measured."""
+    if "event" in known.columns or wanted.positive is not None or _class_columns(given):
+        return
+    source, names = str(known["source"].min()), set(known["truth"].unique().head(MOST_GRADES + 1))
+    if len(names) > MOST_GRADES:
+        if not wanted.task and (code := _failure_code(known)):
+            raise ambiguous(
+                source,
+                f'is the truth "{code}" a value, or a code for none? It stands far apart from all others.',
+                Answer("leave those cases out", "ignore_labels", [code]),
+                Answer("it is a value", "task", "regression"),
+            )
+        return
+    odd, numbers = sorted(names - PLAIN_CLASSES.keys()), known["number"].drop_nulls().unique().sort()
+    pair = names.difference(odd)
+    if wanted.implied_task == "regression" or not (1 <= len(odd) <= 2 <= len(pair) and are_plain(pair)):
+        return
+    answers = given["answer"] if "answer" in given.columns else pl.Series(dtype=pl.String)
+    are_labels = bool(len(answers) and answers.is_in([*names, *PLAIN_CLASSES]).all())
+    are_grades = numbers.to_list() == list(range(len(names)))
+    if are_labels:
+        if wanted.task or are_grades or answers.is_in(odd).any():
+            return
+    elif "number" in given.columns:
+        if are_grades and not given["number"].is_between(0, 1).all():
+            return
+    elif len(answers):
+        return
+    positive = min(pair & POSITIVE)
+    readings = [
+        Answer("leave those cases out", "ignore_labels", odd),
+        Answer(f'they are negative, as is all but "{positive}"', "positive", positive),
+    ]
+    if are_labels:
+        readings.append(Answer("they are classes of their own", "task", "classification"))
+    elif len(numbers):
+        readings.append(Answer("the truth is a measurement", "task", "regression"))
+    raise ambiguous(
+        source,
+        f"the truth has {quoted(odd)} beside {quoted(sorted(pair))}, and the predictions are for two classes. "
+        "What are those cases?",
+        *readings,
+    )
+
+
+def _failure_code(known: pl.DataFrame) -> str | None:
+    """A whole number at either end that is the only negative one, or further off than the rest are wide."""
+    values = known["number"].drop_nulls().unique().sort().to_numpy()
+    if len(values) <= MOST_GRADES:
+        return None
+    for code, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
+        gap = np.abs(rest - code).min()
+        looks_coded = set(f"{abs(code):g}") == {"9"} or code == -1
+        if looks_coded and (
+            gap > np.ptp(rest) or (code < 0 <= rest[0] and (code != -1 or gap > np.diff(rest).max()))
+        ):
+            return f"{code:g}"
+    return None
 
 
 def _classes(
@@ -180,12 +265,9 @@ def _classes(
         raise InputError(
             f"{source}: the truth has more than the limit of {MAX_CLASSES:,} classes. Is it the right column?"
         )
-    plain = names <= _NEGATIVE | _POSITIVE and (
-        len(names) < 2 or bool(names & _NEGATIVE and names & _POSITIVE)
-    )
-    if positive is None and plain and not (len(names) > 2 and {"benign", "normal"} <= names):
-        pair = (min(names & _NEGATIVE, default="0"), min(names & _POSITIVE, default="1"))
-        return pair, dict.fromkeys(_NEGATIVE, 0) | dict.fromkeys(_POSITIVE, 1)
+    if positive is None and are_plain(names):
+        pair = (min(names & NEGATIVE, default="0"), min(names & POSITIVE, default="1"))
+        return pair, PLAIN_CLASSES
     if positive is not None:
         wanted = class_key(str(positive))
         if wanted not in names:
@@ -195,15 +277,16 @@ def _classes(
         rest = sorted(names - {wanted})
         return (rest[0] if len(rest) == 1 else f"not {wanted}", wanted), dict.fromkeys(rest, 0) | {wanted: 1}
     if len(names) <= 2:
-        if len(names & _NEGATIVE) != 1 or len(names) < 2:
-            raise InputError(
-                f"{source}: which of {quoted(sorted(names), last='or')} is the positive class? "
-                f"Say so with {option('positive')}."
+        if len(names & NEGATIVE) != 1 or len(names) < 2:
+            raise ambiguous(
+                source,
+                f"which of {quoted(sorted(names), last='or')} is the positive class? Say so with {option('positive')}.",
+                *(Answer(f'"{name}" is positive', "positive", name) for name in sorted(names)),
             )
-        ordered = sorted(names, key=lambda name: name not in _NEGATIVE)
+        ordered = sorted(names, key=lambda name: name not in NEGATIVE)
     elif all(name.lstrip("-").isdecimal() for name in names):
         # A grade that no case has can still be predicted.
-        ordered = sorted(names | {a for a in answers if a.isdecimal() and int(a) <= _MOST_GRADES}, key=int)
+        ordered = sorted(names | {a for a in answers if a.isdecimal() and int(a) <= MOST_GRADES}, key=int)
     else:
         ordered = sorted(names)
     return tuple(ordered), {name: index for index, name in enumerate(ordered)}

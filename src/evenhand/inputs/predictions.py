@@ -1,39 +1,43 @@
 """Per-case predictions and the truth to `Predictions`."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from typing import Unpack, cast
 
+import numpy as np
 import polars as pl
 
 from evenhand.core.errors import InputError, check_choice
-from evenhand.core.ids import bare_ids, loose_ids
+from evenhand.core.ids import loose_ids, matching_ids
 from evenhand.core.options import option
-from evenhand.core.predictions import Kind, Predictions
-from evenhand.core.words import counted, quoted
-from evenhand.files.columns import SYNONYMS
-from evenhand.files.sources import condensed, labelled_grids
-from evenhand.files.tabular import TableLike, peek, read_grid
-from evenhand.inputs.metric_book import MetricBook
-from evenhand.inputs.prediction_tables import (
-    PREDICTION_NAMES,
-    class_columns,
-    prediction_frames,
-    prediction_roles,
-    truth_frame,
-)
-from evenhand.inputs.prediction_tasks import MAX_CLASSES, prediction_task, row_place
+from evenhand.core.predictions import Kind, Predictions, PredictionTask
+from evenhand.core.reading import Answer, ambiguous, record_reading
+from evenhand.core.words import counted, name_key, quoted
+from evenhand.files.sources import among, condensed, labelled_grids
+from evenhand.files.tabular import TableLike, read_grids, sheets_to_read
+from evenhand.inputs.cases import case_columns
+from evenhand.inputs.choices import TableChoices, TableReading, as_names, record_roles
+from evenhand.inputs.labels import lenient_numbers
+from evenhand.inputs.plausibility import above_chance, judge_predictions
+from evenhand.inputs.prediction_layout import KEY_ROLES, PREDICTION_NAMES, PredictionTable, prediction_table
+from evenhand.inputs.prediction_tables import AnswerReader
+from evenhand.inputs.prediction_tasks import prediction_task, row_place
 from evenhand.inputs.scores import ScoresLike
+from evenhand.inputs.spellings import report_spellings, usual_spellings
+from evenhand.inputs.survival import as_risks
+from evenhand.inputs.team_columns import CLEAR
+from evenhand.inputs.truth import (
+    TruthChoices,
+    names_the_truth,
+    one_truth_each,
+    possible_times,
+    survival_or_class,
+    truth_frame,
+    which_truth,
+)
+from evenhand.metrics.choosing import Request
+from evenhand.metrics.registry import find_metric
 
-
-def holds_predictions(sources: ScoresLike) -> bool:
-    """Whether the first table has a column of predictions or probabilities, or the truth, and no metric column."""
-    grid = peek(sources[0] if isinstance(sources, list | tuple) and sources else sources, PREDICTION_NAMES)
-    if grid is None or grid.find(SYNONYMS["metric"]):
-        return False
-    roles = prediction_roles(grid, {})
-    plain_truth = "truth" in roles and not grid.find(["label", "class", "reference", "target"])
-    named = "prediction" in roles or "probability" in roles or bool(class_columns(grid))
-    scored = any(map(MetricBook().split, set(grid.columns) - set(roles.values())))
-    return (named and plain_truth) or ((named or plain_truth) and not scored)
+PREDICTION_TASKS = ("classification", "regression", "survival")
 
 
 def read_predictions(
@@ -41,85 +45,186 @@ def read_predictions(
     truth: TableLike | None = None,
     threshold: float = 0.5,
     positive: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    kind: Kind | None = None,
+    task: str | None = None,
+    requests: Sequence[Request] = (),
+    **reading: Unpack[TableReading],
 ) -> Predictions:
-    """Read one table or one for each team. The truth is a column beside the predictions, or in `truth`."""
-    if kind:
-        check_choice("kind of task", kind, ("classification", "regression", "survival"))
-    chosen, notes = dict(columns or {}), list[str]()
-    expected = {*PREDICTION_NAMES, *chosen.values()}
-    grids = list(labelled_grids(sources, expected, notes))
-    truths = [
-        truth_frame(grid, chosen, notes)
-        for grid in ([read_grid(truth, expected)] if truth is not None else [g for g, _, _ in grids])
-    ]
-    known = _one_truth_each(pl.concat([frame for frame, _ in truths], how="diagonal"), notes)
-    labels = set(known["truth"].unique().head(MAX_CLASSES + 1))
-    truth_column = truths[0][1] if truth is not None else None
-    two_classes = kind in (None, "classification") and (len(labels) == 2 or positive is not None)
-    frames, one_file_name = [], len({path[-1:] for _, path, _ in grids}) == 1
-    for grid, path, alone in grids:
-        team = None if alone or not path else path[0] if one_file_name else "/".join(path)
-        frames += prediction_frames(
-            grid, team, chosen, truth_column, labels, notes, wants_shares=two_classes and threshold <= 1
-        )
-    given = pl.concat(frames, how="diagonal")
-    if set(known["task"]) == {""}:
-        known = known.drop("task").join(given.select("task").unique(), how="cross")
-    given = _matched(given, known, notes)
-    if "usage" in known.columns and known["usage"].n_unique() > 1:
-        notes.append(
-            f'Split the cases by "Usage" into {quoted(known["usage"].drop_nulls().unique().sort())}.'
-        )
-        part = (pl.col("task") + " " + pl.col("usage").fill_null("Other")).str.strip_chars().alias("task")
-        # A team that left out one part has still entered it.
-        entered = given.select("task", "team").unique().join(known.select("task", "case", "usage"), on="task")
-        given = entered.join(given, on=["task", "team", "case"], how="left").with_columns(part)
-        known = known.with_columns(part).filter(pl.col("usage").ne_missing("Ignored"))
-    tasks = []
+    """Read one table or one for each team. The truth is beside the predictions, on a sheet, or in `truth`."""
+    if task:
+        check_choice("kind of task", task, PREDICTION_TASKS)
+    choices, notes = TableChoices.of(reading), list[str]()
+    wanted = TruthChoices(
+        task, task or implied_task(requests), positive, as_names(reading.get("ignore_labels"))
+    )
+    apart = truth is not None and not among(truth, sources)
+    tables = _tables(sources, choices, notes)
+    truth_tables = _truth_tables(truth, choices, notes) if truth is not None and apart else []
+    every = [*truth_tables, *tables]
+    holders = [table for table in truth_tables or tables if names_the_truth(table.roles, choices)]
+    if not holders and any(table.grid.sheet for table in truth_tables or tables) and len(truth_tables) != 1:
+        raise which_truth(truth_tables or tables, choices)
+    holders = holders or truth_tables or tables
+    truths = [truth_frame(table, choices, wanted, apart=apart) for table in holders]
+    frame = _one_spelling(pl.concat([frame for frame, _ in truths], how="diagonal"), "task", notes)
+    known = one_truth_each(frame, wanted, notes)
+
+    two_classes = "event" not in known.columns and (known["truth"].n_unique() == 2 or positive is not None)
+    wants_shares = task in (None, "classification") and two_classes and threshold <= 1
+    elsewhere = truths[0][1] if apart or len(holders) < len(tables) else None
+    reader = AnswerReader(known, elsewhere, choices, positive, notes, wants_shares=wants_shares)
+    answering = [table for table in tables if choices.role(table.grid.sheet) != "attribute"]
+    given = pl.concat(reader.frames(answering or tables), how="diagonal")
+    teams = given["team"].unique().to_list()
+    choices.check_found(
+        [*teams, *(name for table in every for name in (*table.grid.columns, table.grid.sheet))]
+    )
+    given = _one_spelling(_without_ignored(given, teams, choices), "team", notes)
+    given, known = _by_usage(*_with_one_set_of_tasks(given, known, frame, notes), notes)
+
+    tasks, doubts, warnings = [], [], []
     for (name,), truths_of_task in sorted(known.partition_by("task", as_dict=True).items()):
         if (answers := given.filter(pl.col("task") == name)).height:
-            tasks.append(
-                prediction_task(name, truths_of_task.sort("case"), answers, threshold, positive, kind, notes)
-            )
-    return Predictions(tuple(tasks), condensed(notes))
-
-
-def _one_truth_each(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
-    known = frame.filter(pl.col("truth").is_not_null())
-    if known.is_empty():
-        raise InputError(f"{frame['source'][0]}: no case has a truth. Fill in that column.")
-    known = known.unique(
-        [c for c in ("task", "case", "truth", "event") if c in known.columns],
-        keep="first",
-        maintain_order=True,
-    )
-    repeats = known.filter(pl.struct("task", "case").is_duplicated()).sort(
-        "task", "case", maintain_order=True
-    )
-    if repeats.height:
-        first, second = repeats.head(2).iter_rows(named=True)
+            read = prediction_task(name, truths_of_task.sort("case"), answers, threshold, wanted, notes)
+            if read.kind == "survival":
+                read = as_risks(
+                    read, cast(str, answers["source"].min()), reader.headings, reading.get("predicts")
+                )
+            elif len(read.classes) == 2 and not (
+                wanted.implied_task or "truth" in choices.columns or "probability" in given.columns
+            ):
+                _check_for_times(read, holders[0], truths[0][1], choices)
+            tasks.append(read)
+            more_doubts, more_warnings = judge_predictions(read, threshold, choices)
+            doubts += more_doubts
+            warnings += more_warnings
+    if reading.get("predicts") and not any(read.kind == "survival" for read in tasks):
         raise InputError(
-            f'{row_place(second)}: the truth of case "{second["case"]}" differs from that in {row_place(first)}.\n'
-            f"Give each case one truth. If this column holds predictions, name the truth's file with {option('truth')}."
+            f"{option('predicts')} is for survival, and this truth has no time and event. Leave it out."
         )
-    if lacking := frame.select("task", "case").n_unique() - known.height:
-        notes.append(f"Left out {counted(lacking, 'case')} with no truth.")
-    return known
+    attributes = []
+    for table in every:
+        keys = {role: column for role, column in table.roles.items() if role in KEY_ROLES}
+        record_roles(table.grid, keys, choices)
+        role = "truth" if table in truth_tables else "prediction"
+        attributes += case_columns(
+            table.grid,
+            keys["case"],
+            {*keys.values(), *table.used},
+            choices,
+            role,
+            reader.attributes.get(table, {}),
+            [column for holder, (_, column) in zip(holders, truths, strict=True) if holder is table],
+        )
+    return Predictions(tuple(tasks), condensed(notes), tuple(doubts), tuple(warnings), tuple(attributes))
+
+
+def implied_task(requests: Sequence[Request]) -> Kind | None:
+    """The only task that all the built-in metrics among these are for."""
+    names = [request.name for request in requests if not request.function]
+    fitting = [kind for kind in PREDICTION_TASKS if all(find_metric(name, kind) for name in names)]
+    return cast(Kind, fitting[0]) if len(fitting) == 1 else None
+
+
+def _tables(sources: ScoresLike, choices: TableChoices, notes: list[str]) -> list[PredictionTable]:
+    expected = {*PREDICTION_NAMES, *choices.columns.values()}
+    grids = list(labelled_grids(sources, expected, notes, choices.sheets, choices.ignore))
+    one_file_name = len({path[-1:] for _, path, _ in grids}) == 1
+    tables = []
+    for grid, path, alone in grids:
+        tables.append(prediction_table(grid, choices, notes))
+        tables[-1].team = None if alone or not path else path[0] if one_file_name else "/".join(path)
+    return tables
+
+
+def _truth_tables(truth: TableLike, choices: TableChoices, notes: list[str]) -> list[PredictionTable]:
+    expected = {*PREDICTION_NAMES, *choices.columns.values()}
+    grids = sheets_to_read(read_grids(truth, expected), expected, notes, choices.sheets, choices.ignore)
+    tables = [prediction_table(grid, choices, notes) for grid in grids]
+    holders = [table.grid.sheet for table in tables if names_the_truth(table.roles, choices)]
+    if len(holders) > 1 and not choices.sheets:
+        answers = (Answer(f'the sheet "{sheet}"', "sheets", [sheet]) for sheet in holders)
+        raise ambiguous(str(truth), "which sheet holds the truth?", *answers)
+    return tables
+
+
+def _without_ignored(given: pl.DataFrame, teams: Sequence[str], choices: TableChoices) -> pl.DataFrame:
+    if not (ignored := [team for team in teams if name_key(team) in choices.ignore]):
+        return given
+    if len(ignored) == len(teams):
+        raise InputError(f"No team is left to analyse. Check {option('ignore')}.")
+    for team in sorted(ignored):
+        record_reading(given["source"].min(), f'team "{team}"', "not used", "you said so")
+    return given.filter(~pl.col("team").is_in(ignored))
+
+
+def _one_spelling(frame: pl.DataFrame, role: str, notes: list[str]) -> pl.DataFrame:
+    respelt = usual_spellings(frame[role].unique().sort(), lambda: dict(frame[role].value_counts().rows()))
+    for name, usual in list(respelt.items()):
+        # Two teams that answer the same cases are two, however alike their names.
+        both = frame.filter(pl.col(role).is_in([name, usual])).unique(["task", "case", role])
+        if role == "team" and both.select("task", "case").is_duplicated().sum() > both.height / 2:
+            del respelt[name]
+    if not respelt:
+        return frame
+    report_spellings(str(frame["source"].min()), role, respelt, notes)
+    return frame.with_columns(pl.col(role).replace(respelt))
+
+
+def _with_one_set_of_tasks(
+    given: pl.DataFrame, known: pl.DataFrame, listed: pl.DataFrame, notes: list[str]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """`listed` also has the cases that were left without a truth."""
+    tasks = known["task"].unique().to_list()
+    if tasks == [""]:
+        given = _one_spelling(given, "task", notes)
+        known = known.drop("task").join(given.select("task").unique(), how="cross")
+    else:
+        names = pl.concat([known["task"], given["task"]]).unique().sort()
+        respelt = usual_spellings(names, lambda: {name: name in tasks for name in names})
+        report_spellings(str(given["source"].min()), "task", respelt, notes)
+        given = given.with_columns(pl.col("task").replace(respelt))
+    if "ignored" in listed.columns:
+        ignored = listed.filter(pl.col("ignored").is_not_null())["case"]
+        given = given.filter(
+            ~pl.col("case").is_in(ignored.filter(~ignored.is_in(known["case"].implode())).implode())
+        )
+    return _matched(given, known, notes), known
+
+
+def _by_usage(
+    given: pl.DataFrame, known: pl.DataFrame, notes: list[str]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    if "usage" not in known.columns or known["usage"].n_unique() == 1:
+        return given, known
+    notes.append(f'Split the cases by "Usage" into {quoted(known["usage"].drop_nulls().unique().sort())}.')
+    part = (pl.col("task") + " " + pl.col("usage").fill_null("Other")).str.strip_chars().alias("task")
+    # A team that left out one part has still entered it.
+    entered = given.select("task", "team").unique().join(known.select("task", "case", "usage"), on="task")
+    given = entered.join(given, on=["task", "team", "case"], how="left").with_columns(part)
+    return given, known.with_columns(part).filter(pl.col("usage").ne_missing("Ignored"))
+
+
+def _check_for_times(task: PredictionTask, table: PredictionTable, truth: str, choices: TableChoices) -> None:
+    """Whatever its heading, a column is like a time if the positive cases with less of it get higher risks."""
+    if task.class_scores is None or len(names := possible_times(table, choices)) != 1:
+        return
+    positive = task.truth == 1
+    rows = table.keys.with_row_index("at").unique("case")
+    at = pl.DataFrame({"case": task.cases}).join(rows, on="case", how="left", maintain_order="left")["at"]
+    values = pl.Series(lenient_numbers(table.grid, names[0])).gather(at).to_numpy()[positive]
+    z = [above_chance(values, None, own[positive, 1]) for own in task.class_scores]
+    # Times seldom tie, unlike a setting of the scanner.
+    if np.median(z) < -CLEAR and 2 * len(np.unique(values)) > len(values):
+        raise survival_or_class(table.grid, names[0], truth, truth)
 
 
 def _matched(given: pl.DataFrame, known: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     """Spell case ids as the truth does, and refuse those that match nothing or come twice."""
     ids = known["case"].unique()
-    unmatched = given["case"].unique()
-    unmatched = unmatched.filter(~unmatched.is_in(ids.implode())).sort()
-    if len(unmatched):
-        bare = bare_ids(ids)
-        spelling = dict(zip(bare.filter(bare.is_unique()), ids.filter(bare.is_unique()), strict=True))
-        keys = zip(unmatched, bare_ids(unmatched), strict=True)
-        found = {case: spelling[key] for case, key in keys if key in spelling}
+    if found := matching_ids(given["case"], ids):
         given = given.with_columns(pl.col("case").replace(found))
+        why = "they match the truth's only so"
+        record_reading(given["source"].min(), "case ids", "without letter case and file suffixes", why)
     extra = given.join(known, on=["task", "case"], how="anti", maintain_order="left")
     if extra.height:
         matched = given.join(known, on=["task", "case"], how="semi")

@@ -1,5 +1,6 @@
 """Join columns of scores into one array for each task, refusing what would be counted twice or wrongly."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -10,12 +11,16 @@ import polars as pl
 from evenhand.core.arrays import Bools, Ints
 from evenhand.core.errors import InputError, suggest
 from evenhand.core.options import option
+from evenhand.core.reading import NOT_USED, record_reading
 from evenhand.core.scores import Measure, Scores, Task
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.files.columns import is_summary
+from evenhand.inputs.choices import YOU_SAID, flag
 from evenhand.inputs.metric_book import no_direction
+from evenhand.inputs.plausibility import judge_scores
 from evenhand.inputs.score_checks import check_case_ids, with_checked_ranges
 from evenhand.inputs.score_layout import ROLES, Labels, ScoreColumn, TableOptions
+from evenhand.inputs.spellings import report_spellings, usual_spellings
 
 MAX_CELLS = 500_000_000
 
@@ -37,12 +42,13 @@ def assemble(score_columns: Sequence[ScoreColumn], options: TableOptions, region
     notes: list[str] = []
     names: dict[str, list[str]] = {}
     coded = [_CodedColumn(column, {}, np.ones(len(column.values), bool)) for column in score_columns]
+    source = min(column.source for column in score_columns)
     for role in ROLES:
-        names[role], codes = _unify([column.labels[role] for column in score_columns], role, notes)
+        names[role], codes = _unify([column.labels[role] for column in score_columns], role, source, notes)
         for part in coded:
             part.codes[role] = codes[part.column.labels[role]]
     _leave_out_unlabelled(coded, names, notes)
-    _select(coded, names, options, regions, notes)
+    _select(coded, names, options, regions, source, notes)
     tasks = []
     for index, name in enumerate(names["task"]):
         of_task = [replace(part, kept=part.kept & (part.codes["task"] == index)) for part in coded]
@@ -52,30 +58,45 @@ def assemble(score_columns: Sequence[ScoreColumn], options: TableOptions, region
         raise InputError(
             f"{score_columns[0].source}: no scores are left to analyse. Check {option('only')} and {option('ignore')}."
         )
-    return Scores(tuple(tasks), tuple(notes))
+    _record_metrics(tasks, options, source)
+    doubts = [doubt for task in tasks for doubt in judge_scores(task, options.choices)]
+    return Scores(tuple(tasks), tuple(notes), tuple(doubts))
 
 
-def _unify(columns: list[Labels], role: str, notes: list[str]) -> tuple[list[str], dict[Labels, Ints]]:
-    """Sort a role's names. Except in case ids, letter case and a final full stop make no difference."""
+def _record_metrics(tasks: Sequence[Task], options: TableOptions, source: str) -> None:
+    record_reading(source, "task", "scores", "a metric is named, and no truth is", "--task classification")
+    for metric in dict.fromkeys(metric for task in tasks for _, metric in task.measures):
+        other = "lower" if metric.direction == "higher" else "higher"
+        record_reading(
+            source, f'metric "{metric.name}"', f"{metric.direction} is better", options.book.evidence(metric.name),
+            flag("metric", f"{metric.name}:{other}"), decisive=True,
+        )  # fmt: skip
+        usual = options.book.find(metric.name)
+        if usual and usual.bounds != metric.bounds:
+            scale = "percentages" if metric.high == 100 else "rescaled"
+            record_reading(source, f'scale of "{metric.name}"', scale, "its values leave the usual range")
+
+
+def _unify(
+    columns: list[Labels], role: str, source: str, notes: list[str]
+) -> tuple[list[str], dict[Labels, Ints]]:
+    """Sort a role's names, with one spelling of each. Case ids are left as they are."""
     columns = list(dict.fromkeys(columns))
     spellings = pl.concat([labels.names for labels in columns]).unique().sort()
     names, merged = spellings.to_list(), np.arange(len(spellings), dtype=np.int32)
-    if role != "case":
-        keys = spellings.str.normalize("NFKC").str.to_lowercase().str.replace(r"(\w)\.$", "${1}").to_list()
-        if len(set(keys)) < len(keys):
-            uses = dict.fromkeys(names, 0)
-            for labels in columns:
-                for name, count in zip(labels.names, np.bincount(labels.codes), strict=False):
-                    uses[name] += int(count)
-            usual = dict(sorted(zip(keys, names, strict=True), key=lambda kn: uses[kn[1]]))
-            notes += [
-                f'Read the {role} "{name}" as "{usual[key]}".'
-                for key, name in zip(keys, names, strict=True)
-                if name != usual[key]
-            ]
-            names = sorted(usual.values())
-            position = {name: index for index, name in enumerate(names)}
-            merged = np.array([position[usual[key]] for key in keys], dtype=np.int32)
+
+    def uses() -> Counter[str]:
+        counts = Counter[str]()
+        for labels in columns:
+            for name, count in zip(labels.names, np.bincount(labels.codes), strict=False):
+                counts[name] += int(count)
+        return counts
+
+    if role != "case" and (respelt := usual_spellings(spellings, uses)):
+        report_spellings(source, role, respelt, notes)
+        names = [name for name in names if name not in respelt]
+        position = {name: index for index, name in enumerate(names)}
+        merged = np.array([position[respelt.get(name, name)] for name in spellings], dtype=np.int32)
     enum = pl.Enum(spellings)
     return names, {
         column: merged[column.names.cast(enum).to_physical().to_numpy()][column.codes] for column in columns
@@ -105,6 +126,7 @@ def _select(
     names: dict[str, list[str]],
     options: TableOptions,
     regions: Collection[str],
+    source: str,
     notes: list[str],
 ) -> None:
     known = {name_key(name) for name in names["region"]}
@@ -126,8 +148,18 @@ def _select(
                 f"Left out {left_out}: a summary is not a region. To count it, name it with --region."
             )
     metrics = np.array([options.wants(name) for name in names["metric"]])
-    for part in coded:
-        part.kept[:] &= wanted[part.codes["region"]] & metrics[part.codes["metric"]]
+    # A name that a region or a metric has too is meant for that.
+    ignored = set(options.ignore) - known - set(map(name_key, names["metric"]))
+    teams = np.array([name_key(name) not in ignored for name in names["team"]])
+    for role, kept in (("region", wanted), ("metric", metrics), ("team", teams)):
+        for name, is_mean in compress(
+            zip(names[role], is_summary(pl.Series(names[role])), strict=True), ~kept
+        ):
+            summary = role == "region" and is_mean and not chosen
+            why, override = ("it sums up the others", flag("region", name)) if summary else (YOU_SAID, "")
+            record_reading(source, f'{role} "{name}"', NOT_USED, why, override)
+        for part in coded if not kept.all() else ():
+            part.kept[:] &= kept[part.codes[role]]
 
 
 def _task(

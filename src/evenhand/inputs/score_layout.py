@@ -1,27 +1,36 @@
 """Work out how one table lays out its scores: long or wide, and what its columns and its name stand for."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import get_args
 
 import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats, Ints
+from evenhand.core.cases import CaseColumns
 from evenhand.core.errors import InputError
 from evenhand.core.metric import UNBOUNDED, Direction, Metric
 from evenhand.core.options import option
+from evenhand.core.reading import NOT_USED, ambiguous, record_reading
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.files.cells import clean_cell, clean_text
-from evenhand.files.columns import find_roles, is_summary, without_summary_rows
+from evenhand.files.columns import INDEX_NAMES, SYNONYMS, find_roles, is_summary, without_summary_rows
 from evenhand.files.grid import UNNAMED, Grid
+from evenhand.inputs.cases import case_columns, is_usual_attribute
+from evenhand.inputs.choices import YOU_SAID, TableChoices, flag, named_alike, record_column, record_roles
+from evenhand.inputs.labels import class_names, lenient_numbers
 from evenhand.inputs.metric_book import MetricBook, NoMetric, no_direction
+from evenhand.inputs.prediction_layout import may_be_an_attribute, teams_or_attribute
 from evenhand.inputs.stand_ins import without_stand_in_column
+from evenhand.inputs.team_columns import team_or_attribute
+from evenhand.inputs.truth import truth_answer
 from evenhand.metrics.choosing import either_direction
 from evenhand.metrics.registry import known_metric
 
 ROLES = ("task", "team", "case", "region", "metric")
 METRIC_COLUMNS = ("direction", "lowest", "highest")  # with these a long table describes its own metrics
+_FEWEST_TO_TELL = 8
 _PLAIN_FILE_NAMES = ("scores", "results", "metrics", "summary", "evaluation", "output", "percase")
 
 
@@ -66,9 +75,16 @@ class TableOptions:
     """What the user said about the tables."""
 
     book: MetricBook
-    columns: Mapping[str, str]
-    only: Collection[str]  # here and in `ignore`, names as `name_key` gives them
-    ignore: Collection[str]
+    choices: TableChoices = field(default_factory=TableChoices)
+    only: Collection[str] = ()  # as `name_key` gives them
+
+    @property
+    def columns(self) -> Mapping[str, str]:
+        return self.choices.columns
+
+    @property
+    def ignore(self) -> Collection[str]:
+        return self.choices.ignore
 
     def wants(self, metric: str) -> bool:
         return name_key(metric) not in self.ignore and (not self.only or name_key(metric) in self.only)
@@ -76,9 +92,10 @@ class TableOptions:
 
 def read_score_columns(
     grid: Grid, path: tuple[str, ...], alone: bool, options: TableOptions
-) -> tuple[list[ScoreColumn], tuple[str, ...]]:
+) -> tuple[list[ScoreColumn], list[CaseColumns], tuple[str, ...]]:
     """Split a table into its columns of scores. `path` holds the names that set it apart from others."""
-    roles = {r: c for r, c in find_roles(grid, options.columns).items() if name_key(c) not in options.ignore}
+    found = find_roles(grid, options.columns, options.choices.undeclared(grid))
+    roles = {role: column for role, column in found.items() if name_key(column) not in options.ignore}
     if "value" in roles and "metric" not in roles and "value" not in options.columns:
         beside_metrics = any(options.book.split(c) for c in grid.columns if c not in roles.values())
         if beside_metrics or options.book.find(roles["value"]):
@@ -90,14 +107,19 @@ def read_score_columns(
     grid, scored = _columns_with_scores(grid, roles, options)
     if "case" not in roles:
         _check_columns_are_cases(grid, roles, scored, options.book)
+    elif "team" in roles and "task" not in roles and may_be_an_attribute(grid, roles, options.choices):
+        raise teams_or_attribute(grid, roles["team"])
     shared = {role: Labels.of(grid.frame[column]) for role, column in roles.items() if role != "value"}
 
     heads: dict[str, dict[str, str]] = {column: {} for column in scored}
+    means: list[str] = []
     by_metric = "metric" not in roles and "value" not in roles and _are_metrics(scored, path, options.book)
     if by_metric:
         heads = _metric_columns(grid, scored, "region" in roles, options)
         if means := _means_of_regions(heads, options):
             heads = {column: head for column, head in heads.items() if column not in means}
+            for column in means:
+                record_column(grid, column, NOT_USED, "it is a mean over the regions", flag("only", column))
             grid = grid.noting(f"left out {quoted(means)}: a mean over regions would count them twice.")
     named = _named_by_path(path, options.book, needs_metric=not by_metric and "metric" not in roles)
     if not by_metric and "metric" not in roles and "metric" not in named:
@@ -112,18 +134,109 @@ def read_score_columns(
         role = "case" if "case" not in roles else "region" if "team" in roles or "team" in named else "team"
         if role in roles:
             raise no_direction(grid.source, scored[0])
+        if role != "case":
+            _check_columns_are_alike(grid, scored, role, options.choices)
         heads = {column: {role: column} for column in scored}
         if role == "team":
             grid = grid.noting(f"read the columns {quoted(scored, most=3)} as teams.")
     elif "team" not in roles:
         named.setdefault("team", path[-1] if path else "model")
 
+    _record(grid, roles, heads, named, alone, options)
+    used = {*roles.values(), *heads, *means}
+    for column in scored:
+        if column not in used:
+            record_column(grid, column, NOT_USED, YOU_SAID)
+    attributes = []
+    if "case" in roles:
+        as_role = "team" if "team" not in roles and "team" not in named else "region"
+        judged = {
+            name: ("it has the usual name of one", flag("role", f"{name}={as_role}"))
+            for name in grid.columns
+            if "value" not in roles
+            and not by_metric
+            and is_usual_attribute(name)
+            and name not in used
+            and not grid.holds_text(name)
+        }
+        attributes = case_columns(grid, roles["case"], {*used, *scored}, options.choices, "value", judged)
     constants = {role: Labels.constant(named.get(role, "")) for role in ROLES}
     score_columns = []
     for column, head in heads.items():
         labels = constants | shared | {role: Labels.constant(name) for role, name in head.items()}
         score_columns.append(ScoreColumn(grid.source, grid.rows, labels, grid.numbers(column)))
-    return score_columns, grid.notes
+    return score_columns, attributes, grid.notes
+
+
+def describes_cases(grid: Grid, others: Sequence[Grid], options: TableOptions) -> str | None:
+    """The id column of a sheet that holds no scores, where `others` in its workbook do."""
+    said, roles = options.choices.role(grid.sheet), find_roles(grid, {})
+    case = grid.find([options.columns.get("case", "")]) or roles.get("case")
+    if said or not others:
+        return case if said == "attribute" else None
+
+    def names_scores(sheet: Grid) -> bool:
+        chosen = [name for role, name in options.columns.items() if role in ("metric", "value")]
+        has_role = sheet.find((*SYNONYMS["metric"], *SYNONYMS["value"], *chosen))
+        return bool(has_role) or any(map(options.book.split, (sheet.sheet, *sheet.columns)))
+
+    free = [name for name in grid.columns if name != case and not is_usual_attribute(name)]
+    if names_scores(grid) or any(other.find(free) for other in others):
+        return None
+    return case if any(map(names_scores, others)) or all(map(grid.holds_text, free)) else None
+
+
+def _record(
+    grid: Grid,
+    roles: Mapping[str, str],
+    heads: Mapping[str, Mapping[str, str]],
+    named: Mapping[str, str],
+    alone: bool,
+    options: TableOptions,
+) -> None:
+    record_roles(grid, roles, options.choices)
+    for role, name in named.items():
+        if role not in roles:
+            why = YOU_SAID if name in options.book.declared else "the name of its file, folder or sheet"
+            lone = role == "team" and alone
+            why = "no column names the teams" if lone else why
+            record_reading(grid.source, role, name, why, flag("column", f"{role}=NAME"), decisive=lone)
+    if any("case" in head for head in heads.values()):
+        record_reading(
+            grid.source, "the other columns", "cases", "no column holds case ids", "--column case=NAME"
+        )
+        return
+    for column, head in heads.items():
+        if "metric" in head:
+            read_as = " in the region ".join(head.values())
+            record_column(
+                grid, column, f"scores of {read_as}", "it is named after a metric", flag("ignore", column)
+            )
+        elif head:
+            why = YOU_SAID if options.choices.role(column) else "it holds numbers, and names no metric"
+            record_column(grid, column, next(iter(head)), why, flag("role", f"{column}=attribute"))
+    if teams := [head["team"] for head in heads.values() if "team" in head]:
+        why = "each has a column of scores"
+        record_reading(
+            grid.source, "teams", quoted(teams, most=12), why, "--role NAME=attribute", decisive=True
+        )
+
+
+def _check_columns_are_alike(grid: Grid, columns: list[str], role: str, choices: TableChoices) -> None:
+    """Among columns of fractions, one of whole numbers alone is more like a code, a count or the truth."""
+    whole = {}
+    for column in columns if len(columns) > 1 else ():
+        if (values := lenient_numbers(grid, column)) is not None:
+            values = values[~np.isnan(values)]
+            if len(values) >= _FEWEST_TO_TELL and np.ptp(values):
+                whole[column] = (values % 1 == 0).mean()
+    fractions = [column for column, share in whole.items() if share < 0.5]
+    for column in (column for column, share in whole.items() if share == 1 and fractions):
+        if not (choices.role(column) or any(named_alike(column, other) for other in fractions)):
+            evidence = "holds only whole numbers, unlike the others"
+            raise team_or_attribute(
+                grid, column, evidence, role, [truth_answer(column)] if role == "team" else []
+            )
 
 
 def _without_metric_columns(grid: Grid, column: str, book: MetricBook) -> Grid:
@@ -154,7 +267,8 @@ def _without_metric_columns(grid: Grid, column: str, book: MetricBook) -> Grid:
 def _columns_with_scores(
     grid: Grid, roles: Mapping[str, str], options: TableOptions
 ) -> tuple[Grid, list[str]]:
-    free = [c for c in grid.columns if c not in roles.values() and name_key(c) not in options.ignore]
+    said = {column: options.choices.role(column) for column in grid.columns if column not in roles.values()}
+    free = [column for column, role in said.items() if role not in (NOT_USED, "attribute")]
     if "value" in roles:
         scored = [roles["value"]]
     else:
@@ -162,7 +276,9 @@ def _columns_with_scores(
         scored = [
             column
             for column, summary in zip(free, summaries, strict=True)
-            if options.book.split(column) or not (summary or column == UNNAMED or grid.holds_text(column))
+            if said[column]
+            or options.book.split(column)
+            or not (summary or column in INDEX_NAMES or is_usual_attribute(column) or grid.holds_text(column))
         ]
     if not scored:
         raise InputError(
@@ -205,7 +321,7 @@ def _metric_columns(
             metric, region = column, ""
         if options.wants(metric):
             if not options.book.find(metric):
-                raise no_direction(grid.source, metric)
+                raise no_direction(grid.source, metric, is_column=True)
             heads[column] = {"metric": metric} | ({"region": region} if region else {})
     return heads
 
@@ -237,7 +353,26 @@ def _named_by_path(path: tuple[str, ...], book: MetricBook, *, needs_metric: boo
 
 def _no_metric(grid: Grid, roles: Mapping[str, str], scored: list[str]) -> NoMetric:
     example = "NAME" if "value" in roles or len(scored) > 1 else scored[0]
-    return NoMetric(
-        f"{grid.source}: neither the file's name nor {quoted(scored, most=3)} is a metric with a known "
-        f"direction.\nName the metric and say which way is better: {either_direction(example)}."
+    problem = (
+        f"neither the file's name nor {quoted(scored, most=3)} is a metric with a known direction.\n"
+        f"Name the metric and say which way is better: {either_direction(example)}."
     )
+    others = [name for name in grid.columns if name not in (roles.get("case"), roles.get("team"))]
+    truths = []
+    if "case" in roles and len(others) > 1:
+        truths = [name for name in others if _has_two_values(grid, name)]
+        if truths and len(truths) < len(others):
+            problem = f"which column is the truth? These may be predictions, since {problem}"
+        else:
+            problem += (
+                f"\nIf these are predictions, name the truth with {option('columns', {'truth': 'NAME'})}."
+            )
+    truths = sorted(truths, key=is_usual_attribute)[:8]
+    question = ambiguous(grid.source, problem, *map(truth_answer, truths))
+    error = NoMetric(str(question))
+    error.answers = question.answers
+    return error
+
+
+def _has_two_values(grid: Grid, column: str) -> bool:
+    return class_names(grid, column).drop_nulls().n_unique() == 2

@@ -3,27 +3,34 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeAlias, TypedDict, Unpack
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import TypeAlias, Unpack
 
+from evenhand.core.cases import CaseColumns
 from evenhand.core.errors import InputError, suggest
 from evenhand.core.options import option
+from evenhand.core.reading import ReadingLine, collecting_reading, record_lines, record_reading
 from evenhand.core.scores import Scores
 from evenhand.core.words import name_key, quoted
 from evenhand.files.columns import ROLE_NAMES
 from evenhand.files.sources import condensed, expanded, placed_grids
-from evenhand.files.tabular import TABLE_SUFFIXES, TableLike
+from evenhand.files.tabular import TABLE_SUFFIXES, TableLike, table_stem
+from evenhand.inputs.cases import case_columns
+from evenhand.inputs.choices import TableChoices, TableReading, as_names, flag
 from evenhand.inputs.metric_book import MetricBook
 from evenhand.inputs.platforms.documents import DOCUMENT_SUFFIXES
 from evenhand.inputs.platforms.files import PlatformFiles
 from evenhand.inputs.score_assembly import assemble
-from evenhand.inputs.score_layout import ScoreColumn, TableOptions, read_score_columns
+from evenhand.inputs.score_layout import ScoreColumn, TableOptions, describes_cases, read_score_columns
 from evenhand.metrics.choosing import MetricsLike
 
 ScoresLike: TypeAlias = TableLike | Sequence[TableLike]
 
 
-class ReadOptions(TypedDict, total=False):
-    """Reading scores.
+class ReadOptions(TableReading, total=False):
+    """Reading scores and predictions.
 
     Args:
         metrics: NAME:higher or NAME:lower, for a metric whose direction is not well known, or your own as
@@ -31,20 +38,21 @@ class ReadOptions(TypedDict, total=False):
         penalties: By metric, what a missing score counts as where a value is needed.
         only: Use only these metrics.
         regions: Use only these regions.
-        ignore: Leave out these columns, metrics or regions.
-        columns: By role, the column that holds the team, case, task, region, metric or value.
+        task: Whether the tables hold scores, or predictions for classification, regression or survival.
     """
 
     metrics: MetricsLike
     penalties: Mapping[str, float]
     only: Sequence[str]
     regions: Sequence[str]
-    ignore: Sequence[str]
-    columns: Mapping[str, str]
+    task: str
 
 
-_already_read: ContextVar[list[tuple[ScoresLike, ReadOptions, Scores]] | None] = ContextVar(
-    "read", default=None
+# A TypedDict inherits its keys, but not their help.
+ReadOptions.__doc__ = str(ReadOptions.__doc__).rstrip() + str(TableReading.__doc__).partition("Args:")[2]
+
+_already_read: ContextVar[list[tuple[ScoresLike, ReadOptions, Scores, list[ReadingLine]]] | None] = (
+    ContextVar("read", default=None)
 )
 
 
@@ -60,42 +68,79 @@ def reading_once() -> Iterator[None]:
 
 def read_scores(scores: ScoresLike, **options: Unpack[ReadOptions]) -> Scores:
     earlier = _already_read.get()
-    for source, settings, read in earlier or ():
+    for source, settings, read, lines in earlier or ():
         if source is scores and settings == options:
+            record_lines(lines)
             return read
-    read = _read(scores, options)
+    with collecting_reading() as lines:
+        read = _read(scores, options)
+    record_lines(lines)
     for task in read.tasks:
         task.values.setflags(write=False)
     if earlier is not None:
-        earlier.append((scores, options, read))
+        earlier.append((scores, options, read, lines))
     return read
 
 
-def check_options(options: ReadOptions) -> None:
-    if unknown := options.keys() - ReadOptions.__annotations__.keys():
+def check_options(options: TableReading, allowed: type = ReadOptions) -> None:
+    if unknown := options.keys() - allowed.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
 
 
 def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
     check_options(options)
-    only, regions, ignore = (
-        as_names(names) for names in (options.get("only"), options.get("regions"), options.get("ignore"))
+    only, regions, choices = (
+        as_names(options.get("only")),
+        as_names(options.get("regions")),
+        TableChoices.of(options),
     )
     wanted = TableOptions(
         MetricBook(options.get("metrics"), options.get("penalties")),
-        options.get("columns") or {},
+        choices,
         {name_key(name) for name in only},
-        {name_key(name) for name in ignore},
     )
     notes: list[str] = []
     score_columns: list[ScoreColumn] = []
+    attributes: list[CaseColumns] = []
+    headings: list[str] = []
     platforms = PlatformFiles(wanted, notes)
     tables = platforms.take_documents(expanded(scores, (*TABLE_SUFFIXES, *DOCUMENT_SUFFIXES), notes))
-    for table, grid, path, alone in placed_grids(tables, {*ROLE_NAMES, *wanted.columns.values()}, notes):
-        if not platforms.take_table(table, grid):
-            columns, table_notes = read_score_columns(grid, path, alone, wanted)
-            score_columns += columns
-            notes += table_notes
+    placed = placed_grids(
+        tables, {*ROLE_NAMES, *wanted.columns.values()}, notes, choices.sheets, choices.ignore
+    )
+    for _, of_file in groupby(placed, key=lambda entry: id(entry[0])):
+        sheets = list(of_file)
+        grids = [grid for _, grid, _, _ in sheets]
+        headings += [name for grid in grids for name in (*grid.columns, grid.sheet)]
+        beside = {
+            grid: describes_cases(grid, [other for other in grids if other is not grid], wanted)
+            for grid in grids
+            if grid.sheet
+        }
+        lone = len(grids) > 1 == sum(not beside.get(grid) for grid in grids)
+        for table, grid, path, alone in sheets:
+            if case := beside.get(grid):
+                record_reading(
+                    grid.source,
+                    "sheet",
+                    "attributes of the cases",
+                    "it names no metric",
+                    flag("role", f"{grid.sheet}=team"),
+                    decisive=True,
+                )
+                attributes += case_columns(grid, case, [case], choices, "value", {})
+            elif not platforms.take_table(table, grid):
+                if lone and not wanted.book.split(
+                    grid.sheet
+                ):  # then the sheet's name sets it apart from nothing
+                    path, alone = (
+                        path[:-1] or (table_stem(Path(grid.source.partition(', sheet "')[0]).name),),
+                        len(tables) == 1,
+                    )
+                columns, more, table_notes = read_score_columns(grid, path, alone, wanted)
+                score_columns += columns
+                attributes += more
+                notes += table_notes
     score_columns += platforms.score_columns()
     found = {name for score_column in score_columns for name in score_column.labels["metric"].names}
     declared = [name for name in wanted.book.declared if wanted.wants(name)]
@@ -116,8 +161,7 @@ def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
         notes.append(
             f"Naming a metric does not leave out the others: {quoted(others)} counted too. See --only."
         )
-    return Scores(assembled.tasks, condensed([*notes, *assembled.notes]))
-
-
-def as_names(names: Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or ())
+    choices.check_found(
+        [*headings, *(team for task in assembled.tasks for team in task.teams)], columns=False
+    )
+    return replace(assembled, notes=condensed([*notes, *assembled.notes]), case_columns=tuple(attributes))

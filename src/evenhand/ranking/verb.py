@@ -1,17 +1,15 @@
 """`evenhand.rank` and `evenhand.plan`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Unpack
 
-from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError
 from evenhand.core.missing import Missing
 from evenhand.core.options import option
-from evenhand.core.predictions import PredictionTask
-from evenhand.core.scores import Scores, Task
+from evenhand.core.scores import Scores
 from evenhand.files.tabular import TableLike
-from evenhand.inputs.cases import read_cases
-from evenhand.inputs.given import read_given, read_pilot
+from evenhand.inputs.given import given_cases, read_given, read_pilot, with_attributes
 from evenhand.inputs.scores import ReadOptions, ScoresLike
 from evenhand.ranking.analysis import rank_predictions, rank_scores
 from evenhand.ranking.planning import plan_cases
@@ -50,7 +48,7 @@ def rank(
         missing: A missing score counts as the worst, is left out for every team (drop), or is an error.
         ties: The rank that tied teams share. By default "min", and "average" within PermRanker's cells.
         weights: The weight of a metric or a region, by name; 1 where not given.
-        cases: The table of cases that holds the cluster column, or the truth.
+        cases: The table of cases that holds the cluster column or the truth, where the scores' does not.
         cluster: Cases that share a value in this column, such as a patient, are resampled and permuted together.
         equal_clusters: Each cluster counts equally, however many cases it has.
         truth: The table of true labels, for predictions.
@@ -73,11 +71,13 @@ def rank(
     settings = RankingSettings(
         scheme, missing, ties, dict(weights or {}), cluster, equal_clusters, alpha, resamples, as_seed(rng)
     )
-    read = read_given(scores, cases, truth, threshold, positive, reading)
-    if isinstance(read, Scores):
-        return Ranking([rank_scores(read, _cluster_table(cases, cluster, read.tasks), settings)])
-    table = _cluster_table(truth if cases is None else cases, cluster, read.predictions.tasks)
-    return Ranking([rank_predictions(*read, threshold, table, settings)])
+    reading = with_attributes(reading, [cluster], scores, truth if cases is None else cases)
+    given = read_given(scores, cases, truth, threshold, positive, reading)
+    read = given if isinstance(given, Scores) else given.predictions
+    table = given_cases(read, scores, cases, [cluster], reading) if cluster else None
+    if isinstance(given, Scores):
+        return Ranking([rank_scores(given, table, settings)])
+    return Ranking([rank_predictions(*given, threshold, table, settings)])
 
 
 rank.__doc__ = str(rank.__doc__).replace("the name of a scheme", ", ".join(SCHEMES))
@@ -106,7 +106,7 @@ def plan(
         power: The wanted chance of finding the gap.
         missing: A missing score counts as the worst, is left out for every team (drop), or is an error.
         weights: The weight of a metric or a region, by name; 1 where not given.
-        cases: The table of cases that holds the cluster column.
+        cases: The table of cases that holds the cluster column, where the scores' does not.
         cluster: Cases that share a value in this column, such as a patient, are collected together.
         equal_clusters: Each cluster counts equally, however many cases it has.
         alpha: The level of the test.
@@ -129,13 +129,6 @@ def plan(
         raise InputError(
             f"Name two different teams, as in {option('teams', ['A', 'B'])}, or none for the first two."
         )
-    read = read_pilot(scores, reading)
-    return Plan([plan_cases(read, _cluster_table(cases, cluster, read.tasks), teams or (), power, settings)])
-
-
-def _cluster_table(
-    cases: TableLike | Sequence[TableLike] | None, cluster: str | None, tasks: Sequence[Task | PredictionTask]
-) -> Cases | None:
-    if cases is None or not cluster:
-        return None
-    return read_cases(cases, ids=[case for task in tasks for case in task.cases])
+    read = read_pilot(scores, with_attributes(reading, [cluster], scores, cases))
+    table = given_cases(read, scores, cases, [cluster], reading) if cluster else None
+    return Plan([replace(plan_cases(read, table, teams or (), power, settings), doubts=read.doubts)])

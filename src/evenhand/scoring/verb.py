@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Unpack
 
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.options import option
@@ -11,7 +11,9 @@ from evenhand.core.part import Provenance
 from evenhand.files.disk import visible_files
 from evenhand.files.tabular import TableLike
 from evenhand.geometry.conventions import ConventionName
+from evenhand.inputs.choices import TableReading
 from evenhand.inputs.predictions import read_predictions
+from evenhand.inputs.scores import check_options
 from evenhand.metrics.choosing import MetricsLike, requested
 from evenhand.metrics.mask_pair import MaskPair
 from evenhand.results.recording import verb
@@ -52,6 +54,7 @@ def score(
     memory: float = 4.0,
     cache: str | os.PathLike[str] | None = None,
     scheduler: str | None = None,
+    **reading: Unpack[TableReading],
 ) -> Scoring:
     """Score predictions against references. A prediction that cannot be scored counts as missing.
 
@@ -94,6 +97,7 @@ def score(
         >>> evenhand.score(references, predictions, metrics=["dice"]).means["value"].to_list()
         [1.0, 0.75]
     """
+    check_options(reading, TableReading)
     requests = requested(metrics)
     if task is not None:
         check_choice("task", task, TASKS)
@@ -110,7 +114,7 @@ def score(
                 "Leave them out."
             )
         tables: Any = predictions, references
-        read = read_predictions(tables[0], tables[1], threshold, positive, kind=cast(Any, task))
+        read = read_predictions(tables[0], tables[1], threshold, positive, task, requests, **reading)
         result = Scoring([score_predictions(read, requests, threshold)])
         result._requests, result._predictions = tuple(requests), read
         return result
@@ -118,6 +122,8 @@ def score(
         raise InputError(
             "Give the references and the predictions both as tables, or both as files or arrays."
         )
+    if stray := [name for name, value in reading.items() if value]:
+        raise InputError(f"{option(stray[0])} is for tables of predictions, and these are not. Leave it out.")
     if workers is not None and (not isinstance(workers, int) or workers < 1):
         raise InputError(f"{option('workers')} is {workers!r}. Give a whole number from 1 up.")
     if checked_number("memory", memory) < 0.5:

@@ -11,6 +11,7 @@ import polars as pl
 import evenhand
 from evenhand.core.errors import InputError
 from evenhand.core.part import Provenance
+from evenhand.inputs.cases import NoAttributes
 from evenhand.inputs.scores import reading_once
 from evenhand.metrics.loading import named_by
 from evenhand.results.recording import verb
@@ -89,12 +90,17 @@ def run(
             if name == "subgroups" and not arguments["cases"]:
                 if contents.subgroups is None:
                     continue
-                raise InputError(f'{path}: "subgroups" needs attributes. Name their table under "cases".')
+                arguments["cases"] = None  # the attributes stand beside the scores
             if arguments.get("scores") == [results.get("score")] and "pooled" in results["score"].tables:
                 arguments["scores"] = results[
                     "score"
                 ]  # alone, a result of `score` can stand for its pooled metrics
-            result = results[name] = _verb(name)(**arguments)
+            try:
+                result = results[name] = _verb(name)(**arguments)
+            except NoAttributes:
+                raise InputError(
+                    f'{path}: "subgroups" needs attributes. Name their table under "cases".'
+                ) from None
             if name == "score":
                 scores.append(result)
             if name in ("score", "extract") and result.tables.get("cases", pl.DataFrame()).width > 1:

@@ -12,8 +12,8 @@ from evenhand.core.predictions import Predictions, PredictionTask
 from evenhand.core.scores import Scores
 from evenhand.core.words import name_key
 from evenhand.files.tabular import TableLike
-from evenhand.inputs.cases import read_cases
-from evenhand.inputs.given import read_given
+from evenhand.inputs.cases import NoAttributes
+from evenhand.inputs.given import given_cases, read_given, with_attributes
 from evenhand.inputs.scores import ReadOptions, ScoresLike
 from evenhand.metrics.choosing import Request, fitting_metrics, pooled_metrics
 from evenhand.metrics.pooled import PooledMetric
@@ -27,7 +27,7 @@ from evenhand.subgrouping.result import Subgroups
 @verb
 def subgroups(
     scores: ScoresLike,
-    cases: TableLike | Sequence[TableLike],
+    cases: TableLike | Sequence[TableLike] | None = None,
     *,
     by: Sequence[str] | None = None,
     cluster: str | None = None,
@@ -48,7 +48,8 @@ def subgroups(
 
     Args:
         scores: Per-case scores or predictions: files, a folder, a frame, or the result of `score`.
-        cases: The table of the cases' attributes, or the result of `score` or `extract`.
+        cases: The table of the cases' attributes, or the result of `score` or `extract`. By default, the
+            attributes beside the scores, predictions or truth.
         by: Columns to group by, as "sex" or, with edges, "tumour_size_mm:20,40". By default, those that
             split the cases into a few groups.
         cluster: Cases that share a value in this column, such as a patient, are not independent.
@@ -94,14 +95,21 @@ def subgroups(
         hide_below=hide_below,
         seed=as_seed(rng),
     )
+    named = [*settings.by, *settings.adjust, cluster, per]
+    reading = with_attributes(reading, named, scores, cases)
     given = read_given(scores, cases, truth, threshold, positive, reading)
     read: Scores | Predictions = given if isinstance(given, Scores) else given.predictions
     notes, metrics = list(read.notes), {}
     if not isinstance(given, Scores):
         settings = replace(settings, metrics=[request.name for request in given.metrics], threshold=threshold)
         metrics = {task.name: _metrics(task, given.metrics, notes) for task in given.predictions.tasks}
-    table = read_cases(cases, ids=[case for task in read.tasks for case in task.cases])
-    return Subgroups([analyse(read.tasks, metrics, table, settings, notes)])
+    if (table := given_cases(read, scores, cases, named, reading)) is None:
+        raise NoAttributes(
+            f"No column beside the scores describes the cases. Name a table that does with {option('cases')}."
+        )
+    part = analyse(read.tasks, metrics, table, settings, notes)
+    warnings = read.warnings if isinstance(read, Predictions) else ()
+    return Subgroups([replace(part, doubts=read.doubts, warnings=warnings)])
 
 
 def _metrics(task: PredictionTask, requests: Sequence[Request], notes: list[str]) -> list[PooledMetric]:

@@ -74,7 +74,7 @@ def read_brats_table(grid: Grid) -> ToolScores | None:
         grid = grid.noting(f"did not use {counted(len(unused), 'column')} ({quoted(unused)}).")
     grid = without_summary_rows(grid, column)
     cases = [_case(name) for name in grid.text(column).fill_null("")]
-    scores = column_scores(grid, cases, {name: (match[2], match[1]) for name, match in found.items()})
+    scores = column_scores(grid, column, cases, {name: (match[2], match[1]) for name, match in found.items()})
     return without_prefilled(
         ToolScores(
             CSV_TOOL,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evenhand.core.errors import InputError
+from evenhand.core.reading import NOT_USED, record_reading
 from evenhand.core.words import quoted
 from evenhand.files.archives import Member
 from evenhand.files.grid import Grid
@@ -69,8 +70,10 @@ class PlatformFiles:
         for place, file in self._found:
             if file.tool == JSON_TOOL and self._has_csv_of(place):
                 self._notes.append(f"{file.source}: did not read it, as the CSV beside it is made from it.")
+                record_reading(file.source, "file", NOT_USED, "the CSV beside it is made from it")
             elif is_gathered(place) and team_path(place, None) in originals:
                 self._notes.append(f"{file.source}: did not read it, as the folds have the same cases.")
+                record_reading(file.source, "file", NOT_USED, "the folds have the same cases")
             else:
                 kept.append((place, file))
         return tool_score_columns(kept, self._options, self._notes)
@@ -102,6 +105,8 @@ class PlatformFiles:
             )
             if error and (file.named or (isinstance(error, AveragesAlone) and a_teams_own)):
                 raise error
+        for file, _ in passed:
+            record_reading(file.source, "file", NOT_USED, "it has no further scores of single cases")
         if passed:
             names = quoted((file.source for file, _ in passed), most=3)
             self._notes.append(f"Found no further scores of single cases in {names}.")

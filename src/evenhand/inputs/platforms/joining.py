@@ -8,7 +8,9 @@ import polars as pl
 
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
+from evenhand.core.reading import NOT_USED, record_reading
 from evenhand.core.words import counted, listed, name_key, quoted
+from evenhand.inputs.choices import flag
 from evenhand.inputs.metric_book import NoMetric, no_direction
 from evenhand.inputs.platforms.blanks import settle_blanks, with_presence
 from evenhand.inputs.platforms.teams import tasks_and_teams, team_path
@@ -38,6 +40,8 @@ def tool_score_columns(
     _check_numbering(files, names)
     frames = []
     for index, (file, (task, team)) in enumerate(zip(files, names, strict=True)):
+        record_reading(file.source, "format", file.tool, "it has that tool's fields")
+        record_reading(file.source, "team", f"{team}, in the task {task}" if task else team, "its path")
         notes += [f"{file.source}: {note}" for note in file.notes]
         if file.numbered:
             notes.append(f"{file.source}: the cases have no ids, so they are paired by their order.")
@@ -92,6 +96,9 @@ def _ranked(file: ToolScores, options: TableOptions, notes: list[str]) -> list[s
             f"{file.source} holds only counts and sizes ({quoted(left_out)}).\nName those to rank by, and "
             f"which way is better: {either_direction(left_out[0])}."
         )
+    for metric in sorted(left_out):
+        why = "it is a count, a spread, a size or a side measure"
+        record_reading(file.source, f'metric "{metric}"', NOT_USED, why, flag("metric", f"{metric}:lower"))
     if left_out:
         kinds = "counts, spreads, sizes and side measures" if file.unranked else "counts, spreads and sizes"
         notes.append(
@@ -140,6 +147,10 @@ def _in_common(scores: pl.DataFrame, files: Sequence[ToolScores], notes: list[st
             "Give the same kind of file for every team."
         )
     if others := scores.filter(~pl.col("shared"))["metric"].unique().sort().to_list():
+        for metric in others:
+            record_reading(
+                files[0].source, f'metric "{metric}"', NOT_USED, "not every team's tool computes it"
+            )
         notes.append(f"Left out {quoted(others)}, which not every team's tool computes.")
     return scores.filter("shared").drop("tool", "shared")
 

@@ -51,7 +51,7 @@ def read_monai(grid: Grid, name: str, book: MetricBook) -> ToolScores | None:
     return ToolScores(
         "MONAI",
         grid.source,
-        column_scores(grid, cases, {region: (region, metric) for region in classes}),
+        column_scores(grid, column, cases, {region: (region, metric) for region in classes}),
         unit="row",
         blank_means_empty=True,
         numbered=cases == [str(index) for index in range(len(cases))],

@@ -10,9 +10,11 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.errors import InputError
+from evenhand.core.reading import NOT_USED
 from evenhand.core.words import shortened
 from evenhand.files.cells import MISSING_NUMBERS
 from evenhand.files.grid import Grid
+from evenhand.inputs.choices import flag, record_column
 
 _SCHEMA = {"row": pl.Int64, "case": pl.String, "region": pl.String, "metric": pl.String, "value": pl.Float64}
 IMAGE_SUFFIX = re.compile(r"\.(nii\.gz|nii|mha|mhd|nrrd|png|jpe?g|bmp|tiff?|dcm|npy|npz)$", re.IGNORECASE)
@@ -76,8 +78,18 @@ def entry_scores(entries: Iterable[ToolEntry], source: str) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=_SCHEMA, orient="row").with_columns(pl.col("value").fill_nan(None))
 
 
-def column_scores(grid: Grid, cases: Sequence[str], heads: Mapping[str, tuple[str, str]]) -> pl.DataFrame:
+def column_scores(
+    grid: Grid, ids: str, cases: Sequence[str], heads: Mapping[str, tuple[str, str]]
+) -> pl.DataFrame:
     """`heads` gives each column's region and metric."""
+    for column in grid.columns:
+        if column in heads:
+            read_as = "scores of {1} in the region {0}".format(*heads[column])
+            record_column(grid, column, read_as, "the tool writes it so", flag("ignore", heads[column][0]))
+        elif column == ids:
+            record_column(grid, column, "case", "the tool writes it so")
+        else:
+            record_column(grid, column, NOT_USED, "it holds no scores of one region")
     rows = pl.DataFrame({"row": grid.rows.astype(np.int64), "case": pl.Series(cases, dtype=pl.String)})
     return pl.concat(
         rows.with_columns(
