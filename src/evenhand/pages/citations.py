@@ -15,6 +15,8 @@ _WORKS = {
     "undergraduate statistics curriculum. The American Statistician 69, 371–386.",
     "Holm 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal "
     "of Statistics 6, 65–70.",
+    "O'Brien 1984": "O'Brien PC (1984). Procedures for comparing samples with multiple endpoints. Biometrics 40, "
+    "1079–1087.",
     "Rubin 1981": "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9, 130–134.",
     "Westfall and Young 1993": "Westfall PH, Young SS (1993). Resampling-Based Multiple Testing. Wiley.",
     "Wiesenfarth et al. 2021": "Wiesenfarth M, Reinke A, Landman BA, et al. (2021). Methods and open-source "

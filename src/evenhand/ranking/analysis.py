@@ -19,11 +19,13 @@ from evenhand.ranking.case_scores import rank_task
 from evenhand.ranking.consensus import across_tasks
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.facts import RankingFacts, TaskFacts
+from evenhand.ranking.schemes import find_scheme
 from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.standings import Frames, TaskResult
 from evenhand.ranking.whole_set import rank_prediction_task
 
 MAX_COUNTS = {"task": 200, "team": 1000}
+MAX_SITES = 200
 RankingPart = Part[RankingSettings, RankingFacts]
 
 
@@ -67,7 +69,11 @@ def contests(
     _check_weights(settings, [name for m in measures for name in (m.metric.name, m.region) if name])
     for task in scores.tasks:
         _check_count("team", len(task.teams))
-        yield Contest(task, settings, _clusters(task.cases, cases, settings, notes))
+        clusters, sites = (
+            _clusters(task.cases, cases, settings, notes),
+            _sites(task.cases, cases, settings, notes),
+        )
+        yield Contest(task, settings, clusters, sites=sites)
 
 
 def _check_count(role: str, count: int) -> None:
@@ -96,10 +102,30 @@ def _clusters(
         raise InputError(
             f'{option("cluster")} needs {option("cases")}: the table that has the column "{settings.cluster}".'
         )
+    return _column(ids, cases, settings.cluster, notes)
+
+
+def _sites(
+    ids: Sequence[str], cases: Cases | None, settings: RankingSettings, notes: list[str]
+) -> list[str] | None:
+    if not (column := find_scheme(settings.scheme).site_column):
+        return None
+    if cases is None:
+        raise InputError(
+            f'The scheme combines over "{column}", which is not cases, regions or metrics. '
+            f"Give the table that has this column with {option('cases')}."
+        )
+    sites = _column(ids, cases, column, notes)
+    if len(set(sites)) > MAX_SITES:
+        raise InputError(f'"{column}" has {len(set(sites)):,} values; a scheme can combine over {MAX_SITES}.')
+    return sites
+
+
+def _column(ids: Sequence[str], cases: Cases, column: str, notes: list[str]) -> list[str]:
     aligned = cases.aligned(list(ids))
-    aligned.clusters(settings.cluster)  # refuses a case with none
+    aligned.clusters(column)  # refuses a case with none
     notes += aligned.notes
-    return aligned.text[aligned.column(settings.cluster)].to_list()
+    return aligned.text[aligned.column(column)].to_list()
 
 
 def stacked(results: Sequence[TaskResult[Any]]) -> tuple[Frames, Frames]:

@@ -14,7 +14,7 @@ from evenhand.core.words import counted, quoted
 from evenhand.ranking import spread
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.facts import TaskFacts
-from evenhand.ranking.pairs import PairTest, permranker_test
+from evenhand.ranking.pairs import PairTest
 from evenhand.ranking.schemes import SCHEMES, Scheme, find_scheme, rank_totals
 from evenhand.ranking.scorer import Placing, Scorer
 from evenhand.ranking.standings import Standings, TaskResult
@@ -27,7 +27,7 @@ _DOTS, _PODIUM_DOTS = 12_000, 4_000  # in the whole report
 def rank_task(contest: Contest, tasks: int = 1) -> TaskResult[TaskFacts]:
     task, settings, scheme = contest.task, contest.settings, find_scheme(contest.settings.scheme)
     scorer, missing, totals = scheme.scorer(contest), missing_counts(task), rank_totals(contest)
-    test = permranker_test(totals.sums)
+    test = scheme.test(contest)
     standings = Standings(task.name, task.teams, scorer, test, settings, missing, -totals.observed)
     result = standings.result
     standings.add_schemes({scheme.name: scorer.outcome} | _compared(contest, result.notes))
@@ -126,8 +126,10 @@ def _compared(contest: Contest, notes: list[str]) -> dict[str, Placing]:
 
 def _other_policy(contest: Contest, scheme: Scheme) -> tuple[Placing, PairTest] | None:
     with suppress(InputError):  # no cell is complete
-        other = Contest(contest.task, contest.settings.other_policy, contest.clusters, contest.bounds)
-        return scheme.scorer(other).outcome, permranker_test(rank_totals(other).sums)
+        other = Contest(
+            contest.task, contest.settings.other_policy, contest.clusters, contest.bounds, sites=contest.sites
+        )
+        return scheme.scorer(other).outcome, scheme.test(other)
     return None
 
 

@@ -17,7 +17,7 @@ from evenhand.stats.ranks import Ties, doubled_ranks, rank_bounds
 
 
 class Contest:
-    """`clusters` names the cluster of each case. Give `bounds` and `units` where they are known already."""
+    """`clusters` and `sites` name that of each case. Give `bounds` and `units` where they are known already."""
 
     def __init__(
         self,
@@ -26,8 +26,9 @@ class Contest:
         clusters: Sequence[str] | None = None,
         bounds: tuple[Ints, Ints] | None = None,
         units: Units | None = None,
+        sites: Sequence[str] | None = None,
     ) -> None:
-        self.task, self.settings, self.clusters = task, settings, clusters
+        self.task, self.settings, self.clusters, self.sites = task, settings, clusters, sites
         self.counted = counted_cells(task, settings.missing)
         self.units = units or Units.of(task.cases, clusters, np.asarray(self.counted.any(axis=1)))
         # The lowest and highest rank of each team's tie in each cell. The policy only says whether a cell counts.
@@ -85,7 +86,7 @@ class Contest:
         )
         # A unit that is left with no cell does no harm, but `drop` can bring new ones in.
         units = None if self.settings.missing == "drop" else self.units
-        return Contest(task, self.settings, self.clusters, (low, high), units)
+        return Contest(task, self.settings, self.clusters, (low, high), units, self.sites)
 
     def affecting_others(self) -> Bools:
         """The teams that decide whether some cell counts, or what another team's missing score is worth."""

@@ -9,12 +9,26 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 import numpy as np
 
 from evenhand.core.errors import InputError, check_choice
+from evenhand.ranking.composed import Composed, TieBroken
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.criteria import Criterion, Mean, MeanOfCriteria, TeamValues, summarised
+from evenhand.ranking.pairs import PairTest, Tested, permranker_test
 from evenhand.ranking.scorer import Pooling, Scorer
 from evenhand.ranking.settings import RankingSettings
+from evenhand.ranking.steps import (
+    Aggregate,
+    Chain,
+    Rank,
+    Wins,
+    case_step,
+    is_composed,
+    is_linear,
+    parse_chains,
+    site_column,
+)
 from evenhand.ranking.wilcoxon import WilcoxonWins
 from evenhand.stats.ranks import Ties
+from evenhand.stats.sign_flip import sign_flip_test
 
 if TYPE_CHECKING:  # a type checker knows the usual quantiles; at run time any will do
     SchemeName: TypeAlias = Literal[
@@ -29,6 +43,12 @@ else:
     SchemeName = str
 
 _SHARED = {"min": "lowest", "average": "mean", "max": "highest"}
+_GAPS = {
+    "mean": "their gap in the mean",
+    "geometric mean": "their gap in the mean logarithm",
+    "median": "their gap in the share above their joint median",
+    "wins": "Wilcoxon's signed-rank statistic",
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +62,7 @@ class Scheme(ABC):
     compared_from: int = 0  # with this many measures or more it is shown beside the chosen scheme; 0 is never
     counterpart: str = ""  # the scheme that the same word may mean, where there are several regions
     ranks_within_cases = False
+    compared = "case by case"  # how its test compares two teams
 
     @abstractmethod
     def scorer(self, contest: Contest) -> Scorer: ...
@@ -56,6 +77,22 @@ class Scheme(ABC):
 
     def caveat(self, contest: Contest) -> str:
         return ""
+
+    def test(self, contest: Contest) -> PairTest:
+        return permranker_test(rank_totals(contest).sums)
+
+    @property
+    def tested(self) -> str:
+        """What the paired permutation test is of."""
+        return "their cumulative case-wise ranks"
+
+    @property
+    def ranks_predictions(self) -> bool:
+        return bool(self.is_tested or self.pooling)
+
+    @property
+    def site_column(self) -> str | None:
+        return None
 
     @property
     def summary(self) -> str:
@@ -173,6 +210,50 @@ class MetricRanks(Scheme):
         )
 
 
+@dataclass(frozen=True)
+class ComposedScheme(Scheme):
+    chains: tuple[Chain, ...] = ()
+    ranks_predictions = False
+    compared = "on the gaps behind the score"
+
+    def scorer(self, contest: Contest) -> Scorer:
+        criteria, ties = [Composed(contest, chain) for chain in self.chains], contest.settings.place_ties
+        if len(criteria) == 1:
+            return Scorer(criteria[0].meaning, criteria, ties)
+        return Scorer("place after tie-breaks", [TieBroken(criteria, ties)], ties)
+
+    def method(self, settings: RankingSettings, several_metrics: bool) -> str:
+        first, *others = (chain.strip() for chain in self.name.split(";"))
+        broken = "".join(f" Remaining ties were broken by: {chain}." for chain in others)
+        wins = any(isinstance(step, Wins) for chain in self.chains for step in chain)
+        counted = f" A win was a one-sided Wilcoxon signed-rank test at {settings.alpha:g}." if wins else ""
+        return (
+            f"Teams were ordered by these steps: {first}.{broken}{counted} Unless a step says otherwise, ties "
+            f"shared the {_SHARED[settings.place_ties]} rank."
+        )
+
+    def test(self, contest: Contest) -> PairTest:
+        lead = Composed(contest, self.chains[0]).lead
+        return lambda better, worse: Tested(*sign_flip_test(lead(better, worse)))
+
+    @property
+    def tested(self) -> str:
+        chain = self.chains[0]
+        step, *later = chain[case_step(chain) :]
+        gap = _GAPS[step.how if isinstance(step, Aggregate) else "wins"]
+        if any(isinstance(step, Rank) for step in later):
+            return f"{gap}, standardised and summed over all that the scheme ranks (O'Brien 1984)"
+        return f"{gap}, averaged as the scheme does" if later else gap
+
+    @property
+    def ranks_within_cases(self) -> bool:  # type: ignore[override]
+        return any(isinstance(step, Rank) for chain in self.chains for step in chain[: case_step(chain)])
+
+    @property
+    def site_column(self) -> str | None:
+        return site_column(self.chains)
+
+
 _as_challenger = partial(
     RankThenAggregate,
     as_challenger=True,
@@ -203,6 +284,9 @@ SCHEMES = {
 
 
 def find_scheme(name: str) -> Scheme:
+    if is_composed(str(name)):
+        chains = parse_chains(name)
+        return ComposedScheme(name, "the chosen steps", chains, is_tested=is_linear(chains))
     family, _, share = str(name).partition(":")
     if not (scheme := SCHEMES.get(f"{family}:Q")):
         check_choice("scheme", name, SCHEMES)

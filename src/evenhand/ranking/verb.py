@@ -44,11 +44,12 @@ def rank(
     Args:
         scores: Per-case scores or predictions: files or a folder. In Python also a frame, or what `score` returns.
         scheme: How scores become a ranking: the name of a scheme. In a name that ends in :Q, put a quantile such as
-            0.05. With :challenger, a missing score is ranked as challengeR does.
+            0.05. With :challenger, a missing score is ranked as challengeR does. Or steps of your own, as in
+            "mean over cases, rank, mean over regions and metrics".
         missing: A missing score counts as the worst, is left out for every team (drop), or is an error.
         ties: The rank that tied teams share. By default "min", and "average" within PermRanker's cells.
         weights: The weight of a metric or a region, by name; 1 where not given.
-        cases: The table of cases that holds the cluster column or the truth, where the scores' does not.
+        cases: The table of cases that holds the clusters, the sites or the truth, where the scores' does not.
         cluster: Cases that share a value in this column, such as a patient, are resampled and permuted together.
         equal_clusters: Each cluster counts equally, however many cases it has.
         truth: The table of true labels, for predictions.
@@ -67,14 +68,14 @@ def rank(
         >>> evenhand.rank(scores).pairs.select("better", "worse", "p_value").rows()
         [('A', 'B', 0.0078125)]
     """
-    find_scheme(scheme)  # refuse a misspelt name before any file is read
+    groupings = [cluster, find_scheme(scheme).site_column]
     settings = RankingSettings(
         scheme, missing, ties, dict(weights or {}), cluster, equal_clusters, alpha, resamples, as_seed(rng)
     )
-    reading = with_attributes(reading, [cluster], scores, truth if cases is None else cases)
+    reading = with_attributes(reading, groupings, scores, truth if cases is None else cases)
     given = read_given(scores, cases, truth, threshold, positive, reading)
     read = given if isinstance(given, Scores) else given.predictions
-    table = given_cases(read, scores, cases, [cluster], reading) if cluster else None
+    table = given_cases(read, scores, cases, groupings, reading) if any(groupings) else None
     if isinstance(given, Scores):
         return Ranking([rank_scores(given, table, settings)])
     return Ranking([rank_predictions(*given, threshold, table, settings)])

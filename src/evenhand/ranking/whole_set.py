@@ -32,7 +32,7 @@ def rank_prediction_task(
     clusters: Sequence[str] | None,
 ) -> TaskResult[TaskFacts]:
     scheme, pooling = find_scheme(settings.scheme), [name for name in SCHEMES if SCHEMES[name].pooling]
-    if not (scheme.is_tested or scheme.pooling):
+    if not scheme.ranks_predictions:
         raise InputError(
             f"These are predictions, which have no score for each case, so {option('scheme', scheme.name)} does "
             f"not apply.\nLeave it out to rank by the first metric, or pool several with {' or '.join(pooling)}."

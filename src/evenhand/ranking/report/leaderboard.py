@@ -36,7 +36,7 @@ def leaderboard_blocks(view: RankingView) -> list[Block]:
     if view.scheme.is_tested:
         reading += f", at {view.level} confidence for all teams at once."
     else:
-        reading += f". The tests compare teams {view.tasks[0].tested}, whatever the scheme."
+        reading += f". The tests compare teams {view.tasks[0].tested}, and not by this score."
     if not all(task.board["tier"].is_sorted() for task in view.tasks):
         reading += (
             " Tiers can skip about, since a team whose results vary more is harder to tell from others."

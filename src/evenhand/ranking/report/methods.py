@@ -121,7 +121,7 @@ def _tests(view: RankingView) -> list[str]:
         tests = {_TESTS.get(method, exact) for method in used - {"none"}}
         how = f"on {metrics} by {listed(sorted(tests), last='or')}" if tests else "where the cases allowed it"
     else:
-        how = f"by {exact} of their cumulative case-wise ranks"
+        how = f"by {exact} of {view.scheme.tested}"
     if "rounded" in used:
         how += ", on differences rounded to 1/512 of their root mean square"
     return [

@@ -64,7 +64,9 @@ class RankedTaskView:
         self.leaders = firsts(self.board)
         self.top_tier: list[str] = self.board.filter(pl.col("tier") == 1)["team"].to_list()
         self.meaning = ranking.label(facts.meaning) if ranking.predictions else facts.meaning
-        self.tested = f"by {ranking.label(facts.tested_metric)}" if ranking.predictions else "case by case"
+        self.tested = (
+            f"by {ranking.label(facts.tested_metric)}" if ranking.predictions else ranking.scheme.compared
+        )
         clusters = f" in {counted(facts.units, 'cluster')}" if ranking.settings.cluster else ""
         self.sample = counted(facts.cases, "case") + clusters
 
