@@ -100,6 +100,9 @@ NO_FLAGS = {
     ),
     "the scanner's vendor": wide(SHARES, truth=TRUTH, Vendor=np.where(COIN, "GE", "Canon")),
     "a patient's number": wide(SHARES, label=TRUTH, patient_id=np.arange(CASES) // 2),
+    "a calendar year": wide(SHARES, truth=TRUTH, Year=AGE % 5 + 2015),
+    "a word of a team's name": wide(SHARES, truth=TRUTH, **{"Aster version": np.where(COIN, "old", "new")}),
+    "labels as numpy saves them": wide(SHARES, truth=[f"{label:.18e}" for label in TRUTH]),
     "row numbers": wide(SHARES, truth=TRUTH).with_row_index("Unnamed: 0"),
     "an age beside a label": long(SHARES, "probability", label=TRUTH, **{"Age (years)": AGE}),
     "a run time for each team": long(SHARES, "probability", truth=TRUTH).with_columns(
@@ -121,7 +124,7 @@ def test_the_truth_may_be_repeated_beside_the_teams():
 
 def test_sheets_hold_teams_truth_and_attributes_in_any_order(tmp_path):
     teams = {team: wide(probability=values) for team, values in SHARES.items()}
-    about = wide(Scanner=COIN, kg=TIME + 50)
+    about = wide(Scanner=COIN, kg=TIME + 50, Status=np.where(SOME, "in", "out"))
     for index, sheets in enumerate(
         [
             {"About": about, "Key": wide(label=TRUTH), "AI": wide(SHARES)},
@@ -182,6 +185,19 @@ QUESTIONS = {
             ("9", LABELS, "prediction"), ("unsure", SHARES, "probability"),
         ]
     },
+    **{
+        f"{code} among {name}": (
+            {"scores": long(given, "prediction"), "truth": wide(truth=np.where(SOME, code, truth))},
+            0,
+            {"scores": long(given, "prediction"), "truth": wide(truth=truth).filter(~SOME)},
+        )
+        for name, given, truth in [("ages", TIMES, TIME), ("grades", {"Aster": (AGE + COIN) % 4}, AGE % 4)]
+        for code in (-1, 9999)
+    },
+    "a reference that is not the truth": (
+        {"scores": PROBABILITIES, "truth": wide(reference=COIN, Cancer=TRUTH)}, 0,
+        {"scores": PROBABILITIES, "truth": wide(label=TRUTH)},
+    ),
     "999 among ages": (
         {"scores": long(TIMES, "prediction"), "truth": wide(truth=np.where(SOME, 999, TIME))},
         0,
@@ -219,6 +235,32 @@ def test_two_readings_are_asked_about_and_the_right_answer_settles_it(trap):
         ranked(**arguments)
     _, parameter, value = asked.value.answers[right]
     assert board(ranked(**arguments, **{parameter: value})) == board(ranked(**clean))
+
+
+@pytest.mark.parametrize(("labels", "odd"), [(("1", "2"), "9"), (("clear", "found"), "unsure")])
+def test_an_odd_label_is_asked_about_under_any_coding(labels, odd):
+    table = wide(SHARES, truth=np.where(SOME, odd, np.array(labels)[TRUTH]))
+    with pytest.raises(Ambiguous) as asked:
+        ranked(table)
+    assert asked.value.answers[0].value == [odd]
+    expected = board(ranked(wide(SHARES, truth=TRUTH).filter(~SOME)))
+    assert board(ranked(table, ignore_labels=[odd], positive=labels[1])) == expected
+
+
+def test_two_versions_of_a_sheet_are_asked_about(tmp_path):
+    path = workbook(tmp_path / "b.xlsx", Old=wide(LABELS, truth=TRUTH), New=wide(SHARES, truth=TRUTH))
+    with pytest.raises(Ambiguous, match="two sheets"):
+        ranked(path)
+    assert board(ranked(path, ignore=["Old"])) == board(ranked(path, sheets=["New"])) == AUCS
+
+
+def test_a_code_for_failure_is_no_probability():
+    with pytest.raises(evenhand.InputError, match="row 1: -1 stands among probabilities"):
+        ranked(wide({team: np.where(SOME, -1, shares) for team, shares in SHARES.items()}, truth=TRUTH))
+
+
+def test_a_column_like_a_teams_that_predicts_nothing_is_warned_of():
+    assert '"Density" was read as a team' in ranked(wide(SHARES, truth=TRUTH, Density=AGE / 100)).answers[-1]
 
 
 def test_a_column_of_censoring_is_not_taken_for_events():

@@ -12,8 +12,8 @@ from evenhand.core.reading import Answer
 _FIELD = "answer:"
 # What a question may set. None of them names a file or code.
 _TYPES: dict[str, Any] = {
-    "columns": dict[str, str], "roles": dict[str, str], "sheets": list[str], "ignore_labels": list[str],
-    "positive": str, "predicts": str, "task": str,
+    "columns": dict[str, str], "roles": dict[str, str], "sheets": list[str], "ignore": list[str],
+    "ignore_labels": list[str], "positive": str, "predicts": str, "task": str,
 }  # fmt: skip
 
 

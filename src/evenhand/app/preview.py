@@ -136,7 +136,9 @@ def _first_table(workspace: Workspace, choices: TableChoices) -> Grid | None:
     with suppress(InputError):  # reading the scores explains it
         files = expanded(workspace.paths("scores"), (*TABLE_SUFFIXES, *DOCUMENT_SUFFIXES), [])
         tables = platforms.take_documents(files)[:1]
-        for table, grid, _, _ in placed_grids(tables, {*ROLE_NAMES, *PREDICTION_NAMES}, [], choices.sheets):
+        for table, grid, _, _ in placed_grids(
+            tables, {*ROLE_NAMES, *PREDICTION_NAMES}, [], choices.sheets, choices.ignore
+        ):
             return None if platforms.take_table(table, grid) else grid
     return None
 
@@ -157,7 +159,7 @@ def _find_columns(workspace: Workspace, form: Mapping[str, str], reading: Previe
         reading.roles[role] = answered.get(role) or (chosen if chosen in grid.columns else "")
     changed = {role: name for role, name in reading.roles.items() if name and name != found.get(role)}
     reading.options["columns"] = changed | answered
-    reading.options["ignore"] = [
+    reading.options["ignore"] = reading.options.get("ignore", []) + [
         name
         for role, name in found.items()
         if reading.roles.get(role) == "" and name not in (*reading.roles.values(), *answered.values())
@@ -180,6 +182,8 @@ def _find_metrics(workspace: Workspace, named: str, reading: Preview) -> Scores:
             unknown.append(error.metric)
         except NoMetric:
             reading.needs_metric = True
+            if reading.roles:
+                reading.roles["truth"] = ""  # they may be predictions after all
             raise
     names = {name_key(m.metric.name): m.metric.name for task in scores.tasks for m in task.measures}
     # A metric with no score at all is gone from the table, but still needs an answer.

@@ -95,7 +95,14 @@ def case_columns(
         elif name in INDEX_NAMES:
             record_column(grid, name, NOT_USED, "it numbers the rows", flag("column", f"case={name}"))
         elif name not in steady:
-            record_column(grid, name, NOT_USED, "it has no role, and differs between a case's rows", instead)
+            record_column(
+                grid,
+                name,
+                NOT_USED,
+                "it has no role, and differs between a case's rows",
+                instead,
+                decisive=role == "prediction",
+            )
         elif grid.frame[name].null_count() == grid.frame.height:
             record_column(grid, name, NOT_USED, "it is empty", flag("role", f"{name}=team"))
         else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -18,16 +19,16 @@ NEGATIVE = frozenset(
 POSITIVE = frozenset({"1", "true", "yes", "y", "positive", "pos", "present", "malignant", "abnormal"})
 PLAIN_CLASSES = dict.fromkeys(NEGATIVE, 0) | dict.fromkeys(POSITIVE, 1)
 PERCENT_HEADING = r"(?i)%|percent"
-_WHOLE_NUMBER = r"^(-?\d+)[.,]0+$"
+_WHOLE_NUMBER = r"^(-?\d+)(?:[.,]0+|(?:[.,]0*)?e\+?0+)$"  # also as numpy.savetxt writes a label
 
 
 def class_key(label: str) -> str:
-    return re.sub(_WHOLE_NUMBER, r"\1", label.strip().lower().replace("−", "-"))
+    return re.sub(_WHOLE_NUMBER, r"\1", normalize("NFKC", label).strip().lower().replace("−", "-"))
 
 
 def class_names(grid: Grid, column: str) -> pl.Series:
     """`class_key` for a whole column; null where missing."""
-    text = grid.text(column).str.to_lowercase().str.replace("−", "-", literal=True)
+    text = grid.text(column).str.normalize("NFKC").str.to_lowercase().str.replace("−", "-", literal=True)
     text = text.str.replace(_WHOLE_NUMBER, "${1}")
     return text.set(text.is_in(MISSING_TEXTS).fill_null(False), None)
 

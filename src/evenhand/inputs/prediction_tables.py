@@ -58,6 +58,7 @@ class AnswerReader:
         self._wants_shares = wants_shares
         self._labels = set(known["truth"].unique().head(MAX_CLASSES + 1))
         self._classes = _class_index(known, self._labels, positive)
+        self.warnings: list[str] = []
         self.headings: dict[str, str] = {}  # of each team's predictions
         self.attributes: dict[PredictionTable, dict[str, tuple[str, str]]] = {}  # column -> why, override
 
@@ -129,6 +130,7 @@ class AnswerReader:
         # A submission usually repeats the heading of the truth's column.
         same = self._truth_column and (undeclared.find([self._truth_column]) or table.roles.get("truth"))
         value = next((name for name in [undeclared.find(SYNONYMS["value"])] if name in free), None)
+        value = None if may_be_teams and table.team else value  # a sheet of cases may have a score too
         same = None if same in table.used else same
         if same and free and not value and self._repeats_the_truth(table, same):
             record_column(grid, same, NOT_USED, "it repeats the truth", flag("column", f"prediction={same}"))
@@ -188,12 +190,17 @@ class AnswerReader:
             for name in list(found.values())[-1:] or table.free:
                 candidates[CandidateColumn(table.grid, name, truth, self._classes, bool(found))] = table
         teams: dict[PredictionTable, list[str]] = {}
-        for column, (role, why) in column_roles(list(candidates), self._choices).items():
+        for column, (role, why, is_unsure) in column_roles(list(candidates), self._choices).items():
             table = candidates[column]
             if role == "team":
                 record_column(table.grid, column.name, role, why, flag("role", f"{column.name}=attribute"))
                 teams.setdefault(table, []).append(column.name)
                 table.used.add(column.name)
+                if is_unsure:
+                    self.warnings.append(
+                        f'The column "{column.name}" was read as a team, but does not clearly follow the truth. '
+                        "If it describes the cases, give it the role of an attribute."
+                    )
             elif role == "attribute":
                 change = (
                     flag("ignore", column.name)

@@ -22,6 +22,7 @@ from evenhand.inputs.labels import (
     are_plain,
     class_key,
 )
+from evenhand.inputs.odd_labels import check_for_failure_code, check_for_odd_labels
 from evenhand.inputs.prediction_tables import CLASS_PREFIX
 from evenhand.inputs.truth import TruthChoices
 
@@ -47,7 +48,8 @@ def prediction_task(
     }
     given = _used_columns(given)
     source, teams, cases = str(known["source"].min()), tuple(by_team), tuple(known["case"])
-    _check_for_odd_labels(known, given, wanted)
+    if not _class_columns(given):
+        check_for_odd_labels(known, given, wanted)
     kind, why = (cast(Kind, wanted.task), YOU_SAID) if wanted.task else _kind(known, given, wanted)
     of_task = f' of "{name}"' if name else ""
     other = "regression" if kind == "classification" else "classification"
@@ -162,6 +164,7 @@ def _answers(rows: pl.DataFrame, classes: tuple[str, ...], index: Mapping[str, i
             raise InputError(
                 f'{row_place(row)}: "{row["answer"]}" is not a class of the truth. {suggest(row["answer"], classes)}'
             )
+    check_for_failure_code(rows, score)
     class_scores = np.full((rows.height, len(classes)), np.nan)
     if by_class := _class_columns(rows):
         if sorted(index.get(label, -1) for label in by_class) != list(range(len(classes))):
@@ -190,67 +193,6 @@ def _kind(known: pl.DataFrame, given: pl.DataFrame, wanted: TruthChoices) -> tup
     if (given["number"] % 1 == 0).all() and (numbers.abs() <= MOST_GRADES).all():
         return "classification", "the truth and the predictions are a few whole numbers"
     return "regression", "the predictions are not among the truth's few values"
-
-
-def _check_for_odd_labels(known: pl.DataFrame, given: pl.DataFrame, wanted: TruthChoices) -> None:
-    """A code for "uncertain" or "unknown" would turn two classes into three or a measurement, or be measured."""
-    if "event" in known.columns or wanted.positive is not None or _class_columns(given):
-        return
-    source, names = str(known["source"].min()), set(known["truth"].unique().head(MOST_GRADES + 1))
-    if len(names) > MOST_GRADES:
-        if not wanted.task and (code := _failure_code(known)):
-            raise ambiguous(
-                source,
-                f'is the truth "{code}" a value, or a code for none? It stands far apart from all others.',
-                Answer("leave those cases out", "ignore_labels", [code]),
-                Answer("it is a value", "task", "regression"),
-            )
-        return
-    odd, numbers = sorted(names - PLAIN_CLASSES.keys()), known["number"].drop_nulls().unique().sort()
-    pair = names.difference(odd)
-    if wanted.implied_task == "regression" or not (1 <= len(odd) <= 2 <= len(pair) and are_plain(pair)):
-        return
-    answers = given["answer"] if "answer" in given.columns else pl.Series(dtype=pl.String)
-    are_labels = bool(len(answers) and answers.is_in([*names, *PLAIN_CLASSES]).all())
-    are_grades = numbers.to_list() == list(range(len(names)))
-    if are_labels:
-        if wanted.task or are_grades or answers.is_in(odd).any():
-            return
-    elif "number" in given.columns:
-        if are_grades and not given["number"].is_between(0, 1).all():
-            return
-    elif len(answers):
-        return
-    positive = min(pair & POSITIVE)
-    readings = [
-        Answer("leave those cases out", "ignore_labels", odd),
-        Answer(f'they are negative, as is all but "{positive}"', "positive", positive),
-    ]
-    if are_labels:
-        readings.append(Answer("they are classes of their own", "task", "classification"))
-    elif len(numbers):
-        readings.append(Answer("the truth is a measurement", "task", "regression"))
-    raise ambiguous(
-        source,
-        f"the truth has {quoted(odd)} beside {quoted(sorted(pair))}, and the predictions are for two classes. "
-        "What are those cases?",
-        *readings,
-    )
-
-
-def _failure_code(known: pl.DataFrame) -> str | None:
-    """A whole number at either end that is the only negative one, or further off than the rest are wide."""
-    values = known["number"].drop_nulls().unique().sort().to_numpy()
-    if len(values) <= MOST_GRADES:
-        return None
-    for code, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
-        gap = np.abs(rest - code).min()
-        looks_coded = set(f"{abs(code):g}") == {"9"} or code == -1
-        if looks_coded and (
-            gap > np.ptp(rest) or (code < 0 <= rest[0] and (code != -1 or gap > np.diff(rest).max()))
-        ):
-            return f"{code:g}"
-    return None
 
 
 def _classes(

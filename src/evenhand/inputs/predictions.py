@@ -6,6 +6,7 @@ from typing import Unpack, cast
 import numpy as np
 import polars as pl
 
+from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.ids import loose_ids, matching_ids
 from evenhand.core.options import option
@@ -16,7 +17,7 @@ from evenhand.files.sources import among, condensed, labelled_grids
 from evenhand.files.tabular import TableLike, read_grids, sheets_to_read
 from evenhand.inputs.cases import case_columns
 from evenhand.inputs.choices import TableChoices, TableReading, as_names, record_roles
-from evenhand.inputs.labels import lenient_numbers
+from evenhand.inputs.labels import class_names, lenient_numbers
 from evenhand.inputs.plausibility import above_chance, judge_predictions
 from evenhand.inputs.prediction_layout import KEY_ROLES, PREDICTION_NAMES, PredictionTable, prediction_table
 from evenhand.inputs.prediction_tables import AnswerReader
@@ -27,11 +28,13 @@ from evenhand.inputs.survival import as_risks
 from evenhand.inputs.team_columns import CLEAR
 from evenhand.inputs.truth import (
     TruthChoices,
-    names_the_truth,
     one_truth_each,
     possible_times,
     survival_or_class,
+    truth_answer,
     truth_frame,
+    truth_holders,
+    two_valued_columns,
     which_truth,
 )
 from evenhand.metrics.choosing import Request
@@ -60,7 +63,7 @@ def read_predictions(
     tables = _tables(sources, choices, notes)
     truth_tables = _truth_tables(truth, choices, notes) if truth is not None and apart else []
     every = [*truth_tables, *tables]
-    holders = [table for table in truth_tables or tables if names_the_truth(table.roles, choices)]
+    holders = truth_holders(truth_tables or tables, choices)
     if not holders and any(table.grid.sheet for table in truth_tables or tables) and len(truth_tables) != 1:
         raise which_truth(truth_tables or tables, choices)
     holders = holders or truth_tables or tables
@@ -81,7 +84,7 @@ def read_predictions(
     given = _one_spelling(_without_ignored(given, teams, choices), "team", notes)
     given, known = _by_usage(*_with_one_set_of_tasks(given, known, frame, notes), notes)
 
-    tasks, doubts, warnings = [], [], []
+    tasks, doubts, warnings = [], [], reader.warnings
     for (name,), truths_of_task in sorted(known.partition_by("task", as_dict=True).items()):
         if (answers := given.filter(pl.col("task") == name)).height:
             read = prediction_task(name, truths_of_task.sort("case"), answers, threshold, wanted, notes)
@@ -93,6 +96,8 @@ def read_predictions(
                 wanted.implied_task or "truth" in choices.columns or "probability" in given.columns
             ):
                 _check_for_times(read, holders[0], truths[0][1], choices)
+            if len(read.classes) == 2 and "truth" not in choices.columns:
+                _check_for_another_truth(read, holders[0], truths[0][1], choices)
             tasks.append(read)
             more_doubts, more_warnings = judge_predictions(read, threshold, choices)
             doubts += more_doubts
@@ -140,7 +145,7 @@ def _truth_tables(truth: TableLike, choices: TableChoices, notes: list[str]) -> 
     expected = {*PREDICTION_NAMES, *choices.columns.values()}
     grids = sheets_to_read(read_grids(truth, expected), expected, notes, choices.sheets, choices.ignore)
     tables = [prediction_table(grid, choices, notes) for grid in grids]
-    holders = [table.grid.sheet for table in tables if names_the_truth(table.roles, choices)]
+    holders = [table.grid.sheet for table in truth_holders(tables, choices)]
     if len(holders) > 1 and not choices.sheets:
         answers = (Answer(f'the sheet "{sheet}"', "sheets", [sheet]) for sheet in holders)
         raise ambiguous(str(truth), "which sheet holds the truth?", *answers)
@@ -209,13 +214,31 @@ def _check_for_times(task: PredictionTask, table: PredictionTable, truth: str, c
     if task.class_scores is None or len(names := possible_times(table, choices)) != 1:
         return
     positive = task.truth == 1
-    rows = table.keys.with_row_index("at").unique("case")
-    at = pl.DataFrame({"case": task.cases}).join(rows, on="case", how="left", maintain_order="left")["at"]
-    values = pl.Series(lenient_numbers(table.grid, names[0])).gather(at).to_numpy()[positive]
+    values = _by_case(pl.Series(lenient_numbers(table.grid, names[0])), table, task)[positive]
     z = [above_chance(values, None, own[positive, 1]) for own in task.class_scores]
     # Times seldom tie, unlike a setting of the scanner.
     if np.median(z) < -CLEAR and 2 * len(np.unique(values)) > len(values):
         raise survival_or_class(table.grid, names[0], truth, truth)
+
+
+def _check_for_another_truth(
+    task: PredictionTask, table: PredictionTable, truth: str, choices: TableChoices
+) -> None:
+    """The heading may have misled, if the teams predict another column and not this one."""
+    given = task.predicted if task.class_scores is None else task.class_scores[:, :, 1]
+    if any(abs(above_chance(task.truth, None, own)) > CLEAR for own in given):
+        return
+    for name in two_valued_columns(table, choices):
+        values = _by_case(class_names(table.grid, name).rank("dense"), table, task)
+        if np.median([abs(above_chance(values, None, own)) for own in given]) > CLEAR:
+            question = f'which column holds the truth? The predictions follow "{name}", and not "{truth}".'
+            raise ambiguous(table.grid.source, question, truth_answer(name), truth_answer(truth))
+
+
+def _by_case(column: pl.Series, table: PredictionTable, task: PredictionTask) -> Floats:
+    rows = table.keys.select("case", value=column.cast(pl.Float64)).drop_nulls().unique("case", keep="first")
+    joined = pl.DataFrame({"case": task.cases}).join(rows, on="case", how="left", maintain_order="left")
+    return joined["value"].to_numpy()
 
 
 def _matched(given: pl.DataFrame, known: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
@@ -246,6 +269,13 @@ def _matched(given: pl.DataFrame, known: pl.DataFrame, notes: list[str]) -> pl.D
     )
     if repeats.height:
         first, second = repeats.head(2).iter_rows(named=True)
+        sheets = [str(row["source"]).partition(', sheet "')[2][:-1] for row in (first, second)]
+        if all(sheets) and sheets[0] != sheets[1]:
+            raise ambiguous(
+                row_place(second),
+                f'team "{second["team"]}" has predictions for case "{second["case"]}" on two sheets. Which counts?',
+                *(Answer(f'leave out the sheet "{sheet}"', "ignore", [sheet]) for sheet in sheets),
+            )
         raise InputError(
             f'{row_place(second)}: team "{second["team"]}" has two predictions for case "{second["case"]}" '
             f'(also in {row_place(first)}).\nRemove one, or add a "task" column.'

@@ -91,7 +91,7 @@ class TableOptions:
 
 
 def read_score_columns(
-    grid: Grid, path: tuple[str, ...], alone: bool, options: TableOptions
+    grid: Grid, path: tuple[str, ...], alone: bool, options: TableOptions, sheets: Sequence[Grid] = ()
 ) -> tuple[list[ScoreColumn], list[CaseColumns], tuple[str, ...]]:
     """Split a table into its columns of scores. `path` holds the names that set it apart from others."""
     found = find_roles(grid, options.columns, options.choices.undeclared(grid))
@@ -124,7 +124,7 @@ def read_score_columns(
     named = _named_by_path(path, options.book, needs_metric=not by_metric and "metric" not in roles)
     if not by_metric and "metric" not in roles and "metric" not in named:
         if len(options.book.declared) != 1:
-            raise _no_metric(grid, roles, scored)
+            raise _no_metric(grid, roles, scored, sheets)
         named["metric"] = options.book.declared[0]
     if alone and not by_metric and "value" not in roles:
         named.pop("team", None)
@@ -351,7 +351,7 @@ def _named_by_path(path: tuple[str, ...], book: MetricBook, *, needs_metric: boo
     return named
 
 
-def _no_metric(grid: Grid, roles: Mapping[str, str], scored: list[str]) -> NoMetric:
+def _no_metric(grid: Grid, roles: Mapping[str, str], scored: list[str], sheets: Sequence[Grid]) -> NoMetric:
     example = "NAME" if "value" in roles or len(scored) > 1 else scored[0]
     problem = (
         f"neither the file's name nor {quoted(scored, most=3)} is a metric with a known direction.\n"
@@ -361,7 +361,16 @@ def _no_metric(grid: Grid, roles: Mapping[str, str], scored: list[str]) -> NoMet
     truths = []
     if "case" in roles and len(others) > 1:
         truths = [name for name in others if _has_two_values(grid, name)]
-        if truths and len(truths) < len(others):
+        beside = [
+            name
+            for sheet in sheets
+            if sheet is not grid
+            for name in sheet.columns
+            if _has_two_values(sheet, name)
+        ]
+        truths = truths if len(truths) < len(others) or not beside else []
+        truths += [name for name in beside if name not in grid.columns]
+        if truths and truths != others:
             problem = f"which column is the truth? These may be predictions, since {problem}"
         else:
             problem += (

@@ -137,7 +137,7 @@ def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
                         path[:-1] or (table_stem(Path(grid.source.partition(', sheet "')[0]).name),),
                         len(tables) == 1,
                     )
-                columns, more, table_notes = read_score_columns(grid, path, alone, wanted)
+                columns, more, table_notes = read_score_columns(grid, path, alone, wanted, grids)
                 score_columns += columns
                 attributes += more
                 notes += table_notes

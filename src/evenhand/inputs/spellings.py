@@ -1,5 +1,6 @@
 """Names of teams, tasks, regions and metrics: letter case and a final full stop make no difference."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from difflib import SequenceMatcher
 
@@ -11,6 +12,7 @@ from evenhand.core.reading import record_reading
 from evenhand.core.words import name_key
 
 _ALIKE = 0.6  # difflib's own cut-off for a close match
+_MOST_DOUBTS = 3
 
 
 def usual_spellings(names: pl.Series, uses: Callable[[], Mapping[str, int]]) -> dict[str, str]:
@@ -30,16 +32,25 @@ def report_spellings(source: str, role: str, respelt: Mapping[str, str], notes: 
 
 
 def split_teams(teams: Sequence[str], entered: Bools) -> list[str]:
-    """Doubts about two like names whose cases (team x case) fit together as those of one team would."""
+    """Doubts about two like names that never answer the same case. `entered` is team x case."""
     counts, doubts = entered.sum(axis=1), []
     partial = np.flatnonzero((counts > 0) & (counts < entered.shape[1]))
     for first in partial:
-        for second in partial[(partial > first) & (counts[partial] + counts[first] == entered.shape[1])]:
+        for second in partial[(partial > first) & (counts[partial] + counts[first] <= entered.shape[1])]:
             one, other = teams[int(first)], teams[int(second)]
-            alike = SequenceMatcher(None, name_key(one), name_key(other)).ratio() > _ALIKE
-            if alike and not (entered[first] & entered[second]).any():
+            if not (entered[first] & entered[second]).any() and _may_be_one_name(one, other):
                 doubts.append(
-                    f'"{one}" has exactly the cases that "{other}" lacks, so they may be one team. '
+                    f'"{one}" and "{other}" have no case in common, so they may be one team. '
                     "If so, spell its name in one way."
                 )
-    return doubts
+    return doubts[:_MOST_DOUBTS]
+
+
+def _may_be_one_name(one: str, other: str) -> bool:
+    """A slip or stray characters, but not the next of a series such as "Vendor A" or "run 12"."""
+    short, long = sorted((name_key(one), name_key(other)), key=len)
+    if short == long:
+        return True
+    if len({re.sub(r"\d+|\b\w$", "", name.casefold().replace("_", " ")) for name in (one, other)}) == 1:
+        return False
+    return (len(short) > 2 and short in long) or SequenceMatcher(None, short, long).ratio() > _ALIKE

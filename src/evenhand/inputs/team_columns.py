@@ -20,6 +20,7 @@ from evenhand.inputs.cases import is_usual_attribute
 from evenhand.inputs.choices import YOU_SAID, TableChoices, named_alike
 from evenhand.inputs.labels import MOST_GRADES, PERCENT_HEADING, class_names, lenient_numbers
 from evenhand.inputs.plausibility import above_chance
+from evenhand.inputs.truth import truth_answer
 
 CLEAR = NormalDist().inv_cdf(0.995)  # a two-sided test at 1%, since every column is tried
 # Where the evidence is equal, the earlier form is the teams'.
@@ -68,7 +69,9 @@ class CandidateColumn:
         """How clearly it goes with the truth, in either direction."""
         by_label = self.form == LABELS
         values = self._labels if by_label else self._numbers
-        if values is None or self.form in (WORDS, EMPTY):
+        if self.form == WORDS and (words := class_names(self.grid, self.name)).drop_nulls().n_unique() == 2:
+            values = words.rank("dense").cast(pl.Float64).to_numpy()
+        if values is None:
             return 0.0
         two_classes = len(set(self.classes.values())) == 2
         truth = self.truth["index" if by_label or two_classes else "number"].cast(pl.Float64).to_numpy()
@@ -83,6 +86,7 @@ class CandidateColumn:
 class ColumnRole(NamedTuple):
     role: str  # "team", "attribute" or NOT_USED
     why: str
+    is_unsure: bool = False  # a team that does not follow the truth, and is named like no other
 
 
 def column_roles(
@@ -115,23 +119,32 @@ def _role(
 ) -> ColumnRole:
     if not teams or (in_team_sheet and column.form == leading):
         return ColumnRole("team", f"it holds {column.form}")
-    if any(named_alike(column.name, team.name) for team in teams):
+    alike = any(named_alike(column.name, team.name) for team in teams)
+    unrelated = column.strength <= CLEAR < max(team.strength for team in teams)
+    if alike and (column.form in (leading, EMPTY) or not (unrelated or column.form == WORDS)):
         return ColumnRole("team", f"it holds {column.form}, and is named like another team's")
+    if column.form == WORDS and column.strength > max(CLEAR, min(team.strength for team in teams)):
+        raise team_or_attribute(
+            column.grid, column.name, "holds words that follow the truth as well as a team"
+        )
     if column.form in (WORDS, EMPTY):
         return ColumnRole("attribute" if column.form == WORDS else NOT_USED, f"it holds {column.form}")
-    unrelated = column.strength <= CLEAR < max(team.strength for team in teams)
     if column.form != leading:
-        holds = f"holds {column.form} where the teams give {leading}"
-        if unrelated or (column.strength <= CLEAR and column.form not in (SHARES, LABELS)):
+        holds, could_answer = (
+            f"holds {column.form} where the teams give {leading}",
+            column.form in (SHARES, LABELS),
+        )
+        if column.strength <= CLEAR and ((unrelated and not alike) or not could_answer):
             return ColumnRole("attribute", f"it {holds}, and does not follow the truth")
-        raise team_or_attribute(column.grid, column.name, holds)
+        more = [truth_answer(column.name)] if column.form == LABELS else []
+        raise team_or_attribute(column.grid, column.name, holds, more=more)
     if unrelated and not any(team.grid is column.grid and team.strength > CLEAR for team in teams):
         return ColumnRole("attribute", "nothing in its table follows the truth")
     # The difference of two independent deviates has a variance of 2.
     gaps = [team.strength - column.strength for team in teams if team.strength > CLEAR]
     if unrelated and leading != SHARES and column.varies and min(gaps) > CLEAR * 2**0.5:
-        raise team_or_attribute(column.grid, column.name, "does not follow the truth, as the teams do")
-    return ColumnRole("team", f"it holds {leading}, as the other teams' do")
+        raise team_or_attribute(column.grid, column.name, "does not follow the truth, unlike the teams")
+    return ColumnRole("team", f"it holds {leading}, as the other teams' do", unrelated)
 
 
 def team_or_attribute(

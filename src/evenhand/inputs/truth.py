@@ -59,6 +59,28 @@ def names_the_truth(roles: dict[str, str], choices: TableChoices) -> bool:
     return bool(roles.keys() & {"truth", "event"})
 
 
+def truth_holders(tables: Sequence[PredictionTable], choices: TableChoices) -> list[PredictionTable]:
+    """Among sheets, a "status" or an "outcome" on one gives way to a plainer name for the truth on another."""
+
+    def vagueness(table: PredictionTable) -> int:
+        if "truth" not in table.roles:
+            return 0 if "time" in table.roles else 2
+        return int(name_key(table.roles["truth"]) in _VAGUE_TRUTHS and "truth" not in choices.columns)
+
+    holders = [table for table in tables if names_the_truth(table.roles, choices)]
+    plainest = min(map(vagueness, holders), default=0)
+    holders = [table for table in holders if not table.grid.sheet or vagueness(table) == plainest]
+    for table in tables:
+        if holders and table.grid.sheet and table not in holders and "team" not in table.roles:
+            table.roles.pop("truth", None)
+    return holders
+
+
+def two_valued_columns(table: PredictionTable, choices: TableChoices) -> list[str]:
+    names = [name for name in _candidates(table, choices) if not is_usual_attribute(name)]
+    return [name for name in names if _distinct(table.grid, name) == 2]
+
+
 def truth_frame(
     table: PredictionTable, choices: TableChoices, wanted: TruthChoices, *, apart: bool
 ) -> tuple[pl.DataFrame, str]:
@@ -117,7 +139,8 @@ def which_truth(tables: Sequence[PredictionTable], choices: TableChoices) -> Inp
     for table in tables:
         names = _candidates(table, choices)
         flags = [name for name in names if _distinct(table.grid, name) == 2]
-        for time in _durations(table, names):
+        times = _durations(table, names) or possible_times(table, choices)
+        for time in times if len(times) < 3 else ():
             answers |= {answer.reading: answer for answer in (_survival(time, event) for event in flags)}
         for name in sorted(names, key=lambda name: (is_usual_attribute(name), name not in flags)):
             answers[name] = truth_answer(name)
@@ -255,7 +278,8 @@ def _marks_censoring(heading: str) -> bool:
 def _could_be_times(table: PredictionTable, name: str) -> bool:
     if (values := lenient_numbers(table.grid, name)) is None:
         return False
-    return bool(np.nanmin(values) >= 0 and np.nanmax(values) > 1) and _distinct(table.grid, name) > 2
+    # Unlike calendar years, they spread far towards 0.
+    return bool(0 <= 2 * np.nanmin(values) < np.nanmax(values) > 1) and _distinct(table.grid, name) > 2
 
 
 def _distinct(grid: Grid, column: str) -> int:
