@@ -80,3 +80,33 @@ def peers_python(program):
         return json.loads(done.stdout.splitlines()[-1])
 
     return run
+
+
+@pytest.fixture
+def dice(tmp_path, in_process):
+    """Score the folders `ref` and `teams`. The result's `by_team` has each team's Dice by region, or its problem."""
+    from types import SimpleNamespace
+
+    from evenhand import score
+
+    def scored(**options):
+        result, by_team = score(tmp_path / "ref", tmp_path / "teams", **{"metrics": ["dice"]} | options), {}
+        for team, region, value in result.means.select("team", "region", "value").rows():
+            by_team.setdefault(team, {})[region] = round(value, 6)
+        by_team |= dict(result.problems.select("team", "problem").rows())
+        lines = {(line.file, line.item): line for line in result._provenance.reading}
+        return SimpleNamespace(by_team=by_team, lines=lines, result=result, part=result._parts[0])
+
+    return scored
+
+
+@pytest.fixture
+def place(tmp_path):
+    """The path of a case's file, for "ref" or for a team."""
+
+    def path(side, name):
+        file = tmp_path / ("ref" if side == "ref" else f"teams/{side}") / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        return file
+
+    return path

@@ -3,7 +3,7 @@
 import polars as pl
 
 _FOLDER = r"^.*[/\\]"
-_IMAGE_SUFFIX = r"([-_]seg)?\.(nii\.gz|nii|mha|mhd|nrrd|png|jpe?g|tiff?|dcm|npy|npz|txt)$"
+_IMAGE_SUFFIX = r"([-_]seg)?\.(nii\.gz|nii|seg\.nrrd|mha|mhd|nrrd|png|jpe?g|tiff?|dcm|npy|npz|txt)$"
 
 
 def bare_ids(ids: pl.Series) -> pl.Series:

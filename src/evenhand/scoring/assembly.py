@@ -11,6 +11,7 @@ from evenhand.core.part import Part
 from evenhand.core.words import counted, quoted
 from evenhand.metrics.definitions import definitions
 from evenhand.metrics.mask_pair import MaskPair
+from evenhand.scoring.doubts import doubts_of, numbering_warnings
 from evenhand.scoring.edge_rules import with_case_scores
 from evenhand.scoring.facts import ScoringFacts, ScoringPart, ScoringSettings
 from evenhand.scoring.gathering import gathered
@@ -31,7 +32,9 @@ def assemble(
         penalties=recipe.penalties,
         both_empty=recipe.both_empty,
     )
-    part = Part("scoring", settings, ScoringFacts(teams, len(cases), [""], definitions(recipe.metrics)))
+    facts = ScoringFacts(teams, len(cases), [""], definitions(recipe.metrics))
+    doubts, warnings = doubts_of(recipe, teams, cases), numbering_warnings(recipe, cases)
+    part = Part("scoring", settings, facts, doubts=doubts, warnings=warnings)
     if recipe.task.takes == MaskPair.holds:
         part = mask_part(part, recipe, cases, notes)
     else:

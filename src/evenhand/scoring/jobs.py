@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypedDict
+from typing import Any, Protocol, TypeAlias, TypedDict
 
 from evenhand.core.metric import Metric
 from evenhand.core.problems import Problem
@@ -12,12 +12,25 @@ from evenhand.runtime.parcel import Parcel
 from evenhand.scoring.read.submissions import IMAGE_SUFFIXES, Files, Source, Submissions
 
 EVERY_LABEL = "*"
+Line: TypeAlias = tuple[
+    str, str, str, str, bool
+]  # of the reading: the fields of `ReadingLine` after its file
+
+
+class Legend(TypedDict, total=False):
+    """What the references tell together, before any case is scored."""
+
+    segments: dict[str, str]  # each name, with its number if all references agree on it
+    by_name: bool  # the names are the regions
+    labels: list[str]  # for pictures: those of a sample of the references
+    sole_label: int  # where they have no other
 
 
 class ReferenceRecord(TypedDict, total=False):
     """What a reference holds."""
 
-    labels: list[int]  # absent where the case is a folder of structures
+    labels: list[str]  # absent where only the structures in `volumes` were annotated
+    segments: dict[str, str]  # by label: its name, or its colour in a palette
     volumes: dict[str, float]  # by region, mm³ or mm²
     lesions: dict[str, list[tuple[float, float]]]  # by region: each one's diameter and volume
     locations: dict[str, list[str | None]]  # the same: where each lies
@@ -28,6 +41,8 @@ class ReferenceRecord(TypedDict, total=False):
     ]  # for an empty prediction; under "" the reference is empty too
     notes: list[str]
     problem: tuple[str, str]
+    reading: list[Line]
+    undecided: bool  # the reference's two matrices would pair different voxels
 
 
 class TeamRecord(TypedDict, total=False):
@@ -36,11 +51,16 @@ class TeamRecord(TypedDict, total=False):
     scores: dict[str, dict[str, float]]  # by region and metric; absent for a region that neither mask has
     evidence: dict[str, dict[str, list[float]]]  # the same, for pooled metrics
     predicted: list[str]  # the regions that are not empty in the prediction
-    labels: list[int]
+    labels: list[str]
     findings: dict[str, tuple[list[float], list[float]]]  # by region: confidences of true and false ones
     detections: dict[str, tuple[list[int], int]]  # by region: the lesions found, and the false positives
     problems: dict[str, tuple[str, str]]  # by region, or "" for the whole case: the kind and the detail
     notes: list[str]
+    reading: list[Line]
+    undecided: bool
+    by_number: bool  # it has only numbers, where the reference has names
+    identical: bool  # to the reference; absent where both are empty
+    found_under: dict[str, str]  # by the reference's label: the prediction's that overlaps it well, or ""
 
 
 class Reference(Protocol):
@@ -77,6 +97,8 @@ class Recipe:
     min_lesion_volume: float
     spacing: tuple[float, ...] | None  # in the arrays' order, for files that state none
     both_empty: Mapping[str, float] = field(default_factory=dict)  # by metric; penalties are the metrics' own
+    read_as: Mapping[str, str] = field(default_factory=dict)
+    legend: Legend = field(default_factory=lambda: Legend())
 
     def holds_lesions(self, region: str) -> bool:
         return not self.lesions or region in self.lesions

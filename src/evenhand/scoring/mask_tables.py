@@ -112,10 +112,11 @@ def _regions(recipe: Recipe, cases: Mapping[str, ScoredCase], notes: list[str]) 
 
 def _fail_unknown_labels(recipe: Recipe, cases: Mapping[str, ScoredCase]) -> None:
     """A label is known if any reference holds it or a region names it, so this is decided last."""
-    known = {str(label) for scored in cases.values() for label in scored.reference.get("labels", ())}
+    references = [scored.reference for scored in cases.values()]
+    known = {label for case in references for label in (*case.get("labels", ()), *case.get("segments", ()))}
     known |= {member for members in recipe.regions.values() for member in members}
     for scored in cases.values() if EVERY_LABEL not in known else ():
         for team, record in scored.teams.items():
-            if unknown := [str(label) for label in record.get("labels", ()) if str(label) not in known]:
+            if unknown := [label for label in record.get("labels", ()) if label not in known]:
                 detail = f"No reference holds the label {listed(unknown, most=4, last='or')}, and no --region names it."
                 scored.teams[team] = failed(Problem("unknown labels", detail))

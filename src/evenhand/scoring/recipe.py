@@ -16,7 +16,8 @@ from evenhand.metrics.mask_pair import DEFAULT_TOLERANCE, MIN_LESION_VOLUME
 from evenhand.metrics.per_case import CaseMetric
 from evenhand.metrics.registry import computed_from
 from evenhand.scoring.edge_rules import checked_rules
-from evenhand.scoring.jobs import EVERY_LABEL, Recipe, TaskKind
+from evenhand.scoring.jobs import EVERY_LABEL, Legend, Recipe, TaskKind
+from evenhand.scoring.read.companions import without_companions
 from evenhand.scoring.read.submissions import WHOLE, Submissions
 
 _LESION_NAME = re.compile(r"(?i)tumou?r|lesion|metasta|nodule|cancer|polyp|^(gtv|wt|tc|et)$")
@@ -33,17 +34,16 @@ def make_recipe(
     lesions: Sequence[int | str] = (),
     min_lesion_volume: float = MIN_LESION_VOLUME,
     spacing: Sequence[float] | None = None,
+    read_as: Mapping[str, str] | None = None,
 ) -> Recipe:
     check_choice("convention", convention, CONVENTIONS)
     named = _regions(regions or {})
-    structures = sorted({name for files in submissions.references.values() for name in files} - {WHOLE})
     if task.confidence_map:
         named = named or {"lesion": (EVERY_LABEL,)}
         if len(named) > 1:
             raise InputError(
                 f"A detection map holds one kind of lesion. Give {option('regions')} at most one."
             )
-    known = list(named or structures)
     tolerances = {str(k): v for k, v in tolerance.items()} if isinstance(tolerance, Mapping) else {}
     if not isinstance(tolerance, Mapping) and tolerance is not None:
         tolerances[EVERY_LABEL] = tolerance
@@ -65,11 +65,24 @@ def make_recipe(
         tuple(dict.fromkeys(map(str, [lesions] if isinstance(lesions, str | int) else lesions or ()))),
         checked_number("min_lesion_volume", min_lesion_volume),
         None if spacing is None else tuple(map(float, spacing))[:: 1 if submissions.in_memory else -1],
+        read_as={**(read_as or {}), **({} if spacing is None else {"spacing": "given"})},
+    )
+    if named:
+        check_regions(recipe, list(named))
+    return recipe
+
+
+def with_legend(recipe: Recipe, submissions: Submissions, legend: Legend) -> Recipe:
+    """The regions are then known, and so are those that hold lesions, unless they are just labels."""
+    structures = {name for files in submissions.references.values() for name in without_companions(files)}
+    known = list(
+        recipe.regions
+        or sorted({*structures, *(legend["segments"] if legend.get("by_name") else ())} - {WHOLE})
     )
     if known:
         check_regions(recipe, known)
-    guessed = tuple(name for name in known if task.confidence_map or _LESION_NAME.search(name))
-    return replace(recipe, lesions=recipe.lesions or guessed)
+    guessed = tuple(name for name in known if recipe.task.confidence_map or _LESION_NAME.search(name))
+    return replace(recipe, lesions=recipe.lesions or guessed, legend=legend)
 
 
 def with_edge_rules(
@@ -129,6 +142,7 @@ def _regions(regions: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
         texts = [
             str(int(float(text))) if re.fullmatch(r"-?\d{1,10}(\.0*)?", text) else text for text in texts
         ]
+        texts = [text.lower() if text.startswith("#") else text for text in texts]  # colours
         if not (name_key(str(name)) and texts and all(texts)) or "0" in texts:
             raise InputError(
                 f'The region "{name}" needs a name, and labels or structures. 0 is the background.'

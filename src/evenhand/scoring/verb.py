@@ -8,6 +8,7 @@ from typing import Any, Unpack
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.options import option
 from evenhand.core.part import Provenance
+from evenhand.core.reading import record_reading
 from evenhand.files.disk import visible_files
 from evenhand.files.tabular import TableLike
 from evenhand.geometry.conventions import ConventionName
@@ -21,9 +22,12 @@ from evenhand.runtime.executor import cluster, processes, threads, usable_cores
 from evenhand.scoring.assembly import assemble
 from evenhand.scoring.from_tables import score_predictions
 from evenhand.scoring.jobs import Recipe, TaskKind
+from evenhand.scoring.read.account import check_decided, record_account
 from evenhand.scoring.read.arguments import ImageLike, given_submissions
-from evenhand.scoring.read.submissions import IMAGE_SUFFIXES
-from evenhand.scoring.recipe import checked_number, make_recipe, with_edge_rules
+from evenhand.scoring.read.legend import surveyed
+from evenhand.scoring.read.read_as import checked_read_as
+from evenhand.scoring.read.submissions import IMAGE_SUFFIXES, REFERENCES
+from evenhand.scoring.recipe import checked_number, make_recipe, with_edge_rules, with_legend
 from evenhand.scoring.result import Scoring
 from evenhand.scoring.running import score_cases
 from evenhand.scoring.tasks import TASKS, task_of
@@ -48,6 +52,7 @@ def score(
     penalties: Mapping[str, float] | None = None,
     both_empty: Mapping[str, float] | None = None,
     spacing: Sequence[float] | None = None,
+    read_as: Mapping[str, str] | None = None,
     threshold: float = 0.5,
     positive: str | None = None,
     workers: int | None = None,
@@ -81,6 +86,8 @@ def score(
             to an empty mask. With this or the next, no team's scores depend on another team.
         both_empty: By metric, the score where the reference and the prediction are both empty.
         spacing: The mm between columns, rows and slices of PNG and TIFF files, or along each axis of arrays.
+        read_as: Settles what reading.csv says was inferred from files: teams, names, unit, matrix, pixels,
+            segments, absent, grid or field.
         threshold: The probability from which a case counts as positive.
         positive: The positive class, where its name does not tell.
         workers: By default, all cores.
@@ -108,6 +115,8 @@ def score(
             raise InputError(
                 "With a table of references, give the predictions as a table or a folder of tables."
             )
+        if read_as:
+            raise InputError(f"{option('read_as')} is for images, and these are tables. Leave it out.")
         if penalties or both_empty:
             raise InputError(
                 f"{option('penalties')} and {option('both_empty')} do not apply to tables of predictions. "
@@ -128,11 +137,15 @@ def score(
         raise InputError(f"{option('workers')} is {workers!r}. Give a whole number from 1 up.")
     if checked_number("memory", memory) < 0.5:
         raise InputError(f"{option('memory')} is {memory:g}. A worker needs at least 0.5 GiB.")
-    kind = named or _likely_task(references)
+    kind, read_as = named or _likely_task(references), checked_read_as(read_as)
+    why = "you said so" if task else "the metrics are its" if named else "it is the usual one for such files"
+    record_reading(REFERENCES, "task", kind.name, why, "--task TASK", decisive=not task)
     if kind.read:
         submissions = kind.read(references, predictions)
     else:
-        submissions = given_submissions(references, predictions, kind.suffixes, spacing, locations=locations)
+        submissions = given_submissions(
+            references, predictions, kind.suffixes, spacing, read_as, locations=locations
+        )
     recipe = make_recipe(
         kind,
         submissions,
@@ -143,8 +156,11 @@ def score(
         lesions=lesions,
         min_lesion_volume=min_lesion_volume,
         spacing=spacing,
+        read_as=read_as,
     )
     recipe = with_edge_rules(recipe, penalties, both_empty)
+    legend, submissions = surveyed(recipe, submissions)
+    recipe = with_legend(recipe, submissions, legend)
     if locations is not None and not recipe.scores_lesions:
         raise InputError(
             f"{option('locations')} places lesions, and no metric here is of lesions. "
@@ -158,7 +174,10 @@ def score(
     given = {"references": references, "predictions": predictions, "locations": locations}
     in_memory = [name for name, value in given.items() if not isinstance(value, str | os.PathLike | None)]
     unstored = dict.fromkeys(in_memory, "<arrays>") if submissions.in_memory else {}
-    result = Scoring([assemble(recipe, submissions, cases, notes)], Provenance(settings=unstored))
+    check_decided(cases)
+    part = assemble(recipe, submissions, cases, notes)
+    record_account(recipe, submissions, cases, part, lesions_given=bool(lesions))
+    result = Scoring([part], Provenance(settings=unstored))
     result._requests = tuple(requests)
     return result
 

@@ -1,18 +1,33 @@
 """An opened image, and its voxels as labels or as numbers."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from evenhand.core.arrays import Array, Ints
 from evenhand.core.problems import Problem
 from evenhand.geometry.grids import Realignment, VoxelGrid
-from evenhand.geometry.masks import Mask, Runs, encode, join_changes, positioned_changes
+from evenhand.geometry.masks import Mask, Runs, chunks_of, encode, join_changes, positioned_changes
 
 MAX_LABEL = 2**31 - 1
+MAX_LABELS = 2000
+COLOUR = 2**24  # as a label, a colour is this plus its 0xRRGGBB, and a grey is its shade
 _ROUNDING = 1e-3  # how far a stored label may lie from a whole number
+
+ReadAs: TypeAlias = Mapping[str, str]  # what the user settled, such as {"matrix": "qform"}
+
+
+class Inference(NamedTuple):
+    """A line of the reading, without its file."""
+
+    item: str
+    read_as: str
+    why: str
+    override: str = ""
+    decisive: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +37,51 @@ class Image:
     channels: int = 1
     slope: float = 1.0
     intercept: float = 0.0
-    vectors: str = ""  # for a displacement field in mm: "LPS" or "RAS"
+    vectors: str = (
+        ""  # for a field, where its header tells: "LPS", "RAS", "RAS-positions", or what else it is
+    )
     notes: tuple[str, ...] = ()
+    reading: tuple[Inference, ...] = ()
+    white: int = 0  # in a picture of whole numbers, the brightest value that it can store
+    palette: Ints | None = None  # for each stored value, the colour that it shows, as a label
+    names: Mapping[int, str] = field(default_factory=dict)  # of segments, by number
+    segments: Callable[[], dict[int, Mask]] | None = None  # by number, where they may overlap
+    drawn_on: Callable[[VoxelGrid], "Image"] | None = None  # for a file with no voxels of its own
+    is_contours: bool = False
 
     def labels(self, realignment: Realignment | None = None) -> Runs:
+        """The stored values, which in a picture with a palette are its indices."""
+        if self.white == 255 and self.channels == 3:
+            colours = colour_labels(self.array())
+            return Image(self.grid, lambda: chunks_of(colours)).labels(realignment)
         return self._runs(self._whole_numbers, realignment)
 
+    def masks(self, realignment: Realignment) -> dict[int, Mask]:
+        """By label or segment, those that are not empty."""
+        if self.segments:
+            return {
+                number: realignment.of_mask(mask) for number, mask in self.segments().items() if mask.size
+            }
+        return masks_of(self.labels(realignment))
+
     def confidences(self, realignment: Realignment) -> Runs:
-        return self._runs(self._not_negative, realignment)
+        return self.shown()._runs(self._not_negative, realignment)
+
+    def shown(self) -> "Image":
+        """With the palette's greys or colours in place of its indices."""
+        if self.palette is None:
+            return self
+        indices = replace(self, palette=None).array()[0].astype(np.uint16)
+        labels = self.palette[indices]
+        shifts = (16, 8, 0) if labels.max() >= COLOUR else (0,)
+        packed = np.where(self.palette < COLOUR, self.palette * 0x010101, self.palette)
+        planes = np.stack([(packed >> shift).astype(np.uint8)[indices] for shift in shifts])
+        return replace(self, chunks=lambda: chunks_of(planes), channels=len(planes), white=255, palette=None)
 
     def array(self) -> Array:
         """Channel x (slice x) row x column, all finite."""
+        if self.palette is not None:
+            return self.shown().array()
         flat, at = None, 0
         for chunk in map(self._scaled, self.chunks()):
             if not np.isfinite(chunk).all():
@@ -96,3 +145,32 @@ class Image:
         if not (np.isfinite(values) & (values >= 0)).all():
             raise Problem("invalid values", "It holds negative, NaN or infinite confidences.")
         return values.astype(np.float64)
+
+
+def masks_of(runs: Runs) -> dict[int, Mask]:
+    span = int(runs.values.max(initial=0)) - int(runs.values.min(initial=0))  # quicker than counting
+    if span > MAX_LABELS and len(np.unique(runs.values)) > MAX_LABELS:
+        raise Problem("unknown labels", f"It holds more than the limit of {MAX_LABELS:,} different values.")
+    return runs.by_label()
+
+
+def colour_labels(planes: Array) -> Array:
+    """From the red, green and blue planes."""
+    red, green, blue = planes.astype(np.int32)
+    return np.asarray(np.where((red == green) & (green == blue), red, COLOUR | red << 16 | green << 8 | blue))
+
+
+def of_segments(grid: VoxelGrid, segments: Callable[[], dict[int, Mask]], names: Mapping[int, str]) -> Image:
+    def chunks() -> Iterator[Array]:
+        labels = np.zeros(grid.shape, np.int32)
+        for number, mask in segments().items():
+            if labels[inside := mask.dense()].any():
+                raise Problem(
+                    "invalid values", "Its segments overlap, where this task takes one value a voxel."
+                )
+            labels[inside] = number
+        return chunks_of(labels)
+
+    if len(names) > MAX_LABELS:
+        raise Problem("too large", f"It holds more than the limit of {MAX_LABELS:,} segments.")
+    return Image(grid, chunks, names=names, segments=segments)

@@ -35,6 +35,7 @@ def given_submissions(
     predictions: Any,
     suffixes: tuple[str, ...],
     spacing: Sequence[float] | None,
+    read_as: Mapping[str, str],
     **companions: Any,
 ) -> Submissions:
     """`companions` go with the references, and are named after their options. None is not given."""
@@ -77,7 +78,7 @@ def given_submissions(
             str(team): cases(value, f'prediction of "{team}"' if by_team else "prediction")
             for team, value in given.items()
         }
-    submissions = find_submissions(cases(references, "reference"), teams, suffixes)
+    submissions = find_submissions(cases(references, "reference"), teams, suffixes, read_as)
     for role, value in companions.items():
         if value is not None:
             entries, _ = case_entries(cases(value, role), list(submissions.references), suffixes)

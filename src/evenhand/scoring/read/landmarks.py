@@ -9,10 +9,12 @@ import numpy as np
 from evenhand.core.arrays import Array, Floats
 from evenhand.core.errors import InputError
 from evenhand.core.problems import Problem
-from evenhand.core.words import quoted
+from evenhand.core.reading import NOT_USED
+from evenhand.core.words import quoted, shortened
 from evenhand.files.columns import without_summary_rows
 from evenhand.files.disk import MIB, read_bytes
 from evenhand.files.grid import Grid
+from evenhand.files.images.image import Inference
 from evenhand.files.tabular import parse_grids
 
 MAX_LANDMARK_BYTES = 64 * MIB
@@ -26,18 +28,24 @@ class Landmarks:
     moving: Floats  # landmark x axis: where each lies in the moving image
     fixed: Floats | None
     notes: tuple[str, ...]
+    reading: tuple[Inference, ...] = ()
 
     def in_order_of(self, reference: "Landmarks") -> Floats:
-        """By name where both tables have names, else row by row."""
-        if self.moving.shape != reference.moving.shape:
+        """By name where both tables have names, else row by row. ANTs gives points in a plane a z of 0."""
+        axes, moving = reference.moving.shape[1], self.moving
+        if moving.shape[1] > axes and not moving[:, 2].any():
+            moving = moving[:, :2]
+        elif moving.shape[1] < axes and not reference.moving[:, 2].any():
+            moving = np.pad(moving, ((0, 0), (0, 1)))
+        if moving.shape != reference.moving.shape:
             given, wanted = ("{:,} landmarks in {}D".format(*side.moving.shape) for side in (self, reference))
             raise Problem("landmarks", f"It has {given}; the reference has {wanted}.")
         if self.ids is None or reference.ids is None:
-            return self.moving
+            return moving
         rows = {name: row for row, name in enumerate(self.ids)}
         if lacking := [name for name in reference.ids if name not in rows]:
             raise Problem("landmarks", f"It lacks the landmarks {quoted(lacking)}.")
-        return self.moving[[rows[name] for name in reference.ids]]
+        return moving[[rows[name] for name in reference.ids]]
 
 
 def read_landmarks(path: Path | Array) -> Landmarks:
@@ -53,15 +61,30 @@ def read_landmarks(path: Path | Array) -> Landmarks:
         if moving is None or others:
             raise InputError('It must be one table with the columns "x", "y" and, in 3D, "z".')
         notes = tuple(note.replace("The table:", "the reader").removesuffix(".") for note in grid.notes)
-        return Landmarks(_ids(grid), moving, _points(grid, "fixed_"), notes)
+        used = {grid.find(_IDS), *_columns(grid, "moving_", ""), *_columns(grid, "fixed_")}
+        reading = [
+            Inference(
+                "landmarks", "named" if column else "in the order of the rows", "by the table's columns"
+            ),
+            *(
+                Inference(f'column "{shortened(name)}"', NOT_USED, "it is no axis and no name")
+                for name in grid.columns
+                if name not in used
+            ),
+        ]
+        return Landmarks(_ids(grid), moving, _points(grid, "fixed_"), notes, tuple(reading))
     except InputError as error:
         raise Problem("landmarks", re.sub(r"\s+", " ", str(error).replace(str(path), "It"))) from None
 
 
-def _points(grid: Grid, *prefixes: str) -> Floats | None:
-    columns = [
+def _columns(grid: Grid, *prefixes: str) -> list[str | None]:
+    return [
         grid.find(f"{prefix}{axis}{unit}" for prefix in prefixes for unit in ("", "mm")) for axis in "xyz"
     ]
+
+
+def _points(grid: Grid, *prefixes: str) -> Floats | None:
+    columns = _columns(grid, *prefixes)
     if not all(columns[:2]):
         return None
     points = np.column_stack([grid.numbers(column) for column in columns if column])

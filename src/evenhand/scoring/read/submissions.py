@@ -11,13 +11,17 @@ from typing import TypeAlias
 from evenhand.core.arrays import Array
 from evenhand.core.errors import InputError
 from evenhand.core.problems import Problem
+from evenhand.core.reading import NOT_USED, record_reading
 from evenhand.core.words import counted, listed, name_key, quoted
 from evenhand.files.disk import visible_files
+from evenhand.files.images.dicom import dicom_role
 from evenhand.scoring.read.case_names import match_names
 
-IMAGE_SUFFIXES = (".nii.gz", ".nii", ".png", ".tif", ".tiff", ".mha", ".nrrd")
+IMAGE_SUFFIXES = (".nii.gz", ".nii", ".png", ".tif", ".tiff", ".mha", ".seg.nrrd", ".nrrd", ".dcm")
 LANDMARK_SUFFIXES = (".csv", ".tsv", ".xlsx")
 WHOLE = ""  # in place of a structure's name, for the one file that holds the whole case
+SCAN = "scan"  # the role of the DICOM images that lie beside a reference's segments
+REFERENCES, PREDICTIONS = "references", "predictions"  # in the reading, since a file's name may be a case's
 _GENERIC = re.compile(r"(combined)?(seg|segmentation|label|mask|gt|truth|reference|pred|prediction|output)s?")
 
 Source: TypeAlias = Path | Array
@@ -58,7 +62,10 @@ class Submissions:
 
 
 def find_submissions(
-    references: CaseFiles, predictions: Path | Mapping[str, CaseFiles], suffixes: tuple[str, ...]
+    references: CaseFiles,
+    predictions: Path | Mapping[str, CaseFiles],
+    suffixes: tuple[str, ...],
+    read_as: Mapping[str, str],
 ) -> Submissions:
     notes: list[str] = []
     found, skipped = _entries(references, suffixes)
@@ -77,14 +84,19 @@ def find_submissions(
         notes.append(
             f"{references}: did not read {counted(len(skipped), 'other file')} ({quoted(skipped, most=3)})."
         )
+        record_reading(
+            REFERENCES, counted(len(skipped), "other file"), NOT_USED, "they are not references of this task"
+        )
     folders = (
-        _team_folders(_folder(predictions), cases, suffixes, notes)
+        _team_folders(_folder(predictions), cases, suffixes, notes, read_as.get("teams"))
         if isinstance(predictions, Path)
         else predictions
     )
     teams, unmatched = {}, {}
     for team in sorted(folders):
-        teams[team], unmatched[team] = case_entries(folders[team], list(cases), suffixes)
+        teams[team], unmatched[team] = case_entries(
+            folders[team], list(cases), suffixes, exact=read_as.get("names") == "exact"
+        )
     submissions = Submissions(cases, teams, unmatched, notes)
     if not submissions.entries:
         seen = [name for names in unmatched.values() for name in names]
@@ -109,7 +121,7 @@ def _folder(path: Path) -> Path:
 
 
 def _team_folders(
-    folder: Path, cases: Mapping[str, Files], suffixes: tuple[str, ...], notes: list[str]
+    folder: Path, cases: Mapping[str, Files], suffixes: tuple[str, ...], notes: list[str], chosen: str | None
 ) -> dict[str, Path]:
     """A folder that holds cases itself is one team."""
     inside = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "__MACOSX"))]
@@ -123,10 +135,15 @@ def _team_folders(
             case_stem(path.name, suffixes) in cases for team in teams.values() for path in visible_files(team)
         )
     )
-    if by_case or (stems and not teams):
+    is_one = chosen == "one" if chosen else by_case or (stems and not teams)
+    why = "you said so" if chosen else "it holds cases itself" if is_one else "it holds a folder for each"
+    found = "one team" if is_one else counted(len(teams), "team")
+    record_reading(PREDICTIONS, "teams", found, why, "--read-as teams=one|folders", decisive=bool(is_one))
+    if is_one:
         notes.append("The predictions folder holds cases, not teams, so it was read as one team.")
         return {_text(folder.resolve().name): folder}
     if loose:
+        record_reading(PREDICTIONS, counted(len(loose), "file"), NOT_USED, "they lie in no team's folder")
         notes.append(
             f"{folder}: did not read {quoted(loose, most=3)}, which lie in no team's folder. Unpack any zip file first."
         )
@@ -134,10 +151,10 @@ def _team_folders(
 
 
 def case_entries(
-    folder: CaseFiles, cases: list[str], suffixes: tuple[str, ...]
+    folder: CaseFiles, cases: list[str], suffixes: tuple[str, ...], *, exact: bool = False
 ) -> tuple[dict[str, Submitted | Problem], list[str]]:
     found, skipped = _entries(folder, suffixes)
-    matches = match_names(cases, found)
+    matches = match_names(cases, found.keys() & set(cases) if exact else found)
     # An unpacked zip often adds a folder around the files.
     if (
         len(found) == 1
@@ -145,7 +162,7 @@ def case_entries(
         and (inner := folder / next(iter(found))).is_dir()
         and inner.name not in cases
     ):
-        entries, unmatched = case_entries(inner, cases, suffixes)
+        entries, unmatched = case_entries(inner, cases, suffixes, exact=exact)
         if sum(isinstance(entry, Submitted) for entry in entries.values()) > len(matches):
             return entries, unmatched
     entries = {}
@@ -156,6 +173,8 @@ def case_entries(
             entries[case] = Problem("duplicate", f"{quoted(match.names)} could each be this case.")
         else:
             files = found[match.names[0]]
+            if not isinstance(files, Problem):
+                files = {name: file for name, file in files.items() if not name.startswith(f"{SCAN}/")}
             entries[case] = (
                 files if isinstance(files, Problem) else Submitted(match.names[0], files, match.how)
             )
@@ -175,7 +194,26 @@ def _entries(folder: CaseFiles, suffixes: tuple[str, ...]) -> tuple[dict[str, Fi
             skipped.append(_text(path.name))
         else:
             found[_text(top) if below else stem].append((stem if below else WHOLE, path))
-    return {name: _files(name, found[name]) for name in sorted(found)}, skipped
+    cases: dict[str, Files | Problem] = {}
+    for name in sorted(found):
+        used, scan = _used(found[name])
+        if used:
+            files = _files(name, used)
+            beside = {f"{SCAN}/{index}": path for index, path in enumerate(scan)}
+            cases[name] = files if isinstance(files, Problem) else {**files, **beside}
+        kept = {path for _, path in used}.union(scan if used else ())
+        skipped += [_text(path.name) for _, path in found[name] if path not in kept]
+    return cases, skipped
+
+
+def _used(found: list[tuple[str, Path]]) -> tuple[list[tuple[str, Path]], list[Path]]:
+    """A case's files, and the DICOM images of its scan. Slicer's scan gives way to its segmentation."""
+    if others := [entry for entry in found if entry[1].suffix.lower() != ".dcm"]:
+        segmented = {name for name, path in others if path.name.lower().endswith(".seg.nrrd")}
+        is_scan = [name in segmented and not path.name.lower().endswith(".seg.nrrd") for name, path in others]
+        return [entry for entry, left_out in zip(others, is_scan, strict=True) if not left_out], []
+    scan = {path for _, path in found if dicom_role(path) == "scan"}
+    return [entry for entry in found if entry[1] not in scan], sorted(scan)
 
 
 def _files(case: str, found: Collection[tuple[str, Path]]) -> Files | Problem:
@@ -186,7 +224,8 @@ def _files(case: str, found: Collection[tuple[str, Path]]) -> Files | Problem:
             f"Several files stand for the same thing, among {quoted(_text(p.name) for _, p in found)}.",
         )
     (structure, path), *others = files.items()
-    if not others and (_GENERIC.fullmatch(name_key(structure)) or case in structure):
+    of_segments = path.name.lower().endswith(".dcm")
+    if not others and (_GENERIC.fullmatch(name_key(structure)) or case in structure or of_segments):
         return {WHOLE: path}
     return files
 
