@@ -24,6 +24,7 @@ _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _SPACES = " \t\n\r\u00a0\u202f\u3000\u200b\ufeff"
 # The apostrophe that keeps a spreadsheet from running text as a formula.
 _GUARD = re.compile(f"^'({FORMULA_START})")
+_NEEDS_CLEANING = r"^$|^[ ']| $|[^ -~]"  # most columns do not, and looking is much quicker than cleaning
 
 
 def clean_cell(cell: str | None) -> str | None:
@@ -34,6 +35,8 @@ def clean_cell(cell: str | None) -> str | None:
 
 def clean_text(cells: pl.Series) -> pl.Series:
     """`clean_cell` for a whole column."""
+    if cells.dtype == pl.String and not cells.str.contains(_NEEDS_CLEANING).any():
+        return cells
     text = pl.first().cast(pl.String)
     if cells.dtype.is_float():
         text = pl.first().fill_nan(None).cast(pl.String).str.strip_suffix(".0")

@@ -64,12 +64,12 @@ def is_usual_attribute(heading: str) -> bool:
 
 def same_in_each_case(grid: Grid, keys: Sequence[str], columns: Sequence[str]) -> list[str]:
     """Those of `columns` that have no more than one value among the rows that share their `keys`."""
-    if not columns:
-        return []
-    counts = grid.frame.group_by(keys).agg(
-        pl.nth(grid.columns.index(name)).drop_nulls().n_unique() for name in columns
-    )
-    return [name for name in columns if (counts[name] <= 1).all()]
+
+    def is_steady(name: str) -> bool:
+        rows = grid.frame[[*keys, name]].drop_nulls(name)
+        return rows.hash_rows().n_unique() == rows.drop(name).hash_rows().n_unique()
+
+    return list(filter(is_steady, columns))
 
 
 def case_columns(

@@ -28,7 +28,10 @@ def class_key(label: str) -> str:
 
 def class_names(grid: Grid, column: str) -> pl.Series:
     """`class_key` for a whole column; null where missing."""
-    text = grid.text(column).str.normalize("NFKC").str.to_lowercase().str.replace("−", "-", literal=True)
+    text = grid.text(column)
+    if not text.str.contains(r"[^0-9.-]|\.0*$|^[.-]+$").any():  # plain numbers, as in most large tables
+        return text
+    text = text.str.normalize("NFKC").str.to_lowercase().str.replace("−", "-", literal=True)
     text = text.str.replace(_WHOLE_NUMBER, "${1}")
     return text.set(text.is_in(MISSING_TEXTS).fill_null(False), None)
 

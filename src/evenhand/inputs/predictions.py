@@ -96,7 +96,7 @@ def read_predictions(
                 wanted.implied_task or "truth" in choices.columns or "probability" in given.columns
             ):
                 _check_for_times(read, holders[0], truths[0][1], choices)
-            if len(read.classes) == 2 and "truth" not in choices.columns:
+            if len(read.classes) == 2 and "truth" not in choices.columns and holders[0].free:
                 _check_for_another_truth(read, holders[0], truths[0][1], choices)
             tasks.append(read)
             more_doubts, more_warnings = judge_predictions(read, threshold, choices)
@@ -264,6 +264,8 @@ def _matched(given: pl.DataFrame, known: pl.DataFrame, notes: list[str]) -> pl.D
             f"Left out predictions for {counted(len(names), 'case')} with no truth ({quoted(names, most=3)})."
         )
         given = matched
+    if given["task", "team", "case"].hash_rows().n_unique() == given.height:
+        return given
     repeats = given.filter(pl.struct("task", "team", "case").is_duplicated()).sort(
         "task", "team", "case", "row"
     )

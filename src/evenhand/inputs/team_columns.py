@@ -120,9 +120,11 @@ def _role(
     if not teams or (in_team_sheet and column.form == leading):
         return ColumnRole("team", f"it holds {column.form}")
     alike = any(named_alike(column.name, team.name) for team in teams)
-    unrelated = column.strength <= CLEAR < max(team.strength for team in teams)
-    if alike and (column.form in (leading, EMPTY) or not (unrelated or column.form == WORDS)):
+    if alike and column.form in (leading, EMPTY):
         return ColumnRole("team", f"it holds {column.form}, and is named like another team's")
+    unrelated = column.strength <= CLEAR < max(team.strength for team in teams)
+    if alike and not (unrelated or column.form == WORDS):
+        return ColumnRole("team", f"it holds {column.form} that fit the truth, and is named like a team's")
     if column.form == WORDS and column.strength > max(CLEAR, min(team.strength for team in teams)):
         raise team_or_attribute(
             column.grid, column.name, "holds words that follow the truth as well as a team"
