@@ -30,6 +30,10 @@ class Grid:
     def columns(self) -> list[str]:
         return self.frame.columns
 
+    @property
+    def file(self) -> str:
+        return self.source.removesuffix(f', sheet "{self.sheet}"')
+
     def place(self, index: int, column: str | None = None) -> str:
         return f"{self.source}, row {self.rows[index]}" + (f', column "{column}"' if column else "")
 

@@ -100,9 +100,7 @@ def sheets_to_read(
         and not named
         and (close := get_close_matches(sheets[0], [grid.sheet for grid in allowed], 1))
     ):
-        raise InputError(
-            f'{grids[0].source.partition(", sheet")[0]} has no sheet "{sheets[0]}". Did you mean "{close[0]}"?'
-        )
+        raise InputError(f'{grids[0].file} has no sheet "{sheets[0]}". Did you mean "{close[0]}"?')
     kept = named or [grid for grid in allowed if len(allowed) == 1 or grid.find(expected)] or allowed
     for grid in grids:
         if grid in kept:

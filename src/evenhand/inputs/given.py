@@ -18,7 +18,7 @@ from evenhand.core.words import name_key, quoted
 from evenhand.files.columns import SYNONYMS
 from evenhand.files.grid import Grid
 from evenhand.files.sources import among
-from evenhand.files.tabular import TableLike, peek, read_grid, sheets_to_read
+from evenhand.files.tabular import TableLike, peek, read_grid, sheets_to_read, table_stem
 from evenhand.inputs.cases import gathered_cases, read_cases
 from evenhand.inputs.choices import TableChoices, TableReading, as_names
 from evenhand.inputs.evidence import EVIDENCE_COLUMNS, evidence_table, evidence_tasks, holds_evidence
@@ -147,7 +147,7 @@ def holds_predictions(grids: Sequence[Grid], reading: ReadOptions) -> bool:
         if not (named and plain_truth) and any(map(book.split, set(grid.columns) - set(roles.values()))):
             return False
         # A "label" is a region only where something names a metric.
-        place = (*PurePath(grid.source.partition(', sheet "')[0]).with_suffix("").parts[-2:], grid.sheet)
+        place = (*PurePath(grid.file).parent.parts[-1:], table_stem(PurePath(grid.file).name), grid.sheet)
         no_metric = not any(map(book.split, place)) and (not requests or implied_task(requests) is not None)
         one_row_each = "case" in roles and grid.frame[roles["case"]].is_unique().all() and "team" not in roles
         has_truth = "truth" in roles or {"time", "event"} <= roles.keys()

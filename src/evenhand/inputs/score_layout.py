@@ -12,25 +12,21 @@ from evenhand.core.cases import CaseColumns
 from evenhand.core.errors import InputError
 from evenhand.core.metric import UNBOUNDED, Direction, Metric
 from evenhand.core.options import option
-from evenhand.core.reading import NOT_USED, ambiguous, record_reading
+from evenhand.core.reading import NOT_USED, record_reading
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.files.cells import clean_cell, clean_text
 from evenhand.files.columns import INDEX_NAMES, SYNONYMS, find_roles, is_summary, without_summary_rows
 from evenhand.files.grid import UNNAMED, Grid
 from evenhand.inputs.cases import case_columns, is_usual_attribute
-from evenhand.inputs.choices import YOU_SAID, TableChoices, flag, named_alike, record_column, record_roles
-from evenhand.inputs.labels import class_names, lenient_numbers
-from evenhand.inputs.metric_book import MetricBook, NoMetric, no_direction
+from evenhand.inputs.choices import YOU_SAID, TableChoices, flag, record_column, record_roles
+from evenhand.inputs.metric_book import MetricBook, no_direction
 from evenhand.inputs.prediction_layout import may_be_an_attribute, teams_or_attribute
+from evenhand.inputs.score_questions import check_columns_are_alike, no_metric
 from evenhand.inputs.stand_ins import without_stand_in_column
-from evenhand.inputs.team_columns import team_or_attribute
-from evenhand.inputs.truth import truth_answer
-from evenhand.metrics.choosing import either_direction
 from evenhand.metrics.registry import known_metric
 
 ROLES = ("task", "team", "case", "region", "metric")
 METRIC_COLUMNS = ("direction", "lowest", "highest")  # with these a long table describes its own metrics
-_FEWEST_TO_TELL = 8
 _PLAIN_FILE_NAMES = ("scores", "results", "metrics", "summary", "evaluation", "output", "percase")
 
 
@@ -124,7 +120,7 @@ def read_score_columns(
     named = _named_by_path(path, options.book, needs_metric=not by_metric and "metric" not in roles)
     if not by_metric and "metric" not in roles and "metric" not in named:
         if len(options.book.declared) != 1:
-            raise _no_metric(grid, roles, scored, sheets)
+            raise no_metric(grid, roles, scored, sheets)
         named["metric"] = options.book.declared[0]
     if alone and not by_metric and "value" not in roles:
         named.pop("team", None)
@@ -135,7 +131,7 @@ def read_score_columns(
         if role in roles:
             raise no_direction(grid.source, scored[0])
         if role != "case":
-            _check_columns_are_alike(grid, scored, role, options.choices)
+            check_columns_are_alike(grid, scored, role, options.choices)
         heads = {column: {role: column} for column in scored}
         if role == "team":
             grid = grid.noting(f"read the columns {quoted(scored, most=3)} as teams.")
@@ -220,23 +216,6 @@ def _record(
         record_reading(
             grid.source, "teams", quoted(teams, most=12), why, "--role NAME=attribute", decisive=True
         )
-
-
-def _check_columns_are_alike(grid: Grid, columns: list[str], role: str, choices: TableChoices) -> None:
-    """Among columns of fractions, one of whole numbers alone is more like a code, a count or the truth."""
-    whole = {}
-    for column in columns if len(columns) > 1 else ():
-        if (values := lenient_numbers(grid, column)) is not None:
-            values = values[~np.isnan(values)]
-            if len(values) >= _FEWEST_TO_TELL and np.ptp(values):
-                whole[column] = (values % 1 == 0).mean()
-    fractions = [column for column, share in whole.items() if share < 0.5]
-    for column in (column for column, share in whole.items() if share == 1 and fractions):
-        if not (choices.role(column) or any(named_alike(column, other) for other in fractions)):
-            evidence = "holds only whole numbers, unlike the others"
-            raise team_or_attribute(
-                grid, column, evidence, role, [truth_answer(column)] if role == "team" else []
-            )
 
 
 def _without_metric_columns(grid: Grid, column: str, book: MetricBook) -> Grid:
@@ -349,39 +328,3 @@ def _named_by_path(path: tuple[str, ...], book: MetricBook, *, needs_metric: boo
     if names:
         named["task"] = "/".join(names)
     return named
-
-
-def _no_metric(grid: Grid, roles: Mapping[str, str], scored: list[str], sheets: Sequence[Grid]) -> NoMetric:
-    example = "NAME" if "value" in roles or len(scored) > 1 else scored[0]
-    problem = (
-        f"neither the file's name nor {quoted(scored, most=3)} is a metric with a known direction.\n"
-        f"Name the metric and say which way is better: {either_direction(example)}."
-    )
-    others = [name for name in grid.columns if name not in (roles.get("case"), roles.get("team"))]
-    truths = []
-    if "case" in roles and len(others) > 1:
-        truths = [name for name in others if _has_two_values(grid, name)]
-        beside = [
-            name
-            for sheet in sheets
-            if sheet is not grid
-            for name in sheet.columns
-            if _has_two_values(sheet, name)
-        ]
-        truths = truths if len(truths) < len(others) or not beside else []
-        truths += [name for name in beside if name not in grid.columns]
-        if truths and truths != others:
-            problem = f"which column is the truth? These may be predictions, since {problem}"
-        else:
-            problem += (
-                f"\nIf these are predictions, name the truth with {option('columns', {'truth': 'NAME'})}."
-            )
-    truths = sorted(truths, key=is_usual_attribute)[:8]
-    question = ambiguous(grid.source, problem, *map(truth_answer, truths))
-    error = NoMetric(str(question))
-    error.answers = question.answers
-    return error
-
-
-def _has_two_values(grid: Grid, column: str) -> bool:
-    return class_names(grid, column).drop_nulls().n_unique() == 2

@@ -134,7 +134,7 @@ def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
                     grid.sheet
                 ):  # then the sheet's name sets it apart from nothing
                     path, alone = (
-                        path[:-1] or (table_stem(Path(grid.source.partition(', sheet "')[0]).name),),
+                        path[:-1] or (table_stem(Path(grid.file).name),),
                         len(tables) == 1,
                     )
                 columns, more, table_notes = read_score_columns(grid, path, alone, wanted, grids)
