@@ -10,6 +10,7 @@ nav:
       - guides/subgroups.md
       - guides/audit.md
       - guides/scoring.md
+      - guides/protocols.md
       - guides/metrics.md
       - guides/text.md
       - guides/extraction.md
@@ -28,6 +29,7 @@ nav:
       - formats/tables.md
       - formats/platforms.md
       - formats/study.md
+      - formats/protocol.md
       - formats/results.md
       - formats/ranking.md
       - formats/subgroups.md

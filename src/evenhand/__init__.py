@@ -23,8 +23,9 @@ if TYPE_CHECKING:
     from evenhand.scoring.result import Scoring
     from evenhand.scoring.verb import score
     from evenhand.study.demo import demo
+    from evenhand.study.evaluation.verb import evaluate
     from evenhand.study.redraw import report
-    from evenhand.study.result import Report, Verification
+    from evenhand.study.result import Evaluation, Report, Verification
     from evenhand.study.run import run
     from evenhand.study.verify import verify
     from evenhand.subgrouping.result import Subgroups
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Audit",
+    "Evaluation",
     "Extraction",
     "InputError",
     "Metric",
@@ -48,6 +50,7 @@ __all__ = [
     "__version__",
     "audit",
     "demo",
+    "evaluate",
     "extract",
     "metric",
     "metrics",
@@ -62,6 +65,7 @@ __all__ = [
 ]
 _HOMES = {
     "Audit": "auditing.result",
+    "Evaluation": "study.result",
     "Extraction": "extraction.result",
     "Metric": "core.metric",
     "Plan": "ranking.result",
@@ -74,6 +78,7 @@ _HOMES = {
     "Verification": "study.result",
     "audit": "auditing.verb",
     "demo": "study.demo",
+    "evaluate": "study.evaluation.verb",
     "extract": "extraction.verb",
     "metric": "metrics.user",
     "plan": "ranking.verb",

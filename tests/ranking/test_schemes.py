@@ -145,7 +145,10 @@ def test_the_names_that_a_type_checker_knows_are_those_of_the_registry():
     assert all(name in evenhand.rank.__doc__ for name in SCHEMES)
 
 
-def test_every_table_is_a_typed_attribute(synthetic):
+def test_every_table_is_a_typed_attribute(synthetic, tmp_path):
     scores = pd.concat([synthetic(seed).assign(task=f"task {seed}") for seed in (0, 1)])
-    for result in (evenhand.rank(scores, resamples=10), evenhand.plan(synthetic())):
-        assert set(result.tables) == {name for name in vars(type(result)) if not name.startswith("_")}
+    (tmp_path / "plain.yaml").write_text("version: 1\ntitle: Plain\n")
+    ranking = evenhand.rank(scores, protocol=tmp_path / "plain.yaml", resamples=10)
+    for result in (ranking, evenhand.plan(synthetic())):
+        typed = {name for name in vars(type(result)) if not name.startswith("_")}
+        assert set(result.tables) == typed | {"reading"}  # which every result has

@@ -15,6 +15,8 @@ from evenhand.version import __version__
 COMMANDS = {
     "demo": ("study", "Make a synthetic challenge and its report."),
     "run": ("study", "Run every part of a study file, into one report."),
+    "evaluate": ("study.evaluation", "Score and rank by a challenge's protocol, or check a submission."),
+    "protocols": ("study.evaluation", "List the protocols, print one, or review your own."),
     "rank": ("ranking", "Who really won? Rank teams case by case and test every gap."),
     "subgroups": ("subgrouping", "For whom does it fail? Results by size, site, demographics and protocol."),
     "audit": ("auditing", "Is the benchmark fair? Check a card's licence, access, documentation and data."),

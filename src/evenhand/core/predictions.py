@@ -79,3 +79,4 @@ class Predictions:
     doubts: tuple[str, ...] = ()  # why no winner should be named
     warnings: tuple[str, ...] = ()
     case_columns: tuple[CaseColumns, ...] = ()
+    threshold: float = 0.5  # from which a probability counted as positive

@@ -120,7 +120,9 @@ def read_predictions(
             reader.attributes.get(table, {}),
             [column for holder, (_, column) in zip(holders, truths, strict=True) if holder is table],
         )
-    return Predictions(tuple(tasks), condensed(notes), tuple(doubts), tuple(warnings), tuple(attributes))
+    return Predictions(
+        tuple(tasks), condensed(notes), tuple(doubts), tuple(warnings), tuple(attributes), threshold
+    )
 
 
 def implied_task(requests: Sequence[Request]) -> Kind | None:

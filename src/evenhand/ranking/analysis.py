@@ -39,7 +39,6 @@ def rank_scores(scores: Scores, cases: Cases | None, settings: RankingSettings) 
 def rank_predictions(
     predictions: Predictions,
     requests: Sequence[Request],
-    threshold: float,
     cases: Cases | None,
     settings: RankingSettings,
 ) -> RankingPart:
@@ -52,7 +51,9 @@ def rank_predictions(
         metrics = pooled_metrics(requests, task)
         used += metrics
         results.append(rank_prediction_task(task, metrics, settings, clusters))
-    facts = RankingFacts("predictions", [result.facts for result in results], threshold, definitions(used))
+    facts = RankingFacts(
+        "predictions", [result.facts for result in results], predictions.threshold, definitions(used)
+    )
     part = _part(results, settings, facts, notes)
     return replace(part, doubts=predictions.doubts, warnings=(*predictions.warnings, *part.warnings))
 

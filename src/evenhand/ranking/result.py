@@ -13,6 +13,7 @@ class Ranking(Result):
     decisive = TableAttribute("The cases or teams without which another team would come first.")
     stability = TableAttribute("With resamples: the ranks that each team took in them.")
     missing = TableAttribute("With missing scores: the ranks if they count as worst, and if left out.")
+    official = TableAttribute("With a protocol: the challenge's own figures.")
     consensus = TableAttribute("With several tasks: each team's mean place.")
     task_similarity = TableAttribute("With several tasks: how alike every two of them rank the teams.")
 

@@ -1,21 +1,25 @@
 """`evenhand.rank` and `evenhand.plan`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Unpack
+from dataclasses import fields, replace
+from typing import Any, Unpack, cast
 
 from evenhand.core.errors import InputError
 from evenhand.core.missing import Missing
 from evenhand.core.options import option
+from evenhand.core.part import Part
 from evenhand.core.scores import Scores
 from evenhand.files.tabular import TableLike
-from evenhand.inputs.given import given_cases, read_given, read_pilot, with_attributes
+from evenhand.inputs.given import Scored, given_cases, read_given, read_pilot, with_attributes
 from evenhand.inputs.scores import ReadOptions, ScoresLike
+from evenhand.protocols.protocol import Protocol, ProtocolLike, find_protocol
 from evenhand.ranking.analysis import rank_predictions, rank_scores
+from evenhand.ranking.official import ProtocolFacts, official_figures
 from evenhand.ranking.planning import plan_cases
 from evenhand.ranking.result import Plan, Ranking
 from evenhand.ranking.schemes import SCHEMES, SchemeName, find_scheme
 from evenhand.ranking.settings import RankingSettings, check_share
+from evenhand.ranking.steps import is_composed
 from evenhand.results.recording import Seed, as_seed, verb
 from evenhand.stats.ranks import Ties
 
@@ -24,6 +28,8 @@ from evenhand.stats.ranks import Ties
 def rank(
     scores: ScoresLike,
     *,
+    protocol: ProtocolLike | None = None,
+    allow_code: bool = False,
     scheme: SchemeName = "permranker",
     missing: Missing = "worst",
     ties: Ties | None = None,
@@ -43,6 +49,8 @@ def rank(
 
     Args:
         scores: Per-case scores or predictions: files or a folder. In Python also a frame, or what `score` returns.
+        protocol: Rank as a challenge does: a name that `evenhand protocols` lists, or a protocol file.
+        allow_code: Run the Python files that the protocol names as metrics.
         scheme: How scores become a ranking: the name of a scheme. In a name that ends in :Q, put a quantile such as
             0.05. With :challenger, a missing score is ranked as challengeR does. Or steps of your own, as in
             "mean over cases, rank, mean over regions and metrics".
@@ -68,17 +76,53 @@ def rank(
         >>> evenhand.rank(scores).pairs.select("better", "worse", "p_value").rows()
         [('A', 'B', 0.0078125)]
     """
-    groupings = [cluster, find_scheme(scheme).site_column]
-    settings = RankingSettings(
-        scheme, missing, ties, dict(weights or {}), cluster, equal_clusters, alpha, resamples, as_seed(rng)
-    )
-    reading = with_attributes(reading, groupings, scores, truth if cases is None else cases)
+    chosen: dict[str, Any] = {
+        "scheme": scheme, "missing": missing, "ties": ties, "weights": weights, "cluster": cluster,
+        "equal_clusters": equal_clusters, "threshold": threshold, "positive": positive, "alpha": alpha,
+        "resamples": resamples, **reading,
+    }  # fmt: skip
+    if protocol is None:
+        return Ranking(_ranked(scores, cases, truth, as_seed(rng), None, **chosen))
+    found, is_scored = find_protocol(protocol), isinstance(scores, Scored)
+    with found.following(rank, chosen, allow_code=allow_code, with_scoring=not is_scored) as chosen:
+        return Ranking(_ranked(scores, cases, truth, as_seed(rng), found, **chosen))
+
+
+def _ranked(
+    scores: ScoresLike,
+    cases: TableLike | Sequence[TableLike] | None,
+    truth: TableLike | None,
+    seed: int,
+    protocol: Protocol | None,
+    threshold: float,
+    positive: str | None,
+    **chosen: Any,
+) -> list[Part]:
+    own = {field.name: chosen.pop(field.name) for field in fields(RankingSettings) if field.name in chosen}
+    figures = protocol.rules.figures if protocol else {}
+    schemes = [find_scheme(name) for name in (own["scheme"], *filter(is_composed, figures.values()))]
+    own["weights"] = dict(own["weights"] or {})
+    settings = RankingSettings(**own, seed=seed)
+    groupings = [settings.cluster, *(scheme.site_column for scheme in schemes)]
+    reading = with_attributes(cast(ReadOptions, chosen), groupings, scores, truth if cases is None else cases)
     given = read_given(scores, cases, truth, threshold, positive, reading)
     read = given if isinstance(given, Scores) else given.predictions
     table = given_cases(read, scores, cases, groupings, reading) if any(groupings) else None
     if isinstance(given, Scores):
-        return Ranking([rank_scores(given, table, settings)])
-    return Ranking([rank_predictions(*given, threshold, table, settings)])
+        part = rank_scores(given, table, settings)
+    else:
+        part = rank_predictions(*given, table, settings)
+    if not protocol:
+        return [part]
+    rules, official = (
+        protocol.rules,
+        official_figures(figures, part, given if isinstance(given, Scores) else None, table),
+    )
+    source = ", ".join(filter(None, rules.source.model_dump().values())) if rules.source else ""
+    facts = ProtocolFacts(
+        protocol.name, rules.title, source, rules.verified, rules.unverified, rules.quirks, figures
+    )
+    return [part, Part("protocol", facts=facts, tables={"official": official})]
 
 
 rank.__doc__ = str(rank.__doc__).replace("the name of a scheme", ", ".join(SCHEMES))

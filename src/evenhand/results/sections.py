@@ -12,11 +12,13 @@ from evenhand.pages.blocks import Section
 KINDS = {
     "ranking": "ranking.report",
     "planning": "ranking.report.planning",
+    "protocol": "ranking.report.protocol",
     "subgroups": "subgrouping.report",
     "audit": "auditing.report",
     "survey": "surveying.report",
     "scoring": "scoring.report",
     "extraction": "extraction.report",
+    "submission": "study.report.submission",
     "verification": "study.report.verification",
 }
 

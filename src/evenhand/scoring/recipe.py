@@ -20,7 +20,7 @@ from evenhand.scoring.jobs import EVERY_LABEL, Legend, Recipe, TaskKind
 from evenhand.scoring.read.companions import without_companions
 from evenhand.scoring.read.submissions import WHOLE, Submissions
 
-_LESION_NAME = re.compile(r"(?i)tumou?r|lesion|metasta|nodule|cancer|polyp|^(gtv|wt|tc|et)$")
+LESION_NAME = re.compile(r"(?i)tumou?r|lesion|metasta|nodule|cancer|polyp|^(gtv|wt|tc|et)$")
 
 
 def make_recipe(
@@ -81,7 +81,7 @@ def with_legend(recipe: Recipe, submissions: Submissions, legend: Legend) -> Rec
     )
     if known:
         check_regions(recipe, known)
-    guessed = tuple(name for name in known if recipe.task.confidence_map or _LESION_NAME.search(name))
+    guessed = tuple(name for name in known if recipe.task.confidence_map or LESION_NAME.search(name))
     return replace(recipe, lesions=recipe.lesions or guessed, legend=legend)
 
 

@@ -15,6 +15,14 @@ class Report(Result):
         def __getattr__(self, name: str) -> pl.DataFrame: ...
 
 
+class Evaluation(Report):
+    """A challenge, scored and ranked by its protocol. Or, without references, the check of one submission."""
+
+    official = TableAttribute("The challenge's own figures: `team`, `metric` and `value`.")
+    leaderboard = TableAttribute("Each team's official `rank`, with its `tier`.")
+    problems = TableAttribute("What is wrong with the submissions.")
+
+
 class Verification(Result):
     """Whether a stored result still holds."""
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,12 @@ from evenhand.core.part import Provenance
 from evenhand.inputs.cases import NoAttributes
 from evenhand.inputs.scores import reading_once
 from evenhand.metrics.loading import named_by
+from evenhand.protocols.protocol import find_protocol
+from evenhand.results.arguments import located, step_arguments
 from evenhand.results.recording import verb
 from evenhand.results.result import DEFAULT_TITLE, Result
 from evenhand.study.read.study_file import Study, read_study
 from evenhand.study.result import Report
-from evenhand.study.steps import located, step_arguments
 
 _STEPS = ("score", "extract", "rank", "subgroups", "audit", "survey")
 _REPORT_ORDER = ("rank", "subgroups", "audit", "score", "extract", "survey")
@@ -72,6 +74,11 @@ def run(
         name: step_arguments(_verb(name), section, supplied[name], path) for name, section in sections.items()
     }
 
+    named = located(contents.protocol, path)
+    protocol = find_protocol(named) if named else None
+    if "rank" in calls:
+        calls["rank"] |= {"allow_code": allow_code} | ({"protocol": named} if protocol else {})
+
     hides = bool(calls.get("subgroups", {}).get("hide_below"))
     notes = []
     if hides and "cases" not in sections.get("audit", {"cases": None}) and calls["audit"].pop("cases", None):
@@ -95,8 +102,14 @@ def run(
                 arguments["scores"] = results[
                     "score"
                 ]  # alone, a result of `score` can stand for its pooled metrics
+            following = (
+                protocol.following(_verb(name), arguments, allow_code=allow_code)
+                if protocol and name == "score"
+                else nullcontext(arguments)
+            )
             try:
-                result = results[name] = _verb(name)(**arguments)
+                with following as arguments:
+                    result = results[name] = _verb(name)(**arguments)
             except NoAttributes:
                 raise InputError(
                     f'{path}: "subgroups" needs attributes. Name their table under "cases".'

@@ -101,7 +101,11 @@ def subgroups(
     read: Scores | Predictions = given if isinstance(given, Scores) else given.predictions
     notes, metrics = list(read.notes), {}
     if not isinstance(given, Scores):
-        settings = replace(settings, metrics=[request.name for request in given.metrics], threshold=threshold)
+        settings = replace(
+            settings,
+            metrics=[request.name for request in given.metrics],
+            threshold=given.predictions.threshold,
+        )
         metrics = {task.name: _metrics(task, given.metrics, notes) for task in given.predictions.tasks}
     if (table := given_cases(read, scores, cases, named, reading)) is None:
         raise NoAttributes(

@@ -18,6 +18,7 @@ from evenhand.files.folder import write_atomically
 from evenhand.files.tabular import TABLE_SUFFIXES
 from evenhand.inputs.platforms.grand_challenge import OWN_MARK, lists_jobs
 from evenhand.metrics.loading import named_by
+from evenhand.results.arguments import step_arguments
 from evenhand.scoring.running import TRANSIENT
 from evenhand.scoring.tasks import TASKS
 from evenhand.scoring.verb import score
@@ -25,7 +26,6 @@ from evenhand.study.container.jobs import linked_outputs, output_table
 from evenhand.study.container.leaderboard import leaderboard_means
 from evenhand.study.container.settings import EvaluationSettings, ForParticipants
 from evenhand.study.container.templating import rendered
-from evenhand.study.steps import step_arguments
 from evenhand.version import __version__
 
 _TEAM = "submission"

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, create_model
 import evenhand
 from evenhand.core.errors import InputError
 from evenhand.files.documents import read_document, validated
+from evenhand.results.arguments import StudyFields, as_list, given_values, model_fields, without_blanks
 from evenhand.results.parameters import parameters
-from evenhand.study.steps import StudyFields, as_list, given_values, model_fields, without_blanks
 
 STUDY_VERSION = 1
 Paths = Annotated[list[str], BeforeValidator(as_list)]
@@ -24,6 +24,7 @@ class Study(StudyFields):
     title: str | None = None
     seed: int = Field(default=0, ge=0)
 
+    protocol: str | None = None
     scores: Paths = Field(default_factory=list)
     cases: Paths = Field(default_factory=list)
     card: Paths = Field(default_factory=list)

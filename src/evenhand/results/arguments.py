@@ -1,4 +1,4 @@
-"""A study file's values as the arguments of a verb, checked against the verb's own signature."""
+"""The values in a study or a protocol as the arguments of a verb, checked against the verb's own signature."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,8 +10,8 @@ from evenhand.files.documents import validated
 from evenhand.metrics.choosing import MetricsLike
 from evenhand.results.parameters import REQUIRED, Parameter, parameters
 
-# A study has one seed. It may be someone else's file, so it cannot allow reports to leave the machine.
-_NOT_FROM_A_STUDY = ("rng", "allow_remote")
+# A study has one seed. It may be someone else's file, so it cannot allow code, or reports to leave the machine.
+_NOT_FROM_A_STUDY = ("rng", "allow_remote", "allow_code")
 
 
 class StudyFields(BaseModel):

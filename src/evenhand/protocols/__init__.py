@@ -1,0 +1,1 @@
+"""A challenge's rules as data: the file format, and one file for each challenge that is known by name."""

@@ -1,0 +1,80 @@
+"""A challenge's own figures, as its protocol defines them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from evenhand.core.cases import Cases
+from evenhand.core.errors import InputError, suggest
+from evenhand.core.scores import Scores
+from evenhand.core.words import name_key
+from evenhand.ranking.analysis import RankingPart, contests
+from evenhand.ranking.schemes import find_scheme
+from evenhand.ranking.steps import is_composed
+
+_COLUMNS = {"task": pl.String, "team": pl.String, "metric": pl.String, "value": pl.Float64}
+
+
+@dataclass(frozen=True)
+class ProtocolFacts:
+    name: str
+    title: str
+    source: str
+    verified: Sequence[str]
+    unverified: Sequence[str]
+    quirks: Sequence[str]
+    figures: Mapping[str, str]
+
+
+def official_figures(
+    figures: Mapping[str, str], ranking: RankingPart, scores: Scores | None, cases: Cases | None
+) -> pl.DataFrame:
+    """In the leaderboard's order. Without `figures`, each mean or pooled metric that the ranking used."""
+    if scores is None:
+        table = _pooled(figures, ranking)
+    else:
+        table = pl.DataFrame(_of_scores(figures, ranking, scores, cases), _COLUMNS, orient="row")
+    board = ranking.tables["leaderboard"].select("task", "team")
+    table = board.join(table, on=["task", "team"], maintain_order="left_right").fill_nan(None)
+    return table if board["task"].n_unique() > 1 else table.drop("task")
+
+
+def _of_scores(
+    figures: Mapping[str, str], ranking: RankingPart, scores: Scores, cases: Cases | None
+) -> list[tuple[str, str, str, float]]:
+    rows: list[tuple[str, str, str, float]] = []
+
+    def add(task: str, teams: Sequence[str], name: str, values: Iterable[float]) -> None:
+        rows.extend((task, team, name, float(value)) for team, value in zip(teams, values, strict=True))
+
+    for contest in () if figures else contests(scores, cases, ranking.settings, []):
+        for index in contest.measures:
+            region, metric = contest.task.measures[index]
+            add(
+                contest.task.name,
+                contest.task.teams,
+                f"{region} {metric.name}".strip(),
+                contest.summary([index]).observed,
+            )
+    for name, steps in figures.items():
+        if not is_composed(steps):
+            raise InputError(f'The figure "{name}" needs steps, such as "only {steps}, mean over cases".')
+        for contest in contests(scores, cases, replace(ranking.settings, scheme=steps), []):
+            add(contest.task.name, contest.task.teams, name, find_scheme(steps).scorer(contest).observed)
+    return rows
+
+
+def _pooled(figures: Mapping[str, str], ranking: RankingPart) -> pl.DataFrame:
+    values = ranking.tables["team_metrics"]
+    known = {name_key(name): name for name in values["metric"]}
+    parts = []
+    for name, metric in (
+        figures or {name: name for task in ranking.facts.tasks for name in task.metrics}
+    ).items():
+        if name_key(metric) not in known:
+            raise InputError(
+                f'The figure "{name}" is of "{metric}", which was not computed. {suggest(metric, known.values())}'
+            )
+        parts.append(values.filter(metric=known[name_key(metric)]).with_columns(metric=pl.lit(name)))
+    return pl.concat(parts).select(list(_COLUMNS))

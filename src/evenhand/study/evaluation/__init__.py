@@ -1,0 +1,1 @@
+"""A whole challenge by its protocol."""

@@ -1,0 +1,126 @@
+"""Known pitfalls of a protocol (Maier-Hein et al. 2018; Reinke et al. 2024), found before a challenge opens."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import evenhand
+from evenhand.core.errors import InputError, check_choice
+from evenhand.core.metric import Metric
+from evenhand.core.words import listed, name_key
+from evenhand.metrics.choosing import CODE, requested
+from evenhand.metrics.mask_pair import MaskPair
+from evenhand.metrics.pooled import PooledMetric
+from evenhand.metrics.registry import find_metric, known_metric
+from evenhand.protocols.protocol import Protocol, Rules, section_model
+from evenhand.ranking.schemes import Scheme, find_scheme
+from evenhand.ranking.steps import is_composed
+from evenhand.scoring.recipe import LESION_NAME
+from evenhand.scoring.tasks import TASKS
+
+
+def pitfalls(protocol: Protocol) -> list[str]:
+    """A fault that would stop an evaluation is raised instead. No code that the protocol names is run."""
+    score = protocol.arguments(evenhand.score) if protocol.rules.score is not None else {}
+    rank = protocol.arguments(evenhand.rank)
+    scheme = find_scheme(rank.get("scheme", "permranker"))
+    for steps in filter(is_composed, protocol.rules.figures.values()):
+        find_scheme(steps)
+    metrics = _metrics(score, rank)
+    penalties = {
+        name_key((find_metric(name) or Metric(name, "higher")).name): value
+        for section in (score, rank)
+        for name, value in section.get("penalties", {}).items()
+    }
+    return [
+        *_missing_cases(metrics, penalties, rank, scheme),
+        *_one_sided(metrics, scheme),
+        *_masks(metrics, score),
+        *_unstated(protocol.rules, score),
+    ]
+
+
+def protocol_schema() -> dict[str, Any]:
+    schema = Rules.model_json_schema()
+    for verb in (evenhand.score, evenhand.rank):
+        section = section_model(verb).model_json_schema()
+        for field in section["properties"].values():
+            field.pop("default", None)
+        schema["properties"][verb.__name__] = section
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _metrics(score: Mapping[str, Any], rank: Mapping[str, Any]) -> list[Metric]:
+    """The built-in ones that decide the ranking."""
+    if task := score.get("task"):
+        check_choice("task", task, TASKS)
+    given = score.get("metrics") or rank.get("metrics") or rank.get("only") or []
+    names = [name for name in ([given] if isinstance(given, str) else given) if not CODE.fullmatch(name)]
+    metrics = []
+    for request in requested(names):
+        metric = (
+            find_metric(request.name, TASKS[task].takes if task else None)
+            if score
+            else known_metric(request.name)
+        )
+        if score and not (metric or request.function):
+            raise InputError(
+                f'The protocol names "{request.name}", which `evenhand metrics` does not list for its task.'
+            )
+        metrics += [metric] if metric else []
+    only = {name_key(name) for name in rank.get("only", ())}
+    return [metric for metric in metrics if not only or name_key(metric.name) in only]
+
+
+def _missing_cases(
+    metrics: Sequence[Metric], penalties: Mapping[str, float], rank: Mapping[str, Any], scheme: Scheme
+) -> Iterator[str]:
+    if rank.get("missing") == "drop":
+        yield 'With "missing: drop", a team removes a case for everyone by skipping it. Choose "worst".'
+    elif "missing" not in rank and not penalties:
+        yield 'There is no rule for missing cases. State one: "penalties" under "score", or "missing" under "rank".'
+    for metric in metrics:
+        penalty = penalties.get(name_key(metric.name))
+        if isinstance(metric, PooledMetric) or rank.get("missing") in ("error", "drop"):
+            continue
+        if metric.worst is None and penalty is None and not scheme.ranks_within_cases:
+            yield (
+                f"{metric.name} has no worst value and no penalty. A missing case gets the worst that any team "
+                'scored, so a late entry can reorder the others. Give it one under "penalties".'
+            )
+        elif None not in (metric.worst, penalty) and penalty != metric.worst:
+            yield (
+                f"A missing case gets {metric.name} {penalty:g}, so a team gains by skipping any case where it "
+                f"would do worse. Make the penalty {metric.worst:g}."
+            )
+
+
+def _one_sided(metrics: Sequence[Metric], scheme: Scheme) -> Iterator[str]:
+    deciding = metrics if scheme.pooling else metrics[:1]
+    if len(deciding) == 1 and isinstance(only := deciding[0], PooledMetric) and not only.two_sided:
+        yield (
+            f"{only.name} alone counts one kind of error, so a team gains by giving the same answer in every hard "
+            "case. Rank by a metric that counts both, such as balanced_accuracy or auc."
+        )
+
+
+def _masks(metrics: Sequence[Metric], score: Mapping[str, Any]) -> Iterator[str]:
+    if not (score and metrics and all(metric.takes == MaskPair.holds for metric in metrics)):
+        return
+    lesions = [*map(str, score.get("lesions", ())), *filter(LESION_NAME.search, score.get("regions", ()))]
+    if lesions and all(metric.family == "overlap" for metric in metrics):
+        yield (
+            f"Only overlap is measured for {listed(dict.fromkeys(lesions))}. In a tiny lesion one voxel moves it "
+            "far, and beside a large lesion a missed small one costs nothing. Add lesion_f1 or nsd."
+        )
+    if not score.get("both_empty"):
+        yield (
+            "There is no rule for a region that is rightly empty, so it counts only once some team draws it. State "
+            'its score under "both_empty".'
+        )
+
+
+def _unstated(rules: Rules, score: Mapping[str, Any]) -> Iterator[str]:
+    if rules.score is not None and not score.get("metrics"):
+        yield 'No metrics are named, so the defaults of the task apply. Name them under "metrics".'
+    if rules.score is not None and not (rules.layout.files or rules.layout.columns):
+        yield 'There is no "layout", so participants cannot check a submission before they send it.'
