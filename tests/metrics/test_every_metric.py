@@ -35,6 +35,12 @@ def ladder(metric):
     if metric.takes == "classification":
         truth = np.arange(40) % 2
         return truth, [np.where(np.arange(40) < wrong, 0.9 - 0.8 * truth, truth) for wrong in (0, 6, 30)], {}
+    if metric.name == "warped_dice":
+        labels = np.pad(np.ones((5, 5), int), 3)
+        return labels, [np.full((2, 11, 11), step) for step in (0, 1, 4)], {"moving": labels}
+    if metric.name == "sdlogj":
+        noise = rng.normal(size=(2, 9, 9))
+        return 0 * noise, [size * noise for size in (0, 0.01, 1)], {}
     shape = {"landmarks": (2, 9, 9) if metric.name == "folding" else (9, 3), "images": (9, 9, 9)}
     reference = rng.uniform(0, 0.1, shape.get(metric.takes, 40))
     noise, sign = rng.normal(size=reference.shape), -1 if metric.takes == "survival" else 1
@@ -88,7 +94,7 @@ def write(path, metric, array):
 @pytest.mark.parametrize(
     "metric",
     # `score` takes no survival times, and the tests of registration cover fields in files.
-    [metric for metric in COMPUTED if metric.name not in ("c_index", "folding")],
+    [metric for metric in COMPUTED if metric.name not in ("c_index", "folding", "sdlogj", "warped_dice")],
     ids=lambda metric: f"{metric.takes}-{metric.name}",
 )
 def test_files_give_the_array_functions_value_and_a_missing_one_is_no_better(metric, tmp_path, monkeypatch):

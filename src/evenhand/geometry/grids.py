@@ -51,11 +51,11 @@ class VoxelGrid:
             others=tuple(other.in_unit(unit) for other in self.others),
         )
 
-    def is_placed_as(self, affine: Floats) -> bool:
+    def is_placed_as(self, affine: Floats, within: float = DRIFT) -> bool:
         assert self.affine is not None
         corners = _corners(_padded(self.shape))[:, ::-1]
         relative = np.linalg.solve(self.affine, affine)
-        return bool(np.abs(corners @ relative[:3, :3].T + relative[:3, 3] - corners).max() <= DRIFT)
+        return bool(np.abs(corners @ relative[:3, :3].T + relative[:3, 3] - corners).max() <= within)
 
     def unsheared(self) -> tuple["VoxelGrid", ...]:
         """For a tilted gantry, the nearest grid with right angles, which is all that ITK can hold."""

@@ -40,7 +40,7 @@ FOREIGN = (
     ),
     *_named(
         "lower", 0, inf,
-        "NMSE NRMSE MAPE MSLE absolute_error squared_error SDlogJ absolute_volume_difference AVD RAVD "
+        "NMSE NRMSE MAPE MSLE absolute_error squared_error absolute_volume_difference AVD RAVD "
         "LPIPS FID false_negatives runtime",
     ),
 )  # fmt: skip

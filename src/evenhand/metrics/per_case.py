@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evenhand.core.arrays import Array
+from evenhand.core.arrays import Array, Bools
 from evenhand.core.errors import InputError
 from evenhand.core.metric import Metric
 
@@ -68,6 +68,15 @@ def same_shape(reference: ArrayLike, prediction: ArrayLike) -> tuple[Array, Arra
             f"The reference has the shape {arrays[0].shape}, but the prediction {arrays[1].shape}."
         )
     return arrays
+
+
+def as_evaluation_mask(mask: ArrayLike | None, shape: tuple[int, ...]) -> Bools | None:
+    if mask is None:
+        return None
+    inside = as_array(mask, "mask") > 0
+    if inside.shape != shape or not inside.any():
+        raise InputError(f"The mask must have the shape {shape}, and some voxels above 0.")
+    return inside
 
 
 def check_finite(reference: Array, prediction: Array) -> None:

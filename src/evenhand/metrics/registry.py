@@ -28,12 +28,12 @@ _FAMILIES = (
     surface,
     lesions,
     registration,
-    similarity,
     classification,
     decisions,
     curves,
     calibration,
     regression,
+    similarity,
     survival,
     text,
 )

@@ -17,6 +17,7 @@ from evenhand.scoring.facts import ScoringFacts, ScoringPart, ScoringSettings
 from evenhand.scoring.gathering import gathered
 from evenhand.scoring.jobs import Recipe, ScoredCase
 from evenhand.scoring.mask_tables import mask_part
+from evenhand.scoring.read.companions import EVALUATION_MASKS, companions
 from evenhand.scoring.read.submissions import Submissions, Submitted
 from evenhand.scoring.running import TRANSIENT
 from evenhand.scoring.summary import PROBLEMS, overall_table, with_directions
@@ -31,6 +32,8 @@ def assemble(
         [metric.name for metric in recipe.metrics],
         penalties=recipe.penalties,
         both_empty=recipe.both_empty,
+        data_range=recipe.data_range,
+        masked=any(companions(files, EVALUATION_MASKS) for files in submissions.references.values()),
     )
     facts = ScoringFacts(teams, len(cases), [""], definitions(recipe.metrics))
     doubts, warnings = doubts_of(recipe, teams, cases), numbering_warnings(recipe, cases)

@@ -66,12 +66,20 @@ def _spacing(entries: list[str]) -> list[float]:
         ) from None
 
 
+def _data_range(entries: list[str]) -> list[float]:
+    try:
+        return [float(part) for entry in entries for part in entry.split(",")]
+    except ValueError:
+        raise InputError(f"--data-range {' '.join(entries)}: write it as LOW,HIGH.") from None
+
+
 PARSERS: dict[str, tuple[str, Parser]] = {
     "metrics": ("Repeat for several.", _metrics),
     "tolerance": ("MM, or REGION=MM.", _tolerance),
     "penalties": ("METRIC=VALUE.", partial(_by_metric, "penalties")),
     "both_empty": ("METRIC=VALUE.", partial(_by_metric, "both_empty")),
     "regions": ("NAME=LABEL,LABEL.", _regions),
+    "data_range": ("LOW,HIGH.", _data_range),
     "spacing": ("X,Y or X,Y,Z.", _spacing),
 }
 

@@ -21,6 +21,9 @@ class ScoringSettings:
     min_lesion_volume: float = 0
     penalties: Mapping[str, float] = field(default_factory=dict)
     both_empty: Mapping[str, float] = field(default_factory=dict)
+    # For images and fields.
+    data_range: Sequence[float] | None = None
+    masked: bool = False
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,9 @@ class TaskKind:
     method: str = ""  # for a paper, with {fields} as in a metric's
     confidence_map: bool = False  # a prediction is one map of confidences, for one kind of lesion
     read: Callable[[Any, Any], Submissions] | None = None  # where one file may hold all cases
+    # For a challenge's own layout, from references, predictions and `read_as`. None if they are not in it.
+    read_layout: Callable[[Any, Any, Mapping[str, str]], Submissions | None] = lambda *_: None
+    options: tuple[str, ...] = ()  # those of `score` that most tasks refuse
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,7 @@ class Recipe:
     spacing: tuple[float, ...] | None  # in the arrays' order, for files that state none
     both_empty: Mapping[str, float] = field(default_factory=dict)  # by metric; penalties are the metrics' own
     read_as: Mapping[str, str] = field(default_factory=dict)
+    data_range: tuple[float, float] | None = None
     legend: Legend = field(default_factory=lambda: Legend())
 
     def holds_lesions(self, region: str) -> bool:

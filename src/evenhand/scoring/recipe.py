@@ -15,6 +15,7 @@ from evenhand.metrics.mask_metric import MaskMetric
 from evenhand.metrics.mask_pair import DEFAULT_TOLERANCE, MIN_LESION_VOLUME
 from evenhand.metrics.per_case import CaseMetric
 from evenhand.metrics.registry import computed_from
+from evenhand.metrics.similarity import checked_range
 from evenhand.scoring.edge_rules import checked_rules
 from evenhand.scoring.jobs import EVERY_LABEL, Legend, Recipe, TaskKind
 from evenhand.scoring.read.companions import without_companions
@@ -35,6 +36,7 @@ def make_recipe(
     min_lesion_volume: float = MIN_LESION_VOLUME,
     spacing: Sequence[float] | None = None,
     read_as: Mapping[str, str] | None = None,
+    data_range: Sequence[float] | None = None,
 ) -> Recipe:
     check_choice("convention", convention, CONVENTIONS)
     named = _regions(regions or {})
@@ -65,6 +67,7 @@ def make_recipe(
         tuple(dict.fromkeys(map(str, [lesions] if isinstance(lesions, str | int) else lesions or ()))),
         checked_number("min_lesion_volume", min_lesion_volume),
         None if spacing is None else tuple(map(float, spacing))[:: 1 if submissions.in_memory else -1],
+        data_range=checked_range(data_range),
         read_as={**(read_as or {}), **({} if spacing is None else {"spacing": "given"})},
     )
     if named:

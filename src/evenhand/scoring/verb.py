@@ -24,6 +24,7 @@ from evenhand.scoring.from_tables import score_predictions
 from evenhand.scoring.jobs import Recipe, TaskKind
 from evenhand.scoring.read.account import check_decided, record_account
 from evenhand.scoring.read.arguments import ImageLike, given_submissions
+from evenhand.scoring.read.companions import EVALUATION_MASKS
 from evenhand.scoring.read.legend import surveyed
 from evenhand.scoring.read.read_as import checked_read_as
 from evenhand.scoring.read.submissions import IMAGE_SUFFIXES, REFERENCES
@@ -52,6 +53,8 @@ def score(
     penalties: Mapping[str, float] | None = None,
     both_empty: Mapping[str, float] | None = None,
     spacing: Sequence[float] | None = None,
+    evaluation_masks: ImageLike | Mapping[str, Any] | None = None,
+    data_range: Sequence[float] | None = None,
     read_as: Mapping[str, str] | None = None,
     threshold: float = 0.5,
     positive: str | None = None,
@@ -86,8 +89,11 @@ def score(
             to an empty mask. With this or the next, no team's scores depend on another team.
         both_empty: By metric, the score where the reference and the prediction are both empty.
         spacing: The mm between columns, rows and slices of PNG and TIFF files, or along each axis of arrays.
+        evaluation_masks: A folder of masks, such as the body's, laid out as the references are. Only their voxels
+            count in synthesis, and in registration's SDlogJ.
+        data_range: For synthesis, the lowest and highest value. By default, each reference's own.
         read_as: Settles what reading.csv says was inferred from files: teams, names, unit, matrix, pixels,
-            segments, absent, grid or field.
+            segments, absent, grid, points or field.
         threshold: The probability from which a case counts as positive.
         positive: The positive class, where its name does not tell.
         workers: By default, all cores.
@@ -109,14 +115,15 @@ def score(
     if task is not None:
         check_choice("task", task, TASKS)
     named = TASKS[task] if task else task_of([request.name for request in requests if not request.function])
+    rare = {"evaluation_masks": evaluation_masks, "data_range": data_range}
     reads_tables = bool(named and named.read)
     if _is_table(references) and not reads_tables if task is None else not TASKS[task].prepare:
         if isinstance(predictions, Mapping):
             raise InputError(
                 "With a table of references, give the predictions as a table or a folder of tables."
             )
-        if read_as:
-            raise InputError(f"{option('read_as')} is for images, and these are tables. Leave it out.")
+        if stray := [name for name, value in {**rare, "read_as": read_as}.items() if value is not None]:
+            raise InputError(f"{option(stray[0])} is for images, and these are tables. Leave it out.")
         if penalties or both_empty:
             raise InputError(
                 f"{option('penalties')} and {option('both_empty')} do not apply to tables of predictions. "
@@ -140,11 +147,22 @@ def score(
     kind, read_as = named or _likely_task(references), checked_read_as(read_as)
     why = "you said so" if task else "the metrics are its" if named else "it is the usual one for such files"
     record_reading(REFERENCES, "task", kind.name, why, "--task TASK", decisive=not task)
+    if stray := [name for name, value in rare.items() if value is not None and name not in kind.options]:
+        raise InputError(
+            f"{option(stray[0])} does not apply to {kind.name}. Leave it out, or set {option('task')}."
+        )
+    companions = {"locations": locations, EVALUATION_MASKS: evaluation_masks}
     if kind.read:
         submissions = kind.read(references, predictions)
+    elif laid_out := kind.read_layout(references, predictions, read_as):
+        if evaluation_masks is not None:
+            raise InputError(
+                f"These references name their own masks. Leave out {option('evaluation_masks')}."
+            )
+        submissions = laid_out
     else:
         submissions = given_submissions(
-            references, predictions, kind.suffixes, spacing, read_as, locations=locations
+            references, predictions, kind.suffixes, spacing, read_as, **companions
         )
     recipe = make_recipe(
         kind,
@@ -157,6 +175,7 @@ def score(
         min_lesion_volume=min_lesion_volume,
         spacing=spacing,
         read_as=read_as,
+        data_range=data_range,
     )
     recipe = with_edge_rules(recipe, penalties, both_empty)
     legend, submissions = surveyed(recipe, submissions)
@@ -171,7 +190,7 @@ def score(
     place = cluster(scheduler) if scheduler else local
     work = score_remotely if scheduler else score_case
     cases = score_cases(recipe, submissions, Path(cache) if cache else None, place, work, notes)
-    given = {"references": references, "predictions": predictions, "locations": locations}
+    given = {"references": references, "predictions": predictions, **companions}
     in_memory = [name for name, value in given.items() if not isinstance(value, str | os.PathLike | None)]
     unstored = dict.fromkeys(in_memory, "<arrays>") if submissions.in_memory else {}
     check_decided(cases)

@@ -139,7 +139,10 @@ def _declared(parameter: Parameter, flag: str, form: str) -> inspect.Parameter:
     if default is not REQUIRED and (repeated or default is None):
         kind, default = kind | None, None
     text = " ".join(filter(None, [parameter.help, form, "Repeat for several." * (repeated and not form)]))
-    described = cyclopts.Parameter(name=flag, help=text, group=parameter.group or "Parameters")
+    signed = bool(form) and sequence == Sequence[float]  # -1024,3000 is no flag
+    described = cyclopts.Parameter(
+        name=flag, help=text, group=parameter.group or "Parameters", allow_leading_hyphen=signed
+    )
     return inspect.Parameter(
         parameter.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, described]
     )

@@ -27,11 +27,17 @@ def open_image(path: Path | Array, read_as: ReadAs | None = None) -> Iterator[Im
     if not isinstance(path, Path):
         yield Image(VoxelGrid(path.shape), lambda: chunks_of(path))
         return
+    with decoding(path), path.open("rb") as file:
+        yield _with_shear(_opened(path, file, read_as or {}))
+
+
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
+    """Turns what a decoder raises into a `Problem`, unless the machine is at fault."""
     try:
         if not path.is_file():
             raise Problem("unreadable", "It is not a regular file, or is a broken link.")
-        with path.open("rb") as file:
-            yield _with_shear(_opened(path, file, read_as or {}))
+        yield
     except (Problem, InputError, MemoryError, ImportError):
         raise
     except EOFError:

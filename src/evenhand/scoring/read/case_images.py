@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from evenhand.core.arrays import Bools
 from evenhand.core.problems import Problem
 from evenhand.core.reading import NOT_USED
 from evenhand.files.images import open_image
@@ -15,7 +16,7 @@ from evenhand.files.images.dicom import scan_grid
 from evenhand.files.images.image import Image, Inference
 from evenhand.geometry.grids import Realignment, VoxelGrid, realignment
 from evenhand.scoring.jobs import Recipe, ReferenceRecord, TeamRecord
-from evenhand.scoring.read.companions import companions, without_companions
+from evenhand.scoring.read.companions import EVALUATION_MASKS, companions, without_companions
 from evenhand.scoring.read.submissions import SCAN, Files, Source
 
 TEAMS_GRIDS = "grid"  # the role of the teams' files, where they go with a reference that has no voxels
@@ -68,6 +69,21 @@ def reference_grid(files: Files, recipe: Recipe, record: ReferenceRecord) -> Vox
         if companions(files, SCAN):
             infer(record, Inference("DICOM images", NOT_USED, "the segments have voxels of their own"))
         return image.grid
+
+
+def evaluation_mask(files: Files, grid: VoxelGrid, recipe: Recipe) -> Bools | None:
+    """Every voxel above 0 in any of the files that were given for this case."""
+    inside = None
+    try:
+        for source in companions(files, EVALUATION_MASKS).values():
+            with opened_on(grid, source, recipe, TeamRecord()) as (image, moves):
+                marked = moves.apply(image.array().max(axis=0) > 0)
+            inside = marked if inside is None else inside | marked
+        if inside is not None and not inside.any():
+            raise Problem("invalid values", "It is empty.")
+    except Problem as problem:
+        raise Problem(problem.kind, f"Its evaluation mask does not fit. {problem.detail}") from None
+    return inside
 
 
 def spacing_of(grid: VoxelGrid, recipe: Recipe, record: ReferenceRecord) -> tuple[float, ...]:

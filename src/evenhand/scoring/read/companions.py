@@ -13,6 +13,8 @@ from evenhand.core.problems import Problem
 from evenhand.core.words import counted, quoted
 from evenhand.scoring.read.submissions import Files, Submissions, Submitted
 
+EVALUATION_MASKS = "evaluation_masks"
+
 
 def with_companions(
     submissions: Submissions, role: str, entries: Mapping[str, Submitted | Problem]

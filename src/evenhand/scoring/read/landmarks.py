@@ -77,6 +77,24 @@ def read_landmarks(path: Path | Array) -> Landmarks:
         raise Problem("landmarks", re.sub(r"\s+", " ", str(error).replace(str(path), "It"))) from None
 
 
+def read_voxel_points(path: Path | Array, axes: int) -> Floats:
+    """Rows of indices with no heading, as Learn2Reg has them."""
+    try:
+        rows = read_bytes(path, limit=MAX_LANDMARK_BYTES).splitlines() if isinstance(path, Path) else None
+        points = (
+            np.asarray(path, float)
+            if rows is None
+            else np.loadtxt(rows, delimiter=",", ndmin=2, encoding="utf-8-sig")
+        )
+    except (InputError, ValueError):
+        points = np.empty((0, 0))
+    if not len(points) or points.shape[1] != axes or not np.isfinite(points).all():
+        raise Problem(
+            "landmarks", f"Its points must be rows of {axes} voxel indices, with commas and no heading."
+        )
+    return points
+
+
 def _columns(grid: Grid, *prefixes: str) -> list[str | None]:
     return [
         grid.find(f"{prefix}{axis}{unit}" for prefix in prefixes for unit in ("", "mm")) for axis in "xyz"

@@ -6,7 +6,7 @@ from evenhand.core.errors import InputError, check_choice
 from evenhand.core.options import option
 from evenhand.files.images.units import MM_PER_UNIT
 
-# An item with no choices takes a team's name.
+# An item with no choices takes a name: a team's, or that of a folder of points.
 CHOICES: Mapping[str, tuple[str, ...]] = {
     "teams": ("one", "folders"),
     "names": ("exact", "loose"),
@@ -16,6 +16,7 @@ CHOICES: Mapping[str, tuple[str, ...]] = {
     "segments": ("names", "numbers"),
     "absent": ("empty", "unannotated"),
     "grid": (),
+    "points": (),
     "field": ("voxels", "LPS", "RAS", "LPS-positions", "RAS-positions"),
 }
 

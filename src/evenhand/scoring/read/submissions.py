@@ -66,7 +66,9 @@ def find_submissions(
     predictions: Path | Mapping[str, CaseFiles],
     suffixes: tuple[str, ...],
     read_as: Mapping[str, str],
+    aliases: Mapping[str, str] | None = None,
 ) -> Submissions:
+    """`aliases` gives the case for each other name that a team's file may have."""
     notes: list[str] = []
     found, skipped = _entries(references, suffixes)
     if not found:
@@ -95,7 +97,7 @@ def find_submissions(
     teams, unmatched = {}, {}
     for team in sorted(folders):
         teams[team], unmatched[team] = case_entries(
-            folders[team], list(cases), suffixes, exact=read_as.get("names") == "exact"
+            folders[team], list(cases), suffixes, aliases, exact=read_as.get("names") == "exact"
         )
     submissions = Submissions(cases, teams, unmatched, notes)
     if not submissions.entries:
@@ -151,10 +153,20 @@ def _team_folders(
 
 
 def case_entries(
-    folder: CaseFiles, cases: list[str], suffixes: tuple[str, ...], *, exact: bool = False
+    folder: CaseFiles,
+    cases: list[str],
+    suffixes: tuple[str, ...],
+    aliases: Mapping[str, str] | None = None,
+    *,
+    exact: bool = False,
 ) -> tuple[dict[str, Submitted | Problem], list[str]]:
     found, skipped = _entries(folder, suffixes)
     matches = match_names(cases, found.keys() & set(cases) if exact else found)
+    if aliases:
+        free = found.keys() - {name for match in matches.values() for name in match.names}
+        matches = {
+            aliases[alias]: match for alias, match in match_names(list(aliases), free).items()
+        } | matches
     # An unpacked zip often adds a folder around the files.
     if (
         len(found) == 1
@@ -162,7 +174,7 @@ def case_entries(
         and (inner := folder / next(iter(found))).is_dir()
         and inner.name not in cases
     ):
-        entries, unmatched = case_entries(inner, cases, suffixes, exact=exact)
+        entries, unmatched = case_entries(inner, cases, suffixes, aliases, exact=exact)
         if sum(isinstance(entry, Submitted) for entry in entries.values()) > len(matches):
             return entries, unmatched
     entries = {}

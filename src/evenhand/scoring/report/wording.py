@@ -56,7 +56,7 @@ def methods(part: ScoringPart) -> list[str]:
         *(template for metric in metrics for template in metric.methods),
         TASKS[settings.task].method,
     ]
-    sentences += [template.format_map(fields) for template in dict.fromkeys(templates) if template]
+    sentences += filter(None, (template.format_map(fields) for template in dict.fromkeys(templates)))
     sentences += [user.method for user in part.facts.user_metrics]
     if settings.penalties or settings.both_empty:
         return [*sentences, *_fixed_rules(part)]
@@ -96,5 +96,10 @@ def _fields(part: ScoringPart) -> dict[str, str]:
         "tolerance": tolerance,
         "found": f"a Dice of at least {overlap:g}" if overlap else "any overlap",
         "min_lesion_volume": f"{settings.min_lesion_volume:g}",
+        "data_range": "{:g} to {:g}, to which PSNR and SSIM clipped both images".format(*settings.data_range)
+        if settings.data_range
+        else "each reference's own",
+        "masked": "Only the voxels of each case's evaluation mask counted." * settings.masked,
+        "in_mask": " Only the voxels of each case's mask counted in it." * settings.masked,
         "threshold": f"{settings.threshold or 0:g}",
     }

@@ -11,7 +11,7 @@ from evenhand.files.images.pictures import EITHER_PIXELS
 from evenhand.metrics.per_case import case_scores
 from evenhand.metrics.similarity import ImagePair
 from evenhand.scoring.jobs import Recipe, ReferenceRecord, TaskKind, TeamRecord, only_file
-from evenhand.scoring.read.case_images import Record, infer, opened, opened_on, spacing_of
+from evenhand.scoring.read.case_images import Record, evaluation_mask, infer, opened, opened_on, spacing_of
 from evenhand.scoring.read.companions import without_companions
 from evenhand.scoring.read.submissions import Files
 
@@ -28,7 +28,16 @@ class ReferenceImage:
         self.record["notes"] += image.notes
         spacing = spacing_of(self._grid, recipe, self.record)
         self._spacing = tuple(step for step, side in zip(spacing, self._grid.shape, strict=False) if side > 1)
-        if self._voxels.min() == self._voxels.max():
+        mask = evaluation_mask(files, self._grid, recipe)
+        self._mask = None if mask is None else mask.reshape(self._voxels.shape[:-1])
+        given = recipe.data_range
+        read_as, why = (
+            ("{:g} to {:g}".format(*given), "you said so")
+            if given
+            else ("each image's own", "none was given")
+        )
+        infer(self.record, Inference("data range", read_as, why, "--data-range LOW,HIGH"))
+        if self._voxels.min() == self._voxels.max() and not given:
             self.record["notes"].append("the image is flat, so PSNR and SSIM do not apply")
 
     def score(self, files: Files) -> TeamRecord:
@@ -42,9 +51,8 @@ class ReferenceImage:
             prediction = np.stack([moves.apply(channel) for channel in image.array()], axis=-1)
         prediction = self._in_our_depth(prediction.reshape(self._voxels.shape), image.white, record)
         record["identical"] = np.array_equal(prediction, self._voxels)
-        record["scores"] = {
-            "": case_scores(ImagePair(self._voxels, prediction, self._spacing), self._recipe.metrics)
-        }
+        pair = ImagePair(self._voxels, prediction, self._spacing, self._mask, self._recipe.data_range)
+        record["scores"] = {"": case_scores(pair, self._recipe.metrics)}
         return record
 
     def _in_our_depth(self, prediction: Array, white: int, record: TeamRecord) -> Array:
@@ -67,4 +75,10 @@ def _shown(image: Image, record: Record) -> Image:
     return image.shown()
 
 
-SYNTHESIS = TaskKind("synthesis", ImagePair.holds, lambda *_: ["psnr", "ssim", "mse"], ReferenceImage)
+SYNTHESIS = TaskKind(
+    "synthesis",
+    ImagePair.holds,
+    lambda *_: ["psnr", "ssim", "mse"],
+    ReferenceImage,
+    options=("evaluation_masks", "data_range"),
+)
