@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
-PEERS := brats-evaluation==0.0.10 panoptica==2.1.7
+PEERS := brats-evaluation==0.0.10 panoptica==2.1.7 picai-eval==1.4.13
 
 # uv does not read pip's settings, so hand over a folder of wheels if pip has one.
 ifdef PIP_FIND_LINKS

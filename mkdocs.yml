@@ -10,6 +10,7 @@ nav:
       - guides/subgroups.md
       - guides/audit.md
       - guides/scoring.md
+      - guides/detection.md
       - guides/protocols.md
       - guides/metrics.md
       - guides/text.md
@@ -22,6 +23,7 @@ nav:
       - methods/subgroups.md
       - methods/audit.md
       - methods/scoring.md
+      - methods/detection.md
       - methods/classifiers.md
       - methods/extraction.md
       - methods/survey.md
@@ -35,6 +37,7 @@ nav:
       - formats/subgroups.md
       - formats/audit.md
       - formats/scoring.md
+      - formats/objects.md
       - formats/extraction.md
       - formats/survey.md
   - Project:

@@ -15,17 +15,29 @@ from evenhand.metrics.registry import COMPUTED, METRICS, computed_from, known_me
 
 every_metric = pytest.mark.parametrize("metric", COMPUTED, ids=lambda metric: f"{metric.takes}-{metric.name}")
 SPACING = (1.5, 2.0, 3.0)
-PERFECT = {"net_benefit": 0.5, "kernel_calibration_error": 0}  # where that is not the end of the range
+PERFECT = {
+    "net_benefit": "prevalence",
+    "kernel_calibration_error": 0,
+}  # where that is not the end of the range
 
 
 def ladder(metric):
     """A reference, predictions from the perfect one to the worst, and the metric's options."""
     rng = np.random.default_rng(0)
+    if metric.takes == "evidence":  # three scans, of which the last has no lesion
+        reference, maps, options = ladder(evenhand.metrics.dice)
+        blank, poor = 0 * reference, maps[-1]
+        return (
+            [reference, reference, blank],
+            [[maps[0], mask, poor * (mask is poor)] for mask in maps],
+            options,
+        )
     if metric.takes == "masks":
         reference = np.zeros((30, 12, 10), np.uint8)
         reference[2:8, 2:8, 2:8] = reference[12:16, 2:6, 2:6] = 1
         fair, poor = reference.copy(), np.zeros_like(reference)
         fair[2], poor[6:8, 2:8, 2:8], poor[24:27, 8:, 7:] = 0, 1, 1
+        poor[20, 0, 0] = 1
         if metric.name == "patient_specificity":
             return 0 * reference, [0 * reference, poor], {"spacing": SPACING}
         return reference, [reference, fair, poor], {"spacing": SPACING}
@@ -52,16 +64,22 @@ def test_values_lie_in_range_and_fall_from_the_best_as_predictions_worsen(metric
     reference, predictions, options = ladder(metric)
     values = [metric(reference, prediction, **options) for prediction in predictions]
     assert all(type(value) is float and metric.low <= value <= metric.high for value in values)
-    assert values[0] == pytest.approx(PERFECT.get(metric.name, metric.best_bound))
+    perfect = PERFECT.get(metric.name, metric.best_bound)
+    assert values[0] == pytest.approx(np.mean(reference) if perfect == "prevalence" else perfect)
     assert all(metric.sign * better >= metric.sign * worse for better, worse in itertools.pairwise(values))
     assert values[0] != values[-1] or metric.name == "patient_sensitivity"
 
 
-@pytest.mark.parametrize("metric", computed_from("masks"), ids=lambda metric: metric.name)
+@pytest.mark.parametrize(
+    "metric", [m for m in COMPUTED if m.takes == "masks"], ids=lambda metric: metric.name
+)
 def test_an_empty_mask_gets_the_declared_value(metric):
     empty = np.zeros((8, 8, 8), bool)
     mask = np.pad(np.ones((4, 4, 4), bool), 2)
     values = [metric(mask, empty), metric(empty, mask), metric(empty, empty)]
+    if metric.handles_empty:  # its value for one empty mask follows from the other
+        assert np.isnan(values).tolist() == np.isnan(metric.empty).tolist()
+        values[:2] = metric.empty[:2]
     assert values == pytest.approx(list(metric.empty), nan_ok=True)
 
 
@@ -109,6 +127,18 @@ def test_files_give_the_array_functions_value_and_a_missing_one_is_no_better(met
         rows = pl.DataFrame({"team": "A", "case": cases, column: prediction})
         pl.concat([rows, rows[:-4].with_columns(team=pl.lit("B"))]).write_csv(tmp_path / "teams.csv")
         result = evenhand.score(tmp_path / "truth.csv", tmp_path / "teams.csv", metrics=[metric])
+    elif metric.takes == "evidence":
+        # The worst prediction finds half of the lesions.
+        metric = metric.with_parameters(
+            {name: 0.5 for name, *_ in metric.parameters if name == "sensitivity"}
+        )
+        for case, images in enumerate(zip(reference, prediction, strict=True)):
+            for folder, image in zip(("references", "teams/A"), images, strict=True):
+                write(tmp_path / folder / f"c{case}", metric, image)
+        (tmp_path / "teams/B").mkdir()
+        task = "detection" if metric.kind.holding == "confidences" else None
+        given = tmp_path / "references", tmp_path / "teams"
+        result = evenhand.score(*given, task=task, metrics=[metric], regions={"tumour": 1})
     else:
         write(tmp_path / "references/case", metric, reference)
         write(tmp_path / "teams/A/case", metric, prediction)

@@ -60,6 +60,7 @@ class Metric:
     # Tools leave a blank for an empty mask, and what the blank means depends on this.
     family: Literal["", "overlap", "surface overlap", "distance"] = field(default="", repr=False)
     takes: str = field(default="", repr=False)  # such as "masks"; "" where only its direction is known
+    also_takes: tuple[str, ...] = field(default=(), repr=False)
     code: Code | None = field(default=None, repr=False)  # for a user's metric
     files: tuple[str, ...] = field(default=(), repr=False)  # where its functions are defined, on this machine
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats
+from evenhand.core.arrays import Array, Bools, Floats
 from evenhand.core.cases import CaseColumns
 
 Kind = Literal["classification", "regression", "survival", "evidence"]
@@ -22,7 +22,7 @@ class PredictionTask:
     | classification | index into `classes` | index into `classes` | a number per class, if given |
     | regression | the value | the value | None |
     | survival | the time, with `event` | the risk: higher means sooner | None |
-    | evidence | 0 | 0; what pooled metrics gathered from masks is in `evidence` | None |
+    | evidence | 1 if known to have an object | 0; what pooled metrics gathered is in `evidence` | None |
 
     With two classes, index 1 is the positive one, and `predicted` is `class_scores[..., 1] >= threshold` unless
     the teams gave labels.
@@ -37,7 +37,9 @@ class PredictionTask:
     classes: tuple[str, ...] = ()
     class_scores: Floats | None = None  # team x case x class; probabilities if all lie in [0, 1]
     event: Bools | None = None  # case; False where censored
-    evidence: Mapping[str, Floats] = field(default_factory=dict)  # by metric: team x case x item
+    # By key. A user's is team x case x item, or team x case of arrays that differ in length. Built-in metrics have
+    # team x case x region of arrays, which are empty where a region is not annotated.
+    evidence: Mapping[str, Array] = field(default_factory=dict)
 
     @property
     def has_probabilities(self) -> bool:

@@ -75,25 +75,29 @@ def surface_scores(
     metrics: Collection[str],
     tolerance: float,
     convention: Convention,
+    share: float = _SHARE,
 ) -> dict[str, float]:
+    """With another `share`, "hd95" is that percentile."""
     both = [
         _Direction(source, target, spacing, np.full(len(source.tree.points), np.inf))
         for source, target in ((reference, prediction), (prediction, reference))
     ]
     scores = {}
-    exact = "assd" in metrics or max(len(direction.squares) for direction in both) < _FEW_POINTS
+    means = "assd" in metrics or "masd" in metrics
+    exact = means or share != _SHARE or max(len(direction.squares) for direction in both) < _FEW_POINTS
     for direction in both if exact else ():
         direction.tighten(0)
-    if "assd" in metrics:
+    if means:
         distances = [_roots(direction.squares, convention) for direction in both]
         scores["assd"] = _mean(both, distances, pooled=convention.pooled_mean)
+        scores["masd"] = _mean(both, distances, pooled=False)
     if "hd95" in metrics or "hd" in metrics:
         floor = 0.0 if exact else _floor(both, convention)
         for lowest in (floor, 0.0):
             for direction in () if exact else both:
                 direction.find_from(lowest)
             samples = [(direction.squares, direction.source.areas) for direction in both]
-            low, high = _percentile_bounds(samples, _SHARE, lowest, convention)
+            low, high = _percentile_bounds(samples, share, lowest, convention)
             if low == high:
                 break
         scores["hd95"] = high

@@ -3,6 +3,7 @@
 Arrays are in C order, with the axis that a file stores fastest last. Positions are flat indices.
 """
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from evenhand.core.arrays import Array, Bools, Ints
+from evenhand.core.arrays import Array, Bools, Floats, Ints
 
 Shape: TypeAlias = tuple[int, ...]
 
@@ -37,6 +38,13 @@ class Mask:
         slices = rows // self.shape[-2]
         return slices, rows - slices * self.shape[-2], self.starts - rows * self.shape[-1]
 
+    @property
+    def centre(self) -> Floats:
+        """Of its mass, as a slice, a row and a column."""
+        (z, y, x), lengths = self.origins, self.stops - self.starts
+        centre: Floats = np.array([z, y, x + (lengths - 1) / 2]) @ lengths / self.size
+        return centre
+
     def take(self, runs: Ints | Bools) -> "Mask":
         return Mask(self.shape, self.starts[runs], self.stops[runs])
 
@@ -56,6 +64,11 @@ class Runs:
 
     mask: Mask
     values: Array
+
+    def inside(self, mask: Mask) -> "Runs":
+        runs, others, shared = crossings(self.mask, mask)
+        starts = np.maximum(self.mask.starts[runs], mask.starts[others])
+        return Runs(Mask(mask.shape, starts, starts + shared), self.values[runs])
 
     def by_label(self) -> dict[int, Mask]:
         small = not len(self.values) or 0 <= self.values.min() <= self.values.max() < 2**16
@@ -151,3 +164,47 @@ def spread(first: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """Expand ranges: for each member, the index of its range and its own value."""
     owner = np.repeat(np.arange(len(first)), counts)
     return owner, np.arange(len(owner)) + (first - np.cumsum(counts) + counts)[owner]
+
+
+def dilated(mask: Mask, steps: int) -> Mask:
+    """Each step adds the voxels that share a face or an edge, and in 2D the pixels that share an edge or a corner."""
+    depth, height, width = (1, *mask.shape)[-3:]
+    for _ in range(steps):
+        (z, y, x), shifted = mask.origins, []
+        for dz, dy in itertools.product((-1, 0, 1), repeat=2):
+            kept = (z + dz >= 0) & (z + dz < depth) & (y + dy >= 0) & (y + dy < height)
+            row, wider = mask.starts - x + (dz * height + dy) * width, int(not (dz and dy))
+            ends = np.maximum(x - wider, 0), np.minimum(x + mask.stops - mask.starts + wider, width)
+            shifted.append(Mask(mask.shape, row + ends[0], row + ends[1]).take(kept))
+        mask = fused(union(mask.shape, shifted))
+    return mask
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """A box in an image, with an empty layer around it."""
+
+    image: Shape
+    corner: Ints  # slice, row and column; the layer may lie outside the image
+    sides: Shape
+
+    def cut(self, mask: Mask) -> Bools:
+        at = [axis - first for axis, first in zip(mask.origins, self.corner, strict=True)]
+        starts = np.ravel_multi_index(at, (1, *self.sides)[-3:])
+        return Mask(self.sides, starts, starts + mask.stops - mask.starts).dense()
+
+    def pasted(self, voxels: Bools) -> Mask:
+        inner = encode(voxels).mask
+        at = [axis + first for axis, first in zip(inner.origins, self.corner, strict=True)]
+        starts = np.ravel_multi_index(at, (1, *self.image)[-3:])
+        return Mask(self.image, starts, starts + inner.stops - inner.starts)
+
+
+def window(*masks: Mask) -> Window:
+    """The smallest that holds the masks, of which none is empty."""
+    z, y, x = np.hstack([mask.origins for mask in masks])
+    last = x + np.concatenate([mask.stops - mask.starts for mask in masks]) - 1
+    rank = len(masks[0].shape)
+    corner = np.array([z.min() - (rank == 3), y.min() - 1, x.min() - 1])
+    sides = np.array([z.max(), y.max(), last.max()]) + 2 - corner
+    return Window(masks[0].shape, corner, tuple(sides[-rank:].tolist()))

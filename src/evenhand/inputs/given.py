@@ -16,12 +16,14 @@ from evenhand.core.reading import collecting_reading
 from evenhand.core.scores import Scores
 from evenhand.core.words import name_key, quoted
 from evenhand.files.columns import SYNONYMS
+from evenhand.files.disk import read_bytes
 from evenhand.files.grid import Grid
 from evenhand.files.sources import among
 from evenhand.files.tabular import TableLike, peek, read_grid, sheets_to_read, table_stem
 from evenhand.inputs.cases import gathered_cases, read_cases
 from evenhand.inputs.choices import TableChoices, TableReading, as_names
-from evenhand.inputs.evidence import EVIDENCE_COLUMNS, evidence_table, evidence_tasks, holds_evidence
+from evenhand.inputs.evidence import EVIDENCE_COLUMNS, evidence_table, holds_evidence, pooled_file
+from evenhand.inputs.given_evidence import is_pooled, read_evidence
 from evenhand.inputs.metric_book import MetricBook
 from evenhand.inputs.prediction_layout import (
     PREDICTION_NAMES,
@@ -32,7 +34,8 @@ from evenhand.inputs.prediction_layout import (
 from evenhand.inputs.predictions import PREDICTION_TASKS, implied_task, read_predictions
 from evenhand.inputs.scores import ReadOptions, ScoresLike, check_options, read_scores
 from evenhand.inputs.truth import names_the_truth
-from evenhand.metrics.choosing import Request, requested
+from evenhand.metrics.choosing import Request, requested, with_functions
+from evenhand.metrics.formulas import is_formula
 
 _FOR_PREDICTIONS = ("predicts", "ignore_labels")
 
@@ -80,6 +83,7 @@ def read_given(
     given = _listed(sources)
     if any(isinstance(source, Scored) for source in given):
         return given_scores(sources, reading)
+    given = _pooled_instead(given, reading)
     grids = first_grids(given, choices)
     if grids and holds_evidence(grids[0]):
         tables = [read_grid(source, EVIDENCE_COLUMNS) for source in given]
@@ -215,7 +219,9 @@ def given_scores(sources: ScoresLike | Scored, reading: ReadOptions) -> Scores:
     doubts = [doubt for source in given if isinstance(source, Scored) for doubt in source.doubts]
     scores = replace(scores, doubts=tuple(dict.fromkeys([*doubts, *scores.doubts])))
     users = {request.name: request.function for request in requests if request.function}
-    pooled = [name for name, user in users.items() if user.pooled or user.evidence]
+    pooled = [
+        r.name for r in requests if (r.function and r.function.pooled) or is_pooled(r, by_case_too=False)
+    ]
     if pooled and not reading.get("only"):
         note = f"Left out {quoted(pooled)}: a pooled metric has no score for a case. To rank by it, name it in `only`."
         scores = replace(scores, notes=(*scores.notes, note))
@@ -233,9 +239,10 @@ def _scored(scored: Scored, reading: ReadOptions) -> Scores | GivenPredictions:
     if scored.predictions:
         _refuse(reading, "penalties", "regions")
         return GivenPredictions(scored.predictions, requests)
-    pooled = [request for request in requests if request.function and request.function.evidence]
-    if scored.evidence is not None and pooled and pooled == requests:
-        read = _evidence(scored.evidence, "pooled.csv", pooled, reading)
+    named = reading.get("metrics") or reading.get("only")
+    pooled = requests and all(is_pooled(request, by_case_too=bool(named)) for request in requests)
+    if scored.evidence is not None and pooled:
+        read = _evidence(scored.evidence, "pooled.csv", requests, reading)
         return read._replace(predictions=replace(read.predictions, doubts=scored.doubts))
     return given_scores(scored, reading)
 
@@ -244,23 +251,19 @@ def _evidence(
     table: pl.DataFrame, source: str, requests: list[Request], reading: ReadOptions
 ) -> GivenPredictions:
     _refuse(reading, "penalties")
-    names = table["metric"].unique(maintain_order=True).to_list()
-    if not requests or not all(request.function for request in requests):
-        raise InputError(
-            f"{source} holds the evidence of {quoted(names)}, which only its function can pool. "
-            f"Name that, as in {option('metrics', [f'my.py:{names[0]}'])}."
-        )
-    for request in requests:
-        check_choice(f"metric of {source}", request.name, names)
-    regions = as_names(reading.get("regions"))
-    for region in regions:
-        check_choice("region", region, table["region"].unique(maintain_order=True))
-    kept = (
-        pl.col("region").is_in(regions)
-        if regions
-        else ~pl.col("region").is_in(as_names(reading.get("ignore")))
+    return GivenPredictions(*read_evidence(table, source, requests, reading))
+
+
+def _pooled_instead(given: Sequence[Any], reading: ReadOptions) -> Sequence[Any]:
+    """Folders that `score` wrote stand for their pooled.csv, if pooled metrics are named or are all they have."""
+    files = [file for source in given if (file := pooled_file(source))]
+    if len(files) < len(given):
+        return given
+    requests = _requests(reading)
+    no_scores = all(
+        len(read_bytes(file.with_name("scores.csv")).splitlines()) < 2 for file in files[:1] if not requests
     )
-    return GivenPredictions(Predictions(tuple(evidence_tasks(table.filter(kept), source))), requests)
+    return files if no_scores and all(map(is_pooled, requests)) else given
 
 
 def _requests(reading: ReadOptions, earlier: Sequence[Request] = ()) -> list[Request]:
@@ -268,7 +271,11 @@ def _requests(reading: ReadOptions, earlier: Sequence[Request] = ()) -> list[Req
     named = requested(reading.get("metrics"))
     functions = {name_key(request.name): request for request in (*earlier, *named) if request.function}
     chosen = [Request(name) for name in as_names(reading.get("only"))] or named or earlier
-    return [functions.get(name_key(request.name), request) for request in chosen]
+    requests = [
+        request if is_formula(request.name) else functions.get(name_key(request.name), request)
+        for request in chosen
+    ]
+    return with_functions(requests, list(functions.values()))
 
 
 def _refuse(reading: ReadOptions, *names: str) -> None:

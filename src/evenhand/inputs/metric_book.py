@@ -11,7 +11,8 @@ from evenhand.core.options import option
 from evenhand.core.reading import Ambiguous
 from evenhand.core.words import name_key
 from evenhand.metrics.choosing import MetricsLike, either_direction, requested
-from evenhand.metrics.registry import known_metric
+from evenhand.metrics.pooled import EVIDENCE
+from evenhand.metrics.registry import find_metric, known_metric
 from evenhand.metrics.user import UserMetric
 
 _WORD = re.compile(r"[^\W_]+")
@@ -44,7 +45,8 @@ class MetricBook:
         return "the table says so" if key in self._stated else "it is a well-known metric"
 
     def is_pooled(self, name: str) -> bool:
-        return isinstance(metric := self._declared.get(name_key(name)), UserMetric) and metric.pooled
+        metric = self._declared.get(name_key(name))
+        return metric.pooled if isinstance(metric, UserMetric) else find_metric(name, EVIDENCE) is not None
 
     def state(self, metric: Metric, source: str) -> None:
         """Record the direction and range that a table gives a metric. The user's declaration overrides them."""

@@ -23,10 +23,12 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from evenhand.metrics.classification import *
     from evenhand.metrics.curves import *
     from evenhand.metrics.decisions import *
+    from evenhand.metrics.gathered import *
     from evenhand.metrics.lesions import *
     from evenhand.metrics.overlap import *
     from evenhand.metrics.registration import *
     from evenhand.metrics.regression import *
+    from evenhand.metrics.shape import *
     from evenhand.metrics.similarity import *
     from evenhand.metrics.surface import *
     from evenhand.metrics.survival import *

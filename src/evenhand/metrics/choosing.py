@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, cast, get_args
 
 from evenhand.core.errors import InputError, suggest
@@ -10,6 +10,7 @@ from evenhand.core.metric import Direction, Metric
 from evenhand.core.options import option
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.words import name_key
+from evenhand.metrics.formulas import formula, is_formula
 from evenhand.metrics.loading import installed_metric, metric_from_file
 from evenhand.metrics.pooled import PooledMetric
 from evenhand.metrics.registry import computed_from, find_metric, known_metric
@@ -25,12 +26,21 @@ class Request:
     name: str
     direction: Direction | None = None
     function: UserMetric | None = None
+    beside: tuple[UserMetric, ...] = field(default=(), compare=False)  # the functions that a formula may name
+
+    def _part(self, name: str) -> "Request":
+        return Request(name, function=next((user for user in self.beside if user.name == name), None))
 
     def described(self) -> Metric:
         """For scores that are computed already, where only the direction and the range are needed."""
         known = self.function or known_metric(self.name)
         if known and self.direction in (None, known.direction):
             return known
+        if self.direction is None and is_formula(self.name):
+            raise InputError(
+                f'"{self.name}" is a formula, and these are scores. Give it to `score`, and rank its pooled.csv. '
+                f"If it is a column's name, write {either_direction(self.name)}."
+            )
         if self.direction is None:
             raise InputError(
                 f'Is a higher or a lower "{self.name}" better? Say so with {either_direction(self.name)}.'
@@ -39,7 +49,13 @@ class Request:
 
     def computed(self, takes: str) -> Metric:
         """The metric that computes this from what it `takes`."""
-        metric = self.function.computed_from(takes) if self.function else find_metric(self.name, takes)
+        metric: Metric | None
+        if self.function:
+            metric = self.function.computed_from(takes)
+        elif is_formula(self.name):
+            metric = formula(self.name, lambda name: self._part(name).computed(takes))
+        else:
+            metric = find_metric(self.name, takes)
         if metric is None:
             names = [known.name for known in computed_from(takes)]
             raise InputError(f'"{self.name}" is not a metric for {takes}. {suggest(self.name, names)}')
@@ -59,12 +75,22 @@ def requested(metrics: MetricsLike | None) -> list[Request]:
     by_name: dict[str, Request] = {}
     for request in requests:
         earlier = by_name.setdefault(name_key(request.name), request)
-        if earlier.function != request.function or ("=" in request.name and earlier.name != request.name):
+        if earlier.function != request.function or (
+            ("=" in request.name or is_formula(request.name)) and earlier.name != request.name
+        ):
             raise InputError(
                 f'Two metrics are named "{request.name}". Rename one, as in @evenhand.metric(name="...").'
             )
         by_name[name_key(request.name)] = request
-    return list(by_name.values())
+    return with_functions(list(by_name.values()), list(by_name.values()))
+
+
+def with_functions(requests: Sequence[Request], known: Sequence[Request]) -> list[Request]:
+    """Let formulas name the users' functions among the `known`."""
+    functions = tuple(request.function for request in known if request.function)
+    return [
+        replace(request, beside=functions) if is_formula(request.name) else request for request in requests
+    ]
 
 
 def either_direction(name: str) -> str:
@@ -101,7 +127,7 @@ def _entry(entry: Any) -> Request:
         if colon:
             return _named(name, direction)
         installed = None if known_metric(entry) or find_metric(entry) else installed_metric(entry)
-        if "=" in entry and (metric := find_metric(entry)):
+        if "=" in entry and not is_formula(entry) and (metric := find_metric(entry)):
             entry = metric.name  # one spelling of its parameters
         return _entry(installed) if installed else Request(entry)
     if isinstance(entry, Metric):

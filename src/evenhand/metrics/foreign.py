@@ -24,8 +24,8 @@ def marks_detection(metric: Metric) -> bool:
 
 
 FOREIGN = (
-    *_named("higher", 0, 1, "clDice mIoU mean_overlap union_overlap", family="overlap"),
-    *_named("higher", 0, 1, "PQ RQ prec rec correct"),
+    *_named("higher", 0, 1, "mIoU mean_overlap union_overlap", family="overlap"),
+    *_named("higher", 0, 1, "RQ prec rec correct"),
     DETECTED,
     *_named("higher", -1, 1, "MS-SSIM NCC pearson spearman"),
     *_named("higher", -inf, inf, "SNR R2"),
@@ -35,7 +35,7 @@ FOREIGN = (
         "false_negative_error false_positive_error",
     ),
     *_named(
-        "lower", 0, inf, "ASD MASD MSD surface_distance avg_surface_distance average_surface_distance",
+        "lower", 0, inf, "ASD MSD surface_distance avg_surface_distance average_surface_distance",
         family="distance",
     ),
     *_named(

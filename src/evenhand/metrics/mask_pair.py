@@ -4,34 +4,29 @@ The compiled kernels take half a second to load, so each is imported where it is
 """
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
-from evenhand.core.arrays import Array, Bools
+from evenhand.core.arrays import Array, Bools, Floats
 from evenhand.core.errors import InputError, check_choice
+from evenhand.core.words import listed
 from evenhand.geometry.conventions import CONVENTIONS, Convention
-from evenhand.geometry.masks import CHUNK_BYTES, Mask, Runs, crossings, encode, fused
+from evenhand.geometry.masks import CHUNK_BYTES, Mask, Runs, crossings, encode, fused, union, window
+from evenhand.geometry.matching import CONNECTIVITIES, Matcher
+from evenhand.metrics.lesion_pair import Counts, LesionPair
 
 if TYPE_CHECKING:
     from evenhand.geometry.components import Components
-    from evenhand.geometry.matching import Matching
+    from evenhand.geometry.mask_layout import MaskLayout
     from evenhand.geometry.surfaces import Surface
 
 DEFAULT_TOLERANCE = 2.0  # mm
 MIN_LESION_VOLUME = 20.0  # mm³
 _VOXEL_TOLERANCE = 0.5
-
-
-class Counts(NamedTuple):
-    """Voxels, or lesions."""
-
-    reference: int
-    prediction: int
-    shared: int
 
 
 @dataclass(frozen=True)
@@ -42,11 +37,27 @@ class Measuring:
     convention: Convention
     tolerance: float = DEFAULT_TOLERANCE
     min_lesion_volume: float = MIN_LESION_VOLUME
+    matcher: Matcher | None = None  # by default, the convention's
+    reversed_axes: bool = False  # a volume is held in the reverse of its own order, which thinning depends on
 
-    def between(self, first: "Surface", second: "Surface", measures: Collection[str]) -> dict[str, float]:
+    def __post_init__(self) -> None:
+        rank, connectivity = len(self.spacing), self.matcher and self.matcher.connectivity
+        if connectivity and connectivity not in CONNECTIVITIES[rank]:
+            choices = listed(map(str, CONNECTIVITIES[rank]), last="or")
+            raise InputError(
+                f"The masks are {rank}D, so the connectivity is {choices}, and not {connectivity}."
+            )
+
+    def between(
+        self, first: "Surface", second: "Surface", measures: Collection[str], share: float = 0.95
+    ) -> dict[str, float]:
         from evenhand.geometry.distances import surface_scores
 
-        return surface_scores(first, second, self.spacing, measures, self.tolerance, self.convention)
+        return surface_scores(first, second, self.spacing, measures, self.tolerance, self.convention, share)
+
+
+def usual_matcher(convention: Convention) -> Matcher:
+    return Matcher(threshold=convention.hit_dice)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +66,11 @@ class Region:
 
     mask: Mask
     measuring: Measuring
-    _lesion_surfaces: dict[int, "Surface"] = field(default_factory=dict)
+    instances: Runs | None = None  # where labels tell the lesions apart, and not their connection
+    excluded: Mask | None = None  # of a reference: the findings to ignore
+    is_prediction: bool = False
+    _betti_numbers: dict[int, int] = field(default_factory=dict)
+    _lesion_surfaces: dict[tuple[int, ...], "Surface"] = field(default_factory=dict)
 
     @cached_property
     def surface(self) -> "Surface":
@@ -65,22 +80,50 @@ class Region:
 
     @cached_property
     def lesions(self) -> "Components":
-        from evenhand.geometry.components import find_components
+        from evenhand.geometry.components import find_components, labelled_components
 
-        return find_components(self.mask)
+        if self.instances is not None:
+            return labelled_components(self.instances)
+        matcher = self.measuring.matcher or Matcher()
+        axes = CONNECTIVITIES[len(self.mask.shape)].get(matcher.connectivity or 0)
+        return find_components(self.mask, axes, 0 if self.is_prediction else matcher.dilation)
 
-    def lesion_surface(self, index: int) -> "Surface":
-        if index not in self._lesion_surfaces:
-            self._lesion_surfaces[index] = Region(self.lesions.part(index), self.measuring).surface
-        return self._lesion_surfaces[index]
+    @cached_property
+    def skeleton(self) -> Mask:
+        """Thinning can take a whole blob away. The mask then stands for its own centre line."""
+        from evenhand.geometry.skeletons import skeleton
+
+        voxels = (box := window(self.mask)).cut(self.mask)
+        thinned = skeleton(voxels.T).T if self.measuring.reversed_axes else skeleton(voxels)
+        return box.pasted(thinned) if thinned.any() else self.mask
+
+    def betti_number(self, dimension: int) -> int:
+        from evenhand.geometry.topology import betti_number
+
+        if dimension not in self._betti_numbers:
+            self._betti_numbers[dimension] = betti_number(self.mask, dimension)
+        return self._betti_numbers[dimension]
+
+    def lesion_surface(self, *indices: int) -> "Surface":
+        """Of these lesions together."""
+        if indices not in self._lesion_surfaces:
+            mask = union(self.mask.shape, [self.lesions.part(index) for index in indices])
+            self._lesion_surfaces[indices] = Region(mask, self.measuring).surface
+        return self._lesion_surfaces[indices]
 
 
-class MaskPair:
+class MaskPair(LesionPair):
     holds: ClassVar[str] = "masks"
 
-    def __init__(self, reference: Region, prediction: Mask, confidences: Runs | None = None) -> None:
-        self.measuring, self.confidences = reference.measuring, confidences
-        self.reference, self.prediction = reference, Region(prediction, reference.measuring)
+    def __init__(
+        self,
+        reference: Region,
+        prediction: Mask,
+        confidences: Runs | None = None,
+        instances: Runs | None = None,
+    ) -> None:
+        self.measuring, self.confidences, self.reference = reference.measuring, confidences, reference
+        self.prediction = Region(prediction, reference.measuring, instances, is_prediction=True)
 
     @classmethod
     def of_arrays(
@@ -92,33 +135,72 @@ class MaskPair:
         convention: str = "surface-distance",
         tolerance: float = DEFAULT_TOLERANCE,
         min_lesion_volume: float = MIN_LESION_VOLUME,
+        matching: Mapping[str, Any] | None = None,
+        holding: Literal["masks", "instances", "confidences"] = "masks",
     ) -> "MaskPair":
         check_choice("convention", convention, CONVENTIONS)
         if not 0 <= tolerance < math.inf:
             raise InputError(f"`tolerance` is {tolerance!r}. Give a finite number that is not negative.")
         shape, steps = grid_of(reference.shape, spacing)
         arrays = [array.reshape(shape) for array in (reference, prediction)]
-        if reference.flags.f_contiguous and not reference.flags.c_contiguous and len(shape) == 3:
-            # nibabel loads arrays in Fortran order. Reversing the axes changes no metric, and saves a slow copy.
+        if turned := reference.flags.f_contiguous and not reference.flags.c_contiguous and len(shape) == 3:
+            # nibabel loads arrays in Fortran order. Reversing the axes saves a slow copy.
             arrays, steps = [array.T for array in arrays], steps[::-1]
-        measuring = Measuring(steps, CONVENTIONS[convention], tolerance, min_lesion_volume)
-        return _ArrayPair(arrays[0], arrays[1], measuring)
+        matcher = usual_matcher(CONVENTIONS[convention])
+        if holding == "confidences":
+            matcher = replace(matcher, assignment="confidence")
+        measuring = Measuring(
+            steps, CONVENTIONS[convention], tolerance, min_lesion_volume, matcher.changed(matching), turned
+        )
+        if holding == "masks":
+            return _ArrayPair(arrays[0], arrays[1], measuring)
+        first, second = map(encode, arrays)
+        if holding == "instances":
+            return MaskPair(Region(fused(first.mask), measuring, first), fused(second.mask), instances=second)
+        if not (np.isfinite(second.values) & (second.values > 0)).all():
+            raise InputError("The prediction holds negative, NaN or infinite confidences.")
+        return MaskPair(Region(_mask(arrays[0], "reference"), measuring), fused(second.mask), second)
 
-    def as_arrays(self) -> tuple[Bools, Bools, dict[str, Any]]:
-        return self.reference.mask.dense(), self.prediction.mask.dense(), {"spacing": self.measuring.spacing}
+    def as_arrays(self) -> tuple[Array, Array, dict[str, Any]]:
+        offered: dict[str, Any] = {"spacing": self.measuring.spacing}
+        if self.confidences is not None:
+            offered["confidence"] = self.confidences.dense()
+        reference, prediction = (
+            (side.mask if side.instances is None else side.instances).dense()
+            for side in (self.reference, self.prediction)
+        )
+        return reference, prediction, offered
 
-    # What the metrics will ask for. Distances that are found together share most of their work.
-    region_measures: Collection[str] = ()
-    lesion_measures: Collection[str] = ()
+    @property
+    def convention(self) -> Convention:
+        return self.measuring.convention
+
+    @property
+    def matcher(self) -> Matcher:
+        return self.measuring.matcher or usual_matcher(self.convention)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.reference.mask.shape
+
+    @property
+    def filled(self) -> tuple[bool, bool]:
+        return self.voxels.reference > 0, self.voxels.prediction > 0
 
     @cached_property
     def voxels(self) -> Counts:
         masks = self.reference.mask, self.prediction.mask
         return Counts(masks[0].size, masks[1].size, int(crossings(*masks)[2].sum()))
 
+    def millilitres(self, voxels: float) -> float:
+        return voxels * math.prod(self.measuring.spacing) / 1000
+
     @cached_property
     def distances(self) -> dict[str, float]:
-        """The `region_measures` between the two surfaces. Empty where the convention does not measure them."""
+        return self.between_surfaces(self.region_measures)
+
+    def between_surfaces(self, measures: Collection[str], share: float = 0.95) -> dict[str, float]:
+        """Empty where the convention does not measure them."""
         measuring = self.measuring
         if measuring.convention.voxel_units:
             if not self.voxels.shared:
@@ -126,36 +208,22 @@ class MaskPair:
             measuring = replace(
                 measuring, spacing=(1.0,) * len(measuring.spacing), tolerance=_VOXEL_TOLERANCE
             )
-        return measuring.between(self.reference.surface, self.prediction.surface, self.region_measures)
+        return measuring.between(self.reference.surface, self.prediction.surface, measures, share)
 
     @cached_property
-    def matching(self) -> "Matching":
-        from evenhand.geometry.matching import match_lesions
+    def layout(self) -> "MaskLayout":
+        from evenhand.geometry.mask_layout import MaskLayout
 
-        return match_lesions(self.reference.lesions, self.prediction.lesions)
+        sides, measuring = (self.reference.lesions, self.prediction.lesions), self.measuring
+        return MaskLayout(*sides, measuring.spacing, measuring.tolerance, self.reference.excluded)
 
     @cached_property
-    def hits(self) -> Bools:
-        """Which predicted lesions found one of the reference's."""
-        return self.matching.hits(self.prediction.lesions, self.measuring.convention.hit_dice)
-
-    @property
-    def found(self) -> list[int]:
-        """The reference's lesions that were found."""
-        found: list[int] = self.matching.reference[self.hits[self.matching.predicted]].tolist()
-        return found
-
-    @property
-    def lesions(self) -> Counts:
-        return Counts(len(self.reference.lesions.sizes), len(self.hits), int(self.hits.sum()))
-
-    @property
-    def findings(self) -> tuple[list[float], list[float]]:
-        """The confidences of the true and of the false predicted lesions. With no map of them, their volumes."""
+    def candidates(self) -> Floats:
+        """With no map of confidences, their volumes."""
         lesions = self.prediction.lesions
-        volumes = lesions.sizes * math.prod(self.measuring.spacing)
-        confidences = volumes if self.confidences is None else lesions.highest(self.confidences)
-        return confidences[self.hits].tolist(), confidences[~self.hits].tolist()
+        if self.confidences is None:
+            return self.layout.sizes[1] * math.prod(self.measuring.spacing)
+        return lesions.highest(self.confidences)
 
     @cached_property
     def counted_lesions(self) -> Bools:
@@ -169,11 +237,17 @@ class MaskPair:
         measuring, matching, scores = self.measuring, self.matching, []
         if measuring.convention.voxel_units:
             measuring = replace(measuring, spacing=measuring.spacing[::-1], tolerance=min(measuring.spacing))
-        for lesion, match, dice in zip(matching.reference, matching.predicted, matching.dice, strict=True):
+        partners: dict[int, list[int]] = {}
+        for lesion, match in zip(matching.reference.tolist(), matching.predicted.tolist(), strict=True):
+            partners.setdefault(lesion, []).append(match)
+        links, sizes = self.layout.shared, self.layout.sizes
+        shared = dict(zip(zip(*(side.tolist() for side in links[:2]), strict=True), links.value, strict=True))
+        for lesion, matches in partners.items():
             if self.counted_lesions[lesion]:
-                scores.append({"dice": float(dice)})
+                common = sum(shared.get((lesion, match), 0) for match in matches)
+                scores.append({"dice": float(2 * common / (sizes[0][lesion] + sizes[1][matches].sum()))})
                 if measures := set(self.lesion_measures) - {"dice"}:
-                    surfaces = self.reference.lesion_surface(lesion), self.prediction.lesion_surface(match)
+                    surfaces = self.reference.lesion_surface(lesion), self.prediction.lesion_surface(*matches)
                     scores[-1] |= measuring.between(*surfaces, measures)
         return scores
 
@@ -190,7 +264,11 @@ class _ArrayPair(MaskPair):
 
     @cached_property
     def prediction(self) -> Region:  # type: ignore[override]
-        return Region(_mask(self._arrays[1], "prediction"), self.measuring)
+        return Region(_mask(self._arrays[1], "prediction"), self.measuring, is_prediction=True)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._arrays[0].shape
 
     @cached_property
     def voxels(self) -> Counts:

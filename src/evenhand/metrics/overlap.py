@@ -1,8 +1,8 @@
 """How much two masks overlap."""
 
-from math import inf, nan
+from math import dist, inf, nan
 
-from evenhand.metrics.mask_metric import OVERLAP, SHARE_OF_REFERENCE, MaskMetric, WhenEmpty
+from evenhand.metrics.mask_metric import DISTANCE, OVERLAP, SHARE_OF_REFERENCE, MaskMetric, WhenEmpty
 from evenhand.metrics.mask_pair import MaskPair
 
 
@@ -69,3 +69,29 @@ def volume_error(pair: MaskPair) -> float:
     """
     reference, prediction, _ = pair.voxels
     return abs(prediction - reference) / reference
+
+
+@MaskMetric.define("lower", (0, inf), unit="ml", empty=WhenEmpty(1, 1, 0), handles_empty=True)
+def volume_difference(pair: MaskPair) -> float:
+    """The difference of the two volumes, without its sign.
+
+    >>> evenhand.metrics.volume_difference([[[1, 1, 0]]], [[[1, 1, 1]]], spacing=(10, 10, 5))
+    0.5
+    """
+    return pair.millilitres(abs(pair.voxels.prediction - pair.voxels.reference))
+
+
+@MaskMetric.define(
+    "lower", (0, inf), unit="mm", aliases=("center_distance",), family="distance", empty=DISTANCE
+)
+def centre_distance(pair: MaskPair) -> float:
+    """The distance between the two masks' centres of mass.
+
+    >>> evenhand.metrics.centre_distance([[1, 1, 0]], [[0, 0, 1]], spacing=(1, 2))
+    3.0
+    """
+    spacing = pair.measuring.spacing
+    first, second = (
+        side.mask.centre[-len(spacing) :] * spacing for side in (pair.reference, pair.prediction)
+    )
+    return dist(first, second)

@@ -17,6 +17,8 @@ from evenhand.core.metric import Metric
 from evenhand.core.predictions import PredictionTask
 from evenhand.metrics.per_case import as_array
 
+EVIDENCE = "evidence"  # the kind of task whose cases are what pooled metrics gathered from masks or objects
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -27,7 +29,7 @@ class Sample:
     classes: int = 0
     class_scores: Floats | None = None  # case x class
     event: Bools | None = None
-    evidence: Mapping[str, Floats] = field(default_factory=dict)  # by metric: case x item
+    evidence: Mapping[str, Array] = field(default_factory=dict)  # as in `PredictionTask`, for one team
     team: str = ""
     cases: Sequence[str] = ()
 
@@ -92,12 +94,21 @@ class PooledMetric(Metric):
     # Where the metric is a mean over cases, or follows from one: the name of a case's score, and those scores.
     per_case: tuple[str, Callable[[Sample], Floats]] | None = None
     gather: Callable[[Any], list[float]] | None = None  # for masks: the evidence that one pair gives
+    parts: tuple["PooledMetric", ...] = ()  # of a formula
     by_group: GroupSplit | None = None
     takes_fractions: bool = True  # a case's weight need not be a whole number
     two_sided: bool = False  # it weighs both kinds of error, so that rankings are worth comparing under it
     usual: bool = True  # it is reported without being named
     ordinal: bool = False  # it takes the classes for grades, so a ranking shows it only when asked
     nicknames: tuple[str, ...] = ()  # these ask for it, but in a table of scores they may mean something else
+
+    @property
+    def leaves(self) -> tuple["PooledMetric", ...]:
+        return self.parts or (self,)
+
+    @property
+    def evidence_key(self) -> str:
+        return self.name
 
     @property
     def needs_scores(self) -> bool:
@@ -109,6 +120,8 @@ class PooledMetric(Metric):
         return replace(self, **self.by_group.changes) if self.by_group else self
 
     def fits(self, task: PredictionTask) -> bool:
+        if task.evidence:
+            return all(part.evidence_key in task.evidence for part in self.leaves)
         if task.kind != self.takes or task.class_scores is None:
             return task.kind == self.takes and not self.needs_scores
         return self.needs != "probabilities" or task.has_probabilities

@@ -10,14 +10,17 @@ from evenhand.metrics import (
     classification,
     curves,
     decisions,
+    gathered,
     lesions,
     overlap,
     registration,
     regression,
+    shape,
     similarity,
     surface,
     survival,
     text,
+    voxel_classes,
 )
 from evenhand.metrics.foreign import FOREIGN
 from evenhand.metrics.pooled import PooledMetric
@@ -26,6 +29,7 @@ from evenhand.metrics.pooled import PooledMetric
 _FAMILIES = (
     overlap,
     surface,
+    shape,
     lesions,
     registration,
     classification,
@@ -36,6 +40,8 @@ _FAMILIES = (
     similarity,
     survival,
     text,
+    voxel_classes,
+    gathered,
 )
 COMPUTED = tuple(
     found for family in _FAMILIES for found in vars(family).values() if isinstance(found, Metric)
@@ -84,7 +90,7 @@ def known_metric(name: str) -> Metric | None:
 
 
 def computed_from(takes: str) -> list[Metric]:
-    return [metric for metric in COMPUTED if metric.takes == takes]
+    return [metric for metric in COMPUTED if takes in (metric.takes, *metric.also_takes)]
 
 
 def find_metric(name: str, takes: str | None = None) -> Metric | None:

@@ -2,6 +2,7 @@
 
 from math import inf
 
+from evenhand.core.metric import MetricParameter
 from evenhand.metrics.mask_metric import DISTANCE, OVERLAP, MaskMetric, WhenEmpty
 from evenhand.metrics.mask_pair import MaskPair
 
@@ -38,11 +39,41 @@ def hd95(pair: MaskPair) -> float:
 
 
 @MaskMetric.define(
+    "lower", (0, inf), label="Hausdorff distance", unit="mm", family="distance", measure="hd", empty=DISTANCE,
+    in_tools=_ALWAYS_INFINITE, parameters=(MetricParameter("percentile", 95, 1, 100),),
+)  # fmt: skip
+def hd_percentile(pair: MaskPair, *, percentile: float) -> float:
+    """Any `percentile` of the distances between the two surfaces.
+
+    >>> evenhand.metrics.hd_percentile([[1, 1, 1]], [[1, 0, 0]], percentile=50, convention="monai")
+    1.0
+    """
+    if percentile == 100:
+        return pair.distances.get("hd", inf)
+    return pair.between_surfaces(["hd95"], percentile / 100).get("hd95", inf)
+
+
+@MaskMetric.define(
+    "lower", (0, inf), label="MASD", unit="mm", aliases=("mean_average_surface_distance",), family="distance",
+    measure="masd", empty=DISTANCE,
+)  # fmt: skip
+def masd(pair: MaskPair) -> float:
+    """The mean of the two directed average distances, so that each surface counts equally.
+
+    >>> evenhand.metrics.masd([[1, 1, 1]], [[1, 0, 0]], convention="monai")
+    0.5
+    """
+    return pair.distances.get("masd", inf)
+
+
+@MaskMetric.define(
     "lower", (0, inf), label="ASSD", unit="mm", aliases=("avg_symmetric_surface_distance",), family="distance",
     measure="assd", empty=DISTANCE,
 )  # fmt: skip
 def assd(pair: MaskPair) -> float:
     """The average distance between the two surfaces, in both directions.
+
+    Under `monai` and `medpy` all distances are pooled, as in Metrics Reloaded. Under the others this is `masd`.
 
     >>> evenhand.metrics.assd([[1, 0, 0]], [[0, 0, 1]])
     1.5

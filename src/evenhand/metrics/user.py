@@ -14,14 +14,13 @@ from evenhand.core.errors import InputError
 from evenhand.core.metric import UNBOUNDED, Direction, Metric
 from evenhand.core.options import option
 from evenhand.core.words import name_key
+from evenhand.metrics.lesion_pair import BOXES, POINTS
 from evenhand.metrics.mask_metric import MaskMetric, WhenEmpty
 from evenhand.metrics.mask_pair import MaskPair
 from evenhand.metrics.per_case import CaseMetric, Pair
-from evenhand.metrics.pooled import PooledMetric, Sample, weighted_mean
+from evenhand.metrics.pooled import EVIDENCE, PooledMetric, Sample, weighted_mean
 from evenhand.metrics.registry import computed_from
 from evenhand.metrics.user_function import MetricFailure, UserFunction, code_of
-
-EVIDENCE = "evidence"  # the kind of task whose cases are what a pooled metric gathered from masks
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -41,11 +40,13 @@ class UserMetric(Metric):
         described = {field.name: getattr(self, field.name) for field in fields(Metric)}
         described["takes"], weighs = takes, self.function.asks_for("weights")
         pooling: dict[str, Any] = {"value": self._of_set, "test": "bootstrap", "takes_fractions": weighs}
-        if self.evidence and takes in (EVIDENCE, MaskPair.holds):
+        if self.evidence and takes in (EVIDENCE, MaskPair.holds, POINTS, BOXES):
             described["takes"] = EVIDENCE
             return PooledMetric(**described, **pooling, gather=self._gather)
         if self.evidence or takes == EVIDENCE:
-            raise InputError(f'The metric "{self.name}" does not apply to {takes}: only masks give evidence.')
+            raise InputError(
+                f'The metric "{self.name}" does not apply to {takes}: only masks, points and boxes give evidence.'
+            )
         built_in = computed_from(takes)[0]
         if isinstance(built_in, CaseMetric):
             if self.pooled:
@@ -68,7 +69,7 @@ class UserMetric(Metric):
 
     def _of_masks(self, pair: MaskPair) -> float:
         """Where the reference is empty, NaN is no value. Where only the prediction is, it is the worst."""
-        in_reference, in_prediction, _ = pair.voxels
+        in_reference, in_prediction = pair.filled
         try:
             value = self._of_pair(pair, may_be_nan=not (in_reference and in_prediction))
         except MetricFailure as error:
@@ -146,8 +147,8 @@ def metric(
         label: Its name in the report's sentences.
         unit: Such as "mm".
         pooled: The function gets all cases of a table at once, and may ask for their `weights`.
-        evidence: To pool over masks: a function that gives a few numbers for one case. The metric then gets
-            these alone, with a row for each case.
+        evidence: To pool over masks, points or boxes: a function that gives a few numbers for one case. The metric
+            then gets these alone, with a row for each case. Rows may differ in length.
 
     Returns:
         A decorator. It gives a `Metric` for `metrics=`, which can still be called as the function could.

@@ -100,8 +100,13 @@ class UserFunction:
     def numbers(self, metric: Metric, arrays: tuple[Any, ...], offered: Mapping[str, Any]) -> list[float]:
         returned = self.call(metric, arrays, offered)
         values = _numbers(returned)
-        if values is None or values.ndim > 1 or not 0 < values.size <= 1000 or not np.isfinite(values).all():
-            raise MetricFailure(metric.name, f"gathered {_shown(returned)}, not 1 to 1,000 finite numbers.")
+        if (
+            values is None
+            or values.ndim > 1
+            or not 0 < values.size <= 100_000
+            or not np.isfinite(values).all()
+        ):
+            raise MetricFailure(metric.name, f"gathered {_shown(returned)}, not 1 to 100,000 finite numbers.")
         return [float(value) for value in values.ravel()]
 
 

@@ -32,8 +32,8 @@ class SetCriterion(Criterion):
         self._task, self.metric, self._settings = task, metric, settings
         ones = np.ones((len(task.cases), 1))
         self._weights = (units.equalised(ones) if settings.equal_clusters else ones)[:, 0]
-        # A metric that is tested by the bootstrap is a user's function, called once for each row of weights.
-        self.has_influence = len(units) <= (_JACKKNIFE_GROUPS if metric.test == "bootstrap" else _JACKKNIFED)
+        slow = any(part.code for part in metric.leaves) and metric.test == "bootstrap"  # a call for each row
+        self.has_influence = len(units) <= (_JACKKNIFE_GROUPS if slow else _JACKKNIFED)
 
     def values(self, draws: Floats) -> Floats:
         blocks = np.array_split(draws, min(1 + len(draws) * len(self._weights) // (2 * BLOCK), len(draws)))
@@ -140,10 +140,12 @@ class SetCriterion(Criterion):
 
     @cached_property
     def _informative_units(self) -> int:
-        """How many units hold an event, or a case of the rarer of two classes."""
+        """How many units hold an event or a lesion, or a case of the rarer of two classes."""
         task = self._task
         if task.event is not None:
             return len(np.unique(self.units.of_case[task.event]))
+        if task.evidence and task.truth.any():
+            return len(np.unique(self.units.of_case[task.truth == 1]))
         if len(task.classes) == 2 and self.metric.test in ("delong", "bootstrap"):
             return min(len(np.unique(self.units.of_case[task.truth == side])) for side in (0, 1))
         return len(self.units)

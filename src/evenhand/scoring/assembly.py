@@ -10,7 +10,6 @@ from evenhand.core.options import option
 from evenhand.core.part import Part
 from evenhand.core.words import counted, quoted
 from evenhand.metrics.definitions import definitions
-from evenhand.metrics.mask_pair import MaskPair
 from evenhand.scoring.doubts import doubts_of, numbering_warnings
 from evenhand.scoring.edge_rules import with_case_scores
 from evenhand.scoring.facts import ScoringFacts, ScoringPart, ScoringSettings
@@ -38,7 +37,7 @@ def assemble(
     facts = ScoringFacts(teams, len(cases), [""], definitions(recipe.metrics))
     doubts, warnings = doubts_of(recipe, teams, cases), numbering_warnings(recipe, cases)
     part = Part("scoring", settings, facts, doubts=doubts, warnings=warnings)
-    if recipe.task.takes == MaskPair.holds:
+    if recipe.task.matcher:
         part = mask_part(part, recipe, cases, notes)
     else:
         cube = gathered(teams, [""], recipe.metrics, cases).cube
@@ -57,8 +56,17 @@ def assemble(
         part,
         tables={"means": part.tables["means"], "problems": problems, **part.tables},
         notes=tuple(notes),
+        warnings=(*submissions.warnings, *_task_warnings(recipe, submissions, problems), *part.warnings),
         exports={**part.exports, "scores": scores, "matches": _matches(submissions)},
     )
+
+
+def _task_warnings(recipe: Recipe, submissions: Submissions, problems: pl.DataFrame) -> list[str]:
+    if recipe.task.matcher and problems.filter(problem="probabilities").height == len(submissions.entries):
+        return [
+            f"Every prediction holds fractions. If these are detection maps, add {option('task', 'detection')}."
+        ]
+    return []
 
 
 def _problems(submissions: Submissions, cases: Mapping[str, ScoredCase]) -> pl.DataFrame:

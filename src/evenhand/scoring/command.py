@@ -8,6 +8,8 @@ from pathlib import Path
 from evenhand.core.errors import InputError
 from evenhand.files.folder import PRIVATE_FOLDER
 from evenhand.metrics.choosing import CODE
+from evenhand.metrics.lesions import OBJECTS
+from evenhand.metrics.pooled import EVIDENCE
 from evenhand.scoring import verb
 from evenhand.terminal.commands import (
     DEFAULT_OUT,
@@ -19,6 +21,8 @@ from evenhand.terminal.commands import (
     named_numbers,
     named_texts,
 )
+
+_HEADINGS = {EVIDENCE: "masks, pooled over all cases"}
 
 
 def _metrics(entries: list[str]) -> list[str]:
@@ -78,6 +82,10 @@ PARSERS: dict[str, tuple[str, Parser]] = {
     "tolerance": ("MM, or REGION=MM.", _tolerance),
     "penalties": ("METRIC=VALUE.", partial(_by_metric, "penalties")),
     "both_empty": ("METRIC=VALUE.", partial(_by_metric, "both_empty")),
+    "matching": (
+        "SETTING=VALUE,SETTING=VALUE.",
+        lambda entries: named_texts("matching", ",".join(entries).split(",")),
+    ),
     "regions": ("NAME=LABEL,LABEL.", _regions),
     "data_range": ("LOW,HIGH.", _data_range),
     "spacing": ("X,Y or X,Y,Z.", _spacing),
@@ -102,11 +110,13 @@ def metrics() -> None:
 
     listed = [*COMPUTED, *filter(None, map(installed_metric, installed_names()))]
     for takes in dict.fromkeys(metric.takes for metric in listed):
-        say(f"For {takes}" if takes else "From installed packages", "bold")
+        say(f"For {_HEADINGS.get(takes, takes)}" if takes else "From installed packages", "bold")
         for metric in (metric for metric in listed if metric.takes == takes):
             span = f"{metric.low:g} to {metric.high:g}".replace("inf", "infinity")
             say(f"  {metric.name:<27} {metric.direction} is better; {span} {metric.unit}".rstrip())
             if defaults := ", ".join(f"{name}={value:g}" for name, value, *_ in metric.parameters):
                 say(f"      By default {metric.name}({defaults}).", "dim")
+            if others := [kind for kind in metric.also_takes if kind in OBJECTS]:
+                say(f"      Also for {' and '.join(others)}.", "dim")
             say(textwrap.fill(metric.meaning, 79, initial_indent=" " * 6, subsequent_indent=" " * 6), "dim")
     say("Your own: put @evenhand.metric above a function in my.py, and give --metric my.py:NAME.", "dim")

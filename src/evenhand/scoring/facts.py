@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from evenhand.core.part import Part
+from evenhand.geometry.matching import Matcher
 from evenhand.metrics.definitions import Definition
 
 
@@ -19,6 +20,7 @@ class ScoringSettings:
     regions: Mapping[str, Sequence[str]] = field(default_factory=dict)
     lesions: Sequence[str] = ()
     min_lesion_volume: float = 0
+    matcher: Matcher | None = None  # None in results that were stored when there was only the convention's
     penalties: Mapping[str, float] = field(default_factory=dict)
     both_empty: Mapping[str, float] = field(default_factory=dict)
     # For images and fields.

@@ -2,13 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol, TypeAlias, TypedDict
 
 from evenhand.core.metric import Metric
 from evenhand.core.problems import Problem
 from evenhand.geometry.conventions import Convention
+from evenhand.geometry.matching import Matcher
+from evenhand.metrics.gathered import GatheredMetric, froc_score, stored_name
 from evenhand.metrics.mask_metric import MaskMetric
+from evenhand.metrics.pooled import PooledMetric
 from evenhand.runtime.parcel import Parcel
+from evenhand.scoring.read.arguments import Given
 from evenhand.scoring.read.submissions import IMAGE_SUFFIXES, Files, Source, Submissions
 
 EVERY_LABEL = "*"
@@ -80,7 +85,11 @@ class TaskKind:
     suffixes: tuple[str, ...] = IMAGE_SUFFIXES
     method: str = ""  # for a paper, with {fields} as in a metric's
     confidence_map: bool = False  # a prediction is one map of confidences, for one kind of lesion
-    read: Callable[[Any, Any], Submissions] | None = None  # where one file may hold all cases
+    read: Callable[[Given], Submissions] | None = None  # where one file may hold all cases
+    # For tasks with regions.
+    matcher: Callable[[Convention], Matcher] | None = None
+    sole_region: str = ""  # where labels are not regions: the name of the one that there is without classes
+    objects: str = "connected components"  # ends "Lesions were"
     # For a challenge's own layout, from references, predictions and `read_as`. None if they are not in it.
     read_layout: Callable[[Any, Any, Mapping[str, str]], Submissions | None] = lambda *_: None
     options: tuple[str, ...] = ()  # those of `score` that most tasks refuse
@@ -103,6 +112,8 @@ class Recipe:
     read_as: Mapping[str, str] = field(default_factory=dict)
     data_range: tuple[float, float] | None = None
     legend: Legend = field(default_factory=lambda: Legend())
+    matcher: Matcher = field(default_factory=Matcher)
+    classes: tuple[str, ...] = ()  # of points or boxes
 
     def holds_lesions(self, region: str) -> bool:
         return not self.lesions or region in self.lesions
@@ -118,7 +129,26 @@ class Recipe:
 
     @property
     def scores_lesions(self) -> bool:
-        return any(isinstance(metric, MaskMetric) and metric.of_lesions for metric in self.metrics)
+        by_case = any(isinstance(metric, MaskMetric) and metric.of_lesions for metric in self.metrics)
+        return by_case or any(map(_is_of_lesions, self.gatherers.values()))
+
+    @cached_property
+    def gatherers(self) -> dict[str, PooledMetric]:
+        """A metric for each kind of evidence that is needed, by that evidence's name in pooled.csv."""
+        pooled = [metric for metric in self.metrics if isinstance(metric, PooledMetric)]
+        pooled += [
+            froc_score for metric in self.metrics if isinstance(metric, MaskMetric) and metric.curve_with
+        ]
+        first: dict[str, tuple[str, PooledMetric]] = {}
+        for metric in pooled:
+            for part in metric.leaves:
+                first.setdefault(part.evidence_key, (stored_name(part, metric.name), part))
+        return dict(first.values())
+
+    def gatherers_in(self, region: str) -> dict[str, PooledMetric]:
+        if not region or self.holds_lesions(region):
+            return self.gatherers
+        return {name: part for name, part in self.gatherers.items() if not _is_of_lesions(part)}
 
     def packed(self) -> Parcel["Recipe"]:
         return Parcel(self, [file for metric in self.metrics for file in metric.files])
@@ -139,6 +169,10 @@ class Job:
 class ScoredCase:
     reference: ReferenceRecord
     teams: dict[str, TeamRecord]
+
+
+def _is_of_lesions(metric: PooledMetric) -> bool:
+    return isinstance(metric, GatheredMetric) and metric.kind.of_lesions
 
 
 def only_file(files: Files) -> Source:

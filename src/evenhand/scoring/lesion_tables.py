@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.metrics.lesions import FROC_RATES, false_positives, froc_curve
+from evenhand.metrics.mask_pair import MaskPair
 from evenhand.scoring.jobs import Recipe, ReferenceRecord, ScoredCase, TeamRecord, has_failed
 
 _DRAWN_RATES = tuple(np.round(2.0 ** np.arange(-4, 4.01, 0.125), 6).tolist())
@@ -55,7 +56,10 @@ def case_tables(
         for number, (_, (size, volume)) in _numbered(_lesions(scored.reference, region) or [])
     ]
     schema = _LESIONS | {amount: pl.Float64}
-    return {"cases": pl.DataFrame(columns), "lesions": pl.DataFrame(rows, schema, orient="row")}
+    return {
+        "cases": pl.DataFrame(columns).fill_nan(None),
+        "lesions": pl.DataFrame(rows, schema, orient="row").fill_nan(None),
+    }
 
 
 def detection_table(
@@ -75,7 +79,7 @@ def detection_table(
             (team, case, number, region, size, places[index] if places else None, int(index in found), false)
             for number, (index, (size, _)) in _numbered(lesions)
         ] or [(team, case, None, region, None, None, None, false)]
-    return pl.DataFrame(rows, _DETECTIONS, orient="row")
+    return pl.DataFrame(rows, _DETECTIONS, orient="row").fill_nan(None)
 
 
 def froc_tables(
@@ -86,7 +90,7 @@ def froc_tables(
     notes: list[str],
 ) -> tuple[dict[str, pl.DataFrame], dict[str, pl.DataFrame]]:
     """The sensitivities at the usual rates, and a finer curve to draw."""
-    if not recipe.task.confidence_map:
+    if recipe.task.takes == MaskPair.holds and not recipe.task.confidence_map:
         notes.append(
             "Label maps carry no confidence, so the FROC curve ranks predicted lesions by their volume."
         )

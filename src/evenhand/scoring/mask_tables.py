@@ -1,6 +1,7 @@
-"""What only masks have: regions, empty masks, lesions, and the evidence of pooled metrics."""
+"""What only masks, points and boxes have: regions, empty masks, lesions, and the evidence of pooled metrics."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import polars as pl
@@ -9,17 +10,19 @@ from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.core.problems import Problem
 from evenhand.core.words import counted, listed, quoted
-from evenhand.inputs.evidence import EVIDENCE_COLUMNS, evidence_tasks
+from evenhand.geometry.matching import CRITERIA
+from evenhand.metrics.lesion_pair import POINTS
 from evenhand.metrics.mask_metric import MaskMetric
+from evenhand.metrics.mask_pair import MaskPair
 from evenhand.metrics.pooled import PooledMetric
 from evenhand.scoring.edge_rules import with_case_scores
-from evenhand.scoring.empty_masks import is_annotated, with_empty_masks
+from evenhand.scoring.empty_masks import with_empty_masks
 from evenhand.scoring.facts import ScoringPart
 from evenhand.scoring.gathering import gathered
-from evenhand.scoring.jobs import EVERY_LABEL, Recipe, ScoredCase, failed, has_failed
+from evenhand.scoring.jobs import EVERY_LABEL, Recipe, ScoredCase, failed
 from evenhand.scoring.lesion_tables import case_tables, detection_table, froc_tables
+from evenhand.scoring.pooled_tables import evidence_table, pooled_means
 from evenhand.scoring.recipe import check_regions
-from evenhand.scoring.summary import pooled_rows
 
 
 def mask_part(
@@ -42,18 +45,20 @@ def mask_part(
         )
     tables, plotted = froc_tables(recipe, regions, teams, cases, notes) if by_case != metrics else ({}, {})
     means = []
+    if recipe.gatherers:
+        exports["pooled"] = evidence_table(recipe, teams, regions, cases)
     if pooled := [metric for metric in recipe.metrics if isinstance(metric, PooledMetric)]:
-        exports["pooled"] = _evidence_table(teams, regions, pooled, cases)
-        means += [
-            pooled_rows(task, pooled, task.name) for task in evidence_tasks(exports["pooled"], "pooled.csv")
-        ]
+        means += pooled_means(pooled, exports["pooled"])
         notes.append(
             f"{quoted(metric.name for metric in pooled)}: a pooled metric has no value for one case, so it is in "
-            "pooled.csv and not in scores.csv. In it, a missing prediction counts as an empty mask."
+            f"pooled.csv and not in scores.csv. To rank by it, name it in {option('metrics')}. In it, a missing "
+            "prediction counts as an empty one."
         )
-    names = ("tolerance", "tolerances", "regions", "lesions", "min_lesion_volume")
+    names = ("tolerance", "tolerances", "regions", "lesions", "min_lesion_volume", "matcher")
     settings = replace(
-        part.settings, convention=recipe.convention.name, **{name: getattr(recipe, name) for name in names}
+        part.settings,
+        convention=recipe.convention.name if recipe.task.takes == MaskPair.holds else None,
+        **{name: getattr(recipe, name) for name in names},
     )
     part = replace(
         part,
@@ -62,29 +67,38 @@ def mask_part(
         tables={**tables, **({"means": pl.concat(means)} if means else {})},
         plotted=plotted,
         exports=exports,
+        warnings=(*part.warnings, *_assumptions(recipe, cases)),
     )
     return with_case_scores(part, cube, fixed=recipe.has_fixed_rules)
 
 
-def _evidence_table(
-    teams: Sequence[str],
-    regions: Sequence[str],
-    metrics: Sequence[PooledMetric],
-    cases: Mapping[str, ScoredCase],
-) -> pl.DataFrame:
-    rows = []
-    for team in teams:
-        for case, scored in cases.items():
-            record, if_empty = scored.teams[team], scored.reference["evidence"]
-            for region in (region for region in regions if is_annotated(scored.reference, region)):
-                missing = has_failed(record, region)
-                evidence = record.get("evidence", {}).get(region) or if_empty.get(region) or if_empty[""]
-                rows += [
-                    (team, case, region, metric.name, item, value, missing)
-                    for metric in metrics
-                    for item, value in enumerate(evidence[metric.name], 1)
-                ]
-    return pl.DataFrame(rows, EVIDENCE_COLUMNS, orient="row")
+def _assumptions(recipe: Recipe, cases: Mapping[str, ScoredCase]) -> tuple[str, ...]:
+    """What decides a hit, or the order of candidates, where neither the files nor the user said."""
+    warnings, matcher = [], recipe.matcher
+    sizes = (
+        size
+        for scored in cases.values()
+        for found in scored.reference["lesions"].values()
+        for size, _ in found
+    )
+    of_masks = recipe.task.takes == MaskPair.holds
+    unset = matcher.threshold is None and CRITERIA[matcher.criterion].with_threshold and not recipe.tolerances
+    if unset and (recipe.task.takes != POINTS or any(map(math.isnan, sizes))):
+        warnings.append(
+            f"No distance was given for a hit, so it is the tolerance of {recipe.tolerance:g}. "
+            f"Set it with {option('matching', {'threshold': 'DISTANCE'})}."
+        )
+    graded = [
+        m.name
+        for m in recipe.metrics
+        if isinstance(m, PooledMetric) and any(p.needs_scores for p in m.leaves)
+    ]
+    if graded and of_masks and not recipe.task.confidence_map:
+        warnings.append(
+            f"Label maps carry no confidence, so {listed(graded)} took a lesion's volume for it. "
+            f"For detection maps, add {option('task', 'detection')}."
+        )
+    return tuple(warnings)
 
 
 def _regions(recipe: Recipe, cases: Mapping[str, ScoredCase], notes: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
-from dataclasses import replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -192,8 +192,12 @@ def _recipe_key(recipe: Recipe) -> str:
         else [metric.name, metric.penalty if isinstance(metric, MaskMetric) and metric.charging else None]
         for metric in recipe.metrics
     ]
+    settings = {field.name: getattr(recipe, field.name) for field in fields(recipe)}
     names = {"task": recipe.task.name, "convention": recipe.convention.name}
-    return content_key(_code_hash(), vars(recipe) | names | {"metrics": metrics, "both_empty": None})
+    return content_key(
+        _code_hash(),
+        settings | names | {"metrics": metrics, "both_empty": None, "matcher": asdict(recipe.matcher)},
+    )
 
 
 def _code_hash() -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -21,14 +22,15 @@ from evenhand.results.recording import verb
 from evenhand.runtime.executor import cluster, processes, threads, usable_cores
 from evenhand.scoring.assembly import assemble
 from evenhand.scoring.from_tables import score_predictions
-from evenhand.scoring.jobs import Recipe, TaskKind
+from evenhand.scoring.jobs import EVERY_LABEL, Recipe, TaskKind
 from evenhand.scoring.read.account import check_decided, record_account
-from evenhand.scoring.read.arguments import ImageLike, given_submissions
+from evenhand.scoring.read.arguments import Given, ImageLike, given_submissions
 from evenhand.scoring.read.companions import EVALUATION_MASKS
 from evenhand.scoring.read.legend import surveyed
 from evenhand.scoring.read.read_as import checked_read_as
 from evenhand.scoring.read.submissions import IMAGE_SUFFIXES, REFERENCES
-from evenhand.scoring.recipe import checked_number, make_recipe, with_edge_rules, with_legend
+from evenhand.scoring.read.task_choice import ask_if_instances, task_of_files
+from evenhand.scoring.recipe import checked_number, make_recipe, named_regions, with_edge_rules, with_legend
 from evenhand.scoring.result import Scoring
 from evenhand.scoring.running import score_cases
 from evenhand.scoring.tasks import TASKS, task_of
@@ -50,6 +52,9 @@ def score(
     lesions: Sequence[int | str] = (),
     min_lesion_volume: float = 20.0,
     locations: ImageLike | Mapping[str, Any] | None = None,
+    matching: Mapping[str, str | float] | None = None,
+    excluded: TableLike | ImageLike | Mapping[str, Any] | None = None,
+    cases: TableLike | None = None,
     penalties: Mapping[str, float] | None = None,
     both_empty: Mapping[str, float] | None = None,
     spacing: Sequence[float] | None = None,
@@ -74,8 +79,8 @@ def score(
             the truth.
         predictions: A folder with one folder for each team. Or one file, a table of predictions, or a folder of
             such tables.
-        task: segmentation, detection, classification, regression, registration, synthesis or text. By default this
-            follows from the metrics and the references.
+        task: segmentation, instances, detection, points, boxes, classification, regression, registration,
+            synthesis or text. By default this follows from the metrics and the references.
         metrics: A name that `evenhand metrics` lists, or your own as FILE.py:NAME. For masks the default is
             dice, hd95 and nsd.
         convention: The tool whose numbers to reproduce.
@@ -85,6 +90,11 @@ def score(
         min_lesion_volume: Lesion-wise scores leave out reference lesions under this many mm³.
         locations: A folder of organ or segment maps, laid out as the references are. A lesion's location in
             detections.csv is the label or structure that it overlaps most.
+        matching: How candidates are matched to lesions: the criterion (overlap, iou, dice, distance or centre), its
+            threshold, the assignment (confidence, greedy, optimal or many-to-one), repeats (false or ignored),
+            connectivity and dilation.
+        excluded: Findings to ignore, laid out as the references are. A candidate on one is no false positive.
+        cases: For points and boxes: a table of all cases, where the references leave out those with no lesion.
         penalties: By metric, the score of a prediction that is missing or cannot be scored, and the distance
             to an empty mask. With this or the next, no team's scores depend on another team.
         both_empty: By metric, the score where the reference and the prediction are both empty.
@@ -114,15 +124,24 @@ def score(
     requests = requested(metrics)
     if task is not None:
         check_choice("task", task, TASKS)
-    named = TASKS[task] if task else task_of([request.name for request in requests if not request.function])
-    rare = {"evaluation_masks": evaluation_masks, "data_range": data_range}
+    of_lesions = {"locations": locations, "excluded": excluded}
+    companions = {**of_lesions, EVALUATION_MASKS: evaluation_masks}
+    rare = {**companions, "data_range": data_range, "cases": cases}
+    classes = sorted({*chain(*named_regions(regions or {}, of_classes=True).values())} - {EVERY_LABEL})
+    inputs = Given(references, predictions, spacing, companions, cases, classes, checked_read_as(read_as))
+    asked = TASKS[task] if task else task_of([request.name for request in requests if not request.function])
+    named = task_of_files(inputs, asked, by_user=task is not None)
     reads_tables = bool(named and named.read)
     if _is_table(references) and not reads_tables if task is None else not TASKS[task].prepare:
         if isinstance(predictions, Mapping):
             raise InputError(
                 "With a table of references, give the predictions as a table or a folder of tables."
             )
-        if stray := [name for name, value in {**rare, "read_as": read_as}.items() if value is not None]:
+        if stray := [
+            name
+            for name, value in {**rare, "read_as": read_as, "matching": matching}.items()
+            if value is not None
+        ]:
             raise InputError(f"{option(stray[0])} is for images, and these are tables. Leave it out.")
         if penalties or both_empty:
             raise InputError(
@@ -144,16 +163,17 @@ def score(
         raise InputError(f"{option('workers')} is {workers!r}. Give a whole number from 1 up.")
     if checked_number("memory", memory) < 0.5:
         raise InputError(f"{option('memory')} is {memory:g}. A worker needs at least 0.5 GiB.")
-    kind, read_as = named or _likely_task(references), checked_read_as(read_as)
+    kind, read_as = named or _likely_task(references), inputs.read_as
     why = "you said so" if task else "the metrics are its" if named else "it is the usual one for such files"
+    if named is not asked:
+        why = "that is what the references hold"
     record_reading(REFERENCES, "task", kind.name, why, "--task TASK", decisive=not task)
     if stray := [name for name, value in rare.items() if value is not None and name not in kind.options]:
         raise InputError(
             f"{option(stray[0])} does not apply to {kind.name}. Leave it out, or set {option('task')}."
         )
-    companions = {"locations": locations, EVALUATION_MASKS: evaluation_masks}
     if kind.read:
-        submissions = kind.read(references, predictions)
+        submissions = kind.read(inputs)
     elif laid_out := kind.read_layout(references, predictions, read_as):
         if evaluation_masks is not None:
             raise InputError(
@@ -176,26 +196,33 @@ def score(
         spacing=spacing,
         read_as=read_as,
         data_range=data_range,
+        matching=matching,
+        from_arrays=submissions.in_memory and not isinstance(references, str | os.PathLike),
     )
     recipe = with_edge_rules(recipe, penalties, both_empty)
     legend, submissions = surveyed(recipe, submissions)
     recipe = with_legend(recipe, submissions, legend)
-    if locations is not None and not recipe.scores_lesions:
+    stray = [
+        name for name, value in {**of_lesions, "matching": matching or None}.items() if value is not None
+    ]
+    if stray and not recipe.scores_lesions:
         raise InputError(
-            f"{option('locations')} places lesions, and no metric here is of lesions. "
+            f"{option(stray[0])} is for lesions, and no metric here is of lesions. "
             f"Add {option('metrics', ['lesion_sensitivity'])}."
         )
     notes, count = [*_convention_notes(recipe, tolerance), *submissions.notes], workers or usable_cores()
     local = threads(count) if submissions.in_memory else processes(count, int(memory * _GIB))
     place = cluster(scheduler) if scheduler else local
     work = score_remotely if scheduler else score_case
-    cases = score_cases(recipe, submissions, Path(cache) if cache else None, place, work, notes)
-    given = {"references": references, "predictions": predictions, **companions}
+    scored = score_cases(recipe, submissions, Path(cache) if cache else None, place, work, notes)
+    if task is None:
+        ask_if_instances(references, recipe, scored)
+    given = {"references": references, "predictions": predictions, "cases": cases, **companions}
     in_memory = [name for name, value in given.items() if not isinstance(value, str | os.PathLike | None)]
     unstored = dict.fromkeys(in_memory, "<arrays>") if submissions.in_memory else {}
-    check_decided(cases)
-    part = assemble(recipe, submissions, cases, notes)
-    record_account(recipe, submissions, cases, part, lesions_given=bool(lesions))
+    check_decided(scored)
+    part = assemble(recipe, submissions, scored, notes)
+    record_account(recipe, submissions, scored, part, lesions_given=bool(lesions))
     result = Scoring([part], Provenance(settings=unstored))
     result._requests = tuple(requests)
     return result
@@ -213,7 +240,7 @@ def _likely_task(references: Any) -> TaskKind:
     """The first task that reads some file of the references."""
     is_folder = isinstance(references, str | os.PathLike) and Path(references).is_dir()
     names = [path.name.lower() for path in visible_files(Path(references))] if is_folder else []
-    kinds = [kind for kind in TASKS.values() if kind.prepare]
+    kinds = [kind for kind in TASKS.values() if kind.prepare and not kind.sole_region]
     return next((kind for kind in kinds if any(name.endswith(kind.suffixes) for name in names)), kinds[0])
 
 

@@ -59,7 +59,11 @@ def record_account(
 def _record_regions(recipe: Recipe, regions: Sequence[str], lesions_given: bool) -> None:
     why = "each segment's name is one" if recipe.legend.get("by_name") else "each label or structure is one"
     why = (
-        "a detection map has one" if recipe.task.confidence_map else "you said so" if recipe.regions else why
+        "the task has one"
+        if list(recipe.regions) == [recipe.task.sole_region]
+        else "you said so"
+        if recipe.regions
+        else why
     )
     record_reading(REFERENCES, "regions", listed(regions, most=12), why, "--region NAME=LABEL,LABEL")
     why = "you said so" if lesions_given else "by their names" if recipe.lesions else "no name tells"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -28,6 +29,19 @@ from evenhand.scoring.read.submissions import (
 
 ImageLike: TypeAlias = str | os.PathLike[str] | ArrayLike
 _ONLY_CASE, _ONLY_TEAM = "case", "prediction"
+
+
+@dataclass(frozen=True)
+class Given:
+    """The arguments that a task's own reader needs."""
+
+    references: Any
+    predictions: Any
+    spacing: Sequence[float] | None = None
+    companions: Mapping[str, Any] = field(default_factory=dict)  # by option; None is not given
+    cases: Any = None  # a table of all cases
+    classes: Sequence[str] = ()  # those that the regions name
+    read_as: Mapping[str, str] = field(default_factory=dict)
 
 
 def given_submissions(

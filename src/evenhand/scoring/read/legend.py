@@ -47,7 +47,8 @@ def surveyed(recipe: Recipe, submissions: Submissions) -> tuple[Legend, Submissi
             for name, found in numbers.items()
         }
         legend["by_name"] = not recipe.regions and _names_are_shared(recipe, submissions)
-    if any(_ends(source, _PICTURES) for source in submissions.sources):
+    is_numbered = recipe.task.sole_region and not recipe.task.confidence_map
+    if not is_numbered and any(_ends(source, _PICTURES) for source in submissions.sources):
         legend |= _picture_labels(recipe, submissions)
     return legend, replace(submissions, references=references)
 

@@ -22,6 +22,7 @@ LANDMARK_SUFFIXES = (".csv", ".tsv", ".xlsx")
 WHOLE = ""  # in place of a structure's name, for the one file that holds the whole case
 SCAN = "scan"  # the role of the DICOM images that lie beside a reference's segments
 REFERENCES, PREDICTIONS = "references", "predictions"  # in the reading, since a file's name may be a case's
+WITH_CLASSES = "instances and classes"  # likewise, for an array whose last axis holds these two
 _GENERIC = re.compile(r"(combined)?(seg|segmentation|label|mask|gt|truth|reference|pred|prediction|output)s?")
 
 Source: TypeAlias = Path | Array
@@ -42,6 +43,9 @@ class Submissions:
     teams: dict[str, dict[str, Submitted | Problem]]  # by team, sorted, then by case
     unmatched: dict[str, list[str]]
     notes: list[str]
+    classes: tuple[str, ...] = ()  # of points or boxes, whose rows give an index
+    warnings: tuple[str, ...] = ()
+    classified: bool = False  # the references give each object a class
 
     @property
     def entries(self) -> list[Submitted]:

@@ -2,14 +2,25 @@
 
 from evenhand.core.errors import check_choice
 from evenhand.core.metric import Metric
-from evenhand.core.words import listed
+from evenhand.core.words import counted, listed
 from evenhand.geometry.conventions import CONVENTIONS, Convention
+from evenhand.geometry.matching import Matcher
 from evenhand.metrics.definitions import described
+from evenhand.metrics.formulas import is_formula
 from evenhand.metrics.mask_metric import MaskMetric
+from evenhand.metrics.mask_pair import usual_matcher
 from evenhand.metrics.pooled import PooledMetric
 from evenhand.pages.formats import capitalised
 from evenhand.scoring.facts import ScoringPart
 from evenhand.scoring.tasks import TASKS
+
+_ASSIGNMENTS = {
+    "confidence": "one to one in order of confidence",
+    "greedy": "one to one with the closest pair first",
+    "optimal": "one to one for the most pairs",
+    "many-to-one": "to every candidate that hit them",
+    "total-overlap": "one to one for the greatest total {}",
+}
 
 
 def metrics_of(part: ScoringPart) -> dict[str, Metric]:
@@ -20,7 +31,11 @@ def metrics_of(part: ScoringPart) -> dict[str, Metric]:
 
 def pooled_names(part: ScoringPart) -> set[str]:
     """The metrics whose value is that of the whole test set, and not a mean over cases."""
-    names = {name for name, metric in metrics_of(part).items() if isinstance(metric, PooledMetric)}
+    names = {
+        name
+        for name, metric in metrics_of(part).items()
+        if isinstance(metric, PooledMetric) or is_formula(name)
+    }
     return names | {user.name for user in part.facts.user_metrics if user.pooled}
 
 
@@ -33,7 +48,11 @@ def headings(part: ScoringPart) -> dict[str, str]:
     convention, found = convention_of(part), {}
     for name, metric in metrics_of(part).items():
         in_voxels = (
-            convention and convention.voxel_units and isinstance(metric, MaskMetric) and not metric.of_lesions
+            convention
+            and convention.voxel_units
+            and isinstance(metric, MaskMetric)
+            and metric.measure
+            and not metric.of_lesions
         )
         found[name] = capitalised(metric.label) + (
             f" ({'voxels' if in_voxels else metric.unit})" if metric.unit else ""
@@ -60,7 +79,7 @@ def methods(part: ScoringPart) -> list[str]:
     sentences += [user.method for user in part.facts.user_metrics]
     if settings.penalties or settings.both_empty:
         return [*sentences, *_fixed_rules(part)]
-    if convention:
+    if TASKS[settings.task].matcher:
         sentences.append(
             "Where a reference was empty, a team that marked nothing took the best value if another team marked "
             "something there or failed; otherwise a score that was not defined was left out."
@@ -84,6 +103,19 @@ def _fixed_rules(part: ScoringPart) -> list[str]:
     return sentences
 
 
+def _matching(part: ScoringPart) -> str:
+    convention = convention_of(part)
+    matcher = part.settings.matcher or (usual_matcher(convention) if convention else Matcher())
+    joined = f" with {matcher.connectivity} neighbours" if matcher.connectivity else ""
+    grown = (
+        f", after dilating the reference by {counted(matcher.dilation, 'voxel')}" if matcher.dilation else ""
+    )
+    how = _ASSIGNMENTS[matcher.assignment].format("Dice" if matcher.criterion == Matcher.criterion else "IoU")
+    repeats = " A further candidate on a found lesion was ignored." if matcher.repeats == "ignored" else ""
+    objects = TASKS[part.settings.task].objects
+    return f"Lesions were {objects}{joined}{grown}, matched {how} and found at {matcher.hit_phrase}.{repeats}"
+
+
 def _fields(part: ScoringPart) -> dict[str, str]:
     """What a metric's or a task's sentence may name."""
     settings, convention = part.settings, convention_of(part)
@@ -91,10 +123,9 @@ def _fields(part: ScoringPart) -> dict[str, str]:
     tolerance = listed([*by_region, f"{settings.tolerance:g} mm{' elsewhere' if by_region else ''}"], most=20)
     if convention and convention.voxel_units:
         tolerance = "half a voxel for whole regions, and a voxel's shortest side for lesions"
-    overlap = convention.hit_dice if convention else 0
     return {
         "tolerance": tolerance,
-        "found": f"a Dice of at least {overlap:g}" if overlap else "any overlap",
+        "matching": _matching(part),
         "min_lesion_volume": f"{settings.min_lesion_volume:g}",
         "data_range": "{:g} to {:g}, to which PSNR and SSIM clipped both images".format(*settings.data_range)
         if settings.data_range

@@ -16,8 +16,8 @@ TASKS = {
 
 
 def task_of(metrics: Sequence[str]) -> TaskKind | None:
-    """The first task of files that has the first of these metrics."""
-    kinds = (
-        kind for kind in TASKS.values() if kind.prepare and metrics and find_metric(metrics[0], kind.takes)
-    )
+    """The first task of files that has the first of these metrics, under the usual meaning of its name."""
+    metric = find_metric(metrics[0]) if metrics else None
+    takes = (metric.takes, *metric.also_takes) if metric else ()
+    kinds = (kind for kind in TASKS.values() if kind.prepare and kind.takes in takes)
     return next(kinds, None)

@@ -2,6 +2,8 @@
 
 import math
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -9,11 +11,9 @@ from evenhand.core.problems import Problem
 from evenhand.geometry.extents import Extent, PlacedMask, common_extent
 from evenhand.geometry.masks import Mask, Runs, fused, union
 from evenhand.geometry.renumbering import found_under
-from evenhand.metrics.mask_metric import MaskMetric, mask_scores
-from evenhand.metrics.mask_pair import MaskPair, Measuring, Region
-from evenhand.metrics.pooled import PooledMetric
-from evenhand.metrics.user_function import MetricFailure
+from evenhand.metrics.mask_pair import MaskPair, Measuring, Region, usual_matcher
 from evenhand.scoring.jobs import Recipe, ReferenceRecord, TaskKind, TeamRecord
+from evenhand.scoring.pair_records import both_empty_scores, evidence_of, new_record, record_pair
 from evenhand.scoring.read.case_images import opened_on, spacing_of
 from evenhand.scoring.read.case_masks import CaseMasks, Predicted
 from evenhand.scoring.read.companions import companions
@@ -23,15 +23,17 @@ from evenhand.scoring.read.submissions import WHOLE, Files
 class ReferenceMasks:
     def __init__(self, recipe: Recipe, files: Files) -> None:
         self._recipe = recipe
-        self._metrics = [metric for metric in recipe.metrics if isinstance(metric, MaskMetric)]
         self.record: ReferenceRecord = {"notes": []}
-        self._masks = CaseMasks(recipe, files, self.record)
+        self._masks = self._read(files)
         self._grid, self._spacing = self._masks.grid, spacing_of(self._masks.grid, recipe, self.record)
         if len(self._spacing) != (rank := len(self._grid.shape)):
             raise Problem(
                 "spacing", f"It is {rank}D, but the spacing that was given has {len(self._spacing)} numbers."
             )
         self.record["dimensions"] = rank
+        self._reversed = rank == 3 and any(isinstance(source, Path) for source in files.values())
+        excluded = self._companion(companions(files, "excluded"), "excluded findings").values()
+        self._excluded = PlacedMask(union(self._masks.extent.shape, list(excluded)), self._masks.extent)
         self._in_extents: dict[tuple[str, Extent], Region] = {}
         self._regions = {name: self._prepared(name, self._masks.extent) for name in self._masks.regions}
         self._describe(self.record["notes"])
@@ -39,9 +41,7 @@ class ReferenceMasks:
             self._locate(places)
 
     def score(self, files: Files) -> TeamRecord:
-        record = TeamRecord(
-            scores={}, evidence={}, predicted=[], findings={}, problems={}, notes=[], detections={}
-        )
+        record = new_record()
         confidences, pairs = None, {}
         if WHOLE in files and self._recipe.task.confidence_map:
             with opened_on(self._grid, files[WHOLE], self._recipe, record, crops=True) as (image, moves):
@@ -59,18 +59,7 @@ class ReferenceMasks:
                 record["problems"][name] = (problem.kind, problem.detail)
                 continue
             pairs[name] = pair.reference.mask, pair.prediction.mask
-            metrics = [m for m in self._metrics if self._recipe.holds_lesions(name) or not m.of_lesions]
-            try:
-                record["scores"][name] = mask_scores(pair, [m for m in metrics if not m.curve_with])
-                record["evidence"][name] = self._evidence(pair)
-            except MetricFailure as error:
-                raise error.at(f'region "{name}"') from error.__cause__
-            if placed.mask.size:
-                record["predicted"].append(name)
-            if self._recipe.scores_lesions and self._recipe.holds_lesions(name):
-                record["detections"][name] = (pair.found, int((~pair.hits).sum()))
-            if any(metric.curve_with for metric in metrics):
-                record["findings"][name] = pair.findings
+            record_pair(record, self._recipe, name, pair)
         self._compare(pairs, predicted, record)
         return record
 
@@ -78,7 +67,8 @@ class ReferenceMasks:
         extent = common_extent([self._masks.extent, placed.extent])
         if confidences:
             confidences = Runs(PlacedMask(confidences.mask, placed.extent).within(extent), confidences.values)
-        return MaskPair(self._prepared(name, extent), placed.within(extent), confidences)
+        mask = placed.within(extent)
+        return MaskPair(self._prepared(name, extent), mask, confidences, self._instances_in(mask))
 
     def _compare(self, pairs: dict[str, tuple[Mask, Mask]], predicted: Predicted, record: TeamRecord) -> None:
         """What the doubts about a team rest on."""
@@ -98,26 +88,40 @@ class ReferenceMasks:
         if len({mask.shape for side in sides for mask in side.values()}) == 1:
             record["found_under"] = found_under(*sides)
 
-    def _evidence(self, pair: MaskPair) -> dict[str, list[float]]:
-        pooled = (metric for metric in self._recipe.metrics if isinstance(metric, PooledMetric))
-        return {metric.name: metric.gather(pair) for metric in pooled if metric.gather}
+    def _read(self, files: Files) -> CaseMasks:
+        return CaseMasks(self._recipe, files, self.record)
+
+    def _instances_in(self, mask: Mask) -> Runs | None:
+        """None where lesions are the connected parts."""
+        return None
 
     def _prepared(self, name: str, extent: Extent) -> Region:
         """Once for all teams whose files have this extent."""
         if (name, extent) not in self._in_extents:
             recipe, placed = self._recipe, self._masks.regions.get(name)
             tolerance = recipe.tolerances.get(name, recipe.tolerance)
-            measuring = Measuring(self._spacing, recipe.convention, tolerance, recipe.min_lesion_volume)
+            measuring = Measuring(
+                self._spacing,
+                recipe.convention,
+                tolerance,
+                recipe.min_lesion_volume,
+                recipe.matcher,
+                self._reversed,
+            )
             mask = placed.within(extent) if placed else union(extent.shape, [])
-            self._in_extents[name, extent] = Region(mask, measuring)
+            excluded = self._excluded.clipped_to(extent) if self._excluded.mask.size else None
+            self._in_extents[name, extent] = Region(mask, measuring, self._instances_in(mask), excluded)
         return self._in_extents[name, extent]
+
+    def _companion(self, files: Files, what: str) -> dict[str, Mask]:
+        try:
+            return self._masks.places(files)
+        except Problem as problem:
+            raise Problem(problem.kind, f"Its map of {what} does not fit. {problem.detail}") from None
 
     def _locate(self, files: Files) -> None:
         """Of two places that a lesion overlaps equally, it takes the lower label or the first name."""
-        try:
-            places = self._masks.places(files)
-        except Problem as problem:
-            raise Problem(problem.kind, f"Its map of locations does not fit. {problem.detail}") from None
+        places = self._companion(files, "locations")
         names, self.record["locations"] = [None, *places], {}
         for name in self.record["lesions"]:
             lesions = self._regions[name].lesions
@@ -125,21 +129,23 @@ class ReferenceMasks:
             self.record["locations"][name] = [names[index] for index in np.argmax(shared, axis=0)]
 
     def _describe(self, notes: list[str]) -> None:
-        from evenhand.geometry.components import longest_diameter  # the kernels, which only workers need
+        from evenhand.geometry.components import longest_diameters  # the kernels, which only workers need
 
         voxel, empty = math.prod(self._spacing), self._prepared("", self._masks.extent)
-        users = [metric for metric in self._metrics if metric.code]
-        self.record["both_empty"] = mask_scores(MaskPair(empty, empty.mask), users)
+        self.record["both_empty"] = both_empty_scores(self._recipe, MaskPair(empty, empty.mask))
         self.record["evidence"] = {
-            name: self._evidence(MaskPair(region, empty.mask))
+            name: evidence_of(self._recipe, name, MaskPair(region, empty.mask))
             for name, region in ({"": empty} | self._regions).items()
         }
         self.record["volumes"] = {name: region.mask.size * voxel for name, region in self._regions.items()}
         self.record["lesions"] = {
-            name: [
-                (longest_diameter(region.lesions.part(index), self._spacing), int(size) * voxel)
-                for index, size in enumerate(region.lesions.sizes)
-            ]
+            name: list(
+                zip(
+                    longest_diameters(region.lesions, self._spacing),
+                    (region.lesions.sizes * voxel).tolist(),
+                    strict=True,
+                )
+            )
             for name, region in self._regions.items()
             if self._recipe.holds_lesions(name)
         }
@@ -153,11 +159,14 @@ class ReferenceMasks:
             )
 
 
+OF_LESIONS = ("locations", "excluded")
 SEGMENTATION = TaskKind(
     "segmentation",
     MaskPair.holds,
     lambda convention, _: ["dice", "hd95", "nsd", *convention.more_metrics],
     ReferenceMasks,
+    matcher=usual_matcher,
+    options=OF_LESIONS,
 )
 _OF_DETECTION = (
     "lesion_sensitivity",
@@ -167,5 +176,12 @@ _OF_DETECTION = (
     "froc",
 )
 DETECTION = TaskKind(
-    "detection", MaskPair.holds, lambda *_: _OF_DETECTION, ReferenceMasks, confidence_map=True
+    "detection",
+    MaskPair.holds,
+    lambda *_: _OF_DETECTION,
+    ReferenceMasks,
+    confidence_map=True,
+    matcher=lambda convention: replace(usual_matcher(convention), assignment="confidence"),
+    sole_region="lesion",
+    options=OF_LESIONS,
 )

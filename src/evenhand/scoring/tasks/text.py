@@ -1,11 +1,12 @@
 """Generated reports against one real report."""
 
-from typing import Any, cast
+from typing import cast
 
 from evenhand.core.arrays import Array
 from evenhand.metrics.per_case import case_scores
 from evenhand.metrics.text import TextPair
 from evenhand.scoring.jobs import Recipe, ReferenceRecord, TaskKind, TeamRecord, only_file
+from evenhand.scoring.read.arguments import Given
 from evenhand.scoring.read.submissions import Files, Submissions
 
 
@@ -19,10 +20,10 @@ class RealText:
         return {"scores": {"": case_scores(pair, self._metrics)}}
 
 
-def _read(references: Any, predictions: Any) -> Submissions:
+def _read(given: Given) -> Submissions:
     from evenhand.scoring.read.texts import text_submissions  # it loads polars, which no worker needs
 
-    return text_submissions(references, predictions)
+    return text_submissions(given.references, given.predictions)
 
 
 TEXT = TaskKind("text", TextPair.holds, lambda *_: ["bleu", "rouge_l"], RealText, (".txt",), read=_read)
