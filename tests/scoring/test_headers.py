@@ -106,11 +106,14 @@ def test_units_of_nrrd(place, dice, save, unit, mm):
     assert found == {"mm": {"1": 2 * mm, "2": 2 * mm}, "copy": {"1": 0, "2": 0}}
 
 
-def test_a_unit_can_be_given_and_an_unknown_one_is_refused(place, dice):
+def test_a_unit_can_be_given_and_may_differ_by_axis(place, dice):
     nrrd(place("ref", "a.nrrd"), labels())
     nrrd(place("shifted", "a.nrrd"), np.roll(labels(), 1, axis=2))
     nrrd(place("odd", "a.nrrd"), labels(), 'space units: "ell" "ell" "ell"')
-    assert dice().by_team["odd"] == "spacing"
+    nrrd(place("mixed", "a.nrrd"), labels(), 'space units: "mm" "mm" "cm"')
+    found = dice()
+    assert found.by_team["odd"] == BOTH and found.lines["odd", "unit"].decisive
+    assert "1 × 1 × 20 mm" in found.result.problems.filter(team="mixed")["detail"][0]
     assert dice(metrics=["hd"], read_as={"unit": "cm"}).by_team["shifted"]["1"] == 20
     with pytest.raises(InputError, match='Did you mean "matrix"'):
         dice(read_as={"matrics": "qform"})
@@ -160,7 +163,8 @@ def test_slicer_segments_go_by_name_where_both_sides_have_names(place, dice):
     for case in "ab":
         nrrd(place("named", f"{case}.seg.nrrd"), labels() * 3, *segments(("TUMÖR", 6, 0), ("liver", 3, 0)))
     assert dice().by_team == {"named": {"Liver": 1, "Tumör": 1}, "plain": {"Liver": 0.5, "Tumör": 0.5}}
-    assert dice(regions={"first": 1}).by_team["named"] == {"first": 1}
+    found = dice(regions={"first": 1})
+    assert found.by_team["named"] == {"first": 1} and found.part.warnings
     assert dice(read_as={"segments": "numbers"}).by_team["named"] == "unknown labels"
 
 

@@ -7,6 +7,7 @@ from evenhand.core.options import option
 from evenhand.core.words import listed, name_key, quoted
 from evenhand.geometry.renumbering import BACKGROUND
 from evenhand.scoring.jobs import Recipe, ScoredCase, TeamRecord
+from evenhand.scoring.read.label_maps import is_label
 
 _FEWEST_CASES = 3  # in which one label must be hidden, if it is the only one
 
@@ -39,14 +40,17 @@ def numbering_warnings(recipe: Recipe, cases: Mapping[str, ScoredCase]) -> tuple
             numbers[name_key(name)].add(number)
             names[number].add(name_key(name))
     varying = {key for key, found in numbers.items() if len(found) > 1 or len(names[min(found)]) > 1}
-    by_number = not recipe.legend.get("segments") or any(
-        record.get("by_number") for scored in cases.values() for record in scored.teams.values()
+    numbered = {name_key(name) for name, members in recipe.regions.items() if any(map(is_label, members))}
+    by_number = (
+        not recipe.legend.get("segments")
+        or numbered
+        or any(record.get("by_number") for scored in cases.values() for record in scored.teams.values())
     )
-    if not by_number or varying <= set(map(name_key, recipe.regions)):
+    if not by_number or varying <= numbered:
         return ()
     return (
-        "The references number their segments differently from case to case, and some predictions have only "
-        "numbers, so a label may stand for different things. Give each name its number with "
+        "The references number their segments differently from case to case, and some labels went by "
+        "number alone, so a label may stand for different things. Give each name its number with "
         f"{option('regions', {'NAME': 'LABEL'})}.",
     )
 

@@ -18,7 +18,7 @@ from evenhand.core.optional import require
 from evenhand.core.problems import Problem
 from evenhand.core.reading import NOT_USED
 from evenhand.files.images.image import Image, Inference, ReadAs, masks_of, of_segments
-from evenhand.files.images.units import with_unit
+from evenhand.files.images.units import MM_PER_UNIT, unit_named, with_unit
 from evenhand.geometry.grids import MAX_VOXELS, VoxelGrid
 from evenhand.geometry.masks import Mask, chunks_of, union
 
@@ -42,13 +42,15 @@ def open_mha(path: Path, file: BinaryIO, read_as: ReadAs) -> Image:
 
 def open_nrrd(path: Path, file: BinaryIO, read_as: ReadAs) -> Image:
     fields, keys = nrrd_header(file)
-    units = set(re.findall(r'"([^"]+)"', fields.get("space units") or fields.get("units", ""))) - {"s", "ms"}
-    if len(units) > 1:
-        raise Problem("spacing", "Its axes have different units. Save it in mm.")
+    units = re.findall(r'"([^"]*)"', fields.get("space units") or fields.get("units", ""))
+    lengths = list(filter(None, map(unit_named, units)))
+    unit = "mm" if len(set(lengths)) > 1 else next(filter(None, [*lengths, *units]), None)
     from_slicer = any(re.match(r"Segment(ation|\d+)_", key) for key in keys)
     listed = "list" in fields.get("kinds", "").split()
     most = MAX_VOXELS if from_slicer or listed else _MAX_CHANNELS
-    image = _opened(path, "NrrdImageIO", next(iter(units), None), read_as, most)
+    image = _opened(path, "NrrdImageIO", unit, read_as, most)
+    if len(set(lengths)) > 1 and "unit" not in read_as:
+        image = replace(image, grid=_in_mixed_units(image.grid, lengths, of_space="space units" in fields))
     unused = [Inference(f'field "{f}"', NOT_USED, "it moves no voxel") for f in _UNUSED_FIELDS if f in fields]
     image = replace(image, reading=(*image.reading, *unused), vectors=_vectors(fields))
     if from_slicer:
@@ -79,6 +81,15 @@ def segment_names(keys: dict[str, str]) -> dict[int, str]:
     """By number. One that kept the name that Slicer gave it has none."""
     names = {number: keys.get(f"Segment{index}_Name", "") for index, number in _numbers(keys).items()}
     return {number: "" if _UNNAMED.fullmatch(name) else name for number, name in names.items()}
+
+
+def _in_mixed_units(grid: VoxelGrid, units: list[str], *, of_space: bool) -> VoxelGrid:
+    """Each is that of an axis of space, or else of an axis of the array."""
+    assert grid.affine is not None
+    scale = np.diag([*(MM_PER_UNIT[unit] for unit in units), 1, 1][:4])
+    affine = scale @ grid.affine if of_space else grid.affine @ scale
+    steps = np.linalg.norm(affine[:3, : len(grid.shape)], axis=0)
+    return replace(grid, affine=affine, spacing=tuple(steps[::-1].tolist()))
 
 
 def _numbers(keys: dict[str, str]) -> dict[int, int]:

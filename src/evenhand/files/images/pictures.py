@@ -125,8 +125,10 @@ def _tiff_grid(
     elif for_printing and round(1 / numbers[-1], 1) in _DEFAULT_DPI:
         why = "it is the number of dots per inch that programs write by default"
     else:
-        sizes = [MM_PER_UNIT[unit] / MM_PER_UNIT[units[-1]] for unit in units]
-        spacing = tuple(number * size for number, size in zip(numbers, sizes, strict=True))
+        sizes = [number * MM_PER_UNIT[unit] for number, unit in zip(numbers, units, strict=True)]
+        # A resolution is a fraction, in which 1 mm may come out as 1.00000002.
+        mm = MM_PER_UNIT[units[-1]]
+        spacing = tuple(float(f"{step:.6g}") / mm for step in sizes)
         reading.append(Inference("resolution", "the spacing", "the header states it", _SPACING, True))
         # Any program may set the dots per inch, so they are no reason to refuse a prediction.
         others = (replace(plain, basis="pixels without their size"),) if for_printing else ()

@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from evenhand.core.problems import Problem
 from evenhand.core.words import name_key, shortened
 from evenhand.files.images.image import Inference, ReadAs
 from evenhand.geometry.grids import VoxelGrid
@@ -24,10 +23,10 @@ def unit_named(text: str) -> str | None:
 def with_unit(grid: VoxelGrid, stated: str | None, read_as: ReadAs, reading: list[Inference]) -> VoxelGrid:
     """A grid with the header's own numbers, in mm."""
     unit = read_as.get("unit") or (stated and unit_named(stated))
-    if stated and not unit:
-        raise Problem("spacing", f'The header\'s unit "{shortened(stated)}" is no length. Save it in mm.')
-    why = "you said so" if "unit" in read_as else "the header says so" if stated else "the header states none"
-    reading.append(Inference("unit", unit or "mm", why, "--read-as unit=UNIT", unit not in (None, "", "mm")))
+    why = "the header says so" if unit else "the header states none"
+    why = f'the header\'s "{shortened(stated)}" is no unit of length' if stated and not unit else why
+    line = Inference("unit", unit or "mm", "you said so" if "unit" in read_as else why, "--read-as unit=UNIT")
+    reading.append(line._replace(decisive=bool(unit or stated) and unit != "mm"))
     if not unit:
         return grid
     return replace(grid, unit=1.0) if unit == "mm" else grid.in_unit(MM_PER_UNIT[unit])

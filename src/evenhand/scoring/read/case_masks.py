@@ -71,7 +71,7 @@ class CaseMasks:
             regions = self._default_regions(labels, regions)
         chosen = region_labels(labels, self._recipe.regions or regions, self._names)
         if by_name:
-            self._leave_out(labels, chosen, record)
+            self._account_for(labels, chosen, record)
         else:
             record["labels"] = list(labels.parts)
         if self._names and not labels.names:
@@ -121,7 +121,7 @@ class CaseMasks:
         record["segments"] = labels.names
         if labels.palette is not None:
             record["segments"] = {label: label_text(labels.palette[int(label)]) for label in labels.parts}
-        if absent == "empty" or not (labels.names or labels.is_contours):
+        if absent == "empty" or not (labels.names or (labels.is_contours and "segments" in recipe.legend)):
             record["labels"] = list(labels.parts)
             elsewhere = {name_key(name) for name in recipe.legend.get("segments", ())}
             for name, members in regions.items():
@@ -188,12 +188,36 @@ class CaseMasks:
         infer(record, Inference("segments", "matched by number", "nothing has their names", _JOIN, True))
         return replace(labels, names={}), False
 
-    def _leave_out(self, labels: LabelMap, chosen: Mapping[str, list[str]], record: Record) -> None:
+    def _account_for(self, labels: LabelMap, chosen: Mapping[str, list[str]], record: TeamRecord) -> None:
+        """What became of a prediction's segments whose names are not known."""
+        lacking = [
+            name
+            for name, placed in self.regions.items()
+            if placed.mask.size and not labels.placed(chosen.get(name, [])).mask.size
+        ]
+        if (unused := self._leave_out(labels, chosen, record)) and lacking:
+            record["notes"].append(
+                f"no segment stands for {quoted(lacking)}, and {quoted(unused)} matched no region"
+            )
+        named = namesakes(labels.names, self._recipe.regions).keys() | self._names.keys()
+        for label in [label for label in labels.parts if label not in named]:
+            if any(label in members for members in self._recipe.regions.values()):
+                item = f'segment "{shortened(labels.names.get(label, label))}"'
+                infer(
+                    record,
+                    Inference(
+                        item, f"label {label}", "that is its number, and no region has its name", _JOIN, True
+                    ),
+                )
+
+    def _leave_out(self, labels: LabelMap, chosen: Mapping[str, list[str]], record: Record) -> list[str]:
         used = {label for members in chosen.values() for label in members}
-        for name in [labels.names.get(label, label) for label in labels.parts if label not in used]:
+        unused = [labels.names.get(label, label) for label in labels.parts if label not in used]
+        for name in unused:
             infer(
                 record, Inference(f'segment "{shortened(name)}"', NOT_USED, "no region has it", _JOIN, True)
             )
+        return unused
 
     def _from_structures(self, files: Files, record: TeamRecord) -> dict[str, PlacedMask]:
         masks, parts = {}, dict[str, PlacedMask]()

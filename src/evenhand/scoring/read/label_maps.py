@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from evenhand.core.arrays import Ints
 from evenhand.core.words import name_key
+from evenhand.files.images.image import Inference
 from evenhand.geometry.extents import Extent, PlacedMask
 from evenhand.geometry.grids import VoxelGrid
 from evenhand.geometry.masks import Mask, union
@@ -63,6 +64,8 @@ def read_label_map(
         palette = image.palette if translation.read_as == pixel_labels.INDICES else None
         masks = pixel_labels.translated(masks, translation, moves.shape)
         infer(record, translation.line)
+    elif not image.segments:
+        infer(record, Inference("values", "labels, with 0 as the background", "they are whole numbers"))
     named = {} if recipe.read_as.get("segments") == "numbers" else image.names
     return LabelMap(
         {pixel_labels.label_text(label, is_picture=is_picture): mask for label, mask in masks.items()},
