@@ -12,7 +12,6 @@ from scipy.special import ndtr
 from benchmarks.harness import Figure
 from evenhand import metrics
 from evenhand.core.predictions import PredictionTask
-from evenhand.subgrouping.bootstrap import compare_resampled
 from evenhand.subgrouping.comparisons import compare
 from evenhand.subgrouping.outcomes import prediction_outcomes
 
@@ -26,7 +25,7 @@ METRICS = {
 
 
 def rates(name, size, separation, per_cluster, rng):
-    """Of a group of `size` cases beside 150 others, whose classes lie 2 SDs apart: (coverage, called worse)."""
+    """Of a group of `size` cases beside 150 others, whose classes lie 2 SDs apart: coverage, and who is worse."""
     metric, true_value = METRICS[name]
     codes = np.repeat([0, 1], [size, 150])
     unit, gap = np.arange(len(codes)) // per_cluster, np.where(codes, 2.0, separation)
@@ -46,27 +45,28 @@ def rates(name, size, separation, per_cluster, rng):
                 "", "classification", teams, cases, truth, 1.0 * (score > 0), ("0", "1"), both
             )
         (outcome,) = prediction_outcomes(task, [metric], int(rng.integers(2**32)))
-        method = compare_resampled if outcome.estimator.resampled else compare
-        found = method(outcome, codes, np.ones(2, bool), unit if per_cluster > 1 else None)
-        low, high = found.low[:, 0], found.high[:, 0]
+        found = compare(outcome, codes, np.ones(2, bool), unit if per_cluster > 1 else None)
+        low, high = found.estimates.low[:, 0], found.estimates.high[:, 0]
         covered += list(((low <= true_value(separation)) & (true_value(separation) <= high))[~np.isnan(low)])
-        behind = found.difference_high < 0 if metric.sign > 0 else found.difference_low > 0
-        worse += list(behind[:, 0] & (found.p_rest[:, 0] <= 0.05) & (found.p_gap <= 0.05))
-    return np.mean(covered), np.mean(worse)
+        worse += list(found.with_rest.behind[0] & (found.with_rest.p <= 0.05))
+    return np.mean(covered), np.mean(worse, axis=0), np.any(worse, axis=1).mean()
 
 
 def run():
-    rng, figures = np.random.default_rng(0), []
+    figures, delong = [], {}
     for name in METRICS:
-        for size, per_cluster in ((25, 1), (100, 1), (100, 5)):
-            coverage, false = rates(name, size, 2.0, per_cluster, rng)
-            _, power = rates(name, size, 1.2, per_cluster, rng)
+        for setting in ((25, 1), (100, 1), (100, 5)):
+            size, per_cluster = setting
+            coverage, _, false = rates(name, size, 2.0, per_cluster, np.random.default_rng(0))
+            power = rates(name, size, 1.2, per_cluster, np.random.default_rng(1))[1][0]
+            peer = delong.setdefault(setting, power) if name.startswith("AUC") else 0
             figures.append(
                 Figure(
-                    f"{name}, {size} cases{' in clusters of 5' * (per_cluster > 1)}: coverage, false worse, power",
+                    f"{name}, {size} cases{' in clusters of 5' * (per_cluster > 1)}: coverage, either falsely worse, "
+                    "power",
                     f"{coverage:.1%}, {false:.1%}, {power:.1%}",
-                    "coverage from 93%, false worse up to 5%",
-                    bool(coverage >= 0.93 and false <= 0.05),
+                    "from 93%, up to 5% within that error" + ", within 10 points of DeLong" * (name == "AUC"),
+                    bool(coverage >= 0.93 and false <= 0.07 and power >= peer - 0.1),
                 )
             )
     return figures

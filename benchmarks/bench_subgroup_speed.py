@@ -1,26 +1,38 @@
 """Subgroups: intervals beside fairlearn.
 
 85,355 synthetic cases of one team, grouped by an attribute with four values. fairlearn's `MetricFrame` is timed
-with 50 resamples and scaled to 1,000. evenhand's intervals need no resamples. Its first time runs from the column
-of labels to every group's interval and test; the second is the whole verb, which also checks the tables, gives
-verdicts and draws up the other tables.
+with 20 resamples and scaled to 1,000. evenhand's intervals need no resamples. Times are CPU seconds. Its first time
+runs from the column of labels to every group's interval and test; the second is the whole verb, which also checks
+the tables, gives verdicts and draws up the other tables.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
+import time
 
 import numpy as np
 import polars as pl
 
 import evenhand
-from benchmarks.harness import SHARED_DATA, Figure, best_seconds
+from benchmarks.harness import SHARED_DATA, Figure
 from benchmarks.subgroup_support import dice_like, outcome_of
 from evenhand.core.cases import Cases
 from evenhand.subgrouping.comparisons import compare
 from evenhand.subgrouping.groups import attribute
 
-CASES, RESAMPLES = 85_355, 50
+CASES, RESAMPLES = 85_355, 20
+
+
+def cpu_seconds(work, repeats=3):
+    """Of this process and of those that it waits for."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time() + sum(os.times()[2:4])
+        work()
+        times.append(time.process_time() + sum(os.times()[2:4]) - start)
+    return min(times)
 
 
 def run():
@@ -47,12 +59,12 @@ def run():
             return compare(outcome_of(values[None], kind), groups.codes, groups.known)
 
         scores = table.select("case", team=pl.lit("A"), metric=pl.lit(name), value=values)
-        theirs = best_seconds(peer, repeats=1) * 1000 / RESAMPLES
+        theirs = cpu_seconds(peer, repeats=1) * 1000 / RESAMPLES
         for what, work in (
             ("intervals", intervals),
             ("the whole verb", lambda own=scores: evenhand.subgroups(own, table, by=["phase"])),
         ):
-            ours = best_seconds(work)
+            ours = cpu_seconds(work)
             goal = ("1,000×", theirs / ours >= 1000) if what == "intervals" else ()
             figures.append(
                 Figure(
@@ -82,8 +94,8 @@ def touchstone():
             out,
         ]
         for flags in ([], ["--search"]):
-            seconds = best_seconds(
-                lambda flags=flags: subprocess.run([*command, *flags], check=True, capture_output=True), 2
+            seconds = cpu_seconds(
+                lambda flags=flags: subprocess.run([*command, *flags], check=True, capture_output=True), 1
             )
             what = (
                 f"The whole command on Touchstone's 19 teams, 18 measures and 6 attributes {' '.join(flags)}"

@@ -1,16 +1,20 @@
 """Synthetic studies for the subgroup benchmarks and tests."""
 
 import numpy as np
+import polars as pl
 
+from benchmarks.harness import SHARED_DATA
 from evenhand.core.metric import Metric
 from evenhand.core.predictions import PredictionTask
 from evenhand.metrics.choosing import pooled_metrics, requested
 from evenhand.subgrouping.comparisons import compare
+from evenhand.subgrouping.estimates import estimate
 from evenhand.subgrouping.estimators import ESTIMATORS
 from evenhand.subgrouping.grouped_task import GroupedTask
 from evenhand.subgrouping.groups import Grouping
 from evenhand.subgrouping.intersections import search_intersections
 from evenhand.subgrouping.outcomes import GroupOutcome, prediction_outcomes
+from evenhand.subgrouping.verdicts import gap_rows, group_rows, judged, with_adjusted_p
 
 DICE = Metric("dice", "higher", 0, 1)
 
@@ -22,6 +26,13 @@ def dice_like(a, b, failures=0.0):
     )
 
 
+def real_laws():
+    """The Dice scores of each of Touchstone's teams in each organ, where that data is at hand."""
+    for path in sorted((SHARED_DATA / "touchstone" / "results").glob("*/dsc.csv")):
+        for column in pl.read_csv(path, infer_schema_length=None)[:, 1:]:
+            yield column.cast(pl.Float64).drop_nulls().drop_nans().to_numpy()
+
+
 def outcome_of(values, kind="score", metric=DICE, positive=None):
     return GroupOutcome("", metric, ESTIMATORS[kind], np.arange(values.shape[1]), values, positive)
 
@@ -29,6 +40,27 @@ def outcome_of(values, kind="score", metric=DICE, positive=None):
 def compared(values, codes, kind="score", clusters=None, **more):
     """Each row of `values` is a team of its own, and so one run of a simulation."""
     return compare(outcome_of(values, kind, **more), codes, np.ones(codes.max() + 1, bool), clusters)
+
+
+@np.errstate(all="ignore")
+def estimated(values, codes, kind="score", clusters=None, **more):
+    """As `compared`, without the tests."""
+    return estimate(outcome_of(values, kind, **more), codes, np.ones(codes.max() + 1, bool), clusters)
+
+
+def verdicts(outcome, codes, clusters=None, margin=0.05):
+    """Run x group: whether it is called worse, and whether it is cleared. Each run is adjusted on its own."""
+    attribute = attribute_of("a", codes)
+    found, shape = compare(outcome, codes, attribute.known, clusters), (len(outcome.values), -1)
+    keys = GroupedTask("", tuple(map(str, range(shape[0]))), [outcome], [attribute]).keys(outcome)
+    rows = group_rows(keys, outcome, attribute, found, margin, ~attribute.known)
+    if len(attribute.labels) == 2:  # the two rows share a p-value, which adjustment leaves as it is
+        worse = rows.select(pl.min_horizontal("p_behind", "p_fails").le(0.05).fill_null(False)).to_numpy()
+        return worse.reshape(shape), rows["cleared"].to_numpy().reshape(shape) & ~worse.reshape(shape)
+    gaps = gap_rows(keys, outcome, attribute, found, ~attribute.known).partition_by("team")
+    runs = zip(rows.partition_by("team"), map(with_adjusted_p, gaps), strict=True)
+    words = np.array([judged(*run)["verdict"] for run in runs])
+    return words == "worse", words == "no gap larger than the margin"
 
 
 def in_groups(*sizes):

@@ -49,4 +49,7 @@ def test_a_stored_result_is_described_by_the_method_that_made_it(demo_folder, tm
     stored = evenhand.report(tmp_path).save(tmp_path / "again").read_text("utf-8")
     assert "one unseen case" in stored
     assert "outright failure" not in stored
-    assert "outright failure" in (demo_folder / "report.html").read_text("utf-8")
+    assert "Brunner" not in stored
+    fresh = (demo_folder / "report.html").read_text("utf-8")
+    assert "Brunner-Munzel" in fresh
+    assert "unseen case" not in fresh

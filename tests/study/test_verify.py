@@ -152,3 +152,26 @@ def test_reports_go_to_a_stored_endpoint_only_when_it_is_named_again(cli, model_
     assert (outcome.status, requests) == (2, []) and "--endpoint" in outcome.err
     assert cli("verify", "out", "--endpoint", endpoint).status == 0
     assert b"61-year-old" in requests[0]
+
+
+def test_a_result_of_an_earlier_method_is_checked_as_far_as_it_can_be(cli, tmp_path):
+    cases = pl.DataFrame({"case": range(60), "sex": ["f", "m"] * 30})
+    cases.write_csv(tmp_path / "cases.csv")
+    cases.select("case", team=pl.lit("A"), dice=pl.col("case") / 60).write_csv(tmp_path / "scores.csv")
+    assert cli("subgroups", "scores.csv", "--cases", "cases.csv", "--out", "out").status == 0
+    path = tmp_path / "out" / "result.json"
+    stored = json.loads(path.read_text())
+    (part,) = stored["parts"]
+    columns = {column["name"]: column["values"] for column in part["tables"]["groups"]}
+
+    def verified():
+        path.write_text(json.dumps(stored))
+        return cli("verify", "out").status, " ".join(evenhand.verify(path.parent).answers)
+
+    columns["low"][0] = 0.01
+    assert verified()[0] == 1
+    del part["facts"]["method"]
+    status, summary = verified()
+    assert (status, "The method of subgroups has changed" in summary) == (0, True)
+    columns["estimate"][0] = 0.9
+    assert verified()[0] == 1

@@ -53,7 +53,7 @@ def test_a_users_auc_agrees_with_delong(predictions, tmp_path):
     assert any("by the bootstrap" in note for note in result.notes)
     page = result.save(tmp_path).read_text()
     assert "function my_auc" in page
-    assert "Hesterberg TC" in page
+    assert "Efron B" in page
 
 
 def test_kappa_matches_scikit_learn_with_clusters_and_a_population(predictions):

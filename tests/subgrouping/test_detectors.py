@@ -58,7 +58,7 @@ def test_a_gap_in_f1_from_prevalence_goes_after_adjustment_even_without_covariat
 
 
 def test_cases_without_a_tumour_are_not_a_weak_group_by_tumour_size(result):
-    unknown = result.groups.filter(attribute="tumour_size_mm", group="unknown")
+    unknown = result.groups.filter(attribute="tumour_size_mm", group="no tumour")
     assert unknown["p_value"].null_count() == unknown["cases_needed"].null_count() == unknown.height > 0
     assert not result.intersections.filter(metric="calibration")["group"].str.contains("size").any()
     assert any('rarely have a "tumour_size_mm"' in note for note in result.notes)

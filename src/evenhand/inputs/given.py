@@ -49,6 +49,7 @@ class Scored:
     predictions: Predictions | None  # where it scored tables
     evidence: pl.DataFrame | None  # where it scored masks by a pooled metric
     doubts: tuple[str, ...] = ()
+    detections: pl.DataFrame | None = None  # where it scored lesions
 
 
 class GivenPredictions(NamedTuple):

@@ -34,4 +34,5 @@ class Scoring(Result):
         if name != "scores":
             return table
         doubts = tuple(doubt for part in self._parts for doubt in part.doubts)
-        return Scored(table, self._requests, self._predictions, self.tables.get("pooled"), doubts)
+        pooled, detections = self.tables.get("pooled"), self.tables.get("detections")
+        return Scored(table, self._requests, self._predictions, pooled, doubts, detections)

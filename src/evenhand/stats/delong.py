@@ -36,7 +36,7 @@ def auc_variance(positive: Bools, influence: Floats, clusters: Ints | None = Non
     return variance_from_sums(sums[0], sums[1], [*counts, len(np.unique(units))], clustered=True)
 
 
-def variance_from_sums(ups: Floats, downs: Floats, counts: Sequence[int], *, clustered: bool) -> float:
+def variance_from_sums(ups: Floats, downs: Floats, counts: Sequence[float], *, clustered: bool) -> float:
     """From each unit's summed contributions in either class. `counts` is the units with each class, and all units."""
     terms = (float(ups @ ups), float(downs @ downs), 2 * float(ups @ downs) if clustered else 0.0)
     return max(sum(term * count / (count - 1) for term, count in zip(terms, counts, strict=True)), 0.0)

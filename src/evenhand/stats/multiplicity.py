@@ -17,3 +17,11 @@ def benjamini_hochberg(p_values: Floats) -> Floats:
     adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
     return adjusted.clip(max=1.0)
+
+
+def simes(p_values: Floats) -> Floats:
+    """Simes's test that every hypothesis along the last axis holds."""
+    made = np.count_nonzero(~np.isnan(p_values), axis=-1, keepdims=True)
+    scaled = np.sort(p_values, axis=-1) * made / np.arange(1, p_values.shape[-1] + 1)
+    combined: Floats = np.fmin.reduce(scaled, axis=-1)
+    return combined

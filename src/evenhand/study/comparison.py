@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import polars as pl
@@ -30,13 +30,17 @@ def table_difference(stored: pl.DataFrame, fresh: pl.DataFrame) -> str:
     )
 
 
-def csv_difference(stored: bytes, fresh: bytes) -> str:
+def csv_difference(
+    stored: bytes, fresh: bytes, kept: Callable[[pl.DataFrame], pl.DataFrame] | None = None
+) -> str:
+    """`kept` gives the part of either table that is to be compared."""
     if stored == fresh:
         return ""
     try:
         tables = [pl.read_csv(io.BytesIO(data), infer_schema=False) for data in (stored, fresh)]
     except pl.exceptions.PolarsError:
         return "is not the table that evenhand wrote"
+    tables = list(map(kept, tables)) if kept else tables
     for name in set(tables[0].columns) & set(tables[1].columns):
         numbers = [table[name].cast(pl.Float64, strict=False) for table in tables]
         # Only a column with decimals holds measurements: the ids "001" and "1" differ.

@@ -23,9 +23,11 @@ from evenhand.results.result import RESULT_OF, Result
 from evenhand.results.result_json import Stored, is_export, is_withheld, plain, read_stored
 from evenhand.study.comparison import csv_difference, table_difference, value_difference
 from evenhand.study.result import Verification
+from evenhand.subgrouping.method_change import MethodChange
 from evenhand.version import __version__
 
 Check: TypeAlias = tuple[str, str, str]  # its kind, what was checked, and the difference or ""
+_METHOD = "method"  # the kind of what could not be checked, since its method has changed
 
 _REPLAYABLE = ("audit", "evaluate", "extract", "plan", "rank", "run", "score", "subgroups", "survey")
 # Where and how the work ran does not change its numbers, and is not for a stored file to decide.
@@ -47,6 +49,8 @@ def verify(
     **again: Any,
 ) -> Verification:
     """Run a stored result again and say whether it still holds. If not, the command's exit status is 1.
+
+    What an earlier method of evenhand computed cannot be run again. It is named, and is no failure.
 
     Args:
         folder: The folder that holds result.json. It is only read.
@@ -95,7 +99,10 @@ def verify(
     finally:
         replay_check.reset(token)
     table = pl.DataFrame(
-        [(kind, name, not difference, difference) for kind, name, difference in checks],
+        [
+            (kind, name, None if kind == _METHOD else not difference, difference)
+            for kind, name, difference in checks
+        ],
         {"check": pl.String, "name": pl.String, "holds": pl.Boolean, "detail": pl.String},
         orient="row",
     )
@@ -196,7 +203,18 @@ def _rerun_checks(stored: Stored, fresh: Result) -> Iterator[Check]:
     if kinds != fresh_kinds:
         yield "rerun", "result.json", f"has the parts {quoted(kinds)}, and the rerun {quoted(fresh_kinds)}"
         return
+    changes: dict[str, MethodChange] = {}
     for old, new in zip(stored.parts, fresh._parts, strict=True):
+        change, facts = None, (old.facts, plain(new.facts))
+        if old.kind == "subgroups" and MethodChange.applies(old.facts):
+            change = MethodChange(old.tables["groups"], new.tables["groups"])
+            changes |= dict.fromkeys(old.tables, change)
+            facts = change.facts(facts[0]), change.facts(facts[1])
+            yield (
+                _METHOD,
+                old.kind,
+                "its intervals, tests and verdicts come from an earlier method of evenhand",
+            )
         for tables, fresh_tables, label in (
             (old.tables, new.tables, ""),
             (old.plotted, new.plotted, " (drawn)"),
@@ -206,13 +224,17 @@ def _rerun_checks(stored: Stored, fresh: Result) -> Iterator[Check]:
                 fresh_table = fresh_tables.get(
                     name, fresh_tables.get(name.removesuffix("_updated"), pl.DataFrame())
                 )
-                difference = table_difference(table, fresh_table)
-                yield "rerun", f"{old.kind} > {name}{label}", difference
-        yield "rerun", f"{old.kind} > facts", value_difference(old.facts, plain(new.facts))
+                pair = [change.table(name, one) if change else one for one in (table, fresh_table)]
+                if pair[0].width or not table.width:
+                    yield "rerun", f"{old.kind} > {name}{label}", table_difference(*pair)
+        yield "rerun", f"{old.kind} > facts", value_difference(*facts)
     # The files too: some are not in result.json, and a hash that is there may have been edited with its file.
     for name, data in fresh._data_files().items():
         path = stored.folder / name
         # A reading that changed shows in the numbers, and its wording may change between releases.
         if name.endswith(".csv") and name != "reading.csv" and name in stored.files and path.is_file():
             same = file_sha256(path) == sha256(data)
-            yield "rerun", name, "" if same else csv_difference(path.read_bytes(), data)
+            table_name = name.removesuffix(".csv").removeprefix("subgroups_")
+            change = changes.get(table_name)
+            kept = partial(change.table, table_name) if change else None
+            yield "rerun", name, "" if same else csv_difference(path.read_bytes(), data, kept)

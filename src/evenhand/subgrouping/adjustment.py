@@ -8,8 +8,9 @@ from scipy import sparse
 from scipy.special import fdtrc, stdtrit
 
 from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.stats.effective_size import effective_units
 from evenhand.stats.subset_sums import SMALLEST
-from evenhand.subgrouping.comparisons import hotelling_tail, wald_statistic, welch_tail
+from evenhand.stats.welch import hotelling_tail, wald_statistic, welch_tail
 from evenhand.subgrouping.groups import Grouping
 from evenhand.subgrouping.summaries import indicator
 
@@ -157,9 +158,3 @@ def _inverse(gram: Floats) -> Floats:
 
 def _row_blocks(design: sparse.csr_array) -> Iterator[sparse.csr_array]:
     return (design[start : start + _BLOCK] for start in range(0, design.shape[0], _BLOCK))
-
-
-def effective_units(units: Ints) -> float:
-    sizes = np.bincount(units).astype(float)
-    worth = float(sizes.sum() ** 2 / (sizes @ sizes))
-    return worth if worth == 1 else max(worth, 2)

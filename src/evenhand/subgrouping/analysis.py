@@ -5,18 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError, suggest
 from evenhand.core.options import option
 from evenhand.core.part import Part
-from evenhand.core.predictions import PredictionTask
-from evenhand.core.scores import Task
 from evenhand.core.words import name_key, quoted
 from evenhand.metrics.definitions import definitions
-from evenhand.metrics.pooled import PooledMetric
 from evenhand.runtime import progress
 from evenhand.subgrouping.adjusted_gaps import AdjustedGaps
-from evenhand.subgrouping.bootstrap import compare_resampled
 from evenhand.subgrouping.comparisons import compare
 from evenhand.subgrouping.coverage import coverage_rows
 from evenhand.subgrouping.facts import (
@@ -31,34 +26,44 @@ from evenhand.subgrouping.facts import (
 from evenhand.subgrouping.grouped_task import GroupedTask
 from evenhand.subgrouping.intersections import search_intersections
 from evenhand.subgrouping.leaderboards import adjusted_reversals, by_worst_group, overall_rows, within_groups
-from evenhand.subgrouping.outcomes import PooledOutcome
-from evenhand.subgrouping.preparation import lacking_counts, prepare
+from evenhand.subgrouping.preparation import TaskInput, lacking_counts, prepare
 from evenhand.subgrouping.reweighting import reweighted
 from evenhand.subgrouping.smoothing import curve_rows
-from evenhand.subgrouping.verdicts import default_margin, frame, gap_rows, group_rows, judged, with_adjusted_p
+from evenhand.subgrouping.terms import METHOD, THE_REST
+from evenhand.subgrouping.verdicts import (
+    blurred,
+    default_margin,
+    frame,
+    gap_rows,
+    group_rows,
+    judged,
+    with_adjusted_p,
+)
 
 Rows = defaultdict[str, list[pl.DataFrame]]
 
 
-def analyse(
-    tasks: Sequence[Task | PredictionTask],
-    metrics: Mapping[str, Sequence[PooledMetric]],
-    cases: Cases,
-    settings: SubgroupSettings,
-    notes: list[str],
-) -> SubgroupPart:
-    """`metrics` gives, by task, those to compute from its predictions."""
-    grouped = [prepare(task, metrics.get(task.name, ()), cases, settings, notes) for task in tasks]
-    _check_margins(grouped, settings.margins, notes)
+def analyse(inputs: Sequence[TaskInput], settings: SubgroupSettings, notes: list[str]) -> SubgroupPart:
     rows: Rows = defaultdict(list)
-    described, pairs_tested, search = [], 0, None
-    for task in grouped:
+    grouped, described, pairs_tested, search = [], [], 0, None
+    for given in inputs:
+        try:
+            task, population = prepare(given, notes), None
+            if settings.population:
+                table, population = reweighted(task, settings.population, notes)
+                rows["reweighted"].append(table)
+        except InputError as error:
+            if not given.unasked:
+                raise
+            notes.append(f"Left out the results {given.task.name}. {str(error).splitlines()[0]}")
+            continue
         notes += _limitations(task)
-        population = None
-        if settings.population:
-            table, population = reweighted(task, settings.population, notes)
-            rows["reweighted"].append(table)
+        grouped.append(task)
         described.append(_described(task, population))
+        lacking = lacking_counts(given.task, given.metrics)
+        rows["missing"].append(frame({"task": task.name, "team": task.teams, "missing": lacking}))
+    _check_margins(grouped, settings.margins, notes)
+    _check_failures(grouped, settings.failures)
     steps = sum(len(task.outcomes) * len(task.attributes) for task in grouped)
     with progress.track("Comparing groups", steps) as advance:
         for task in grouped:
@@ -67,28 +72,20 @@ def analyse(
             rows["coverage"].append(coverage_rows(task))
 
     gaps = with_adjusted_p(pl.concat(rows.pop("gaps")))
-    tables = {"groups": judged(rows.pop("groups"), gaps), "gaps": gaps}
+    groups = judged(pl.concat(rows.pop("groups"), rechunk=True), gaps)
+    tables = {"groups": blurred(groups) if settings.hide_below else groups, "gaps": gaps}
+    notes += _unused_references(grouped, groups)
     if settings.search:
         tables["intersections"], search = search_intersections(grouped, settings.seed)
     if adjusted := rows.pop("adjusted_gaps", None):
         tables["adjusted_gaps"] = with_adjusted_p(pl.concat(adjusted))
     if reversals := rows.pop("reversals", None):
         tables["reversals"] = adjusted_reversals(reversals, pairs_tested)
-    plotted = {name: pl.concat(rows.pop(name)) for name in ("overall", "curves") if name in rows}
-    plotted["missing"] = pl.concat(
-        frame(
-            {
-                "task": task.name,
-                "team": task.teams,
-                "missing": lacking_counts(task, metrics.get(task.name, ())),
-            }
-        )
-        for task in tasks
-    )
+    plotted = {name: pl.concat(rows.pop(name)) for name in ("overall", "curves", "missing") if name in rows}
     tables |= {name: pl.concat(frames) for name, frames in rows.items() if frames}
     users = definitions(outcome.metric for task in grouped for outcome in task.outcomes)
     has_classes = any(task.classes is not None for task in grouped)
-    facts = SubgroupFacts(described, pairs_tested, True, search, users, has_classes)
+    facts = SubgroupFacts(described, pairs_tested, False, search, users, has_classes, METHOD)
     return Part("subgroups", settings, facts, tables, plotted, tuple(dict.fromkeys(notes)))
 
 
@@ -125,11 +122,11 @@ def _compare_groups(
             # A hidden group is in no other group's "rest" and in no test, just like the unknown one.
             known = attribute.known & ~hidden
             codes, clusters = attribute.codes[outcome.cases], task.clusters_of(outcome, attribute)
-            only_known = not task.suits(outcome, attribute)
-            if isinstance(outcome, PooledOutcome):
-                found = compare_resampled(outcome, codes, known, clusters, only_known=only_known)
-            else:
-                found = compare(outcome, codes, known, clusters, only_known=only_known)
+            reference = (
+                None if attribute.reference is None or hidden[attribute.reference] else attribute.reference
+            )
+            excluded = ~attribute.applies if task.suits(outcome, attribute) else ~known
+            found = compare(outcome, codes, known, clusters, excluded=excluded, reference=reference)
             by_outcome[index].append(
                 group_rows(keys, outcome, attribute, found, outcome_margins[index], hidden)
             )
@@ -142,7 +139,7 @@ def _compare_groups(
     for outcome, frames in zip(task.outcomes, by_outcome, strict=True):
         rows["groups"].append(pl.concat(frames))
         suited = [attribute.name for attribute in task.attributes if task.suits(outcome, attribute)]
-        ranked = rows["groups"][-1].filter(pl.col("attribute").is_in(suited))
+        ranked = rows["groups"][-1].filter(pl.col("attribute").is_in(suited), to_one=False)
         rows["worst_groups"].append(by_worst_group(task, outcome, ranked))
         rows["overall"].append(overall_rows(task, outcome))
 
@@ -174,8 +171,40 @@ def _described(task: GroupedTask, population: PopulationFacts | None) -> Grouped
     ]
     clusters = None if task.clusters is None else int(task.clusters.max()) + 1
     return GroupedTaskFacts(
-        task.name, len(task.attributes[0].codes), clusters, attributes, outcomes, population
+        task.name, len(task.attributes[0].codes), clusters, attributes, outcomes, population, task.unit
     )
+
+
+def _unused_references(grouped: Sequence[GroupedTask], groups: pl.DataFrame) -> Iterator[str]:
+    for task in grouped:
+        for attribute in task.attributes:
+            if attribute.reference is None:
+                continue
+            label = attribute.labels[attribute.reference]
+            rows = groups.filter(pl.col("group") != label, task=task.name, attribute=attribute.name)
+            if THE_REST in rows.drop_nulls("p_value")["compared_with"]:
+                yield (
+                    f'Where the reference "{label}" has too few cases, groups by "{attribute.name}" were compared '
+                    "with the rest."
+                )
+
+
+def _check_failures(grouped: Sequence[GroupedTask], failures: Mapping[str, float]) -> None:
+    outcomes = [outcome for task in grouped for outcome in task.outcomes]
+    for name, threshold in failures.items():
+        named = [outcome for outcome in outcomes if name_key(outcome.metric.name) == name_key(name)]
+        if not named:
+            names = sorted({outcome.metric.name for outcome in outcomes})
+            raise InputError(f'{option("failure")}: there is no metric "{name}". {suggest(name, names)}')
+        if not any(outcome.estimator.is_score for outcome in named):
+            raise InputError(
+                f'{option("failure")}: "{name}" has no graded score for each case. Leave it out.'
+            )
+        if not (metric := named[0].metric).low <= threshold <= metric.high:
+            raise InputError(
+                f"{option('failure')}: {metric.name} runs from {metric.low:g} to {metric.high:g}, "
+                f"so {threshold:g} cannot be its threshold. Give one in that range."
+            )
 
 
 def _check_margins(grouped: Sequence[GroupedTask], margins: Mapping[str, float], notes: list[str]) -> None:

@@ -6,7 +6,8 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.concordance import weights_under
-from evenhand.subgrouping.adjustment import Adjustment, EffectiveSizes, effective_units, gap_figures
+from evenhand.stats.effective_size import effective_units
+from evenhand.subgrouping.adjustment import Adjustment, EffectiveSizes, gap_figures
 from evenhand.subgrouping.groups import Grouping
 from evenhand.subgrouping.outcomes import GroupOutcome
 

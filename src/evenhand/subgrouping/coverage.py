@@ -7,7 +7,7 @@ import polars as pl
 
 from evenhand.core.attributes import UNKNOWN
 from evenhand.subgrouping.grouped_task import GroupedTask
-from evenhand.subgrouping.terms import MIN_CASES
+from evenhand.subgrouping.terms import MIN_CASES, NO_TUMOUR
 from evenhand.subgrouping.verdicts import frame
 
 
@@ -29,5 +29,7 @@ def coverage_rows(task: GroupedTask) -> pl.DataFrame:
         }
         status = np.select([n == 0, n < max(MIN_CASES, task.hide_below)], ["none", "few"], "enough")
         rows.append(frame(keys | {"n": n, "cases": status}))
-    table = pl.concat(rows).filter((pl.col("group") != UNKNOWN) & (pl.col("other_group") != UNKNOWN))
+    table = pl.concat(rows).remove(
+        pl.any_horizontal(pl.col("group", "other_group").is_in([UNKNOWN, NO_TUMOUR]))
+    )
     return table.with_columns(n=pl.lit(None, pl.Int64)) if task.hide_below else table

@@ -23,6 +23,8 @@ class SubgroupSettings:
     metrics: Sequence[str] = ()  # of predictions
     threshold: float | None = None  # None for scores
     seed: int = 0
+    references: Mapping[str, str] = field(default_factory=dict)  # by attribute
+    failures: Mapping[str, float] = field(default_factory=dict)  # thresholds, by metric
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class GroupedTaskFacts:
     attributes: Sequence[AttributeFacts]
     outcomes: Sequence[OutcomeFacts]
     population: PopulationFacts | None = None
+    unit: str = "case"  # what `cases` counts; from detections, "lesion", "scan" or "patient"
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,13 @@ class SearchFacts:
 class SubgroupFacts:
     tasks: Sequence[GroupedTaskFacts]
     pairs_tested: int = 0
-    unseen_failure: bool = False  # the intervals of scores allow for a failure that no case shows
+    unseen_failure: bool = (
+        False  # in method 1: the intervals of scores allowed for a failure that no case showed
+    )
     search: SearchFacts | None = None
     user_metrics: Sequence[Definition] = ()
     has_classes: bool = True  # where the input was predictions: they were of classes
+    method: int = 1  # see `terms.METHOD`
 
 
 SubgroupPart = Part[SubgroupSettings, SubgroupFacts]

@@ -28,6 +28,7 @@ class GroupedTask:
     cluster_name: str | None = None
     classes: Ints | None = None  # each case's truth, for a classifier
     hide_below: int = 0
+    unit: str = "case"
 
     @cached_property
     def hidden(self) -> list[list[Bools]]:
@@ -45,7 +46,7 @@ class GroupedTask:
         return {
             attribute.name
             for attribute in (*self.attributes, *self.covariates)
-            if _gives_truth_away(attribute, self.classes)
+            if gives_truth_away(attribute, self.classes)
         }
 
     def suits(self, outcome: GroupOutcome, attribute: Grouping) -> bool:
@@ -64,7 +65,7 @@ class GroupedTask:
         return {"task": self.name, "team": teams, "region": outcome.region, "metric": outcome.metric.name}
 
 
-def _gives_truth_away(attribute: Grouping, classes: Ints) -> bool:
+def gives_truth_away(attribute: Grouping, classes: Ints) -> bool:
     sizes, known = np.bincount(classes), np.bincount(classes, attribute.known[attribute.codes])
     share = known / np.maximum(sizes, 1)
     usual = share[known >= _EXPECTED].max(initial=0)

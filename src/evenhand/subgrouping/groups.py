@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -20,10 +20,10 @@ from evenhand.core.attributes import (
     spelling_key,
 )
 from evenhand.core.cases import Cases
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, suggest
 from evenhand.core.options import option
 from evenhand.core.words import counted, name_key, quoted
-from evenhand.subgrouping.terms import MIN_CASES
+from evenhand.subgrouping.terms import MIN_CASES, NO_TUMOUR
 
 MAX_GROUPS = 200
 _FEW_NUMBERS = 6  # a column with no more distinct numbers than this holds categories
@@ -35,15 +35,21 @@ _TRUTH = re.compile(r"truth|label|groundtruth|target|ytrue")
 @dataclass(frozen=True, eq=False)
 class Grouping:
     name: str
-    labels: tuple[str, ...]  # "unknown", if there, is last; a band can be empty
+    labels: tuple[str, ...]  # "unknown" and "no tumour", if there, are last; a band can be empty
     codes: Ints  # for each case, an index into `labels`
     numbers: Floats | None = None  # for each case, where the groups are bands; NaN if unknown
     unit: str = ""
     joined: Mapping[str, str] = field(default_factory=dict)  # a small group's label -> that of its pool
+    reference: int | None = None  # the group that the user compares the others with
 
     @property
     def known(self) -> Bools:
-        return np.array([label != UNKNOWN for label in self.labels])
+        return np.array([not set(label.split(" or ")) <= {UNKNOWN, NO_TUMOUR} for label in self.labels])
+
+    @property
+    def applies(self) -> Bools:
+        """An attribute of tumours does not apply to scans without one, so those are compared with no other group."""
+        return np.array([label != NO_TUMOUR for label in self.labels])
 
     def counts(self, cases: Ints | None = None) -> Ints:
         return np.bincount(self.codes if cases is None else self.codes[cases], minlength=len(self.labels))
@@ -64,7 +70,9 @@ def named_attributes(cases: Cases, requests: Sequence[str], notes: list[str]) ->
     return attributes
 
 
-def chosen_attributes(cases: Cases, skipped: Sequence[str], notes: list[str]) -> list[Grouping]:
+def chosen_attributes(
+    cases: Cases, skipped: Sequence[str], notes: list[str], unit: str = "case"
+) -> list[Grouping]:
     """The columns that split the cases into a few groups, clinical ones first."""
     chosen: list[Grouping] = []
     for column in sorted(cases.attributes, key=lambda name: attribute_kind(name) is None):
@@ -92,11 +100,42 @@ def chosen_attributes(cases: Cases, skipped: Sequence[str], notes: list[str]) ->
     names = [grouping.name for grouping in chosen]
     others = [column for column in cases.attributes if column not in (*names, *skipped)]
     notes.append(
-        f"Grouped the cases by {quoted(names, most=_MOST_CHOSEN)}"
+        f"Grouped the {unit}s by {quoted(names, most=_MOST_CHOSEN)}"
         + (f", and not by {quoted(others)}" if others else "")
         + ". Choose with --by."
     )
     return chosen
+
+
+def with_references(
+    attributes: Sequence[Grouping], references: Mapping[str, str], notes: list[str]
+) -> list[Grouping]:
+    """`references` name an attribute and one of its groups, in any of their spellings."""
+    by_key = {name_key(grouping.name): at for at, grouping in enumerate(attributes)}
+    marked = list(attributes)
+    for name, group in references.items():
+        if (at := by_key.get(name_key(name))) is None:
+            raise InputError(
+                f'{option("reference")}: the cases are not grouped by "{name}". Add it with {option("by")}, '
+                f"or choose from {quoted([grouping.name for grouping in attributes], last='or')}."
+            )
+        grouping, kind = attributes[at], attribute_kind(attributes[at].name)
+        pools = {label: label for label in grouping.labels if label not in (UNKNOWN, NO_TUMOUR)} | dict(
+            grouping.joined
+        )
+        same = [label for label in pools if spelling_key(kind, label) == spelling_key(kind, group)]
+        if grouping.numbers is not None:  # "<40" and ">=40" differ only in their signs
+            same = [label for label in pools if label.replace(" ", "") == group.replace(" ", "")]
+        if not (label := group if group in pools else next(iter(same), None)):
+            raise InputError(
+                f'{option("reference")}: "{grouping.name}" has no group "{group}". {suggest(group, list(pools))}'
+            )
+        if pools[label] != label:
+            notes.append(
+                f'The reference "{label}" was pooled, so groups were compared with "{pools[label]}".'
+            )
+        marked[at] = replace(grouping, reference=grouping.labels.index(pools[label]))
+    return marked
 
 
 def attribute(cases: Cases, column: str, edges: Sequence[float] | None, notes: list[str]) -> Grouping:

@@ -11,7 +11,7 @@ from evenhand.subgrouping.grouped_task import GroupedTask
 from evenhand.subgrouping.groups import Grouping
 from evenhand.subgrouping.outcomes import GroupOutcome
 from evenhand.subgrouping.pair_tests import paired_p, testable
-from evenhand.subgrouping.terms import ALPHA
+from evenhand.subgrouping.terms import ALPHA, NO_TUMOUR
 from evenhand.subgrouping.verdicts import frame
 
 
@@ -69,9 +69,9 @@ def adjusted_reversals(reversals: list[pl.DataFrame], tested: int) -> pl.DataFra
 
 def by_worst_group(task: GroupedTask, outcome: GroupOutcome, groups: pl.DataFrame) -> pl.DataFrame:
     """`groups` are this outcome's rows of the table of groups."""
-    rows = groups.filter(~pl.col("small") & ~pl.col("hidden") & (pl.col("group") != UNKNOWN)).drop_nulls(
-        "estimate"
-    )
+    rows = groups.filter(
+        ~pl.col("small") & ~pl.col("hidden") & ~pl.col("group").is_in([UNKNOWN, NO_TUMOUR])
+    ).drop_nulls("estimate")
     oriented = np.round(outcome.oriented(rows["estimate"].to_numpy()), 12)
     worst = rows[np.argsort(oriented, kind="stable")].unique("team", keep="first", maintain_order=True)
     oriented = outcome.oriented(worst["estimate"].to_numpy())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from evenhand.subgrouping.terms import ALL_REGIONS, MEAN_RANK
 
 RESAMPLES = 1000
 _BLOCK = 1_000_000  # weights at a time
+_FAILED = Metric("failed", "lower", 0, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,36 @@ class GroupOutcome:
     positive: Bools | None = None  # the truth, for a metric of both classes: the AUC, F1 and precision
     derived: bool = False  # made from cases that other outcomes count apart
     cells: Floats | None = None  # where a case's value is a sum over several cells, their number
+    lacking: Bools | None = None  # team x case: a missing score, counted as the worst, went into the value
+    failure: float | None = None  # the user's threshold
+    seed: int = 0
+
+    @cached_property
+    def worst_first(self) -> Ints:
+        """Team x case: the order of the scores."""
+        return np.argsort(self.values * self.metric.sign, axis=1).astype(np.int32)
+
+    @cached_property
+    def failure_threshold(self) -> float:
+        """By default the middle of the metric's range; without one, Tukey's outer fence over all teams' scores."""
+        if self.failure is not None:
+            return self.failure
+        if np.isfinite(self.metric.high - self.metric.low):
+            return (self.metric.low + self.metric.high) / 2
+        given = self.values if self.lacking is None else self.values[~self.lacking]
+        worse, better = np.quantile(given if given.size else self.values, [0.25, 0.75])[:: self.metric.sign]
+        return float(f"{worse + 3 * (worse - better):.2g}")
+
+    @cached_property
+    def failures(self) -> "GroupOutcome | None":
+        """Of scores: 1 where one is past the threshold, the worst possible, or missing."""
+        if not self.estimator.is_score:
+            return None
+        failed = self.metric.sign * self.values < self.metric.sign * self.failure_threshold
+        failed |= self.values == self.metric.worst_bound
+        if self.lacking is not None and self.region != ALL_REGIONS:
+            failed |= self.lacking
+        return GroupOutcome(self.region, _FAILED, PROPORTION, self.cases, failed.astype(float))
 
     @property
     def is_mean(self) -> bool:
@@ -77,6 +109,7 @@ class GroupOutcome:
             values=self.values.take(at, axis=1),
             positive=None if self.positive is None else self.positive[at],
             cells=None if self.cells is None else self.cells[at],
+            lacking=None if self.lacking is None else self.lacking.take(at, axis=1),
         )
 
     def overall(self) -> Floats:
@@ -101,7 +134,6 @@ class PooledOutcome(GroupOutcome):
 
     metric: PooledMetric
     samples: Sequence[Sample] = ()  # each team's, of all the task's cases
-    seed: int = 0
 
     def weighted(self, weights: Floats) -> Floats:
         full = np.zeros((len(weights), len(self.samples[0].truth)))
@@ -111,21 +143,30 @@ class PooledOutcome(GroupOutcome):
             values[:, used] = [self.metric.value(sample, full[used]) for sample in self.samples]
         return np.where(np.isfinite(values), values, np.nan)
 
-    def resampled(self, members: Bools, clusters: Ints | None) -> Floats:
-        """Team x set of cases x resample. All sets share the resamples, so their differences are paired."""
+    def resampled(self, members: Bools, clusters: Ints | None, codes: Ints) -> Floats:
+        """Team x set of cases x resample. All sets share the resamples, so their differences are paired.
+
+        Cases are drawn within their group, and so are clusters if none spans groups.
+        """
         sets, inverse = np.unique(members, axis=0, return_inverse=True)
-        unit = np.arange(len(self.cases)) if clusters is None else clusters
-        rng, count, step = np.random.default_rng(self.seed), unit.max() + 1, max(_BLOCK // len(unit), 1)
-        blocks = []
+        _, first, unit = np.unique(
+            np.arange(len(codes)) if clusters is None else clusters, return_index=True, return_inverse=True
+        )
+        strata = codes[first] * np.array_equal(codes[first][unit], codes)
+        order, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
+        starts = (sizes.cumsum() - sizes)[strata]
+        rng, step, blocks = np.random.default_rng(self.seed), max(_BLOCK // len(unit), 1), []
         for start in range(0, RESAMPLES, step):
-            drawn = rng.integers(count, size=(min(step, RESAMPLES - start), count))
-            weights = np.array([np.bincount(row, minlength=count)[unit] for row in drawn], float)
+            drawn = order[
+                starts + rng.integers(sizes[strata], size=(min(step, RESAMPLES - start), len(first)))
+            ]
+            weights = np.array([np.bincount(row, minlength=len(first))[unit] for row in drawn], float)
             blocks.append(np.stack([self.weighted(weights * cases) for cases in sets], axis=1))
         return np.concatenate(blocks, axis=2)[:, inverse.ravel()]
 
     def spread(self) -> float:
         """That of as many scores whose mean would be as precise."""
-        draws = self.resampled(np.ones((1, len(self.cases)), bool), None)[:, 0]
+        draws = self.resampled(np.ones((1, len(self.cases)), bool), None, 0 * self.cases)[:, 0]
         return float(np.median(np.ma.masked_invalid(draws).std(axis=1).filled(0)) * len(self.cases) ** 0.5)
 
     def informative(self, inside: Bools) -> Bools:
@@ -137,8 +178,11 @@ class PooledOutcome(GroupOutcome):
         return inside if sample.event is None else inside & sample.event[self.cases]
 
 
-def score_outcomes(task: Task, missing: Missing) -> list[GroupOutcome]:
-    """For each metric, the mean over regions within each case, and then every region."""
+def score_outcomes(task: Task, missing: Missing, lacking: Bools) -> list[GroupOutcome]:
+    """For each metric, the mean over regions within each case, and then every region.
+
+    `lacking` is team x case x measure: the values that a missing score goes into.
+    """
     counted = counted_cells(task, missing)
     outcomes = []
     for metric in dict.fromkeys(measure.metric for measure in task.measures):
@@ -148,7 +192,7 @@ def score_outcomes(task: Task, missing: Missing) -> list[GroupOutcome]:
             if other == metric and len(cases):
                 layer = replace(task, measures=task.measures[at], values=task.values[:, :, at])
                 values = filled_values(layer, "worst")[:, :, 0].take(cases, axis=1)
-                regions.append(_scores(region, metric, cases, values))
+                regions.append(_scores(region, metric, cases, values, lacking[:, cases, index]))
         if len(regions) > 1 and all(outcome.region not in ("", ALL_REGIONS) for outcome in regions):
             sums, counts = np.zeros(task.values.shape[:2]), np.zeros(len(task.cases))
             for outcome in regions:
@@ -156,7 +200,11 @@ def score_outcomes(task: Task, missing: Missing) -> list[GroupOutcome]:
                 counts[outcome.cases] += 1
             cases = np.flatnonzero(counts)
             means = sums.take(cases, axis=1) / counts[cases]
-            outcomes.append(GroupOutcome(ALL_REGIONS, metric, SCORE, cases, means, derived=True))
+            of_metric = [other == metric for _, other in task.measures]
+            anywhere = np.asarray(lacking[:, :, of_metric].any(axis=2)).take(cases, axis=1)
+            outcomes.append(
+                GroupOutcome(ALL_REGIONS, metric, SCORE, cases, means, derived=True, lacking=anywhere)
+            )
         outcomes += regions
     return outcomes
 
@@ -172,10 +220,10 @@ def rank_outcome(task: Task, missing: Missing) -> GroupOutcome:
     return GroupOutcome("", metric, SCORE, cases, sums.take(cases, axis=1), derived=True, cells=counts)
 
 
-def _scores(region: str, metric: Metric, cases: Ints, values: Floats) -> GroupOutcome:
+def _scores(region: str, metric: Metric, cases: Ints, values: Floats, lacking: Bools) -> GroupOutcome:
     is_amount = metric.high == 100 or (metric.low, metric.high) == (0, np.inf)
     binary = not is_amount and ((values == 0) | (values == 1)).all()
-    return GroupOutcome(region, metric, PROPORTION if binary else SCORE, cases, values)
+    return GroupOutcome(region, metric, PROPORTION if binary else SCORE, cases, values, lacking=lacking)
 
 
 def prediction_outcomes(
@@ -199,7 +247,7 @@ def prediction_outcomes(
                 )
         elif metric.code and metric.per_case:  # a user's score for each case
             values = np.array([metric.per_case[1](sample) for sample in samples])
-            scores = _scores("", metric, everyone, with_stand_ins(values, metric, values))
+            scores = _scores("", metric, everyone, with_stand_ins(values, metric, values), np.isnan(values))
             outcomes.append(replace(scores, derived=spans_classes))
         else:
             outcomes.append(_pooled(metric, samples, seed))

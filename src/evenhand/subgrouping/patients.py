@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.attributes import attribute_kind, spelling_key
 from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError
@@ -13,10 +13,20 @@ from evenhand.core.missing import Missing, filled_values
 from evenhand.core.options import option
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.scores import Task
+from evenhand.core.words import name_key
 from evenhand.metrics.foreign import marks_detection
 from evenhand.subgrouping.groups import column_numbers
 
 MIXED = "mixed"
+
+
+def patient_column(cases: Cases) -> str | None:
+    """A column that names each case's patient, where some cases share one."""
+    for column in cases.attributes:
+        is_patient = name_key(column) in ("patient", "patientid", "subject", "subjectid")
+        if is_patient and cases.text[column].drop_nulls().is_duplicated().any():
+            return column
+    return None
 
 
 def patient_cases(cases: Cases, patients: Ints, notes: list[str]) -> Cases:
@@ -58,6 +68,10 @@ def patient_scores(task: Task, patients: Ints, missing: Missing) -> Task:
         if marks_detection(metric):
             values[:, :, index] = _reduced(np.fmax, filled[:, :, index], patients)
     return replace(task, cases=_names(patients), values=values)
+
+
+def patient_lacking(lacking: Bools, patients: Ints) -> Bools:
+    return _reduced(np.maximum, lacking.astype(float), patients) > 0
 
 
 def patient_predictions(task: PredictionTask, patients: Ints) -> PredictionTask:

@@ -1,15 +1,16 @@
-"""The user's tables and settings to one `Study` for each task."""
+"""The user's tables and settings to one `GroupedTask` for each task."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
+import polars as pl
 
 from evenhand.core.arrays import Bools, Ints
 from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError
-from evenhand.core.missing import Missing, counted_cells, missing_counts
+from evenhand.core.missing import Missing, counted_cells, missing_counts, missing_scores
 from evenhand.core.options import option
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.scores import Task
@@ -17,10 +18,30 @@ from evenhand.core.words import counted, name_key, quoted
 from evenhand.metrics.pooled import PooledMetric
 from evenhand.subgrouping.facts import SubgroupSettings
 from evenhand.subgrouping.grouped_task import GroupedTask
-from evenhand.subgrouping.groups import Grouping, chosen_attributes, named_attributes
+from evenhand.subgrouping.groups import Grouping, chosen_attributes, named_attributes, with_references
 from evenhand.subgrouping.hiding import pooled, without_rare_calls
 from evenhand.subgrouping.outcomes import prediction_outcomes, rank_outcome, score_outcomes
-from evenhand.subgrouping.patients import patient_cases, patient_predictions, patient_scores
+from evenhand.subgrouping.patients import (
+    patient_cases,
+    patient_column,
+    patient_lacking,
+    patient_predictions,
+    patient_scores,
+)
+from evenhand.subgrouping.without_tumour import with_no_tumour
+
+_OF_LESIONS = ("lesion_sensitivity", "patient_sensitivity")  # these apply to every scan that has a lesion
+
+
+@dataclass(frozen=True, eq=False)
+class TaskInput:
+    task: Task | PredictionTask
+    cases: Cases
+    settings: SubgroupSettings
+    metrics: Sequence[PooledMetric] = ()  # to compute from predictions
+    unit: str = "case"  # what the task's cases are
+    lesion_free: Sequence[str] = ()  # cases that are known to hold no lesion
+    unasked: bool = False  # so what does not suit it leaves it out, and stops nothing
 
 
 def lacking_counts(task: Task | PredictionTask, metrics: Sequence[PooledMetric]) -> Ints:
@@ -32,19 +53,19 @@ def _lacking(task: PredictionTask, metrics: Sequence[PooledMetric]) -> Bools:
     return task.lacking(needs_scores=any(metric.needs_scores for metric in metrics))
 
 
-def prepare(
-    task: Task | PredictionTask,
-    metrics: Sequence[PooledMetric],
-    table: Cases,
-    settings: SubgroupSettings,
-    notes: list[str],
-) -> GroupedTask:
-    """`metrics` are those to compute from predictions."""
+def prepare(given: TaskInput, notes: list[str]) -> GroupedTask:
+    task, table, settings, metrics = given.task, given.cases, given.settings, given.metrics
     task = _with_missing_handled(task, metrics, settings.missing, notes)
     cases = table.aligned(task.cases)
     # The aligned table's notes name cases and give small counts, which hiding forbids.
     notes += table.notes if settings.hide_below else cases.notes
     units = [cases.column(name) for name in (settings.cluster, settings.per) if name]
+    lacking, lesion_free = (
+        None,
+        _lesion_free(task) | pl.Series(task.cases).is_in(given.lesion_free).to_numpy(),
+    )
+    if isinstance(task, Task):
+        lacking = missing_scores(task) & (settings.missing == "worst")
     if settings.per:
         patients = cases.clusters(settings.per)
         cases = patient_cases(cases, patients, notes)
@@ -53,10 +74,15 @@ def prepare(
             if isinstance(task, Task)
             else patient_predictions(task, patients)
         )
+        lacking = None if lacking is None else patient_lacking(lacking, patients)
+        lesion_free = np.bincount(patients, ~lesion_free) == 0
+    measures = task.measures if isinstance(task, Task) else ()
     if settings.hide_below:
         task = _without_rare_measures(task, settings, notes)
     if isinstance(task, Task):
-        outcomes, classes = score_outcomes(task, settings.missing), None
+        assert lacking is not None
+        lacking = lacking[:, :, [measure in task.measures for measure in measures]]
+        outcomes, classes = score_outcomes(task, settings.missing, lacking), None
         ranks = rank_outcome(task, settings.missing) if len(task.teams) > 1 else None
     else:
         outcomes, ranks = prediction_outcomes(task, metrics, settings.seed), None
@@ -68,23 +94,34 @@ def prepare(
     scored = np.unique(np.concatenate([outcome.cases for outcome in outcomes]))
     # Cases to which no score applies must not weigh in bands, pools or the population's weights.
     cases = replace(cases, text=cases.text[scored], numbers=cases.numbers[scored])
-    outcomes = [replace(outcome, cases=np.searchsorted(scored, outcome.cases)) for outcome in outcomes]
+    failures = {name_key(name): threshold for name, threshold in settings.failures.items()}
+    outcomes = [
+        replace(
+            outcome,
+            cases=np.searchsorted(scored, outcome.cases),
+            failure=failures.get(name_key(outcome.metric.name)),
+            seed=settings.seed,
+        )
+        for outcome in outcomes
+    ]
     classes = None if classes is None else classes[scored]
     ranks = ranks and replace(ranks, cases=np.searchsorted(scored, ranks.cases))
 
     remarks: list[str] = []
-    skipped = [name for name in units if settings.per or "patient" in name_key(name)]
+    skipped = [name for name in units if settings.per or given.unit != "case" or "patient" in name_key(name)]
     attributes = (
         named_attributes(cases, settings.by, remarks)
         if settings.by
-        else chosen_attributes(cases, skipped, remarks)
+        else chosen_attributes(cases, skipped, remarks, given.unit)
     )
+    attributes = [with_no_tumour(attribute, cases, lesion_free[scored], classes) for attribute in attributes]
     covariates = _covariates(cases, attributes, settings.adjust, remarks)
     notes += [note for note in remarks if not (settings.hide_below and "such as" in note)]
     if settings.hide_below:
         outcomes = [without_rare_calls(outcome, settings.hide_below) for outcome in outcomes]
         attributes = [pooled(attribute, settings.hide_below, classes) for attribute in attributes]
         covariates = [pooled(attribute, settings.hide_below, classes) for attribute in covariates]
+    attributes = with_references(attributes, settings.references, notes)
     return GroupedTask(
         task.name,
         task.teams,
@@ -96,7 +133,17 @@ def prepare(
         settings.cluster and cases.column(settings.cluster),
         classes,
         settings.hide_below,
+        given.unit,
     )
+
+
+def _lesion_free(task: Task | PredictionTask) -> Bools:
+    """The cases to which no sensitivity applies, where one was scored."""
+    measures = task.measures if isinstance(task, Task) else ()
+    at = [index for index, (_, metric) in enumerate(measures) if metric.name in _OF_LESIONS]
+    if not (at and isinstance(task, Task)):
+        return np.zeros(len(task.cases), bool)
+    return np.asarray(np.isnan(task.values[:, :, at]).all(axis=(0, 2)))
 
 
 def _without_rare_measures(
@@ -135,13 +182,11 @@ def _covariates(
 
 def _clusters(cases: Cases, name: str | None, attributes: list[Grouping], notes: list[str]) -> Ints | None:
     if not name:
-        for column in cases.attributes:
-            repeats = cases.text[column].drop_nulls().is_duplicated().any()
-            if name_key(column) in ("patient", "patientid", "subject", "subjectid") and repeats:
-                notes.append(
-                    f'Some cases share a "{column}", yet were taken as independent, so intervals may be too '
-                    f"narrow. Add --cluster {column}."
-                )
+        if column := patient_column(cases):
+            notes.append(
+                f'Some cases share a "{column}", yet were taken as independent, so intervals may be too '
+                f"narrow. Add --cluster {column}."
+            )
         return None
     clusters, column = cases.clusters(name), cases.column(name)
     if clusters.max() == 0:

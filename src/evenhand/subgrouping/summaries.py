@@ -7,50 +7,49 @@ from scipy import sparse
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.stats.delong import variance_from_sums
-from evenhand.subgrouping.confidence import Moments
-
-_LIKELY_CORRELATION = 0.2  # within clusters; it only sets how far unequal sizes lower the degrees of freedom
 
 
 @dataclass(frozen=True, eq=False)
-class MomentSummary:
-    """With clusters, the moments are those of as many equal, independent units as the clusters are worth."""
+class Moments:
+    """Arrays are team x set of cases: each group, and then each group's rest."""
 
-    counts: Floats  # team x group
-    rest_counts: Floats
-    groups: Moments
-    rests: Moments
-    values: Floats  # team x unit
-    covariance: Floats | None = None  # team x group x group, where clusters span groups
-    rest_covariance: Floats | None = None  # team x group
+    count: Floats
+    units: Floats  # how many equal, independent cases or clusters they are worth
+    mean: Floats
+    variance: Floats  # of the mean
+    skewness: Floats  # of a unit
+    # Where clusters span groups: team x group x each group, and last its own rest.
+    covariance: Floats | None = None
 
 
-def case_summary(values: Floats, codes: Ints, known: Bools) -> MomentSummary:
-    order = np.argsort(codes.astype(np.uint8), kind="stable")
+def case_summary(values: Floats, codes: Ints, known: Bools) -> Moments:
+    """A case with NaN does not count."""
     runs = _Runs(np.bincount(codes, minlength=len(known)))
-    ordered = values.take(order, axis=1)
+    ordered = values.take(np.argsort(codes.astype(np.uint8), kind="stable"), axis=1)
     absent = np.isnan(ordered)
     counts = np.broadcast_to(runs.sizes, (len(values), len(known))).astype(float)
     if absent.any():
         counts = runs.reduce(np.add, (~absent).astype(float))
         ordered[absent] = 0
-    mean = runs.reduce(np.add, ordered) / counts
-    residuals = ordered - runs.spread(mean)
+    sums = runs.reduce(np.add, ordered)
+    means = np.nan_to_num(sums / counts)
+    residuals = ordered - runs.spread(means)
     residuals[absent] = 0
-    squares = residuals * residuals
-    groups = Moments(
-        counts,
-        mean,
-        runs.reduce(np.add, squares) / counts,
-        runs.reduce(np.add, squares * residuals) / counts,
-        runs.reduce(np.minimum, residuals),
-        runs.reduce(np.maximum, residuals),
-    )
-    rests = _side_by_side([_joined(groups, others) for others in _others(known)])
-    return MomentSummary(counts, rests.count, groups, rests, ordered)
+    powers = residuals * residuals
+    squares, cubes = runs.reduce(np.add, powers), runs.reduce(np.add, powers * residuals)
+    sets = []
+    for chosen in (*np.eye(len(known), dtype=bool), *_others(known)):
+        count = counts[:, chosen].sum(axis=1)
+        mean = sums[:, chosen].sum(axis=1) / count
+        size, square, offset = counts[:, chosen], squares[:, chosen], means[:, chosen] - mean[:, None]
+        second = (square + size * offset**2).sum(axis=1) / count
+        third = (cubes[:, chosen] + 3 * offset * square + size * offset**3).sum(axis=1) / count
+        sets.append((count, count, mean, second / (count - 1), _skewness(second, third)))
+    count, units, mean, variance, skewness = np.stack(sets, axis=-1)
+    return Moments(count, units, mean, variance, skewness)
 
 
-def cluster_summary(values: Floats, codes: Ints, known: Bools, clusters: Ints) -> MomentSummary:
+def cluster_summary(values: Floats, codes: Ints, known: Bools, clusters: Ints) -> Moments:
     total = int(clusters.max()) + 1
     cells, cell_of_case = np.unique(codes * total + clusters, return_inverse=True)
     group_of_cell, cluster_of_cell = np.divmod(cells, total)
@@ -60,39 +59,29 @@ def cluster_summary(values: Floats, codes: Ints, known: Bools, clusters: Ints) -
         for array in (np.nan_to_num(values), (~np.isnan(values)).astype(float))
     )
     runs = _Runs(np.bincount(group_of_cell, minlength=len(known)))
-    counts, groups, errors = _over_clusters(sums, sizes, runs)
+    groups, errors = _over_clusters(sums, sizes, runs)
 
     known_sums, known_sizes = (
         (array * known[group_of_cell]) @ indicator(cluster_of_cell, total) for array in (sums, sizes)
     )
-    rests, rest_counts, rest_covariance = [], [], []
+    rests, rest_covariance = [], []
     for group, is_known in enumerate(known):
         in_group = group_of_cell == group
         other_sums, other_sizes = known_sums.copy(), known_sizes.copy()
         other_sums[:, cluster_of_cell[in_group]] -= sums[:, in_group] * is_known
         other_sizes[:, cluster_of_cell[in_group]] -= sizes[:, in_group] * is_known
-        count, moments, other_errors = _over_clusters(other_sums, other_sizes, _Runs(np.array([total])))
+        moments, other_errors = _over_clusters(other_sums, other_sizes, _Runs(np.array([total])))
         rests.append(moments)
-        rest_counts.append(count)
         rest_covariance.append((errors[:, in_group] * other_errors[:, cluster_of_cell[in_group]]).sum(axis=1))
     covariance = None
-    if spans_groups(codes, clusters):
-        covariance = np.array([_gram(row, group_of_cell, cluster_of_cell, len(known)) for row in errors])
-    residuals = errors * runs.spread(np.sqrt(groups.count * (groups.count - 1)))
-    return MomentSummary(
-        counts,
-        np.hstack(rest_counts),
-        groups,
-        _side_by_side(rests),
-        residuals + runs.spread(groups.mean),
-        covariance,
-        None if covariance is None else np.stack(rest_covariance, axis=1),
-    )
+    if len(cells) > len(np.unique(cluster_of_cell)):
+        among = np.array([_gram(row, group_of_cell, cluster_of_cell, len(known)) for row in errors])
+        covariance = np.dstack([among, np.stack(rest_covariance, axis=1)])
+    count, units, mean, variance, skewness = np.dstack([groups, *rests])
+    return Moments(count, units, mean, variance, skewness, covariance)
 
 
-def auc_summary(
-    scores: Floats, positive: Bools, codes: Ints, known: Bools, clusters: Ints | None
-) -> MomentSummary:
+def auc_summary(scores: Floats, positive: Bools, codes: Ints, known: Bools, clusters: Ints | None) -> Moments:
     """DeLong's variance, or Obuchowski's with clusters. Each team's cases are sorted once for all groups."""
     members = [
         *(codes == group for group in range(len(known))),
@@ -115,19 +104,7 @@ def auc_summary(
                 )
     count = np.broadcast_to([float(inside.sum()) for inside in members], auc.shape)
     fewer = np.broadcast_to(np.min(class_units, axis=1).astype(float), auc.shape)
-    groups, rests = (
-        Moments(fewer[:, half], auc[:, half], (variance * (fewer - 1))[:, half], *[0 * auc[:, half]] * 3)
-        for half in (slice(len(known)), slice(len(known), None))
-    )
-    return MomentSummary(count[:, : len(known)], count[:, len(known) :], groups, rests, scores)
-
-
-def spans_groups(codes: Ints, clusters: Ints) -> bool:
-    """Whether most cases share their cluster with a case of another group."""
-    one_of_them = np.zeros(int(clusters.max()) + 1, dtype=codes.dtype)
-    one_of_them[clusters] = codes
-    mixed = np.bincount(clusters, codes != one_of_them[clusters]) > 0
-    return bool(mixed[clusters].mean() > 0.5)
+    return Moments(count, fewer, auc, variance, np.zeros_like(auc))
 
 
 class _Runs:
@@ -150,54 +127,23 @@ def _others(known: Bools) -> Bools:
     return known & ~np.eye(len(known), dtype=bool)
 
 
-def _joined(m: Moments, chosen: Bools) -> Moments:
-    used = chosen & (m.count > 0)
-
-    def mean_of(values: Floats) -> Floats:
-        return np.where(used, m.count * values, 0).sum(axis=1, keepdims=True) / count  # type: ignore[no-any-return]
-
-    count = (m.count * used).sum(axis=1, keepdims=True)
-    mean = mean_of(m.mean)
-    offset = m.mean - mean
-    return Moments(
-        count,
-        mean,
-        mean_of(m.second + offset**2),
-        mean_of(m.third + 3 * offset * m.second + offset**3),
-        np.where(used, m.least + offset, 0).min(axis=1, keepdims=True),
-        np.where(used, m.most + offset, 0).max(axis=1, keepdims=True),
-    )
+def _skewness(second: Floats, third: Floats) -> Floats:
+    return np.where(second > 1e-24, third / second**1.5, 0.0)
 
 
-def _side_by_side(columns: list[Moments]) -> Moments:
-    return Moments(*(np.hstack([vars(column)[name] for column in columns]) for name in vars(columns[0])))
-
-
-def _over_clusters(sums: Floats, sizes: Floats, runs: _Runs) -> tuple[Floats, Moments, Floats]:
-    """Return the counts, the moments, and each cluster's share of the error, corrected for leverage (CR2)."""
+def _over_clusters(sums: Floats, sizes: Floats, runs: _Runs) -> tuple[Floats, Floats]:
+    """Return the fields of `Moments`, and each cluster's share of the error, corrected for leverage (CR2)."""
     count = runs.reduce(np.add, sizes)
     mean = runs.reduce(np.add, sums) / count
     totals = runs.spread(np.maximum(count, 1))
     raw = (sums - sizes * runs.spread(np.nan_to_num(mean))) / totals
     errors = raw / np.sqrt(np.maximum(1 - sizes / totals, 1e-9))
-    weight = sizes * (1 + _LIKELY_CORRELATION * (sizes - 1))
-    units = np.round(runs.reduce(np.add, weight) ** 2 / runs.reduce(np.add, weight * weight), 9)
+    units = np.round(count**2 / runs.reduce(np.add, sizes * sizes), 9)
     units = np.where(units > 1, np.maximum(units, 2), np.nan_to_num(units))
-    second = runs.reduce(np.add, errors * errors) * (units - 1)
-    third = runs.reduce(np.add, raw * raw * raw) * units**2
-    scaled = raw * runs.spread(units)
-    # Stretched where needed, so that a sample with these moments and this range can exist.
-    least, most = (
-        sign * np.maximum(sign * runs.reduce(extreme, scaled), _two_point_reach(second, sign * third))
-        for sign, extreme in ((-1, np.minimum), (1, np.maximum))
-    )
-    return count, Moments(units, mean, second, third, least, most), errors
-
-
-def _two_point_reach(second: Floats, third: Floats) -> Floats:
-    lean = np.where(second > 0, third / (2 * second), 0)
-    reach: Floats = lean + np.sqrt(lean**2 + second)
-    return reach
+    variance = np.where(units > 1, runs.reduce(np.add, errors * errors), np.nan)
+    squares = raw * raw
+    skewness = _skewness(runs.reduce(np.add, squares) * units, runs.reduce(np.add, squares * raw) * units**2)
+    return np.array([count, units, mean, variance, skewness]), errors
 
 
 def indicator(codes: Ints, width: int) -> sparse.csr_array:

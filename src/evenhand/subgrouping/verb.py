@@ -5,14 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack, get_args
 
+import polars as pl
+
 from evenhand.core.errors import InputError, check_choice
+from evenhand.core.metric import Metric
 from evenhand.core.missing import Missing
 from evenhand.core.options import option
 from evenhand.core.predictions import Predictions, PredictionTask
 from evenhand.core.scores import Scores
 from evenhand.core.words import name_key
 from evenhand.files.tabular import TableLike
-from evenhand.inputs.cases import NoAttributes
+from evenhand.inputs.cases import NoAttributes, read_cases
+from evenhand.inputs.choices import TableChoices, as_names
 from evenhand.inputs.given import given_cases, read_given, with_attributes
 from evenhand.inputs.scores import ReadOptions, ScoresLike
 from evenhand.metrics.choosing import Request, fitting_metrics, pooled_metrics
@@ -20,6 +24,9 @@ from evenhand.metrics.pooled import PooledMetric
 from evenhand.results.recording import Seed, as_seed, verb
 from evenhand.subgrouping.analysis import analyse
 from evenhand.subgrouping.facts import SubgroupSettings
+from evenhand.subgrouping.lesions import METRICS, detection_inputs, lesion_free_scans, with_lesion_attributes
+from evenhand.subgrouping.preparation import TaskInput
+from evenhand.subgrouping.read.detections import split_detections
 from evenhand.subgrouping.read.population import PopulationLike, read_population
 from evenhand.subgrouping.result import Subgroups
 
@@ -35,6 +42,8 @@ def subgroups(
     search: bool = False,
     adjust: Sequence[str] | None = None,
     margin: float | Mapping[str, float] | None = None,
+    reference: Mapping[str, str] | None = None,
+    failure: Mapping[str, float] | None = None,
     population: PopulationLike | None = None,
     hide_below: int = 0,
     missing: Missing = "worst",
@@ -47,7 +56,7 @@ def subgroups(
     """For whom does it fail? Results by size, site, demographics and protocol.
 
     Args:
-        scores: Per-case scores or predictions: files, a folder, a frame, or the result of `score`.
+        scores: Per-case scores, predictions or detections.csv: files, a folder, a frame, or the result of `score`.
         cases: The table of the cases' attributes, or the result of `score` or `extract`. By default, the
             attributes beside the scores, predictions or truth.
         by: Columns to group by, as "sex" or, with edges, "tumour_size_mm:20,40". By default, those that
@@ -58,6 +67,10 @@ def subgroups(
         adjust: The columns to hold equal in adjusted gaps. By default, the others in `by`.
         margin: The largest shortfall that does not matter: one number, or one for each metric.
             By default 0.05 on a scale of 0 to 1.
+        reference: For an attribute, the group to compare the others with, as {"race": "White"}. By default,
+            each is compared with the rest and, where the attribute matters, with the leading group.
+        failure: For a metric, the score past which a case has failed, as {"dice": 0.7}. By default the middle
+            of its range or, without one, a far outlier.
         population: Also rank in a population with these shares, as a file with the columns attribute,
             group and share, or as {"sex": {"f": 0.5, "m": 0.5}}.
         hide_below: Show nothing of any group with fewer cases than this.
@@ -65,7 +78,7 @@ def subgroups(
         truth: The table of true labels, where `scores` holds predictions.
         threshold: The probability from which a prediction counts as positive, in every group.
         positive: The positive class, where its name does not make that plain.
-        rng: The seed of the search's permutations and of the bootstrap.
+        rng: The seed of the permutations and of the bootstrap.
         reading: How to read the scores. With predictions, `metrics` or `only` names what to compute.
 
     Returns:
@@ -94,12 +107,21 @@ def subgroups(
         population={} if population is None else read_population(population),
         hide_below=hide_below,
         seed=as_seed(rng),
+        references=_references(reference),
+        failures=_failures(failure),
     )
+    notes: list[str] = []
+    detections, scores = split_detections(scores, notes)
+    if detections is not None and scores is None:
+        return Subgroups(
+            [analyse(_detections_alone(detections, cases, settings, reading, notes), settings, notes)]
+        )
     named = [*settings.by, *settings.adjust, cluster, per]
     reading = with_attributes(reading, named, scores, cases)
     given = read_given(scores, cases, truth, threshold, positive, reading)
     read: Scores | Predictions = given if isinstance(given, Scores) else given.predictions
-    notes, metrics = list(read.notes), {}
+    notes += read.notes
+    metrics = {}
     if not isinstance(given, Scores):
         settings = replace(
             settings,
@@ -107,13 +129,69 @@ def subgroups(
             threshold=given.predictions.threshold,
         )
         metrics = {task.name: _metrics(task, given.metrics, notes) for task in given.predictions.tasks}
-    if (table := given_cases(read, scores, cases, named, reading)) is None:
+    table = given_cases(read, scores, cases, named, reading)
+    of_lesions: list[TaskInput] = []
+    lesion_free: list[str] = []
+    if detections is not None:
+        detections, ids = (
+            _chosen_regions(detections, reading),
+            [case for task in read.tasks for case in task.cases],
+        )
+        of_lesions = detection_inputs(detections, table, settings, _lesion_metrics(reading), notes)
+        table, lesion_free = (
+            with_lesion_attributes(table, ids, detections, settings),
+            lesion_free_scans(detections),
+        )
+    if table is None:
         raise NoAttributes(
             f"No column beside the scores describes the cases. Name a table that does with {option('cases')}."
         )
-    part = analyse(read.tasks, metrics, table, settings, notes)
+    inputs = [
+        TaskInput(task, table, settings, metrics.get(task.name, ()), lesion_free=lesion_free)
+        for task in read.tasks
+    ]
+    part = analyse([*inputs, *(replace(given, unasked=True) for given in of_lesions)], settings, notes)
     warnings = read.warnings if isinstance(read, Predictions) else ()
     return Subgroups([replace(part, doubts=read.doubts, warnings=warnings)])
+
+
+def _detections_alone(
+    detections: pl.DataFrame, cases: Any, settings: SubgroupSettings, reading: ReadOptions, notes: list[str]
+) -> list[TaskInput]:
+    if unsuited := [name for name, value in reading.items() if value and name in ("metrics", "penalties")]:
+        raise InputError(f"These are detections, so {option(unsuited[0])} does not apply. Leave it out.")
+    for name in as_names(reading.get("only")):
+        check_choice("metric of detections", name, [metric.name for metric in METRICS])
+    for region in as_names(reading.get("regions")):
+        check_choice("region", region, detections["region"].unique().sort())
+    ids, choices = detections["case"].unique().to_list(), TableChoices.of(reading)
+    table = None if cases is None else read_cases(cases, ids=ids, choices=choices)
+    inputs = detection_inputs(
+        _chosen_regions(detections, reading), table, settings, _lesion_metrics(reading), notes
+    )
+    if not inputs:
+        raise InputError(
+            f"No scan in the detections has a value for these metrics. Leave {option('only')} out."
+        )
+    # Scans can be too few, or too alike, to group where their lesions are not.
+    return [inputs[0], *(replace(given, unasked=True) for given in inputs[1:])]
+
+
+def _chosen_regions(detections: pl.DataFrame, reading: ReadOptions) -> pl.DataFrame:
+    wanted, ignored = (
+        {*map(name_key, as_names(names))} for names in (reading.get("regions"), reading.get("ignore"))
+    )
+    kept = [
+        name
+        for name in detections["region"].unique()
+        if name_key(name) in (wanted or {name_key(name)}) - ignored
+    ]
+    return detections.filter(pl.col("region").is_in(kept))
+
+
+def _lesion_metrics(reading: ReadOptions) -> list[Metric]:
+    only = {name_key(name) for name in as_names(reading.get("only"))}
+    return [metric for metric in METRICS if not only or name_key(metric.name) in only]
 
 
 def _metrics(task: PredictionTask, requests: Sequence[Request], notes: list[str]) -> list[PooledMetric]:
@@ -130,6 +208,27 @@ def _metrics(task: PredictionTask, requests: Sequence[Request], notes: list[str]
 
 def _names(names: Sequence[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(names or ())
+
+
+def _references(reference: Any) -> dict[str, str]:
+    if not isinstance(reference or {}, Mapping):
+        raise InputError(
+            f"{option('reference')} is {reference!r}. Name the attribute too, "
+            f"as in {option('reference', {'sex': 'male'})}."
+        )
+    return {str(name): str(group) for name, group in (reference or {}).items()}
+
+
+def _failures(failure: Any) -> dict[str, float]:
+    if failure is None:
+        return {}
+    if not isinstance(failure, Mapping) or not all(
+        isinstance(value, int | float) and math.isfinite(value) for value in failure.values()
+    ):
+        raise InputError(
+            f"{option('failure')} is {failure!r}. Give a metric and a number, as in {option('failure', {'dice': 0.7})}."
+        )
+    return {str(name): float(value) for name, value in failure.items()}
 
 
 def _margins(margin: Any) -> dict[str, float]:

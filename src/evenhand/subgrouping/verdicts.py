@@ -1,21 +1,36 @@
 """From comparisons to the tables of groups and gaps, with a verdict for each group."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Bools, Floats
-from evenhand.core.attributes import UNKNOWN
 from evenhand.stats.multiplicity import benjamini_hochberg
 from evenhand.stats.wilson import Z95
-from evenhand.subgrouping.comparisons import Comparison
+from evenhand.subgrouping.comparisons import Comparison, Contrast
+from evenhand.subgrouping.differences import Difference, sides
 from evenhand.subgrouping.groups import Grouping
 from evenhand.subgrouping.outcomes import GroupOutcome
-from evenhand.subgrouping.terms import ALPHA, HIDDEN, MIN_CASES, TOO_FEW, WITHIN_MARGIN, WORSE
+from evenhand.subgrouping.terms import (
+    ALPHA,
+    BOTH,
+    ESTIMATE,
+    FAILURES,
+    HIDDEN,
+    MIN_CASES,
+    THE_REST,
+    TOO_FEW,
+    TYPICAL,
+    WITHIN_MARGIN,
+    WORSE,
+)
 
 GAP_KEY = ("task", "team", "region", "metric", "attribute")
+_LEADING = (
+    *GAP_KEY, "group", "n", "estimate", "low", "high", "small", "rest", "shortfall", "shortfall_low", "shortfall_high",
+    "p_value", "p_adjusted", "margin", "verdict", "cases_needed", "hard_for", "worse_by", "compared_with",
+)  # fmt: skip
 _Z_POWER = 0.8416  # for 80% power
 _Z_STRICT = 3.29  # a two-sided 0.001, standing in for the adjustment that a finding must survive
 
@@ -50,32 +65,74 @@ def group_rows(
     margin: float,
     hidden: Bools,
 ) -> pl.DataFrame:
-    """`keys` are the task, the teams as a column, the region and the metric."""
-    limits = -outcome.metric.sign * np.array([found.difference_low, found.difference_high])
-    shortfall = outcome.oriented(found.rest) - outcome.oriented(found.estimate)
-    least, most = limits.min(axis=0), limits.max(axis=0)
-    return frame(
-        {
-            **keys,
-            "attribute": attribute.name,
-            "group": attribute.labels,
-            "n": found.n.astype(int),
-            "estimate": found.estimate,
-            "low": found.low,
-            "high": found.high,
-            "small": ~found.large,
-            "rest": found.rest,
-            "shortfall": shortfall,
-            "shortfall_low": least,
-            "shortfall_high": most,
-            "p_value": found.p_rest,
-            "margin": margin,
-            "cases_needed": _cases_needed(found, shortfall, most, margin),
-            "hard_for": _hard_for(shortfall, least),
-            "hidden": hidden,
-            "present": found.n.max(axis=0) > 0,
-        }
-    )
+    """A row for each group beside the rest, and another where it was set beside one group. `judged` keeps one.
+
+    `keys` are the task, the teams as a column, the region and the metric.
+    """
+    groups, rest, rates = slice(found.estimates.groups), found.with_rest, found.failure_rates
+    n, absent = found.estimates.n[:, groups], np.full(found.estimate.shape, np.nan)
+    lacking, codes = outcome.lacking, attribute.codes[outcome.cases]
+    own = {
+        **keys,
+        "attribute": attribute.name,
+        "group": attribute.labels,
+        "n": n.astype(int),
+        "estimate": found.estimate,
+        "low": found.estimates.low[:, groups],
+        "high": found.estimates.high[:, groups],
+        "small": ~found.large,
+        "rest": rest.estimate.other,
+        **_with_limits("shortfall", rest.estimate),
+        "margin": margin,
+        "missing": absent
+        if lacking is None
+        else np.array([np.bincount(codes[row], minlength=len(hidden)) for row in lacking], float),
+        "typical": rest.typical.median if rest.typical else absent,
+        "failure_threshold": outcome.failure_threshold if rates else absent,
+        "failure_rate": rates.value[:, groups] if rates else absent,
+        "failure_rate_low": rates.low[:, groups] if rates else absent,
+        "failure_rate_high": rates.high[:, groups] if rates else absent,
+        "hidden": hidden,
+        "present": n.max(axis=0) > 0,
+        "by_choice": attribute.reference is not None,
+    }
+    labels = np.array([*attribute.labels, *[THE_REST] * len(hidden)], dtype=object)
+    frames = []
+    for contrast in filter(None, [rest, found.with_one]):
+        # Each team has its own leading group, so teams are set side by side on their shortfalls from the rest.
+        shared = rest if attribute.reference is None else contrast
+        columns = {"compared_with": labels[contrast.others]} | _contrast_columns(found, contrast, margin)
+        columns["hard_for"] = _hard_for(shared.effect.shortfall, shared.effect.low)
+        columns["fails_for"] = shared.failures and _hard_for(shared.failures.shortfall, shared.failures.low)
+        rows = frame(own | columns | {"to_one": contrast is not rest})
+        frames.append(rows if contrast is rest else rows.drop_nulls("p_value"))
+    return pl.concat(frames)
+
+
+def _with_limits(name: str, difference: Difference | None) -> dict[str, Any]:
+    figures = (difference.shortfall, difference.low, difference.high) if difference else (np.nan,) * 3
+    return dict(zip((name, f"{name}_low", f"{name}_high"), figures, strict=True))
+
+
+def _contrast_columns(found: Comparison, contrast: Contrast, margin: float) -> dict[str, Any]:
+    typical, failures, effect = contrast.typical, contrast.failures, contrast.effect
+    # Where most scores tie, the shift is pinned whatever the other scores do, so the mean must be cleared too.
+    most = np.where(effect.low < effect.high, effect.high, np.maximum(effect.high, contrast.estimate.high))
+    return {
+        "compared_estimate": contrast.estimate.other,
+        "compared_typical": typical.other if typical else np.nan,
+        **_with_limits("shift", effect),
+        "chance_worse": typical.chance_worse if typical else np.nan,
+        "p_typical": typical.p if typical else np.nan,
+        "compared_failure_rate": failures.other if failures else np.nan,
+        **_with_limits("excess_failures", failures),
+        "p_failures": failures.p if failures else np.nan,
+        "p_value": contrast.p,
+        "p_behind": np.where(contrast.behind[0], contrast.p_values[0], np.nan),
+        "p_fails": np.where(contrast.behind[1], contrast.p_values[1], np.nan) if failures else np.nan,
+        "cleared": (most < margin) & ~np.isnan(contrast.p),
+        "cases_needed": _cases_needed(found, contrast, most, margin),
+    }
 
 
 def gap_rows(
@@ -107,61 +164,90 @@ def with_adjusted_p(table: pl.DataFrame) -> pl.DataFrame:
     return table.clone().insert_column(table.columns.index("p_value") + 1, column)
 
 
-def judged(groups: Sequence[pl.DataFrame], gaps: pl.DataFrame) -> pl.DataFrame:
-    """A group is worse only if its attribute matters too, so the two tables never contradict each other."""
-    table = pl.concat(groups, rechunk=True).filter("present").drop("present")
+def judged(rows: pl.DataFrame, gaps: pl.DataFrame) -> pl.DataFrame:
+    """Keep one of `group_rows`' comparisons for each group, adjust over all of them, and give the verdicts."""
+    table = _chosen(rows.filter("present"), gaps)
     private = [name for name in table.columns[table.columns.index("n") :] if name != "hidden"]
     table = with_adjusted_p(table.with_columns(pl.when(~pl.col("hidden")).then(pl.col(private))))
-    table = table.join(
-        gaps.select(*GAP_KEY, p_gap="p_adjusted"), on=GAP_KEY, how="left", maintain_order="left"
+    # The level that Benjamini and Hochberg's procedure arrives at.
+    level = ALPHA * (pl.col("p_adjusted") <= ALPHA).sum() / pl.col("p_value").count()
+    behind, fails = (
+        (pl.col(name) <= level) & (pl.col("p_adjusted") <= ALPHA) for name in ("p_behind", "p_fails")
     )
-    shown = (pl.col("p_adjusted") <= ALPHA) & (pl.col("shortfall") > 0) & (pl.col("shortfall_low") > 0)
-    # Unknown cases enter no gap, so theirs is the only test.
-    shown &= (pl.col("p_gap") <= ALPHA) | (pl.col("group") == UNKNOWN)
+    worse_by = (
+        pl.when(behind & fails)
+        .then(pl.lit(BOTH))
+        .when(fails)
+        .then(pl.lit(FAILURES))
+        .when(behind & pl.col("typical").is_null())
+        .then(pl.lit(ESTIMATE))
+        .when(behind)
+        .then(pl.lit(TYPICAL))
+    )
     verdict = (
         pl.when("hidden")
         .then(pl.lit(HIDDEN))
-        .when(
-            ~pl.col("small") & (pl.col("shortfall_high") < pl.col("margin")) & pl.col("p_value").is_not_null()
-        )
-        .then(pl.lit(WITHIN_MARGIN))
-        .when(shown)
+        .when(worse_by.is_not_null())
         .then(pl.lit(WORSE))
+        .when("cleared")
+        .then(pl.lit(WITHIN_MARGIN))
         .otherwise(pl.lit(TOO_FEW))
     )
-    return table.with_columns(verdict=verdict).select(
-        pl.exclude("cases_needed", "hard_for", "hidden", "p_gap"),
-        pl.when(pl.col("verdict") == TOO_FEW).then(pl.col("cases_needed").cast(pl.Int64)),
-        pl.when(pl.col("verdict") == WORSE).then("hard_for"),
+    table = table.with_columns(
+        pl.when(verdict == TOO_FEW).then(pl.col("cases_needed").cast(pl.Int64)),
+        pl.col("missing").cast(pl.Int64),
+        hard_for=pl.when(behind).then("hard_for").when(fails).then("fails_for"),
+        verdict=verdict,
+        worse_by=worse_by,
+    ).drop("hidden", "p_behind", "p_fails", "cleared", "fails_for")
+    return table.select(*_LEADING, pl.exclude(_LEADING))
+
+
+def _chosen(rows: pl.DataFrame, gaps: pl.DataFrame) -> pl.DataFrame:
+    """The reference, where there is one. Else the rest, or the leading group where the attribute matters.
+
+    The rest stays even then for a group that is more clearly behind it, and not just by a trifle.
+    """
+    group = (*GAP_KEY, "group")
+    rows = rows.join(gaps.select(*GAP_KEY, p_gap="p_adjusted"), on=GAP_KEY, how="left", maintain_order="left")
+    p_worse = pl.min_horizontal("p_behind", "p_fails").fill_null(1.0)
+    plain_beside_rest = (p_worse <= ALPHA) & ~(
+        pl.col("cleared") & ~(pl.col("p_fails") <= ALPHA).fill_null(False)
+    )
+    stays = plain_beside_rest.first().over(group) & (p_worse.first().over(group) <= p_worse)
+    return (
+        rows.with_columns(place=pl.int_range(pl.len()))
+        .with_columns(pl.min("place").over(group))
+        .filter(~pl.col("to_one") | pl.col("by_choice") | ((pl.col("p_gap") <= ALPHA) & ~stays))
+        .unique("place", keep="last")
+        .sort("place")
+        .drop("place", "present", "to_one", "by_choice", "p_gap")
     )
 
 
-def _cases_needed(found: Comparison, shortfall: Floats, most: Floats, margin: float) -> Floats:
+def blurred(groups: pl.DataFrame) -> pl.DataFrame:
+    """For publishing: a median is one case's own score, a shift the difference of two, and few scores go missing."""
+    of_cases = pl.col("typical", "compared_typical", "shift", "shift_low", "shift_high")
+    return groups.with_columns(
+        pl.when(pl.col("typical").is_null()).then(of_cases).otherwise(of_cases.round_sig_figs(2)),
+        missing=pl.lit(None, pl.Int64),
+    )
+
+
+@np.errstate(all="ignore")
+def _cases_needed(found: Comparison, contrast: Contrast, most: Floats, margin: float) -> Floats:
     """The group's size, in a test set of the same mix, that gives an 80% chance of a verdict."""
-    with np.errstate(all="ignore"):
-        borrowed = found.rest_error * np.sqrt(found.rest_n / found.n + 1)
-        error, shortfall = np.where(
-            found.large & np.isfinite(most), [found.error, shortfall], [borrowed, 0 * borrowed]
-        )
-        spread = error * np.sqrt(found.n)
-        to_clear = _cases_within(np.clip(margin - shortfall, 0, margin), spread, found.unseen)
-        to_show = np.maximum(
-            (spread * (_Z_STRICT + _Z_POWER) / np.maximum(shortfall, 0)) ** 2,
-            _cases_within(np.maximum(shortfall, 0), spread, found.rest_unseen),
-        )
-        needed = np.maximum(np.fmin(to_clear, to_show), 1.2 * found.n)
-        step = 10 ** np.maximum(np.floor(np.log10(needed)) - 1, 0)
-        needed = np.maximum(np.ceil(np.round(needed / step, 6)) * step, MIN_CASES)
-    return np.where(needed < 1e15, needed, np.nan)
-
-
-def _cases_within(room: Floats, spread: Floats, unseen: Floats) -> Floats:
-    """The cases needed for a limit within `room`: the error falls as 1 / √n, and unseen failures as 1 / n."""
-    cases = ((Z95 + _Z_POWER) * spread / room) ** 2 + unseen / room
-    for _ in range(8):
-        arm = np.sqrt((Z95 * spread) ** 2 + unseen**2 / cases) + _Z_POWER * spread
-        cases = np.sqrt(cases) * arm / room
-    return cases
+    (n, other_n), compared = sides(found.estimates.n, contrast.others), ~np.isnan(contrast.p)
+    width = sides(found.estimates.high - found.estimates.low, contrast.others)[1]
+    # A group that is too small to compare is taken to have the others' spread, and no shortfall.
+    shortfall = np.where(compared, contrast.effect.shortfall, 0)
+    error = np.where(compared, most - shortfall, width / 2 * np.sqrt(other_n / n + 1)) / Z95
+    to_clear = (Z95 + _Z_POWER) / np.clip(margin - shortfall, 0, margin)
+    to_show = (_Z_STRICT + _Z_POWER) / np.maximum(shortfall, 0)
+    needed = n * np.maximum((error * np.fmin(to_clear, to_show)) ** 2, 1.2)
+    step = 10 ** np.maximum(np.floor(np.log10(needed)) - 1, 0)
+    needed = np.maximum(np.ceil(np.round(needed / step, 6)) * step, MIN_CASES)
+    return np.where(found.comparable & (needed < 1e15), needed, np.nan)
 
 
 def _hard_for(shortfall: Floats, least: Floats) -> Any:

@@ -7,9 +7,10 @@ from evenhand.subgrouping.facts import SubgroupPart
 from evenhand.subgrouping.report.absence import absence_blocks
 from evenhand.subgrouping.report.answers import answers
 from evenhand.subgrouping.report.cards import card_blocks
-from evenhand.subgrouping.report.findings import findings, intersection_sentences
+from evenhand.subgrouping.report.findings import findings, intersection_sentences, worse_groups
 from evenhand.subgrouping.report.groups import adjusted_blocks, group_blocks, intersection_blocks
 from evenhand.subgrouping.report.leaderboards import leaderboard_blocks
+from evenhand.subgrouping.report.lesions import lesion_blocks
 from evenhand.subgrouping.report.methods import methods
 from evenhand.subgrouping.report.view import SubgroupView
 
@@ -18,12 +19,12 @@ _OPEN = 4
 
 def build(part: SubgroupPart) -> Section:
     view = SubgroupView(part)
-    found = findings(view)
+    groups = worse_groups(view)
+    found = findings(view, groups)
     lead = found[0].row if found else None
-    cases = sum(task.cases for task in part.facts.tasks)
     blocks: list[Block] = [
         Text(
-            f"{counted(len(view.teams), 'team')} and {counted(cases, 'case')}, grouped by "
+            f"{counted(len(view.teams), 'team')} and {_counts(view)}, grouped by "
             f"{listed(map(view.name, view.attributes), most=12)}. {view.glossary()}".strip()
         )
     ]
@@ -39,7 +40,10 @@ def build(part: SubgroupPart) -> Section:
     if more := found[_OPEN:]:
         lines = Bullets([f"{finding.sentence} {finding.evidence}" for finding in more])
         blocks.append(Details(counted(len(more), "more finding"), [lines]))
+    if untold := len(groups) - len(found):
+        blocks.append(Text(f"groups.csv holds the findings in {counted(untold, 'more group')}."))
     blocks += [
+        *lesion_blocks(view),
         *group_blocks(view, lead),
         *intersection_blocks(view),
         *adjusted_blocks(view, lead),
@@ -48,4 +52,15 @@ def build(part: SubgroupPart) -> Section:
         *card_blocks(view),
     ]
     sentences = methods(view)
-    return Section("For whom does it fail?", answers(view, found), blocks, sentences, cited(sentences))
+    return Section(
+        "For whom does it fail?", answers(view, groups, found), blocks, sentences, cited(sentences)
+    )
+
+
+def _counts(view: SubgroupView) -> str:
+    """Tasks from detections count the same scans again."""
+    tasks = view.facts.tasks
+    cases, lesions = (sum(task.cases for task in tasks if task.unit == unit) for unit in ("case", "lesion"))
+    scans = [counted(task.cases, task.unit) for task in tasks if task.unit in ("scan", "patient")]
+    counts = [counted(cases, "case")] if cases else scans[:1]
+    return " with ".join(counts + [counted(lesions, "lesion")] * bool(lesions))

@@ -6,7 +6,7 @@ from evenhand.core.words import counted, listed
 from evenhand.pages.blocks import Block, Chart, Heading, Table, Text
 from evenhand.subgrouping.report import specs
 from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView, headings
-from evenhand.subgrouping.terms import HIDDEN, MIN_CASES, TOO_FEW, WITHIN_MARGIN, WORSE
+from evenhand.subgrouping.terms import HIDDEN, MIN_CASES, NO_TUMOUR, TOO_FEW, WITHIN_MARGIN, WORSE
 
 _MOST_CELLS = 10_000
 
@@ -14,7 +14,7 @@ _MOST_CELLS = 10_000
 def absence_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
     verdicts = {"worse": WORSE, "within": WITHIN_MARGIN, "few": TOO_FEW}
     tally = (
-        view.labelled(view.groups.filter(pl.col("verdict") != HIDDEN))
+        view.labelled(view.groups.filter(pl.col("verdict") != HIDDEN, pl.col("group") != NO_TUMOUR))
         .group_by(*MEASURE, "label", maintain_order=True)
         .agg(
             pl.max("n"),

@@ -3,16 +3,26 @@
 import polars as pl
 
 from evenhand.core.words import counted, listed
-from evenhand.subgrouping.report.findings import GroupFinding, intersection_sentences
+from evenhand.subgrouping.report.findings import GroupFinding, intersection_sentences, who
 from evenhand.subgrouping.report.view import MEASURE, SubgroupView
-from evenhand.subgrouping.terms import ALPHA, HIDDEN, TOO_FEW, WITHIN_MARGIN, WORSE
+from evenhand.subgrouping.terms import ALPHA, HIDDEN, MIN_CASES, NO_TUMOUR, TOO_FEW, WITHIN_MARGIN, WORSE
+
+_LEADING, _NAMED = 3, 8
 
 
-def answers(view: SubgroupView, found: list[GroupFinding]) -> list[str]:
+def answers(view: SubgroupView, groups: list[pl.DataFrame], found: list[GroupFinding]) -> list[str]:
     intersection = intersection_sentences(view, depth=2 if found else 1)[:1]
-    sentences = [finding.sentence for finding in found[: 3 - len(intersection)]] + intersection
+    sentences = [finding.sentence for finding in found[: _LEADING - len(intersection)]]
+    if others := [
+        f"{view.cases(*rows.select('attribute', 'group', 'task').row(0))} ({who(view, rows)})"
+        for rows in groups[len(sentences) :]
+    ]:
+        if len(others) > _NAMED + 1:
+            others[_NAMED:] = [counted(len(others) - _NAMED, "more group")]
+        sentences.append(f"Results are also worse on {listed(others, most=_NAMED)}.")
+    sentences += intersection
     # A group that no number of such cases could settle, such as one without a positive case, is no comparison.
-    unsettled = view.groups.filter(verdict=TOO_FEW)
+    unsettled = view.groups.filter(pl.col("group") != NO_TUMOUR, verdict=TOO_FEW)
     few = unsettled["cases_needed"].count()
     total = few + view.groups["verdict"].is_in([WORSE, WITHIN_MARGIN]).sum()
     flagged = set(view.groups.filter(verdict=WORSE)["attribute"])
@@ -37,8 +47,8 @@ def answers(view: SubgroupView, found: list[GroupFinding]) -> list[str]:
             f"Some results differ by {uneven} beyond chance, though no one group is shown to be worse."
         )
     if not sentences and quiet:
-        who = "No team was" if len(view.teams) > 1 else f"{view.teams[0]} was not"
-        sentences = [f"{who} shown to do worse in any group by {quiet}."]
+        nobody = "No team was" if len(view.teams) > 1 else f"{view.teams[0]} was not"
+        sentences = [f"{nobody} shown to do worse in any group by {quiet}."]
     elif quiet and not intersection:
         closing.append(f"No group by {quiet} was shown to do worse.")
     if partly_hidden:
@@ -46,9 +56,15 @@ def answers(view: SubgroupView, found: list[GroupFinding]) -> list[str]:
     if untested:
         closing.append(f"There are no two groups by {untested} with enough cases to compare.")
     if few:
+        tiny = unsettled.filter(pl.col("n") < MIN_CASES)["cases_needed"].count()
         closing.append(
-            f"In {few:,} of {counted(int(total), 'comparison')} there are too few cases to rule a gap in or out."
+            f"In {few:,} of {counted(int(total), 'comparison')} there are too few cases to rule a gap in or out"
+            + f"; in {tiny:,} of them, fewer than {MIN_CASES}" * (0 < tiny < few)
+            + "."
         )
     elif total and not (found or intersection or uneven or partly_hidden or untested or unsettled.height):
-        closing.append("Every single group has enough cases to rule out a gap larger than the margin.")
+        typical = " in its typical score" * view.asks_two_questions
+        closing.append(
+            f"Every single group has enough cases to rule out a gap{typical} larger than the margin."
+        )
     return [*sentences, *filter(None, [" ".join(closing)])]

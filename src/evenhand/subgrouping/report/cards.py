@@ -6,28 +6,33 @@ from evenhand.core.words import counted, listed
 from evenhand.pages.blocks import Block, Bullets, Details, Heading, Text
 from evenhand.subgrouping.report.findings import intersection_sentences, team_finding, worse_rows
 from evenhand.subgrouping.report.view import SubgroupView
-from evenhand.subgrouping.terms import TOO_FEW, WITHIN_MARGIN, WORSE
+from evenhand.subgrouping.terms import NO_TUMOUR, TOO_FEW, WITHIN_MARGIN, WORSE
 
 _MOST_FINDINGS, _MOST_UNFOLDED = 4, 8
 
 
 def card_blocks(view: SubgroupView) -> list[Block]:
-    worse = worse_rows(view).unique(["team", "task", "attribute", "group"], keep="first", maintain_order=True)
-    by_team = view.labelled(view.groups).partition_by("team", as_dict=True)
+    worse = worse_rows(view).unique(["team", "attribute", "group"], keep="first", maintain_order=True)
+    compared = view.labelled(view.groups.filter(pl.col("group") != NO_TUMOUR))
+    by_team = compared.partition_by("team", as_dict=True)
     blocks: list[Block] = []
     for team in view.teams:
-        rows, team_worse = by_team[team,], worse.filter(team=team)
+        rows, team_worse = by_team.get((team,), compared.clear()), worse.filter(team=team)
         found = [team_finding(view, row) for row in team_worse.head(_MOST_FINDINGS).iter_rows(named=True)]
         lines = [f"{finding.sentence} {finding.evidence}" for finding in found] + intersection_sentences(
             view, depth=2, team=team
         )
         if others := [
-            view.cases(*pair) for pair in team_worse[_MOST_FINDINGS:].select("attribute", "group").iter_rows()
+            view.cases(*pair)
+            for pair in team_worse[_MOST_FINDINGS:].select("attribute", "group", "task").iter_rows()
         ]:
             lines.append(f"It also does worse on {listed(others)}.")
         clear = rows.group_by("label", maintain_order=True).agg(pl.col("verdict").eq(WITHIN_MARGIN).all())
         if labels := clear.filter("verdict")["label"].to_list():
-            lines.append(f"No gap larger than the margin, on any measure, for {listed(labels, most=12)}.")
+            typical = " in the typical score" * view.asks_two_questions
+            lines.append(
+                f"No gap larger than the margin{typical}, on any measure, for {listed(labels, most=12)}."
+            )
         shown, within, few = (
             rows.filter(verdict=verdict).height for verdict in (WORSE, WITHIN_MARGIN, TOO_FEW)
         )

@@ -6,19 +6,31 @@ from evenhand.core.words import listed, number_text
 from evenhand.pages.blocks import Block, Chart, Details, Heading, Table, Text
 from evenhand.subgrouping.report import specs
 from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView, headings
-from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, MIN_CASES
+from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, MIN_CASES, THE_REST, WORSE
 
+_MOST_ROWS = 5000
 _GAP_COLUMNS = ("team", "attribute", "worst_group", "worst", "best_group", "best", "gap", "p_adjusted")
 
 
 def group_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
     visible = view.groups.filter(pl.col("verdict") != HIDDEN)
     rows = view.labelled(view.shown(visible, lead)).with_columns(
-        margins=(-pl.col("shortfall") / pl.col("margin")).round(1)
+        margins=(-pl.col("shift") / pl.col("margin")).round(1)
     )
-    figures = pl.col("estimate", "low", "high", "rest").round_sig_figs(3)
+    figures = pl.col("estimate", "low", "high", "compared_estimate").round_sig_figs(3)
     data = rows.select(
-        *MEASURE, "team", "place", "label", "order", "n", figures, "margins", "small", "verdict"
+        *MEASURE,
+        "team",
+        "place",
+        "label",
+        "order",
+        "n",
+        figures,
+        "margins",
+        "small",
+        "verdict",
+        "compared_with",
+        "missing",
     )
     blocks: list[Block] = [Heading("Every team in every group"), Text(_how_to_read(view))]
     if rows.height < visible.height:
@@ -30,7 +42,7 @@ def group_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
                 "Where each team is weak",
                 specs.HEAT_MAP,
                 data,
-                "Red means worse than the same team in the other groups, fully so at four times the "
+                "Red means worse than the same team in the groups compared with, fully so at four times the "
                 "margin. A dot marks a shortfall that is beyond chance, and a dash a group under "
                 f"{MIN_CASES} cases.",
                 "A heat map of teams by groups, coloured by each group's difference from the rest.",
@@ -44,12 +56,14 @@ def group_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
             specs.FOREST,
             data,
             "Each line is a 95% interval, and the number of cases stands in brackets."
-            + " A small group's line is longer on the worse side: a few good cases cannot rule out rare failures."
-            * view.allows_for_failure,
+            + " The lines are for mean scores, and the verdicts for typical scores and failures."
+            * view.asks_two_questions,
             "A forest plot of one team's estimate and interval in each group.",
             view.choices("team", "metric", "region"),
         )
     )
+    if view.asks_two_questions:
+        blocks.append(_two_questions(view, rows))
     if (curves := view.part.plotted.get("curves")) is not None:
         points = (
             view.shown(curves, lead)
@@ -74,10 +88,57 @@ def group_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
         view.worded(view.shown(view.gaps, lead).drop_nulls("gap")),
         headings(*_GAP_COLUMNS, worst="Its estimate", best="Its estimate"),
         {"p_adjusted": "p"},
-        f"Among known groups of at least {MIN_CASES} cases. The test asks whether the attribute matters at all.",
+        f"Among known groups of at least {MIN_CASES} cases. The test asks whether the attribute matters at all."
+        + " Missing results count as the worst in these estimates." * bool(view.lacking),
         view.choices("metric", "region"),
     )
     return [*blocks, Details("All gaps and their tests", [gaps])]
+
+
+def _two_questions(view: SubgroupView, rows: pl.DataFrame) -> Table:
+    rows = rows.drop_nulls("typical").head(_MOST_ROWS)
+    choices = view.choices("team", "metric", "region")
+
+    def with_limits(name: str, factor: int, decimals: int, unit: str = "") -> pl.Expr:
+        value, low, high = (
+            (pl.col(name + end) * factor).round(decimals).add(0.0).cast(pl.String).str.strip_suffix(".0")
+            for end in ("", "_low", "_high")
+        )
+        return pl.concat_str(value, pl.lit(f"{unit} ("), low, pl.lit(" to "), high, pl.lit(")")).alias(name)
+
+    others = pl.when(pl.col("compared_with") != THE_REST).then(
+        view.group_words(rows, "attribute", "compared_with")
+    )
+    verdict = pl.concat_str("verdict", "worse_by", separator=": ", ignore_nulls=True)
+    data = rows.select(
+        *choices,
+        "label",
+        "n",
+        "missing",
+        pl.col("estimate", "typical").round_sig_figs(3),
+        with_limits("shift", 1, 3),
+        with_limits("failure_rate", 100, 0, "%"),
+        verdict=pl.concat_str(verdict, others, separator=", beside ", ignore_nulls=True),
+        found=pl.col("verdict") == WORSE,
+    )
+    figures = (
+        *["missing"] * bool(data["missing"].sum()),
+        "estimate",
+        "typical",
+        "shift",
+        "failure_rate",
+        "verdict",
+    )
+    return Table(
+        "subgroup-typical",
+        "Typical scores and failures",
+        data,
+        headings("label", "n", *figures, estimate="Mean", typical="Median", shift="Typically worse by"),
+        reading=f"Brackets hold 95% intervals. A failure is a missing score, or {failures_text(view)}."
+        + " Missing scores count as the worst in the mean and the median." * bool(view.lacking),
+        choices=choices,
+        emphasis="found",
+    )
 
 
 def adjusted_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
@@ -179,10 +240,41 @@ def margins_text(view: SubgroupView) -> str:
     )
 
 
+def failures_text(view: SubgroupView) -> str:
+    """Such as "Dice under 0.5 or HD95 over 12 to 40, by region"."""
+    ranges = (
+        view.groups.drop_nulls("failure_threshold")
+        .group_by("metric", maintain_order=True)
+        .agg(pl.first("task", "region"), low=pl.min("failure_threshold"), high=pl.max("failure_threshold"))
+    )
+    return listed(
+        (
+            f"{view.metrics[row['metric']].label} {view.worse_side(row)} {row['low']:g}"
+            + f" to {row['high']:g} (by region)" * (row["high"] != row["low"])
+            for row in ranges.iter_rows(named=True)
+        ),
+        most=20,
+        last="or",
+    )
+
+
 def _how_to_read(view: SubgroupView) -> str:
-    regions = " “All regions” is the mean over the regions scored in each case."
+    regions = " “All regions” is the mean over the regions scored in each case." * (
+        ALL_REGIONS in view.groups["region"]
+    )
+    margin = f"the largest shortfall that does not matter, here {margins_text(view)}."
+    if view.facts.method == 1:
+        return (
+            "Each group is compared with the same team's other cases. It is called worse if the shortfall is beyond "
+            f"chance after allowing for all comparisons, unless it is surely under the margin: {margin}{regions}"
+        )
+    reference = " or the reference group," * bool(view.settings.references)
+    how = "typically scores worse, or fails more often," if view.has_scores else "falls short"
     return (
-        "Each group is compared with the same team's other cases. It is called worse if the shortfall is beyond "
-        "chance after allowing for all comparisons, unless it is surely under the margin: the largest shortfall "
-        f"that does not matter, here {margins_text(view)}." + regions * (ALL_REGIONS in view.groups["region"])
+        f"Each group is compared with the same team's other cases,{reference} and with the leading group where the "
+        f"attribute matters. It is called worse if it {how} beyond chance, after allowing for all comparisons. "
+        f"The margin is {margin}"
+        + " “No gap larger than the margin” speaks of the typical score, so read the failure rate beside it."
+        * view.has_scores
+        + regions
     )

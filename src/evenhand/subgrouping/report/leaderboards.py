@@ -30,7 +30,9 @@ def leaderboard_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
                 | {"label": "Worst group", "n": "Cases", "estimate": "In that group"}
                 | _IN_ALL,
                 reading=f"Among known groups of at least {MIN_CASES} cases. The worst of many groups is partly "
-                "bad luck, so close places mean little.",
+                "bad luck, so close places mean little."
+                + " Missing results count as the worst in these estimates."
+                * bool(view.lacking),
                 choices=view.choices("metric", "region"),
             )
         )

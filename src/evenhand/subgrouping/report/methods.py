@@ -2,11 +2,36 @@
 
 from evenhand.core.attributes import UNKNOWN
 from evenhand.core.words import listed
+from evenhand.stats.brunner_munzel import SMALL
 from evenhand.subgrouping.estimators import ESTIMATORS
 from evenhand.subgrouping.outcomes import RESAMPLES
-from evenhand.subgrouping.report.groups import margins_text
+from evenhand.subgrouping.report.first_method import first_method_sentences
+from evenhand.subgrouping.report.groups import failures_text, margins_text
 from evenhand.subgrouping.report.view import SubgroupView
 from evenhand.subgrouping.terms import MIN_CASES, PREVALENCE
+
+_SHARES = "Wilson's intervals (Wilson 1927) and Fisher's test with the mid-p (Lancaster 1961)"
+_MEANS = "Hall's skewness-corrected t intervals (Hall 1992)"
+_COMPARISONS = {
+    "score": "Typical scores were compared by the Brunner-Munzel test (Brunner and Munzel 2000), by permutation in "
+    f"groups under {SMALL} cases (Neubert and Brunner 2007), and by the Hodges-Lehmann shift (Hodges and Lehmann "
+    f"1963) with Newson's interval (Newson 2006). Failure rates had {_SHARES}. These two tests were corrected for "
+    "each other by the discrete Bonferroni method (Westfall and Wolfinger 1997) with Hochberg's step (Hochberg 1988). "
+    f"Means had {_MEANS}.",
+    "proportion": f"Proportions had {_SHARES}.",
+    "f1": f"F1 had {_SHARES}, on the share of true positives among all cases but true negatives.",
+    "auc": "AUCs had intervals and tests from DeLong's variance on the logit scale (DeLong et al. 1988).",
+    "calibration": f"Calibration had {_MEANS} and Welch's test (Welch 1947).",
+    "bootstrap": f"Other pooled metrics had t intervals and Welch's test (Welch 1947) on the variance of {RESAMPLES:,} "
+    "bootstrap resamples within groups (Efron and Tibshirani 1993), on the logit or log scale where they are bounded.",
+}
+_WITH_CLUSTERS = {
+    "means had cluster-robust variances (Bell and McCaffrey 2002)": ("score", "calibration"),
+    "rank statistics had Obuchowski's variance (Obuchowski 1997)": ("score", "auc"),
+    "proportions had intervals at their effective sample size (Korn and Graubard 1998) and also had to pass Rao and "
+    "Scott's test (Rao and Scott 1992)": ("score", "proportion", "f1"),
+    "the bootstrap drew whole clusters": ("bootstrap",),
+}
 
 
 def methods(view: SubgroupView) -> list[str]:
@@ -29,25 +54,15 @@ def methods(view: SubgroupView) -> list[str]:
                 "counted as the worst: the penalty if set, else the metric's bound, else the worst value seen"
             )
         sentences.append(f"Missing results {fate}.")
-    intervals = dict.fromkeys(estimator.interval for estimator in used)
-    sentences.append(f"The 95% intervals used, for {'; for '.join(intervals)}.")
-    if any(estimator.resampled for estimator in used):
-        sentences.append(
-            f"Those metrics were tested by Student's t and Welch's F on the variance of {RESAMPLES:,} resamples, and "
-            "again on the groups' pooled variance; the larger p-value was kept."
-        )
-    if view.allows_for_failure:
-        sentences.append(
-            "For scores, the unseen case on the worse side was an outright failure, and the 5% was divided "
-            "unequally between the two limits."
-        )
-    if settings.cluster:
-        sentences.append(f"Intervals and tests allowed for clustering by {settings.cluster}.")
+    if view.facts.method == 1:
+        unseen_failure = view.has_scores and view.facts.unseen_failure
+        kinds = [estimator.name for estimator in used]
+        sentences += first_method_sentences(kinds, unseen_failure=unseen_failure, cluster=settings.cluster)
+    else:
+        sentences += _comparisons(view, [estimator.name for estimator in used])
     sentences.append(
-        f"For each team, measure and attribute, the equality of all known groups of at least {MIN_CASES} cases was "
-        "tested, and each group against the others together, allowing for skew and unequal variances. Each of "
-        "these two families was adjusted for a false discovery rate of 5% (Benjamini and Hochberg 1995). "
-        f"The margin was {margins_text(view)}."
+        "The tests of groups and those of attributes were each adjusted for a false discovery rate of 5% (Benjamini "
+        f"and Hochberg 1995). The margin was {margins_text(view)}."
     )
     if "adjusted_gaps" in tables:
         sentences += _adjustment(view)
@@ -71,6 +86,31 @@ def methods(view: SubgroupView) -> list[str]:
         sentences.append(
             f"Groups under {settings.hide_below} cases were pooled or hidden, with enough others to "
             "prevent subtraction."
+        )
+    return sentences
+
+
+def _comparisons(view: SubgroupView, kinds: list[str]) -> list[str]:
+    sentences = [_COMPARISONS[kind] for kind in kinds]
+    if view.has_scores:
+        sentences.append(f"A failure was a missing score, or {failures_text(view)}.")
+    if "lesion" in view.units.values():
+        sentences.append(
+            "Lesion sensitivity was pooled over all lesions, each in the group of its own size and location."
+        )
+    if any(task.clusters for task in view.facts.tasks):
+        how = "; ".join(words for words, suited in _WITH_CLUSTERS.items() if set(suited) & set(kinds))
+        sentences.append(f"To allow for clustering by {view.settings.cluster or 'patient'}, {how}.")
+    sentences.append(
+        f"Each group of at least {MIN_CASES} cases was compared with the other known groups together, by two-sided "
+        "tests and 95% intervals; that of a difference in estimates combined the limits of its terms (Newcombe 1998; "
+        "Zou and Donner 2008). An attribute was tested by Simes's combination of its groups' tests (Simes 1986). "
+        "Where it mattered, groups were also compared with the leading one, with Bonferroni's correction "
+        "for that choice."
+    )
+    if references := [f"{group} for {view.name(name)}" for name, group in view.settings.references.items()]:
+        sentences.append(
+            f"Groups were compared with a reference group instead: {listed(references, most=20)}."
         )
     return sentences
 

@@ -17,7 +17,7 @@ def _names(field: str, order: str, **more: Any) -> Spec:
 
 
 def _tooltip(*fields: str) -> list[Spec]:
-    figures = ("estimate", "low", "high", "rest", "score", "raw_gap", "adjusted_gap")
+    figures = ("estimate", "low", "high", "compared_estimate", "score", "raw_gap", "adjusted_gap")
     return [
         {"field": name, **({"type": "quantitative", "format": ".3~f"} if name in figures else {})}
         for name in fields
@@ -50,8 +50,19 @@ _VERDICTS = [WORSE, WITHIN_MARGIN, TOO_FEW]
 _LEGEND = {"columns": {"expr": "width < 420 ? 1 : 3"}}
 _SHADES = "datum.value < 0 ? 'much worse' : datum.value > 0 ? 'much better' : 'same'"
 
+_COUNTED = (
+    "datum.label + ' (' + format(datum.n, ',') + "
+    "(datum.missing > 0 ? ', ' + datum.missing + ' missing' : '') + ')'"
+)
+
 HEAT_MAP = _layers(
-    {"x": _TEAMS, "y": _GROUPS, "tooltip": _tooltip("team", "label", "n", "estimate", "rest", "verdict")},
+    {
+        "x": _TEAMS,
+        "y": _GROUPS,
+        "tooltip": _tooltip(
+            "team", "label", "n", "estimate", "compared_with", "compared_estimate", "verdict"
+        ),
+    },
     {"transform": [{"filter": "!datum.small && isValid(datum.margins)"}]}
     | _diverging(
         "margins",
@@ -90,7 +101,7 @@ FOREST = _layers(
             "shape": _categories("verdict", _VERDICTS, ["diamond", "circle", "square"], legend=_LEGEND),
         },
     },
-) | {"transform": [{"calculate": "datum.label + ' (' + format(datum.n, ',') + ')'", "as": "counted"}]}
+) | {"transform": [{"calculate": _COUNTED, "as": "counted"}]}
 
 CURVE: Spec = {
     "width": "container",

@@ -11,13 +11,14 @@ import polars as pl
 
 from evenhand.core.attributes import UNKNOWN, attribute_kind, band_limits, standard_value
 from evenhand.core.errors import check_choice
-from evenhand.core.words import listed, number_text, percent_text, shortened
+from evenhand.core.words import counted, listed, number_text, percent_text, shortened
 from evenhand.metrics.definitions import described
 from evenhand.metrics.pooled import GroupSplit, PooledMetric
 from evenhand.pages.formats import capitalised
 from evenhand.subgrouping.estimators import ESTIMATORS
 from evenhand.subgrouping.facts import SubgroupPart
-from evenhand.subgrouping.terms import ALL_REGIONS
+from evenhand.subgrouping.report.first_method import with_later_columns
+from evenhand.subgrouping.terms import ALL_REGIONS, NO_TUMOUR
 
 Row = Mapping[str, Any]
 MEASURE = ("task", "metric", "region")
@@ -40,6 +41,9 @@ class SubgroupView:
     def __init__(self, part: SubgroupPart) -> None:
         self.part = part
         self.groups, self.gaps = part.tables["groups"], part.tables["gaps"]
+        if part.facts.method == 1:
+            self.groups = with_later_columns(self.groups)
+        self.units = {task.task: task.unit for task in part.facts.tasks}
         self.settings, self.facts = part.settings, part.facts
         self.attributes = {item.name: item for task in part.facts.tasks for item in task.attributes}
         self.outcomes = {
@@ -90,10 +94,13 @@ class SubgroupView:
         return self.groups.group_by(MEASURE).agg(pl.max("margin"))
 
     @property
-    def allows_for_failure(self) -> bool:
-        """Whether there are scores whose intervals reach to an unseen failure. Older results lack that."""
-        has_scores = any(estimator.is_score for estimator in self.estimators.values())
-        return has_scores and self.facts.unseen_failure
+    def has_scores(self) -> bool:
+        return any(estimator.is_score for estimator in self.estimators.values())
+
+    @property
+    def asks_two_questions(self) -> bool:
+        """Whether groups were compared on their typical score and their failures."""
+        return self.has_scores and self.facts.method > 1
 
     def choices(self, *names: str) -> list[str]:
         """The reader's choices, without a task or region where there is none."""
@@ -167,8 +174,9 @@ class SubgroupView:
             return group
         return listed(f"{self.name(name)} {self.group(name, label)}" for name, label in terms)
 
-    def cases(self, attribute: str, group: str) -> str:
-        """Such as "female patients" or "tumours under 20 mm"."""
+    def cases(self, attribute: str, group: str, task: str | None = None) -> str:
+        """Such as "female patients" or "tumours under 20 mm". A `task` of detections says what has that size."""
+        unit = "case" if task is None else self.units[task]
         kind, name, span = (
             attribute_kind(attribute),
             shortened(self.name(attribute)),
@@ -176,17 +184,24 @@ class SubgroupView:
         )
         if group == UNKNOWN:
             return f"cases of unknown {name}"
+        if group == NO_TUMOUR or (attribute, group) == ("tumour_count", "0"):
+            return "scans with no tumour"
         if group.endswith(_OR_UNKNOWN):
-            known = self.cases(attribute, group.removesuffix(_OR_UNKNOWN))
+            known = self.cases(attribute, group.removesuffix(_OR_UNKNOWN), task)
             return f"{known} (pooled with cases of unknown {name})"
         if span != group:
             if kind == "age":
                 return f"patients aged {span}"
+            if kind == "size" and unit != "case":
+                lesions = f"lesions {'' if span.startswith('under') else 'of '}{span}"
+                return lesions if unit == "lesion" else f"{unit}s whose largest lesion is {span}"
             if kind == "size" and (noun := name.split()[0].lower()) in _LESION_WORDS:
                 return f"{noun}s {'' if span.startswith('under') else 'of '}{span}"
             return f"cases with {name} {span}"
         if kind == "sex" and (sex := standard_value(kind, group)) in ("female", "male"):
             return f"{sex} patients"
+        if kind == "location" and unit == "lesion":
+            return f"lesions in “{shortened(group)}”"
         if kind == "centre":
             return f"cases from {name} {shortened(group)}"
         if kind == "manufacturer":
@@ -196,8 +211,29 @@ class SubgroupView:
     def measure(self, row: Row) -> str:
         split = self.splits.get(row["metric"])
         metric = (split and split.value_label) or self.metrics[row["metric"]].label
-        region = "mean" if row["region"] == ALL_REGIONS else plain(row["region"])
-        return f"{region} {metric}".strip() + (f" in {row['task']}" if row["task"] else "")
+        if self.units[row["task"]] != "case":
+            return f"{metric} in {plain(row['region'])}" if len(self.regions) > 1 else metric
+        words = (
+            f"{metric} across regions" if row["region"] == ALL_REGIONS else f"{plain(row['region'])} {metric}"
+        )
+        return words.strip() + (f" in {row['task']}" if row["task"] else "")
+
+    def worse_side(self, row: Row) -> str:
+        return (
+            "under"
+            if self.outcomes[row["task"], row["metric"], row["region"]].direction == "higher"
+            else "over"
+        )
+
+    @cached_property
+    def regions(self) -> set[str]:
+        """Those with detections."""
+        return {region for task, _, region in self.outcomes if self.units[task] != "case"}
+
+    def counted(self, row: Row) -> str:
+        """Such as "36 positive cases"."""
+        split = self.splits.get(row["metric"])
+        return counted(row["n"], split.counts if split else self.units[row["task"]])
 
     def glossary(self) -> str:
         meanings = {
@@ -216,9 +252,16 @@ class SubgroupView:
             return f"{number:#.3g}".rstrip(".")
         return (
             f"{number:.2f}"
-            if 0.1 <= abs(number) < 0.99 and row.get("shortfall", 1) > 0.03
+            if 0.1 <= abs(number) < 0.99 and abs(row.get("shift") or 1) > 0.03
             else number_text(number)
         )
+
+    def pair(self, row: Row, *names: str) -> list[str]:
+        """The row's values in these columns, with as many decimals as each other where both are small."""
+        texts = [self.value(row, row[name]) for name in names]
+        if any(text.endswith("%") for text in texts) or max(abs(row[name]) for name in names) > 1:
+            return texts
+        return texts if len(set(map(len, texts))) == 1 else [number_text(row[name]) for name in names]
 
 
 def headings(*names: str, **special: str) -> dict[str, str]:
