@@ -151,4 +151,4 @@ def test_every_table_is_a_typed_attribute(synthetic, tmp_path):
     ranking = evenhand.rank(scores, protocol=tmp_path / "plain.yaml", resamples=10)
     for result in (ranking, evenhand.plan(synthetic())):
         typed = {name for name in vars(type(result)) if not name.startswith("_")}
-        assert set(result.tables) == typed | {"reading"}  # which every result has
+        assert set(result.tables) == typed - {"label_metrics"} | {"reading"}

@@ -1,13 +1,13 @@
 """Predictions: what each team said about each case, beside the truth."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Literal
 
 import numpy as np
 
-from evenhand.core.arrays import Array, Bools, Floats
+from evenhand.core.arrays import Array, Bools, Floats, Ints
 from evenhand.core.cases import CaseColumns
 
 Kind = Literal["classification", "regression", "survival", "evidence"]
@@ -40,6 +40,27 @@ class PredictionTask:
     # By key. A user's is team x case x item, or team x case of arrays that differ in length. Built-in metrics have
     # team x case x region of arrays, which are empty where a region is not annotated.
     evidence: Mapping[str, Array] = field(default_factory=dict)
+    # Where a metric is averaged over labels: each label's task, and where its cases are among these.
+    labels: tuple[tuple["PredictionTask", Ints], ...] = ()
+
+    @classmethod
+    def of_labels(cls, labels: Sequence["PredictionTask"]) -> "PredictionTask":
+        """Its own arrays only tell which predictions are missing, and whether the scores are probabilities."""
+        cases = sorted({case for label in labels for case in label.cases})
+        position = {case: index for index, case in enumerate(cases)}
+        places = [np.array([position[case] for case in label.cases], np.intp) for label in labels]
+        predicted = np.zeros((len(labels[0].teams), len(cases)))
+        scores = np.full(
+            (*predicted.shape, 1), 0.0 if all(label.has_probabilities for label in labels) else -1.0
+        )
+        for label, own in zip(labels, places, strict=True):
+            predicted[:, own] += np.where(label.lacking(needs_scores=False), np.nan, 0)
+            scores[:, own, 0] += np.where(label.lacking(needs_scores=True), np.nan, 0)
+        has_scores = all(label.class_scores is not None for label in labels)
+        return cls(
+            "", "classification", labels[0].teams, tuple(cases), np.zeros(len(cases)), predicted,
+            class_scores=scores if has_scores else None, labels=tuple(zip(labels, places, strict=True)),
+        )  # fmt: skip
 
     @property
     def has_probabilities(self) -> bool:
@@ -54,6 +75,8 @@ class PredictionTask:
         return lacking
 
     def only_cases(self, kept: Bools) -> "PredictionTask":
+        if self.labels:
+            return self.of_labels([label.only_cases(kept[own]) for label, own in self.labels])
         return replace(
             self,
             cases=tuple(compress(self.cases, kept)),
@@ -65,6 +88,8 @@ class PredictionTask:
         )
 
     def without_team(self, team: int) -> "PredictionTask":
+        if self.labels:
+            return self.of_labels([label.without_team(team) for label, _ in self.labels])
         return replace(
             self,
             teams=self.teams[:team] + self.teams[team + 1 :],
@@ -82,3 +107,4 @@ class Predictions:
     warnings: tuple[str, ...] = ()
     case_columns: tuple[CaseColumns, ...] = ()
     threshold: float = 0.5  # from which a probability counted as positive
+    multilabel: bool = False  # each task is one label of the same cases

@@ -25,6 +25,7 @@ class Grid:
     comma_is_decimal: bool = False
     notes: tuple[str, ...] = ()
     lines: tuple[ReadingLine, ...] = ()  # how the file was taken apart; recorded once the table is used
+    made: frozenset[str] = frozenset()  # columns that a reader derived, so the file does not have them
 
     @property
     def columns(self) -> list[str]:

@@ -28,6 +28,7 @@ class TableReading(TypedDict, total=False):
         sheets: Of a workbook that has any of these sheets, read only those.
         predicts: For survival, whether a higher prediction is a higher risk or a longer time.
         ignore_labels: Leave out the cases whose truth is one of these, such as -1 for uncertain.
+        multilabel: Each 0/1 column of the truth is a label of its own, even if no case has two.
     """
 
     ignore: Sequence[str]
@@ -36,6 +37,7 @@ class TableReading(TypedDict, total=False):
     sheets: Sequence[str]
     predicts: Predicts
     ignore_labels: Sequence[str]
+    multilabel: bool
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,8 @@ def flag(name: str, value: str) -> str:
 def record_column(
     grid: Grid, column: str, read_as: str, why: str, override: str = "", *, decisive: bool = False
 ) -> None:
-    record_reading(grid.source, f'column "{column}"', read_as, why, override, decisive=decisive)
+    if column not in grid.made:
+        record_reading(grid.source, f'column "{column}"', read_as, why, override, decisive=decisive)
 
 
 def record_roles(grid: Grid, roles: Mapping[str, str], choices: TableChoices) -> None:

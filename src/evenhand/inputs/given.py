@@ -24,6 +24,7 @@ from evenhand.inputs.cases import gathered_cases, read_cases
 from evenhand.inputs.choices import TableChoices, TableReading, as_names
 from evenhand.inputs.evidence import EVIDENCE_COLUMNS, evidence_table, holds_evidence, pooled_file
 from evenhand.inputs.given_evidence import is_pooled, read_evidence
+from evenhand.inputs.label_columns import has_paired_columns
 from evenhand.inputs.metric_book import MetricBook
 from evenhand.inputs.prediction_layout import (
     PREDICTION_NAMES,
@@ -37,7 +38,7 @@ from evenhand.inputs.truth import names_the_truth
 from evenhand.metrics.choosing import Request, requested, with_functions
 from evenhand.metrics.formulas import is_formula
 
-_FOR_PREDICTIONS = ("predicts", "ignore_labels")
+_FOR_PREDICTIONS = ("predicts", "ignore_labels", "multilabel")
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +145,8 @@ def holds_predictions(grids: Sequence[Grid], reading: ReadOptions) -> bool:
         return True
     book, requests, verdicts = MetricBook(), requested(reading.get("metrics")), []
     for grid in map(choices.undeclared, grids):
+        if has_paired_columns(grid):
+            return True
         roles = prediction_roles(grid, TableChoices())
         if grid.find(SYNONYMS["metric"]):
             return False

@@ -11,7 +11,7 @@ from evenhand.core.errors import InputError, suggest
 from evenhand.core.options import option
 from evenhand.core.predictions import Kind, PredictionTask
 from evenhand.core.reading import Answer, ambiguous, record_reading
-from evenhand.core.words import quoted
+from evenhand.core.words import counted, quoted
 from evenhand.inputs.choices import YOU_SAID, flag
 from evenhand.inputs.labels import (
     MAX_CLASSES,
@@ -88,6 +88,12 @@ def prediction_task(
     )
     predicted = np.where(np.isnan(labels) & ~np.isnan(class_scores[:, :, 0]), called, labels)
     names = np.array(teams)
+    is_tied = np.isnan(labels) & ((class_scores == class_scores.max(axis=2, keepdims=True)).sum(axis=2) > 1)
+    if len(classes) > 2 and is_tied.any():
+        notes.append(
+            f"In {counted(int(is_tied.sum()), 'prediction')}, classes tie for the highest score. The first of them "
+            f"in this order was taken: {quoted(classes)}."
+        )
     if len(classes) == 2 and (has_scores & ~has_labels).any():
         record_reading(
             given["source"].min(), "threshold", f"positive from {threshold:g}",

@@ -17,6 +17,7 @@ from evenhand.files.sources import among, condensed, labelled_grids
 from evenhand.files.tabular import TableLike, read_grids, sheets_to_read
 from evenhand.inputs.cases import case_columns
 from evenhand.inputs.choices import TableChoices, TableReading, as_names, record_roles
+from evenhand.inputs.label_columns import with_label_columns
 from evenhand.inputs.labels import class_names, lenient_numbers
 from evenhand.inputs.plausibility import above_chance, judge_predictions
 from evenhand.inputs.prediction_layout import KEY_ROLES, PREDICTION_NAMES, PredictionTable, prediction_table
@@ -62,6 +63,10 @@ def read_predictions(
     apart = truth is not None and not among(truth, sources)
     tables = _tables(sources, choices, notes)
     truth_tables = _truth_tables(truth, choices, notes) if truth is not None and apart else []
+    headings = [name for table in (*truth_tables, *tables) for name in table.grid.columns]
+    truth_tables, tables, multilabel = with_label_columns(
+        truth_tables, tables, choices, multilabel=bool(reading.get("multilabel"))
+    )
     every = [*truth_tables, *tables]
     holders = truth_holders(truth_tables or tables, choices)
     if not holders and any(table.grid.sheet for table in truth_tables or tables) and len(truth_tables) != 1:
@@ -78,9 +83,7 @@ def read_predictions(
     answering = [table for table in tables if choices.role(table.grid.sheet) != "attribute"]
     given = pl.concat(reader.frames(answering or tables), how="diagonal")
     teams = given["team"].unique().to_list()
-    choices.check_found(
-        [*teams, *(name for table in every for name in (*table.grid.columns, table.grid.sheet))]
-    )
+    choices.check_found([*teams, *headings, *(table.grid.sheet for table in every)])
     given = _one_spelling(_without_ignored(given, teams, choices), "team", notes)
     given, known = _by_usage(*_with_one_set_of_tasks(given, known, frame, notes), notes)
 
@@ -121,7 +124,13 @@ def read_predictions(
             [column for holder, (_, column) in zip(holders, truths, strict=True) if holder is table],
         )
     return Predictions(
-        tuple(tasks), condensed(notes), tuple(doubts), tuple(warnings), tuple(attributes), threshold
+        tuple(tasks),
+        condensed(notes),
+        tuple(doubts),
+        tuple(warnings),
+        tuple(attributes),
+        threshold,
+        multilabel,
     )
 
 

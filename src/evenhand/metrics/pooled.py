@@ -129,6 +129,10 @@ class PooledMetric(Metric):
     def values(self, task: PredictionTask, weights: Floats | None = None) -> Floats:
         """Row x team. Without weights there is one row, of the test set as it is."""
         weights = np.ones((1, len(task.cases))) if weights is None else weights
+        if task.labels:
+            return np.asarray(
+                np.mean([self.values(label, weights[:, own]) for label, own in task.labels], axis=0)
+            )
         return np.stack(
             [self.value(Sample.of(task, team), weights) for team in range(len(task.teams))], axis=1
         )

@@ -10,7 +10,7 @@ from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError, suggest
 from evenhand.core.options import option
 from evenhand.core.part import Part
-from evenhand.core.predictions import Predictions
+from evenhand.core.predictions import Predictions, PredictionTask
 from evenhand.core.scores import Scores
 from evenhand.core.words import name_key
 from evenhand.metrics.choosing import Request, pooled_metrics
@@ -45,7 +45,9 @@ def rank_predictions(
     notes, results, used = list(predictions.notes), [], []
     _check_count("task", len(predictions.tasks))
     _check_weights(settings, [request.name for request in requests])
-    for task in predictions.tasks:
+    for task in (
+        [PredictionTask.of_labels(predictions.tasks)] if predictions.multilabel else predictions.tasks
+    ):
         _check_count("team", len(task.teams))
         clusters = _clusters(task.cases, cases, settings, notes)
         metrics = pooled_metrics(requests, task)

@@ -29,6 +29,7 @@ class TaskFacts:
     # For predictions.
     tested_metric: str = ""
     regression: bool = False
+    labels: int = 0  # over which each metric was averaged
     positive: str | None = None
     probabilities: bool = False
     extreme_risks: bool = False  # a user's metric of survival got these in place of missing ones

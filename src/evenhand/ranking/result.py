@@ -10,6 +10,7 @@ class Ranking(Result):
     pairs = TableAttribute("The gap between every two teams, with its p-values and verdict.")
     schemes = TableAttribute("The ranks under other schemes, or for predictions under other metrics.")
     team_metrics = TableAttribute("Each team's results in each metric.")
+    label_metrics = TableAttribute("For multi-label tables: the same for each label.")
     decisive = TableAttribute("The cases or teams without which another team would come first.")
     stability = TableAttribute("With resamples: the ranks that each team took in them.")
     missing = TableAttribute("With missing scores: the ranks if they count as worst, and if left out.")

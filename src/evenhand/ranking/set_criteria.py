@@ -38,7 +38,7 @@ class SetCriterion(Criterion):
     def values(self, draws: Floats) -> Floats:
         blocks = np.array_split(draws, min(1 + len(draws) * len(self._weights) // (2 * BLOCK), len(draws)))
         weights = (block[:, self.units.of_case] * self._weights for block in blocks)
-        if self.metric.code and self.metric.per_case:
+        if self.metric.code and self.metric.per_case and not self._task.labels:
             return np.hstack([ratio(self._case_scores @ rows.T, rows.sum(axis=1)) for rows in weights])
         return np.concatenate([self.metric.values(self._task, rows) for rows in weights]).T
 
@@ -63,7 +63,7 @@ class SetCriterion(Criterion):
         classes = len(self._task.classes)
         if self.metric.test == "delong" and classes == 2 and not self._settings.equal_clusters:
             return self._delong()
-        if self.metric.test == "swap" and classes <= _MOST_SWAPPED_CLASSES:
+        if self.metric.test == "swap" and 0 < classes <= _MOST_SWAPPED_CLASSES:
             return self._swap_test
         return self._bootstrap_test if self.metric.test == "bootstrap" else self._jackknife_test
 
@@ -142,6 +142,9 @@ class SetCriterion(Criterion):
     def _informative_units(self) -> int:
         """How many units hold an event or a lesion, or a case of the rarer of two classes."""
         task = self._task
+        if task.labels:
+            sides = (own[label.truth == side] for label, own in task.labels for side in (0, 1))
+            return min(len(np.unique(self.units.of_case[cases])) for cases in sides)
         if task.event is not None:
             return len(np.unique(self.units.of_case[task.event]))
         if task.evidence and task.truth.any():

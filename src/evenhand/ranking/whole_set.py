@@ -78,6 +78,13 @@ def rank_prediction_task(
     standings.add_decisive(without, len(task.teams))
     standings.result.tables["team_metrics"] = _metric_table(standings, counted, reported, metrics)
     facts = standings.result.facts
+    if task.labels:
+        facts.labels = len(task.labels)
+        standings.result.tables["label_metrics"] = pl.concat(
+            standings.by_team(label=label.name, metric=metric.name, value=metric.values(label)[0])
+            for label, _ in counted.task.labels
+            for metric in reported
+        )
     facts.cases = facts.cells = len(counted.task.cases)
     facts.metrics, facts.tested_metric = (
         {metric.name: metric.direction for metric in metrics},
@@ -140,6 +147,12 @@ class _CountedCases:
     def scorer(self, metrics: Sequence[PooledMetric]) -> Scorer:
         """Unless the scheme pools them, the first metric ranks, and the others are resampled for their intervals."""
         for metric in metrics:
+            for label, _ in self.task.labels:
+                if np.isnan(metric.values(label)).any():
+                    raise InputError(
+                        f'{metric.name} is undefined for the label "{label.name}", which needs cases with it and '
+                        f"without. Leave it out with {option('ignore', [label.name])}."
+                    )
             if not self.defines(metric):
                 raise InputError(
                     f"{self._where}{metric.name} is undefined on these {len(self.task.cases):,} cases: it needs "

@@ -17,6 +17,8 @@ from evenhand.scoring.facts import ScoringFacts, ScoringPart, ScoringSettings
 from evenhand.scoring.summary import PROBLEMS, ScoreCube, long_table, pooled_rows, with_directions
 from evenhand.scoring.tasks import TASKS
 
+MACRO = "(mean of the labels)"
+
 
 def score_predictions(predictions: Predictions, requests: Sequence[Request], threshold: float) -> ScoringPart:
     frames: dict[str, list[pl.DataFrame]] = {"means": [], "problems": [], "scores": []}
@@ -35,6 +37,10 @@ def score_predictions(predictions: Predictions, requests: Sequence[Request], thr
         frames["means"].append(pooled_rows(task, metrics).select(label, pl.all()))
         frames["problems"].append(pl.DataFrame(problems, PROBLEMS, orient="row").with_columns(label))
         frames["scores"].append(long_table(_case_scores(task, asked)).select(label, pl.all()))
+    if predictions.multilabel:
+        average = PredictionTask.of_labels(predictions.tasks)
+        rows = pooled_rows(average, [metric for metric in used.values() if metric.fits(average)])
+        frames["means"].append(rows.select(pl.lit(MACRO).alias("task"), pl.all()))
     tables = {name: pl.concat(parts) for name, parts in frames.items()}
     if not any(task.name for task in predictions.tasks):
         tables = {name: table.drop("task") for name, table in tables.items()}

@@ -21,7 +21,7 @@ from evenhand.ranking.report.view import RankingView
 
 def score_blocks(view: RankingView) -> list[Block]:
     if view.predictions:
-        return [Heading("The metrics behind the ranking"), _set_metrics(view)]
+        return [Heading("The metrics behind the ranking"), _set_metrics(view), *_label_metrics(view)]
     choices = [*view.choices, *(["region"] if any(view.frame("team_metrics")["region"]) else []), "metric"]
     blocks: list[Block] = [Heading("The scores behind the ranking"), _boxes(view, choices)]
     if view.frame("pairs").height:
@@ -46,6 +46,13 @@ def _filled(view: RankingView) -> str:
 def _value_title(view: RankingView) -> str:
     metrics = {metric for task in view.tasks for metric in task.facts.metrics}
     return metrics.pop() if len(metrics) == 1 else CHOSEN_METRIC
+
+
+def _label_metrics(view: RankingView) -> list[Block]:
+    if (table := view.frame("label_metrics")).is_empty():
+        return []
+    columns = {"label": "Label", "team": "Team", "value": "Value"}
+    return [Details("Each label", [Table("label-metrics", "Each label", table, columns, choices=["metric"])])]
 
 
 def _set_metrics(view: RankingView) -> Table:

@@ -64,6 +64,7 @@ class RankedTaskView:
         self.leaders = firsts(self.board)
         self.top_tier: list[str] = self.board.filter(pl.col("tier") == 1)["team"].to_list()
         self.meaning = ranking.label(facts.meaning) if ranking.predictions else facts.meaning
+        self.meaning = f"macro {self.meaning}" if facts.labels else self.meaning
         self.tested = (
             f"by {ranking.label(facts.tested_metric)}" if ranking.predictions else ranking.scheme.compared
         )
