@@ -84,3 +84,15 @@ def test_the_reading_is_grouped_names_no_case_and_survives_the_cache(cli, tmp_pa
     assert (tmp_path / "out/reading.csv").read_text() == first and len(in_process) == jobs
     assert cli(*command, "--read-as", "names=exact").status == 0
     assert pl.read_csv(tmp_path / "out/problems.csv")["team"].to_list() == ["A"] * 6
+
+
+def test_a_doubt_follows_the_table_to_rank_until_it_is_checked(tmp_path):
+    swapped = mapped([0, 2, 1, 3, 4, 5])
+    doubts(swapped).save(tmp_path)
+    for _ in range(2):  # the ranking then takes the place of result.json
+        ranked = rank(tmp_path / "scores.csv")
+        assert "seems to number" in ranked.answers[0]
+        assert list(ranked._provenance.inputs) == [(tmp_path / "scores.csv").as_posix()]
+        ranked.save(tmp_path)
+    doubts(swapped, read_as={"doubts": "checked"}).save(tmp_path)
+    assert "seems to number" not in rank(tmp_path / "scores.csv").answers[0]

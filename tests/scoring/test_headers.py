@@ -226,3 +226,12 @@ def test_fields_that_are_not_displacements_are_refused_and_nrrd_follows_its_spac
     nrrd(place("ras", "a.nrrd"), np.moveaxis(steps[..., 0, :], -1, 0), space="right-anterior-superior")
     result = score(tmp_path / "ref", tmp_path / "teams", metrics=["tre"])
     assert result.scores.select("team", "value").rows() == [("ras", pytest.approx(0)), ("spline", None)]
+
+
+@pytest.mark.parametrize(
+    "table", ["x,y,z,t,label,comment\n3,4,0,0,0,\n13,14,0,0,0,\n", "x,y,z\n3,4,\n13,14,\n"]
+)
+def test_points_in_a_plane_with_columns_that_say_nothing(place, tmp_path, table):
+    place("ref", "a.csv").write_text("name,x,y\nfirst,0,0\nsecond,10,10\n")
+    place("team", "a.csv").write_text(table)
+    assert score(tmp_path / "ref", tmp_path / "teams", task="registration").scores["value"].to_list() == [5]

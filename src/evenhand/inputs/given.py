@@ -34,6 +34,7 @@ from evenhand.inputs.prediction_layout import (
 )
 from evenhand.inputs.predictions import PREDICTION_TASKS, implied_task, read_predictions
 from evenhand.inputs.scores import ReadOptions, ScoresLike, check_options, read_scores
+from evenhand.inputs.stored_doubts import doubts_beside
 from evenhand.inputs.truth import names_the_truth
 from evenhand.metrics.choosing import Request, requested, with_functions
 from evenhand.metrics.formulas import is_formula
@@ -216,7 +217,10 @@ def given_scores(sources: ScoresLike | Scored, reading: ReadOptions) -> Scores:
     given = _listed(sources)
     requests = [request for source in given if isinstance(source, Scored) for request in source.requests]
     if not any(isinstance(source, Scored) for source in given):
-        return read_scores(cast(ScoresLike, sources), **reading)
+        scores = read_scores(cast(ScoresLike, sources), **reading)
+        teams = {team for task in scores.tasks for team in task.teams}
+        stored = [doubt for source in given for doubt in doubts_beside(source, teams)]
+        return replace(scores, doubts=tuple(dict.fromkeys([*stored, *scores.doubts])))
     scores = read_scores(
         [source.table if isinstance(source, Scored) else source for source in given], **reading
     )

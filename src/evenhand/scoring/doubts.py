@@ -13,6 +13,8 @@ _FEWEST_CASES = 3  # in which one label must be hidden, if it is the only one
 
 
 def doubts_of(recipe: Recipe, teams: Sequence[str], cases: Mapping[str, ScoredCase]) -> tuple[str, ...]:
+    if recipe.read_as.get("doubts") == "checked":
+        return ()
     records = {team: [scored.teams[team] for scored in cases.values()] for team in teams}
     doubts = []
     if copies := [team for team in teams if _is_a_copy(records[team])]:
@@ -26,10 +28,11 @@ def doubts_of(recipe: Recipe, teams: Sequence[str], cases: Mapping[str, ScoredCa
                 f"{label} as {'the background' if other == BACKGROUND else other}" for label, other in hidden
             ]
             doubts.append(
-                f'"{team}" seems to number its labels differently: it marks {listed(pairs, most=3)}, with a nearly '
-                "perfect overlap that its scores do not show. Make the labels agree, and score again."
+                f"{quoted([team])} seems to number its labels differently: it marks {listed(pairs, most=3)}, with a "
+                "nearly perfect overlap that its scores do not show. Make the labels agree, and score again."
             )
-    return tuple(doubts)
+    way_out = f" If all is as it should be, give {option('read_as', {'doubts': 'checked'})}."
+    return tuple(doubt + way_out * (doubt is doubts[-1]) for doubt in doubts)
 
 
 def numbering_warnings(recipe: Recipe, cases: Mapping[str, ScoredCase]) -> tuple[str, ...]:

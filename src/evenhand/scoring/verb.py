@@ -103,7 +103,7 @@ def score(
             count in synthesis, and in registration's SDlogJ.
         data_range: For synthesis, the lowest and highest value. By default, each reference's own.
         read_as: Settles what reading.csv says was inferred from files: teams, names, unit, matrix, pixels,
-            segments, absent, grid, points or field.
+            segments, absent, grid, points, field or doubts.
         threshold: The probability from which a case counts as positive.
         positive: The positive class, where its name does not tell.
         workers: By default, all cores.

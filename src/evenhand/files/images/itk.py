@@ -45,7 +45,9 @@ def open_nrrd(path: Path, file: BinaryIO, read_as: ReadAs) -> Image:
     units = re.findall(r'"([^"]*)"', fields.get("space units") or fields.get("units", ""))
     lengths = list(filter(None, map(unit_named, units)))
     unit = "mm" if len(set(lengths)) > 1 else next(filter(None, [*lengths, *units]), None)
-    from_slicer = any(re.match(r"Segment(ation|\d+)_", key) for key in keys)
+    from_slicer = path.name.lower().endswith(".seg.nrrd") or any(
+        re.match(r"Segment(ation|\d+)_", key) for key in keys
+    )
     listed = "list" in fields.get("kinds", "").split()
     most = MAX_VOXELS if from_slicer or listed else _MAX_CHANNELS
     image = _opened(path, "NrrdImageIO", unit, read_as, most)

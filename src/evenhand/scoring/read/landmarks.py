@@ -55,13 +55,13 @@ def read_landmarks(path: Path | Array) -> Landmarks:
         return Landmarks(None, path.astype(float), None, ())
     try:
         grid, *others = parse_grids(read_bytes(path, limit=MAX_LANDMARK_BYTES), "The table", _EXPECTED)
-        if column := grid.find(_IDS):
+        if column := _id_column(grid):
             grid = without_summary_rows(grid, column)
         moving = _points(grid, "moving_", "")
         if moving is None or others:
             raise InputError('It must be one table with the columns "x", "y" and, in 3D, "z".')
         notes = tuple(note.replace("The table:", "the reader").removesuffix(".") for note in grid.notes)
-        used = {grid.find(_IDS), *_columns(grid, "moving_", ""), *_columns(grid, "fixed_")}
+        used = {column, *_columns(grid, "moving_", ""), *_columns(grid, "fixed_")}
         reading = [
             Inference(
                 "landmarks", "named" if column else "in the order of the rows", "by the table's columns"
@@ -72,7 +72,7 @@ def read_landmarks(path: Path | Array) -> Landmarks:
                 if name not in used
             ),
         ]
-        return Landmarks(_ids(grid), moving, _points(grid, "fixed_"), notes, tuple(reading))
+        return Landmarks(_ids(grid, column), moving, _points(grid, "fixed_"), notes, tuple(reading))
     except InputError as error:
         raise Problem("landmarks", re.sub(r"\s+", " ", str(error).replace(str(path), "It"))) from None
 
@@ -105,14 +105,28 @@ def _points(grid: Grid, *prefixes: str) -> Floats | None:
     columns = _columns(grid, *prefixes)
     if not all(columns[:2]):
         return None
-    points = np.column_stack([grid.numbers(column) for column in columns if column])
+    points = np.column_stack(
+        [
+            grid.numbers(column)
+            for column in columns
+            if column and (column in columns[:2] or grid.text(column).count())
+        ]
+    )
     if (bad := ~(np.abs(points) < 1e12).all(axis=1)).any():
         raise InputError(f"{grid.place(int(bad.argmax()))}: a coordinate is missing or infinite. Fill it in.")
     return points
 
 
-def _ids(grid: Grid) -> list[str] | None:
-    if not (column := grid.find(_IDS)):
+def _id_column(grid: Grid) -> str | None:
+    """ANTs writes one label beside all points, which names none."""
+    columns = filter(None, (grid.find([name]) for name in _IDS))
+    return next(
+        (name for name in columns if grid.text(name).drop_nulls().n_unique() >= min(2, len(grid.rows))), None
+    )
+
+
+def _ids(grid: Grid, column: str | None) -> list[str] | None:
+    if not column:
         return None
     ids = grid.text(column).str.to_lowercase()
     if (bad := ids.is_null() | ~ids.is_first_distinct()).any():

@@ -16,6 +16,7 @@ CHOICES: Mapping[str, tuple[str, ...]] = {
     "segments": ("names", "numbers"),
     "absent": ("empty", "unannotated"),
     "grid": (),
+    "doubts": ("checked",),
     "points": (),
     "field": ("voxels", "LPS", "RAS", "LPS-positions", "RAS-positions"),
 }

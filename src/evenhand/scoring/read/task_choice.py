@@ -134,10 +134,14 @@ def _in_no_order(
             path, reference = references.get(case, (None, None))
             if reference is None or (_has_names(path) and _has_names(source)):
                 votes.append(reference is None and file.cases is not None)
-            elif reference.low.shape != file.low.shape or reference.radius is not None:
+            elif len(reference.low) != len(file.low) or reference.radius is not None:
                 votes.append(True)
-            elif np.isfinite([reference.low, file.low]).all() and len(file.low) <= _MOST_COMPARED:
-                apart = np.linalg.norm(reference.low[:, None] - file.low, axis=2)
+            elif (
+                all(np.isfinite(one.low).all() for one in (reference, file))
+                and len(file.low) <= _MOST_COMPARED
+            ):
+                axes = min(reference.low.shape[1], file.low.shape[1])  # points in a plane may have a z of 0
+                apart = np.linalg.norm(reference.low[:, None, :axes] - file.low[:, :axes], axis=2)
                 votes.append(2 * apart[linear_sum_assignment(apart)].sum() < apart.trace())
     return 2 * sum(votes) > len(votes)
 

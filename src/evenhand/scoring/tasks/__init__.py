@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import chain
 from pkgutil import iter_modules
 
 from evenhand.metrics.registry import find_metric
@@ -20,4 +21,6 @@ def task_of(metrics: Sequence[str]) -> TaskKind | None:
     metric = find_metric(metrics[0]) if metrics else None
     takes = (metric.takes, *metric.also_takes) if metric else ()
     kinds = (kind for kind in TASKS.values() if kind.prepare and kind.takes in takes)
-    return next(kinds, None)
+    # Images share "mse" and "mae" with tables of numbers, which are told by their files.
+    others = (kind for kind in TASKS.values() if kind.prepare and not kind.read and metric)
+    return next(chain(kinds, (kind for kind in others if find_metric(metrics[0], kind.takes))), None)
