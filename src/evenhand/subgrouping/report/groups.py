@@ -6,7 +6,7 @@ from evenhand.core.words import listed, number_text
 from evenhand.pages.blocks import Block, Chart, Details, Heading, Table, Text
 from evenhand.subgrouping.report import specs
 from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView, headings
-from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, MIN_CASES, THE_REST, WORSE
+from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, MIN_CASES, NO_TUMOUR, THE_REST, WORSE
 
 _MOST_ROWS = 5000
 _GAP_COLUMNS = ("team", "attribute", "worst_group", "worst", "best_group", "best", "gap", "p_adjusted")
@@ -110,6 +110,7 @@ def _two_questions(view: SubgroupView, rows: pl.DataFrame) -> Table:
         view.group_words(rows, "attribute", "compared_with")
     )
     verdict = pl.concat_str("verdict", "worse_by", separator=": ", ignore_nulls=True)
+    verdict = pl.when(group=NO_TUMOUR).then(pl.lit("not compared")).otherwise(verdict)
     data = rows.select(
         *choices,
         "label",
@@ -118,7 +119,7 @@ def _two_questions(view: SubgroupView, rows: pl.DataFrame) -> Table:
         pl.col("estimate", "typical").round_sig_figs(3),
         with_limits("shift", 1, 3),
         with_limits("failure_rate", 100, 0, "%"),
-        verdict=pl.concat_str(verdict, others, separator=", beside ", ignore_nulls=True),
+        verdict=pl.concat_str(verdict, others, separator=", beside group ", ignore_nulls=True),
         found=pl.col("verdict") == WORSE,
     )
     figures = (

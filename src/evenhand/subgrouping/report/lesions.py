@@ -52,6 +52,6 @@ def _cell(view: SubgroupView, row: Row) -> str:
     )
     return (
         value
-        + f" ({low.rstrip('%')} to {high.rstrip('%')})" * bool(low)
+        + f" ({low.rstrip('%')} to {high.rstrip('%')})" * (low != high)
         + " ▼" * bool(row["verdict"] == WORSE)
     )
