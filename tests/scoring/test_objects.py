@@ -264,3 +264,13 @@ def test_bad_boxes_are_listed_and_a_stored_result_is_verified(tmp_path, cli):
         ("side", "invalid values"),
     ]  # fmt: skip
     assert cli("verify", "evenhand-out", "--out", "checked").status == 0
+
+
+@pytest.mark.parametrize(
+    "row", ["case,x_min,y_min,x_max,y_max\r2,0,0,4,4", "image_id,x1,y1,x2,y2\n1,0,0,4,4"]
+)
+def test_a_table_names_cocos_images_by_name_or_by_id_as_its_heading_says(row, tmp_path):
+    images = [{"id": 1, "file_name": "2.png"}, {"id": 2, "file_name": "1.png"}]
+    box = {"image_id": 1, "category_id": 1, "bbox": [0, 0, 4, 4]}
+    truth = write(tmp_path / "truth.json", {"images": images, "annotations": [box]})
+    assert means(evenhand.score(truth, write(tmp_path / "A.csv", row)))["mean_ap"] == 1

@@ -167,3 +167,17 @@ def test_what_is_no_formula_is_refused_and_never_run(text, capsys):
     with pytest.raises(evenhand.InputError):
         Request(text).computed("masks")
     assert not capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_team_that_never_reaches_the_sensitivity_is_last_and_untested(tmp_path):
+    references = {case: [[1, 0, 0]] for case in "abcd"}
+    teams = {
+        "A": {case: [[0.5, 0, 0.9]] for case in "abcd"},
+        "B": {case: [[case == "a", 0, 0]] for case in "abcd"},
+    }
+    result = evenhand.score(references, teams, task="detection", metrics=["false_positives_at_sensitivity"])
+    ranking = evenhand.rank(result, resamples=50)
+    assert ranking.leaderboard.select("team", "score").rows() == [("A", 1), ("B", np.inf)]
+    assert ranking.pairs["method"].item() == "none"
+    ranking.save(tmp_path / "out")

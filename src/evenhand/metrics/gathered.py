@@ -56,6 +56,8 @@ def _gather_overlaps(pair: LesionPair) -> list[float]:
     """The objects, the candidates and the case's order; then each one's confidence, and then its outcomes."""
     from evenhand.geometry.thresholds import outcomes_by_threshold
 
+    if not pair.filled[1]:
+        return [len(pair.layout.sizes[0]), 0, pair.order]
     kept = np.argsort(-pair.candidates, kind="stable")[:_MOST_CANDIDATES]
     outcomes = outcomes_by_threshold(pair.layout, kept, _IOUS)
     return [

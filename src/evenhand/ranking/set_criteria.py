@@ -49,7 +49,7 @@ class SetCriterion(Criterion):
         return np.array([self.metric.per_case[1](Sample.of(self._task, team)) for team in range(self.teams)])
 
     def influence(self) -> Floats:
-        return np.nan_to_num(self._jackknife)
+        return np.nan_to_num(self._jackknife, posinf=0, neginf=0)
 
     @property
     def cost(self) -> float:
@@ -57,7 +57,8 @@ class SetCriterion(Criterion):
         passes = max(len(self._task.classes) - 1, 1) * (3 if self.metric.needs_scores else 1)
         if self._task.kind == "survival":
             passes = 3 * cases.bit_length()
-        return self.teams * cases * passes
+        ragged = (lists for lists in self._task.evidence.values() if lists.dtype == object)
+        return self.teams * cases * passes + sum(len(numbers) for lists in ragged for numbers in lists.flat)
 
     def test(self) -> PairTest:
         classes = len(self._task.classes)
@@ -114,6 +115,8 @@ class SetCriterion(Criterion):
 
     def _bootstrap_test(self, better: int, worse: int) -> Tested:
         """Unlike the jackknife's, this variance holds for a metric that is not smooth, such as a median."""
+        if np.isinf(self._resampled[[better, worse]]).any():  # the rest would understate the variance
+            return _UNTESTABLE
         gaps = self._resampled[better] - self._resampled[worse]
         gaps, units = gaps[np.isfinite(gaps)], len(self.units)
         if units < 2 or 2 * len(gaps) < _TEST_RESAMPLES:
@@ -163,4 +166,5 @@ class SetCriterion(Criterion):
         left = np.concatenate(
             [self.values((group != block[:, None]).astype(float)) for block in blocks], axis=1
         )
-        return self.sign * (self.observed[:, None] - left)
+        with np.errstate(invalid="ignore"):
+            return self.sign * (self.observed[:, None] - left)

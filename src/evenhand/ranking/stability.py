@@ -59,4 +59,5 @@ def bootstrap(scorer: Scorer, resamples: int | None, seed: int) -> Bootstrap | N
 
 def interval(resampled: Floats, alpha: float) -> Floats:
     """The percentile interval along the last axis: its low ends, then its high ends."""
-    return np.quantile(resampled, [alpha / 2, 1 - alpha / 2], axis=-1)
+    with np.errstate(invalid="ignore"):  # an end among infinite values is not known
+        return np.quantile(resampled, [alpha / 2, 1 - alpha / 2], axis=-1)

@@ -125,6 +125,7 @@ class Standings:
             missing=self._missing,
         )
 
+    @np.errstate(invalid="ignore")  # two infinite scores have no gap
     def _pair_table(self) -> pl.DataFrame:
         pairs, sign = self._pairs, self._scorer.sign
         oriented = sign * self._scorer.observed

@@ -56,7 +56,7 @@ def _coco(annotations: Sequence[Mapping[str, Any]], images: Any, categories: Any
     class_ids = _names(categories, lambda category: str(category.get("name", category["id"])))
     low, sides = np.hsplit(_coordinates([entry["bbox"] for entry in annotations], (4, 6)), 2)
     cases, classes = (
-        [ids.get(number := str(entry[key]), number) for entry in annotations]
+        [ids.get(number := _id(entry[key]), number) for entry in annotations]
         for key, ids in (("image_id", case_ids), ("category_id", class_ids))
     )
     if case_ids and not set(cases) <= set(case_ids.values()):
@@ -71,15 +71,22 @@ def _coco(annotations: Sequence[Mapping[str, Any]], images: Any, categories: Any
         all_cases=list(case_ids.values()) or sorted(set(cases)),
         case_ids=case_ids,
         class_ids=class_ids,
+        numbered_cases=not case_ids,
+        numbered_classes=not class_ids,
     )
 
 
 def _names(entries: Any, name: Any) -> dict[str, str]:
     """By id, in their order. Where two share a name, all go by their ids."""
-    names = {str(entry["id"]): name(entry) for entry in sorted(entries or (), key=lambda entry: entry["id"])}
+    names = {_id(entry["id"]): name(entry) for entry in sorted(entries or (), key=lambda entry: entry["id"])}
     return (
         names if all(names.values()) and len(set(names.values())) == len(names) else {id: id for id in names}
     )
+
+
+def _id(number: Any) -> str:
+    """An array of floats writes the id 1 as 1.0."""
+    return str(int(number) if isinstance(number, float) and number.is_integer() else number)
 
 
 def _stem(name: Any) -> str:

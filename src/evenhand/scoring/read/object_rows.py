@@ -28,11 +28,13 @@ class ObjectFile:
     # COCO's numbers, which a team's file uses in place of names.
     case_ids: Mapping[str, str] = field(default_factory=dict)
     class_ids: Mapping[str, str] = field(default_factory=dict)
+    numbered_cases: bool = False  # the file says that it uses these
+    numbered_classes: bool = False
 
     def rows(self, classes: Floats | int) -> Floats:
         count = len(self.low)
         given = ((classes, 0), (self.confidence, 1), (self.radius, np.nan), (self.crowd, 0))
         head = [np.broadcast_to(usual if column is None else column, count) for column, usual in given]
-        return np.column_stack([*head, self.low, 0 * self.low if self.sides is None else self.sides]).astype(
-            np.float64
-        )
+        return np.column_stack(
+            [*head, self.low, np.zeros_like(self.low) if self.sides is None else self.sides]
+        ).astype(np.float64)

@@ -1,7 +1,8 @@
 """Files of points or boxes to each case's rows. A file may hold one case, or all of them."""
 
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.core.problems import Problem
-from evenhand.core.words import counted, quoted
+from evenhand.core.words import counted, name_key, quoted
 from evenhand.files.disk import MIB, read_bytes, read_text, visible_entries, visible_files
 from evenhand.files.documents import parse_json
 from evenhand.files.grid import Grid
@@ -38,6 +39,7 @@ from evenhand.scoring.read.submissions import IMAGE_SUFFIXES, WHOLE, Files, Subm
 MAX_OBJECT_BYTES = 256 * MIB
 MAX_OBJECTS = 20_000  # in a case
 MAX_CLASSES = 2000
+_LONGEST_HEADER = 2**12
 _ONLY_CASE, _ONLY_TEAM = "case", "prediction"
 _ByCase = dict[str, Floats | Problem]
 
@@ -49,8 +51,8 @@ def read_objects(source: Any, *, points: bool = True) -> ObjectFile:
             text = read_text(Path(source), limit=MAX_OBJECT_BYTES)
             return document_objects(parse_json(text, str(source)), str(source))
         data = read_bytes(Path(source), limit=MAX_OBJECT_BYTES)
-        if b"\n" not in data.strip() and any(name.encode() in data.lower() for name in ("x", "case")):
-            return ObjectFile(np.empty((0, 2)))  # a header alone: nothing was found
+        if _is_header_alone(data):
+            return ObjectFile(np.empty((0, 2)))  # nothing was found
         grid, *others = parse_grids(data, str(source), EXPECTED)
         if others:
             raise InputError(f"{source} has several sheets. Keep one.")
@@ -246,13 +248,10 @@ class _Reader:
     def _classes_of(self, file: ObjectFile) -> list[str] | None:
         """Grand Challenge's names are classes only where regions are made of them."""
         names = file.classes if file.classes is not None else file.names if self._given.classes else None
-        return (
-            None
-            if names is None
-            else [self._class_ids.get(name, name) for name in names]
-            if not file.class_ids
-            else list(names)
-        )
+        if names is None:
+            return None
+        ids = _numbers_meant(self._class_ids, names, file.numbered_classes)
+        return [ids.get(name, name) for name in names]
 
     def _by_case(self, files: list[tuple[str, Any]], *, classless: bool = False) -> _ByCase:
         found: _ByCase = {}
@@ -265,7 +264,7 @@ class _Reader:
                 index = np.array([place[case] for case in file.cases or ()], np.intp)
                 order = np.argsort(index, kind="stable")
                 parts = np.split(order, np.searchsorted(index[order], np.arange(1, len(place))))
-                ids = {} if file.case_ids else self._case_ids
+                ids = _numbers_meant(self._case_ids, file.all_cases, file.numbered_cases)
                 own = {
                     ids.get(case) or case_stem(case, (*IMAGE_SUFFIXES, ".jpg", ".mhd")) or case: rows
                     if isinstance(rows, Problem)
@@ -325,6 +324,21 @@ class _Reader:
             if isinstance(rows, Problem):
                 raise InputError(f'{place}, case "{case}": {rows.detail}\nMend it, and run again.')
         return {case: rows for case, rows in cases.items() if not isinstance(rows, Problem)}
+
+
+def _numbers_meant(ids: Mapping[str, str], names: Sequence[str], numbered: bool) -> Mapping[str, str]:
+    """COCO's ids, unless the file has names. A name can be a number too, and is then another one's id."""
+    return ids if numbered or set(names).isdisjoint(ids.values()) else {}
+
+
+def _is_header_alone(data: bytes) -> bool:
+    if len(data) > _LONGEST_HEADER:
+        return False
+    lines = [line for line in data.decode(errors="ignore").splitlines() if name_key(line)]
+    return (
+        len(lines) == 1
+        and len({*map(name_key, re.split("[,;\t]", lines[0]))} & {*map(name_key, EXPECTED)}) > 1
+    )
 
 
 def _listed_cases(table: Any) -> dict[str, None]:

@@ -9,6 +9,7 @@ from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError
 from evenhand.core.reading import NOT_USED, record_reading
 from evenhand.core.words import quoted
+from evenhand.files.columns import without_summary_rows
 from evenhand.files.grid import Grid
 from evenhand.scoring.read.object_rows import ObjectFile
 
@@ -56,6 +57,10 @@ def table_objects(grid: Grid) -> ObjectFile:
         "diameter": None if second else grid.find(["diameter", "diameter_mm"]),
         "radius": None if second else grid.find(["radius", "radius_mm"]),
     }
+    if roles["case"]:
+        whole, grid = grid, without_summary_rows(grid, roles["case"])
+        if len(grid.rows) < len(whole.rows):
+            record_reading(grid.source, "rows such as a total", NOT_USED, "they are no case", decisive=True)
     place = ", ".join([*first, *second])
     record_reading(grid.source, f"columns {place}", way, "their headings", decisive=way.endswith("sides"))
     for column in (column for column in grid.columns if column not in (*first, *second)):
@@ -84,6 +89,8 @@ def table_objects(grid: Grid) -> ObjectFile:
         classes=grid.text(roles["class"]).fill_null("").filter(used).to_list() if roles["class"] else None,
         cases=cases and list(compress(cases, used)),
         all_cases=sorted(set(cases or ())),
+        numbered_cases=roles["case"] == grid.find(["image_id"]),
+        numbered_classes=roles["class"] == grid.find(["category_id"]),
     )
 
 

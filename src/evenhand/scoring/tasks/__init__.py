@@ -17,10 +17,17 @@ TASKS = {
 
 
 def task_of(metrics: Sequence[str]) -> TaskKind | None:
-    """The first task of files that has the first of these metrics, under the usual meaning of its name."""
-    metric = find_metric(metrics[0]) if metrics else None
-    takes = (metric.takes, *metric.also_takes) if metric else ()
-    kinds = (kind for kind in TASKS.values() if kind.prepare and kind.takes in takes)
-    # Images share "mse" and "mae" with tables of numbers, which are told by their files.
-    others = (kind for kind in TASKS.values() if kind.prepare and not kind.read and metric)
-    return next(chain(kinds, (kind for kind in others if find_metric(metrics[0], kind.takes))), None)
+    """The first task of files that has the first of these metrics.
+
+    Masks and objects borrow names such as "auc" and "accuracy" from tables, and these are no sign of them.
+    """
+    if not (usual := find_metric(metrics[0]) if metrics else None):
+        return None
+    kinds = (
+        kind
+        for kind in TASKS.values()
+        if kind.prepare
+        and find_metric(metrics[0], kind.takes)
+        and (not kind.matcher or kind.takes in (usual.takes, *usual.also_takes))
+    )
+    return next(kinds, None)

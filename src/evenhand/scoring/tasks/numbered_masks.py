@@ -94,7 +94,7 @@ def _read(given: Given) -> Submissions:
 
 
 def _defaults(convention: Convention, submissions: Submissions) -> list[str]:
-    return ["dice", "lesion_f1", "panoptic_quality", *(["pooled_pq"] if submissions.classified else [])]
+    return ["lesion_f1", "panoptic_quality", *(["pooled_pq"] if submissions.classified else [])]
 
 
 INSTANCES = TaskKind(
