@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from importlib import import_module
-from itertools import chain
 from pkgutil import iter_modules
 
 from evenhand.metrics.registry import find_metric
