@@ -200,7 +200,7 @@ def test_a_printed_protocol_is_a_valid_file_and_the_schema_and_manual_are_curren
         jsonschema.validate(yaml.safe_load(text), schema)
         assert run(["protocols", "copy.yaml"]) == 0
         capsys.readouterr()
-        assert f"| `{name}` |" in manual
+        assert f" `{name}`" in manual
         assert find_protocol(name).rules.verified or find_protocol(name).rules.unverified
     assert list(SHIPPED.glob("*.yaml"))
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from evenhand.core.arrays import Floats
 from evenhand.core.metric import MetricParameter
+from evenhand.geometry.conventions import ConventionName
 from evenhand.geometry.matching import assigned, iou_links
 from evenhand.metrics import overlap, surface
 from evenhand.metrics.lesion_pair import BOXES, POINTS, LesionPair
@@ -28,9 +29,11 @@ _FAILURES = (
 def _lesion_wise(whole: MaskMetric, failure: float, *, matched_only: bool) -> MaskMetric:
     """The mean of a metric of whole regions over lesions, in which a missed or false one is worth `failure`."""
 
+    in_tools: dict[ConventionName, WhenEmpty] = {"brats": WhenEmpty(failure, nan, nan)}
+
     def value(pair: MaskPair) -> float:
-        if not pair.counted_lesions.any():
-            return nan
+        if not pair.counted_lesions.any():  # as for an empty reference
+            return failure if pair.matching.unpaired and pair.convention.name not in in_tools else nan
         values = [scores[whole.name] for scores in pair.matched_scores]
         if not matched_only:
             missed = int(pair.counted_lesions.sum()) - len(values)
@@ -53,7 +56,7 @@ def _lesion_wise(whole: MaskMetric, failure: float, *, matched_only: bool) -> Ma
         family=whole.family,
         value=value,
         empty=WhenEmpty(failure, failure, nan),
-        in_tools={"brats": WhenEmpty(failure, nan, nan)},
+        in_tools=in_tools,
         of_lesions=True,
         measure=whole.name,
         charging=partial(_lesion_wise, whole, matched_only=matched_only),

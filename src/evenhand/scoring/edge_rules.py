@@ -24,17 +24,22 @@ _NO_MEANS = pl.DataFrame(schema=MEANS)
 _COUNTS = dict.fromkeys(("region", "metric", "team"), pl.String) | {"scores": pl.Int64, "fixed": pl.Boolean}
 
 
+def scored_name(parameter: str, spelling: str, metrics: Sequence[Metric]) -> str:
+    """The name of one of the `metrics`, however the user spelt it."""
+    names = [metric.name for metric in metrics]
+    known = None if spelling in names or not metrics else find_metric(str(spelling), metrics[0].takes)
+    check_choice(f"metric for {option(parameter)}", name := known.name if known else str(spelling), names)
+    return name
+
+
 def checked_rules(
     parameter: str, given: Mapping[str, float] | None, metrics: Sequence[Metric]
 ) -> dict[str, float]:
-    """By the name of one of the `metrics`, however the user spelt it."""
     if not isinstance(given or {}, Mapping):
         raise InputError(f"Give a number for each metric, as in {option(parameter, {'hd95': 100})}.")
     by_name, rules = {metric.name: metric for metric in metrics}, dict[str, float]()
     for spelling, value in (given or {}).items():
-        known = None if spelling in by_name or not metrics else find_metric(str(spelling), metrics[0].takes)
-        name = known.name if known else str(spelling)
-        check_choice(f"metric for {option(parameter)}", name, by_name)
+        name = scored_name(parameter, spelling, metrics)
         low, high = by_name[name].bounds
         if not (isinstance(value, Real) and math.isfinite(value) and low <= value <= high):
             raise InputError(

@@ -52,8 +52,13 @@ def with_empty_masks(
         empty, values = metric.when_empty(recipe.convention), cube.values[..., index]
         measured[:, index] = of_lesions | (not metric.of_lesions)
         applies = annotated & measured[:, index]
+        uncounted = np.zeros_like(present)
         if metric.charging:  # a mean over lesions, of which all may be too small to count
-            applies &= ~present | _has_counted_lesions(references, cube.regions, recipe.min_lesion_volume)
+            uncounted = present & ~_has_counted_lesions(references, cube.regions, recipe.min_lesion_volume)
+        if metric.name in recipe.only_if_present:
+            applies &= present
+        if metric.name not in recipe.both_empty:
+            applies &= ~uncounted
         both_empty = [case["both_empty"].get(metric.name, empty.both) for case in references]
         np.copyto(values, np.array(both_empty)[:, None], where=rightly_empty)
         values[:, ~applies] = np.nan
@@ -71,6 +76,7 @@ def with_empty_masks(
         )
         if metric.name in recipe.both_empty:
             layer[rightly_empty], needs_reference = recipe.both_empty[metric.name], False
+            layer[uncounted & ~failed & np.isnan(layer)] = recipe.both_empty[metric.name]
             # The tool may give a false positive no value, which would let it pass for a failure.
             layer[~present & predicted & np.isnan(layer)] = -metric.sign * np.inf
         if np.isnan(empty.prediction):  # or marking nothing would be a way to escape the metric

@@ -109,6 +109,7 @@ class Recipe:
     min_lesion_volume: float
     spacing: tuple[float, ...] | None  # in the arrays' order, for files that state none
     both_empty: Mapping[str, float] = field(default_factory=dict)  # by metric; penalties are the metrics' own
+    only_if_present: tuple[str, ...] = ()  # metrics
     read_as: Mapping[str, str] = field(default_factory=dict)
     data_range: tuple[float, float] | None = None
     legend: Legend = field(default_factory=lambda: Legend())

@@ -19,7 +19,7 @@ from evenhand.metrics.per_case import CaseMetric
 from evenhand.metrics.pooled import PooledMetric
 from evenhand.metrics.registry import computed_from
 from evenhand.metrics.similarity import checked_range
-from evenhand.scoring.edge_rules import checked_rules
+from evenhand.scoring.edge_rules import checked_rules, scored_name
 from evenhand.scoring.jobs import EVERY_LABEL, Legend, Recipe, TaskKind
 from evenhand.scoring.read.companions import without_companions
 from evenhand.scoring.read.submissions import WHOLE, WITH_CLASSES, Submissions
@@ -106,7 +106,10 @@ def with_legend(recipe: Recipe, submissions: Submissions, legend: Legend) -> Rec
 
 
 def with_edge_rules(
-    recipe: Recipe, penalties: Mapping[str, float] | None, both_empty: Mapping[str, float] | None
+    recipe: Recipe,
+    penalties: Mapping[str, float] | None,
+    both_empty: Mapping[str, float] | None,
+    only_if_present: Sequence[str] = (),
 ) -> Recipe:
     by_case = [
         metric
@@ -114,9 +117,16 @@ def with_edge_rules(
         if isinstance(metric, CaseMetric) and not (isinstance(metric, MaskMetric) and metric.curve_with)
     ]
     charged = checked_rules("penalties", penalties, by_case)
-    empty = checked_rules("both_empty", both_empty, [m for m in by_case if isinstance(m, MaskMetric)])
+    of_masks = [metric for metric in by_case if isinstance(metric, MaskMetric)]
+    empty = checked_rules("both_empty", both_empty, of_masks)
+    names = [only_if_present] if isinstance(only_if_present, str) else only_if_present or ()
+    needing = tuple(scored_name("only_if_present", name, of_masks) for name in names)
+    if both := [name for name in needing if name in empty]:
+        raise InputError(
+            f"{both[0]} is under both {option('both_empty')} and {option('only_if_present')}. Keep one."
+        )
     metrics = (m.with_penalty(charged[m.name]) if m.name in charged else m for m in recipe.metrics)
-    return replace(recipe, metrics=tuple(metrics), both_empty=empty)
+    return replace(recipe, metrics=tuple(metrics), both_empty=empty, only_if_present=needing)
 
 
 def check_regions(recipe: Recipe, known: Sequence[str]) -> None:

@@ -196,7 +196,14 @@ def _recipe_key(recipe: Recipe) -> str:
     names = {"task": recipe.task.name, "convention": recipe.convention.name}
     return content_key(
         _code_hash(),
-        settings | names | {"metrics": metrics, "both_empty": None, "matcher": asdict(recipe.matcher)},
+        settings
+        | names
+        | {
+            "metrics": metrics,
+            "both_empty": None,
+            "only_if_present": None,
+            "matcher": asdict(recipe.matcher),
+        },
     )
 
 

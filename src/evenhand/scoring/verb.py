@@ -57,6 +57,7 @@ def score(
     cases: TableLike | None = None,
     penalties: Mapping[str, float] | None = None,
     both_empty: Mapping[str, float] | None = None,
+    only_if_present: Sequence[str] = (),
     spacing: Sequence[float] | None = None,
     evaluation_masks: ImageLike | Mapping[str, Any] | None = None,
     data_range: Sequence[float] | None = None,
@@ -98,6 +99,7 @@ def score(
         penalties: By metric, the score of a prediction that is missing or cannot be scored, and the distance
             to an empty mask. With this or the next, no team's scores depend on another team.
         both_empty: By metric, the score where the reference and the prediction are both empty.
+        only_if_present: Metrics that are left out, for every team, where the reference is empty.
         spacing: The mm between columns, rows and slices of PNG and TIFF files, or along each axis of arrays.
         evaluation_masks: A folder of masks, such as the body's, laid out as the references are. Only their voxels
             count in synthesis, and in registration's SDlogJ.
@@ -143,10 +145,10 @@ def score(
             if value is not None
         ]:
             raise InputError(f"{option(stray[0])} is for images, and these are tables. Leave it out.")
-        if penalties or both_empty:
+        if penalties or both_empty or only_if_present:
             raise InputError(
-                f"{option('penalties')} and {option('both_empty')} do not apply to tables of predictions. "
-                "Leave them out."
+                f"{option('penalties')}, {option('both_empty')} and {option('only_if_present')} do not apply "
+                "to tables of predictions. Leave them out."
             )
         tables: Any = predictions, references
         read = read_predictions(tables[0], tables[1], threshold, positive, task, requests, **reading)
@@ -199,7 +201,7 @@ def score(
         matching=matching,
         from_arrays=submissions.in_memory and not isinstance(references, str | os.PathLike),
     )
-    recipe = with_edge_rules(recipe, penalties, both_empty)
+    recipe = with_edge_rules(recipe, penalties, both_empty, only_if_present)
     legend, submissions = surveyed(recipe, submissions)
     recipe = with_legend(recipe, submissions, legend)
     stray = [

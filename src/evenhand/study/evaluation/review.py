@@ -112,7 +112,7 @@ def _masks(metrics: Sequence[Metric], score: Mapping[str, Any]) -> Iterator[str]
             f"Only overlap is measured for {listed(dict.fromkeys(lesions))}. In a tiny lesion one voxel moves it "
             "far, and beside a large lesion a missed small one costs nothing. Add lesion_f1 or nsd."
         )
-    if not score.get("both_empty"):
+    if not (score.get("both_empty") or score.get("only_if_present")):
         yield (
             "There is no rule for a region that is rightly empty, so it counts only once some team draws it. State "
             'its score under "both_empty".'
