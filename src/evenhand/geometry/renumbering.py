@@ -9,13 +9,14 @@ from evenhand.geometry.masks import Mask, crossings, union
 
 BACKGROUND = "0"
 _MISSED, _NEAR_PERFECT = 0.5, 0.9  # Dice
+_STRIDE = 32
 _PROBES = (np.arange(9) + 0.5) / 9
 
 
 def found_under(reference: Mapping[str, Mask], prediction: Mapping[str, Mask]) -> dict[str, str]:
     """By the reference's label: itself if it was found, another that matches it nearly perfectly, or nothing."""
     found = {
-        label: label if label in prediction and _dice(mask, prediction[label]) >= _MISSED else ""
+        label: label if label in prediction and _overlaps(mask, prediction[label]) else ""
         for label, mask in reference.items()
         if mask.size
     }
@@ -33,6 +34,18 @@ def found_under(reference: Mapping[str, Mask], prediction: Mapping[str, Mask]) -
         mask = reference[missed[0]]
         found[missed[0]] = BACKGROUND * _is_inverted(mask, union(mask.shape, list(prediction.values())))
     return found
+
+
+def _overlaps(mask: Mask, other: Mask) -> bool:
+    """For a large mask that was plainly found, a sample of its runs saves comparing all."""
+    if not other.size:
+        return False
+    run = (
+        np.searchsorted(other.starts, middles := (mask.starts + mask.stops)[::_STRIDE] // 2, side="right") - 1
+    )
+    hits = ((run >= 0) & (middles < other.stops[run])).mean()
+    is_alike = _NEAR_PERFECT < other.size / mask.size < 1 / _NEAR_PERFECT
+    return bool(is_alike and len(middles) > _STRIDE and hits > _NEAR_PERFECT) or _dice(mask, other) >= _MISSED
 
 
 def _probes(mask: Mask) -> np.ndarray:
