@@ -29,6 +29,7 @@ class TableReading(TypedDict, total=False):
         predicts: For survival, whether a higher prediction is a higher risk or a longer time.
         ignore_labels: Leave out the cases whose truth is one of these, such as -1 for uncertain.
         multilabel: Each 0/1 column of the truth is a label of its own, even if no case has two.
+        strict_top: Of three or more classes, a tie for the highest score is no answer. By default the first is taken.
     """
 
     ignore: Sequence[str]
@@ -38,6 +39,7 @@ class TableReading(TypedDict, total=False):
     predicts: Predicts
     ignore_labels: Sequence[str]
     multilabel: bool
+    strict_top: bool
 
 
 @dataclass(frozen=True)

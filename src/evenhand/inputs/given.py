@@ -39,7 +39,7 @@ from evenhand.inputs.truth import names_the_truth
 from evenhand.metrics.choosing import Request, requested, with_functions
 from evenhand.metrics.formulas import is_formula
 
-_FOR_PREDICTIONS = ("predicts", "ignore_labels", "multilabel")
+_FOR_PREDICTIONS = ("predicts", "ignore_labels", "multilabel", "strict_top")
 
 
 @dataclass(frozen=True, eq=False)

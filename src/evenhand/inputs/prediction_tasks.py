@@ -38,6 +38,8 @@ def prediction_task(
     threshold: float,
     wanted: TruthChoices,
     notes: list[str],
+    *,
+    strict_top: bool,
 ) -> PredictionTask:
     # Teams format their answers differently, so each is read on its own, with a row for every case.
     by_team = {
@@ -90,9 +92,11 @@ def prediction_task(
     names = np.array(teams)
     is_tied = np.isnan(labels) & ((class_scores == class_scores.max(axis=2, keepdims=True)).sum(axis=2) > 1)
     if len(classes) > 2 and is_tied.any():
+        predicted[is_tied & strict_top] = np.nan
+        taken = f"The first of them in this order was taken: {quoted(classes)}."
         notes.append(
-            f"In {counted(int(is_tied.sum()), 'prediction')}, classes tie for the highest score. The first of them "
-            f"in this order was taken: {quoted(classes)}."
+            f"In {counted(int(is_tied.sum()), 'prediction')}, classes tie for the highest score. "
+            + ("Each counts as a missing answer." if strict_top else taken)
         )
     if len(classes) == 2 and (has_scores & ~has_labels).any():
         record_reading(
@@ -223,7 +227,10 @@ def _classes(
                 f'{source}: no case has the truth "{positive}". {suggest(wanted, sorted(names))}'
             )
         rest = sorted(names - {wanted})
-        return (rest[0] if len(rest) == 1 else f"not {wanted}", wanted), dict.fromkeys(rest, 0) | {wanted: 1}
+        # Where no class has such a name, true and false can only say whether a case is of the positive one.
+        decisions = {} if names & PLAIN_CLASSES.keys() else {"false": 0, "true": 1}
+        index = decisions | dict.fromkeys(rest, 0) | {wanted: 1}
+        return (rest[0] if len(rest) == 1 else f"not {wanted}", wanted), index
     if len(names) <= 2:
         if len(names & NEGATIVE) != 1 or len(names) < 2:
             raise ambiguous(

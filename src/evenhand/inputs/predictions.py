@@ -90,7 +90,15 @@ def read_predictions(
     tasks, doubts, warnings = [], [], reader.warnings
     for (name,), truths_of_task in sorted(known.partition_by("task", as_dict=True).items()):
         if (answers := given.filter(pl.col("task") == name)).height:
-            read = prediction_task(name, truths_of_task.sort("case"), answers, threshold, wanted, notes)
+            read = prediction_task(
+                name,
+                truths_of_task.sort("case"),
+                answers,
+                threshold,
+                wanted,
+                notes,
+                strict_top=bool(reading.get("strict_top")),
+            )
             if read.kind == "survival":
                 read = as_risks(
                     read, cast(str, answers["source"].min()), reader.headings, reading.get("predicts")

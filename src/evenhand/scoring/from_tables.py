@@ -1,4 +1,4 @@
-"""Classification and regression: tables of predictions to scores."""
+"""Classification, regression and survival: tables of predictions to scores."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from evenhand.core.errors import check_choice
 from evenhand.core.metric import Metric
 from evenhand.core.part import Part
 from evenhand.core.predictions import Predictions, PredictionTask
@@ -15,7 +14,6 @@ from evenhand.metrics.definitions import definitions
 from evenhand.metrics.pooled import PooledMetric, Sample
 from evenhand.scoring.facts import ScoringFacts, ScoringPart, ScoringSettings
 from evenhand.scoring.summary import PROBLEMS, ScoreCube, long_table, pooled_rows, with_directions
-from evenhand.scoring.tasks import TASKS
 
 MACRO = "(mean of the labels)"
 
@@ -24,9 +22,6 @@ def score_predictions(predictions: Predictions, requests: Sequence[Request], thr
     frames: dict[str, list[pl.DataFrame]] = {"means": [], "problems": [], "scores": []}
     used: dict[str, PooledMetric] = {}
     for task in predictions.tasks:
-        check_choice(
-            "kind of task to score", task.kind, [name for name, kind in TASKS.items() if not kind.prepare]
-        )
         asked, label = pooled_metrics(requests, task), pl.lit(task.name).alias("task")
         metrics = asked or fitting_metrics(task)
         used |= {metric.name: metric for metric in metrics}
@@ -76,13 +71,13 @@ def score_predictions(predictions: Predictions, requests: Sequence[Request], thr
 
 def _case_scores(task: PredictionTask, asked: Sequence[PooledMetric]) -> ScoreCube:
     """Those of the metrics asked for that have them, or else of the first that does."""
-    usual = next(metric for metric in fitting_metrics(task) if metric.per_case)
+    usual = [metric for metric in fitting_metrics(task) if metric.per_case][:1]  # survival has none
     metrics, layers = list[Metric](), []
-    for metric in [metric for metric in asked if metric.per_case] or [usual]:
+    for metric in [metric for metric in asked if metric.per_case] or usual:
         assert metric.per_case
         name, scores = metric.per_case
         values = np.array([scores(Sample.of(task, team)) for team in range(len(task.teams))])
         layers.append(np.where(task.lacking(needs_scores=metric.needs_scores), np.nan, values))
         metrics.append(replace(metric, name=name))
-    values = np.stack(layers, axis=-1)[:, :, None]
+    values = np.moveaxis(np.reshape(layers, (-1, *task.predicted.shape)), 0, -1)[:, :, None]
     return ScoreCube(task.teams, task.cases, [""], metrics, values, np.ones(values.shape[1:], bool))

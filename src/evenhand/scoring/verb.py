@@ -80,8 +80,8 @@ def score(
             the truth.
         predictions: A folder with one folder for each team. Or one file, a table of predictions, or a folder of
             such tables.
-        task: segmentation, instances, detection, points, boxes, classification, regression, registration,
-            synthesis or text. By default this follows from the metrics and the references.
+        task: segmentation, instances, detection, points, boxes, classification, regression, survival,
+            registration, synthesis or text. By default this follows from the metrics and the references.
         metrics: A name that `evenhand metrics` lists, or your own as FILE.py:NAME. For masks the default is
             dice, hd95 and nsd.
         convention: The tool whose numbers to reproduce.

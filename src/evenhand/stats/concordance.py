@@ -20,9 +20,14 @@ def weights_under(score: Floats, weights: Floats, values: Floats) -> Floats:
     return _weight_below(_running(weights[:, order]), score[order], values)
 
 
+def moments(time: Floats, event: Bools) -> Ints:
+    """The order of the times. A case censored at the time of an event outlived it."""
+    return 2 * np.unique(time, return_inverse=True)[1] + ~event
+
+
 def weighted_c_index(time: Floats, event: Bools, risk: Floats, weights: Floats) -> Floats:
-    """Harrell's C. A case censored at the time of an event outlived it; a missing risk loses all its pairs."""
-    moment = 2 * np.unique(time, return_inverse=True)[1] + ~event
+    """Harrell's C. A missing risk loses all its pairs."""
+    moment = moments(time, event)
     level = np.unique(risk, return_inverse=True)[1] + 1
     span = len(risk) + 2
     as_earlier, as_later = (np.where(np.isnan(risk), extreme, level) for extreme in (0, span - 1))

@@ -8,3 +8,4 @@ CLASSIFICATION = TaskKind(
     method="With two classes, a probability of {threshold} or more counted as positive.",
 )
 REGRESSION = TaskKind("regression", "regression")
+SURVIVAL = TaskKind("survival", "survival")
