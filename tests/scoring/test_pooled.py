@@ -181,3 +181,10 @@ def test_a_team_that_never_reaches_the_sensitivity_is_last_and_untested(tmp_path
     assert ranking.leaderboard.select("team", "score").rows() == [("A", 1), ("B", np.inf)]
     assert ranking.pairs["method"].item() == "none"
     ranking.save(tmp_path / "out")
+
+
+def test_a_team_with_more_overlap_in_each_of_six_cases_gets_the_least_p_of_all_swaps():
+    references = {str(size): [[1] * size + [0] * (9 - size)] for size in range(3, 9)}
+    teams = {"A": references, "B": dict.fromkeys(references, np.eye(1, 9))}
+    pairs = evenhand.rank(evenhand.score(references, teams, metrics=["aggregated_dice"]), resamples=0).pairs
+    assert pairs.select("better", "p_value", "method").rows() == [("A", 2 / 2**6, "exact")]

@@ -208,7 +208,7 @@ def _sensitivities(cases: _Cases, weights: Floats, rates: Sequence[float]) -> Fl
     return ratio(np.mean(found, axis=0), curve.lesions)
 
 
-@_pooling(_VOXELS, label="aggregated Dice", aliases=("dice_agg", "dsc_agg"))
+@_pooling(_VOXELS, label="aggregated Dice", aliases=("dice_agg", "dsc_agg"), test="swap")
 def aggregated_dice(cases: _Cases, weights: Floats) -> Floats:
     """The Dice of all cases' voxels together, so that large structures weigh more (Andrearczyk et al. 2023).
 

@@ -19,6 +19,7 @@ from evenhand.stats.subset_sums import SMALLEST
 
 _JACKKNIFED, _JACKKNIFE_GROUPS = 2000, 200  # past this many units, they are left out in this many groups
 _MOST_SWAPPED_CLASSES = 20
+_MOST_SWAPPED_CASES = 500  # the work grows with their square
 _TEST_RESAMPLES = 500
 _FEW = 30  # with fewer cases of a class, DeLong's z is referred to a t distribution
 _UNTESTABLE = Tested(1.0, 1.0, "none")
@@ -61,6 +62,9 @@ class SetCriterion(Criterion):
         return self.teams * cases * passes + sum(len(numbers) for lists in ragged for numbers in lists.flat)
 
     def test(self) -> PairTest:
+        if self.metric.test == "swap" and self._task.evidence:
+            few = len(self._weights) <= _MOST_SWAPPED_CASES
+            return self._evidence_swap_test if few else self._jackknife_test
         classes = len(self._task.classes)
         if self.metric.test == "delong" and classes == 2 and not self._settings.equal_clusters:
             return self._delong()
@@ -106,6 +110,19 @@ class SetCriterion(Criterion):
         if differences.any():  # numerical slopes carry noise, which would break ties
             differences = (differences / np.abs(differences[differences != 0]).min()).round(4)
         return Tested(*sign_flip_test(differences))
+
+    def _evidence_swap_test(self, better: int, worse: int) -> Tested:
+        """For a metric of sums. A unit's lead is what it changes to put one team's evidence in the other's place.
+
+        That is measured among both teams' cases together, which no swap alters, so the sign-flip test is exact.
+        """
+        evidence = {key: np.concatenate(lists[[better, worse]]) for key, lists in self._task.evidence.items()}
+        truth, weights = np.tile(self._task.truth, 2), np.tile(self._weights, 2)
+        own = (self.units.of_case == np.arange(len(self.units))[:, None]) * self._weights
+        sample, shift = Sample(truth, truth, evidence=evidence), np.hstack([own, -own])
+        with_better, with_worse = (self.metric.value(sample, weights + side * shift) for side in (1, -1))
+        leads = self.sign * np.nan_to_num(with_better - with_worse)
+        return Tested(*sign_flip_test(np.where(np.abs(leads) < 1e-12, 0, leads)))
 
     def _jackknife_test(self, better: int, worse: int) -> Tested:
         changes = self._jackknife[better] - self._jackknife[worse]
