@@ -161,7 +161,16 @@ def test_a_submitted_table_gets_every_problem_at_once():
     [
         (TABLES, {"rank": {}}, "no rule for missing cases"),
         (TABLES, {"rank": {"missing": "drop"}}, "by skipping it"),
-        (TABLES, {"score": {"task": "classification", "metrics": ["sensitivity"]}}, "one kind of error"),
+        (TABLES, {"score": {"task": "classification", "metrics": ["sensitivity"]}}, "marks everything"),
+        (TABLES, {"score": {"task": "classification", "metrics": ["precision", "auc"]}}, "skips the hard"),
+        (
+            MASKS,
+            {
+                "score": {"metrics": ["matched_dice"], "both_empty": {"matched_dice": 1}},
+                "rank": {"missing": "worst"},
+            },
+            "skips the hard",
+        ),
         (TABLES, {"layout": {}}, 'no "layout"'),
         (MASKS, {"score": MASKS["score"] | {"penalties": {"dice": 0}}}, "hd95 has no worst value"),
         (MASKS, {"score": MASKS["score"] | {"penalties": {"DSC": 0.5, "hd95": 9}}}, "gains by skipping"),

@@ -7,8 +7,11 @@ import polars as pl
 
 from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError, suggest
+from evenhand.core.metric import Metric
 from evenhand.core.scores import Scores
 from evenhand.core.words import name_key
+from evenhand.metrics.pooled import EVIDENCE
+from evenhand.metrics.registry import find_metric
 from evenhand.ranking.analysis import RankingPart, contests
 from evenhand.ranking.schemes import find_scheme
 from evenhand.ranking.steps import is_composed
@@ -68,13 +71,14 @@ def _of_scores(
 def _pooled(figures: Mapping[str, str], ranking: RankingPart) -> pl.DataFrame:
     values = ranking.tables["team_metrics"]
     known = {name_key(name): name for name in values["metric"]}
-    parts = []
+    parts, takes = [], EVIDENCE if ranking.facts.tasks[0].from_masks else None
     for name, metric in (
         figures or {name: name for task in ranking.facts.tasks for name in task.metrics}
     ).items():
-        if name_key(metric) not in known:
+        key = name_key((find_metric(metric, takes) or Metric(metric, "higher")).name)
+        if not (found := known.get(name_key(metric)) or known.get(key)):
             raise InputError(
                 f'The figure "{name}" is of "{metric}", which was not computed. {suggest(metric, known.values())}'
             )
-        parts.append(values.filter(metric=known[name_key(metric)]).with_columns(metric=pl.lit(name)))
+        parts.append(values.filter(metric=found).with_columns(metric=pl.lit(name)))
     return pl.concat(parts).select(list(_COLUMNS))

@@ -3,19 +3,31 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 import evenhand
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.metric import Metric
 from evenhand.core.words import listed, name_key
 from evenhand.metrics.choosing import CODE, requested
+from evenhand.metrics.formulas import is_formula
 from evenhand.metrics.mask_pair import MaskPair
-from evenhand.metrics.pooled import PooledMetric
+from evenhand.metrics.pooled import EVIDENCE, PooledMetric
 from evenhand.metrics.registry import find_metric, known_metric
 from evenhand.protocols.protocol import Protocol, Rules, section_model
 from evenhand.ranking.schemes import Scheme, find_scheme
 from evenhand.ranking.steps import is_composed
 from evenhand.scoring.recipe import LESION_NAME
 from evenhand.scoring.tasks import TASKS
+
+# Two findings, long enough to count as lesions where a voxel is 1 mm³.
+_TRUTH = np.repeat([1, 0, 1, 0], 100)
+_SHORTCUTS = {
+    "marks nothing": 0 * _TRUTH,
+    "marks everything": 0 * _TRUTH + 1,
+    "skips the hard findings": np.repeat([1, 0, 0, 0], 100),
+}
+_SHAPES = {"classification": (-1,), MaskPair.holds: (1, 1, -1)}
 
 
 def pitfalls(protocol: Protocol) -> list[str]:
@@ -33,7 +45,7 @@ def pitfalls(protocol: Protocol) -> list[str]:
     }
     return [
         *_missing_cases(metrics, penalties, rank, scheme),
-        *_one_sided(metrics, scheme),
+        *_shortcuts(metrics if len(metrics) == len(_named(score, rank)) else (), scheme),
         *_masks(metrics, score),
         *_unstated(protocol.rules, score),
     ]
@@ -49,12 +61,17 @@ def protocol_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
+def _named(score: Mapping[str, Any], rank: Mapping[str, Any]) -> list[str]:
+    """The metrics that decide the ranking."""
+    given = rank.get("only") or score.get("metrics") or rank.get("metrics") or []
+    return [given] if isinstance(given, str) else list(given)
+
+
 def _metrics(score: Mapping[str, Any], rank: Mapping[str, Any]) -> list[Metric]:
-    """The built-in ones that decide the ranking."""
+    """Those among them that are known without running any code."""
     if task := score.get("task"):
         check_choice("task", task, TASKS)
-    given = score.get("metrics") or rank.get("metrics") or rank.get("only") or []
-    names = [name for name in ([given] if isinstance(given, str) else given) if not CODE.fullmatch(name)]
+    names = [name for name in _named(score, rank) if not (CODE.fullmatch(name) or is_formula(name))]
     metrics = []
     for request in requested(names):
         metric = (
@@ -62,13 +79,13 @@ def _metrics(score: Mapping[str, Any], rank: Mapping[str, Any]) -> list[Metric]:
             if score
             else known_metric(request.name)
         )
-        if score and not (metric or request.function):
+        metric = metric or find_metric(request.name, EVIDENCE)
+        if score and not (metric or request.function or rank.get("only")):
             raise InputError(
                 f'The protocol names "{request.name}", which `evenhand metrics` does not list for its task.'
             )
         metrics += [metric] if metric else []
-    only = {name_key(name) for name in rank.get("only", ())}
-    return [metric for metric in metrics if not only or name_key(metric.name) in only]
+    return metrics
 
 
 def _missing_cases(
@@ -94,13 +111,26 @@ def _missing_cases(
             )
 
 
-def _one_sided(metrics: Sequence[Metric], scheme: Scheme) -> Iterator[str]:
-    deciding = metrics if scheme.pooling else metrics[:1]
-    if len(deciding) == 1 and isinstance(only := deciding[0], PooledMetric) and not only.two_sided:
-        yield (
-            f"{only.name} alone counts one kind of error, so a team gains by giving the same answer in every hard "
-            "case. Rank by a metric that counts both, such as balanced_accuracy or auc."
-        )
+def _shortcuts(metrics: Sequence[Metric], scheme: Scheme) -> Iterator[str]:
+    """Try the metrics that decide the ranking on answers that are plainly wrong."""
+    deciding = (
+        metrics[:1]
+        if all(isinstance(one, PooledMetric) for one in metrics) and not scheme.pooling
+        else metrics
+    )
+    if not deciding or any(metric.takes not in _SHAPES for metric in deciding):
+        return
+    for shortcut, answer in _SHORTCUTS.items():
+        values = [
+            metric(*(np.reshape(side, _SHAPES[metric.takes]) for side in (_TRUTH, answer)))
+            for metric in deciding
+        ]
+        if all(value == metric.best_bound for metric, value in zip(deciding, values, strict=True)):
+            yield (
+                f"A team that {shortcut} gets a perfect {listed(metric.name for metric in deciding)}. "
+                "Add a metric that counts that kind of error."
+            )
+            return
 
 
 def _masks(metrics: Sequence[Metric], score: Mapping[str, Any]) -> Iterator[str]:

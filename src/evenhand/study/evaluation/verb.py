@@ -27,6 +27,8 @@ def evaluate(
     predictions: TableLike | Mapping[str, Any],
     references: TableLike | Mapping[str, Any] | None = None,
     cases: TableLike | Sequence[TableLike] | None = None,
+    evaluation_masks: TableLike | None = None,
+    excluded: TableLike | None = None,
     by: Sequence[str] = (),
     cluster: str | None = None,
     allow_code: bool = False,
@@ -42,6 +44,8 @@ def evaluate(
         references: The ground truth. Without it, one team's submission is only checked against the protocol's
             layout, and the command's exit status is 1 if it has problems.
         cases: A table of the cases' attributes, for subgroups. For a check, it lists the cases to expect.
+        evaluation_masks: For synthesis and registration, the folder of masks within which scores are taken.
+        excluded: For detection, the findings to ignore.
         by: The attributes to group by. By default, all that can be.
         cluster: Cases that share a value in this column, such as a patient, are resampled and permuted together.
         allow_code: Run the Python files that the protocol names as metrics.
@@ -65,9 +69,8 @@ def evaluate(
         return Evaluation([check_submission(found, Path(predictions), cases)], title=found.rules.title)
     ranking = found.arguments(evenhand.rank, {"cluster": cluster})  # a fault in it shows before the long work
     find_scheme(ranking.get("scheme", "permranker"))
-    with found.following(
-        evenhand.score, {"workers": workers, "cache": cache}, allow_code=allow_code
-    ) as scoring:
+    given = {"evaluation_masks": evaluation_masks, "excluded": excluded, "workers": workers, "cache": cache}
+    with found.following(evenhand.score, given, allow_code=allow_code) as scoring:
         scored = evenhand.score(references, predictions, **scoring)
     shared: dict[str, Any] = {"cluster": ranking["cluster"], "rng": as_seed(rng)}
     results: list[Result] = [
