@@ -59,6 +59,9 @@ class Rules(StudyFields):
     quirks: Texts = Field(
         default=[], description="What the official code does that a reader would not expect."
     )
+    needs: list[Literal["evaluation_masks"]] = Field(
+        default=[], description="The inputs beside the references without which the scores would differ."
+    )
     layout: Layout = Layout()
     score: dict[str, Any] | None = Field(
         default=None, description="Left out where scores come from elsewhere."
@@ -94,6 +97,9 @@ class Protocol:
         section = {name: value for name, value in scoring.items() if name in shared} | without_blanks(section)
         checked = validated(model, section, f"{self.path}, {verb.__name__}")
         own, defaults = given_values(checked, parameters(verb), self.path), _defaults(verb)
+        for need in self.rules.needs if given else ():  # a review gives no inputs
+            if need in defaults and given.get(need) is None:
+                raise InputError(f"The protocol {self.name} needs {option(need)} beside the references.")
         for name in sorted(own.keys() & given.keys()):
             if given[name] not in (defaults[name], own[name]):
                 raise InputError(
