@@ -34,7 +34,7 @@ class Links(NamedTuple):
         return Links(self.reference[kept], self.predicted[kept], self.value[kept])
 
 
-class Layout(Protocol):
+class ObjectLayout(Protocol):
     """How the objects of a reference and of a prediction lie to each other. Pairs of arrays are in that order."""
 
     @property
@@ -53,17 +53,17 @@ class Layout(Protocol):
     def excluded_share(self) -> Floats: ...  # of each candidate, in a finding that is to be ignored
 
 
-def iou_links(layout: Layout) -> Links:
+def iou_links(layout: ObjectLayout) -> Links:
     (reference, predicted, shared), sizes = layout.shared, layout.sizes
     return Links(reference, predicted, shared / (sizes[1][predicted] + sizes[0][reference] - shared))
 
 
-def _dice_links(layout: Layout, links: Links) -> Links:
+def _dice_links(layout: ObjectLayout, links: Links) -> Links:
     sizes = layout.sizes
     return links._replace(value=2 * links.value / (sizes[0][links.reference] + sizes[1][links.predicted]))
 
 
-def _near_links(layout: Layout, threshold: float | None) -> Links:
+def _near_links(layout: ObjectLayout, threshold: float | None) -> Links:
     centres, reach = layout.centres, layout.reach
     links = within(*centres, reach if threshold is None else np.full(len(reach), threshold))
     return links._replace(value=-links.value)
@@ -95,7 +95,7 @@ def all_pairs(count: int, others: int, measured: Callable[[slice], tuple[Floats,
 
 @dataclass(frozen=True)
 class HitCriterion:
-    links: Callable[[Layout, float | None], Links]  # a higher value is a better pair
+    links: Callable[[ObjectLayout, float | None], Links]  # a higher value is a better pair
     phrase: str  # ends "A candidate hit a lesion at"
     usual: float | None = None  # the threshold; those that have one measure a share, from 0 to 1
     with_threshold: str = ""  # the phrase where it takes one
@@ -197,7 +197,7 @@ class Matcher:
         )
         return criterion.with_threshold.format(f"{bound}{threshold:g}")
 
-    def match(self, layout: Layout, confidences: Floats) -> Matching:
+    def match(self, layout: ObjectLayout, confidences: Floats) -> Matching:
         criterion = CRITERIA[self.criterion]
         links, least = criterion.links(layout, self.threshold), -math.inf
         if criterion.usual is not None:

@@ -4,10 +4,10 @@ import numpy as np
 
 from evenhand.core.arrays import Array, Floats
 from evenhand.geometry.compiled import kernel
-from evenhand.geometry.matching import Layout, iou_links
+from evenhand.geometry.matching import ObjectLayout, iou_links
 
 
-def outcomes_by_threshold(layout: Layout, kept: Array, thresholds: Floats) -> Array:
+def outcomes_by_threshold(layout: ObjectLayout, kept: Array, thresholds: Floats) -> Array:
     """For the `kept` candidates, which take their turns in that order: a digit in base 3 for each threshold.
 
     The digit is 0 for a false candidate, 1 for a hit and 2 for one that is ignored.

@@ -10,7 +10,7 @@ import numpy as np
 from evenhand.core.arrays import Array, Floats
 from evenhand.geometry.boxes import BoxLayout
 from evenhand.geometry.conventions import Convention
-from evenhand.geometry.matching import Layout, Matcher, Matching
+from evenhand.geometry.matching import ObjectLayout, Matcher, Matching
 
 POINTS, BOXES = "points", "boxes"
 
@@ -44,7 +44,7 @@ class LesionPair(ABC):
 
     @property
     @abstractmethod
-    def layout(self) -> Layout: ...
+    def layout(self) -> ObjectLayout: ...
 
     @property
     @abstractmethod
