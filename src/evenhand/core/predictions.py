@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from evenhand.core.arrays import Array, Bools, Floats, Ints
-from evenhand.core.cases import CaseColumns
+
+if TYPE_CHECKING:  # it loads polars, which no worker needs
+    from evenhand.core.cases import CaseColumns
 
 Kind = Literal["classification", "regression", "survival", "evidence"]
 
@@ -105,6 +107,6 @@ class Predictions:
     notes: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()  # why no winner should be named
     warnings: tuple[str, ...] = ()
-    case_columns: tuple[CaseColumns, ...] = ()
+    case_columns: tuple["CaseColumns", ...] = ()
     threshold: float = 0.5  # from which a probability counted as positive
     multilabel: bool = False  # each task is one label of the same cases

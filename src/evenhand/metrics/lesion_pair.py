@@ -10,7 +10,7 @@ import numpy as np
 from evenhand.core.arrays import Array, Floats
 from evenhand.geometry.boxes import BoxLayout
 from evenhand.geometry.conventions import Convention
-from evenhand.geometry.matching import ObjectLayout, Matcher, Matching
+from evenhand.geometry.matching import Matcher, Matching, ObjectLayout
 
 POINTS, BOXES = "points", "boxes"
 
