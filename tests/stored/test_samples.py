@@ -5,6 +5,7 @@ import json
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import evenhand
@@ -53,3 +54,20 @@ def test_a_stored_result_is_described_by_the_method_that_made_it(demo_folder, tm
     fresh = (demo_folder / "report.html").read_text("utf-8")
     assert "Brunner-Munzel" in fresh
     assert "unseen case" not in fresh
+
+
+def test_stored_tables_of_lesions_still_give_their_figures():
+    folder = Path(__file__).parent / "lesion-tables-1"
+    means = pl.read_csv(folder / "means.csv")
+    for file, metric, options in (
+        *(
+            ("pooled.csv", name, {"metrics": [name]})
+            for name in ("lesion_ap", "mean_ap", "aggregated_dice", "pooled_pq")
+        ),
+        ("scores.csv", "hd95", {"only": ["hd95"], "scheme": "mean"}),
+    ):
+        board = evenhand.rank(folder / file, resamples=0, **options).leaderboard.sort("team")
+        expected = means.filter(metric=metric).sort("team")
+        assert board["score"].to_list() == pytest.approx(expected["value"].to_list())
+    cases = pl.DataFrame({"case": [f"c{case:02}" for case in range(6)], "site": ["north", "south"] * 3})
+    assert set(evenhand.subgroups(folder / "detections.csv", cases, by=["site"]).groups["team"]) == {"A", "B"}

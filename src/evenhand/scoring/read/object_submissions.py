@@ -86,15 +86,7 @@ def object_submissions(given: Given, *, points: bool) -> Submissions:
         tuple(reader.warnings),
         reader.has_classes,
     )
-    if not submissions.entries:
-        faults = [
-            fault.detail for team in teams.values() for fault in team.values() if isinstance(fault, Problem)
-        ]
-        raise InputError(
-            f"No prediction can be scored. {''.join(faults[:1])}\n"
-            f"Give each team a file or a folder, and name the cases as the references do: {quoted(references, most=3)}."
-        )
-    return submissions
+    return submissions.with_some_entry()
 
 
 def team_sources(predictions: Any, cases: Mapping[str, Any]) -> list[tuple[str, Any]]:

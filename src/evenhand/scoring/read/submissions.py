@@ -53,6 +53,18 @@ class Submissions:
             entry for cases in self.teams.values() for entry in cases.values() if isinstance(entry, Submitted)
         ]
 
+    def with_some_entry(self) -> "Submissions":
+        if self.entries:
+            return self
+        faults = [
+            fault for team in self.teams.values() for fault in team.values() if isinstance(fault, Problem)
+        ]
+        raise InputError(
+            f"No prediction can be scored. {''.join(fault.detail for fault in faults[:1])}\n"
+            "Give each team a file or a folder, and name the cases as the references do: "
+            f"{quoted(self.references, most=3)}."
+        )
+
     @property
     def sources(self) -> list[Source]:
         sides = [*self.references.values(), *(entry.files for entry in self.entries)]

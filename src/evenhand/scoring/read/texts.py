@@ -12,7 +12,7 @@ import polars as pl
 from evenhand.core.errors import InputError
 from evenhand.core.problems import Problem
 from evenhand.core.reading import NOT_USED, record_reading
-from evenhand.core.words import name_key, quoted
+from evenhand.core.words import name_key
 from evenhand.files.columns import SYNONYMS
 from evenhand.files.disk import read_text, visible_entries, visible_files
 from evenhand.files.documents import read_document
@@ -65,15 +65,7 @@ def text_submissions(references: Any, predictions: Any) -> Submissions:
         used = {name for match in matches.values() for name in match.names}
         unmatched[team] = [] if isinstance(given, Problem) else sorted(given.keys() - used)
     submissions = Submissions(cases, teams, unmatched, [])
-    if not submissions.entries:
-        faults = [
-            fault.detail for team in teams.values() for fault in team.values() if isinstance(fault, Problem)
-        ]
-        raise InputError(
-            f"No prediction can be scored. {''.join(faults[:1])}\n"
-            f"Give each team a file or a folder, and name the cases as the references do: {quoted(cases, most=3)}."
-        )
-    return submissions
+    return submissions.with_some_entry()
 
 
 def _predictions(predictions: Any) -> Iterator[tuple[str, Texts | Problem]]:
