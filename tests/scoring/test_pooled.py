@@ -113,7 +113,9 @@ def test_clusters_and_groups_take_any_metric_of_the_same_evidence(scored):
     references, teams = scans(0)
     groups = evenhand.subgroups(scored, cases, by=["site"], metrics=["ap"]).groups
     expected = evenhand.metrics.lesion_ap([*references.values()][:15], [*teams["A"].values()][:15])
-    assert groups.filter(team="A", group="x")["estimate"].item() == pytest.approx(expected)
+    assert groups.filter(team="A", group="x", metric="lesion_ap")["estimate"].item() == pytest.approx(
+        expected
+    )
 
 
 def test_a_users_evidence_may_be_ragged_and_stand_in_a_formula():
