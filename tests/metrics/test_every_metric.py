@@ -24,6 +24,9 @@ PERFECT = {
 def ladder(metric):
     """A reference, predictions from the perfect one to the worst, and the metric's options."""
     rng = np.random.default_rng(0)
+    if "texts" in metric.also_takes:
+        report, reports, options = ladder(evenhand.metrics.bleu)
+        return [report, report], [[report, made] for made in reports], options
     if metric.takes == "evidence":  # three scans, of which the last has no lesion
         reference, maps, options = ladder(evenhand.metrics.dice)
         blank, poor = 0 * reference, maps[-1]
@@ -101,7 +104,7 @@ def test_the_docstring_has_an_example_that_runs(metric):
 
 def write(path, metric, array):
     path.parent.mkdir(parents=True, exist_ok=True)
-    if metric.takes == "texts":
+    if isinstance(array, str):
         path.with_suffix(".txt").write_text(array)
     elif metric.takes == "landmarks":
         pl.DataFrame(array, list("xyz"), orient="row").write_csv(path.with_suffix(".csv"))
@@ -111,7 +114,7 @@ def write(path, metric, array):
 
 @pytest.mark.parametrize(
     "metric",
-    # `score` takes no survival times, and the tests of registration cover fields in files.
+    # The tests of protocols cover survival times in files, and those of registration cover fields.
     [metric for metric in COMPUTED if metric.name not in ("c_index", "folding", "sdlogj", "warped_dice")],
     ids=lambda metric: f"{metric.takes}-{metric.name}",
 )
@@ -138,7 +141,8 @@ def test_files_give_the_array_functions_value_and_a_missing_one_is_no_better(met
         (tmp_path / "teams/B").mkdir()
         task = "detection" if metric.kind.holding == "confidences" else None
         given = tmp_path / "references", tmp_path / "teams"
-        result = evenhand.score(*given, task=task, metrics=[metric], regions={"tumour": 1})
+        regions = None if "texts" in metric.also_takes else {"tumour": 1}
+        result = evenhand.score(*given, task=task, metrics=[metric], regions=regions)
     else:
         write(tmp_path / "references/case", metric, reference)
         write(tmp_path / "teams/A/case", metric, prediction)

@@ -165,7 +165,7 @@ def test_evidence_is_pooled_with_a_missing_prediction_as_an_empty_mask(masks, tm
     ]
     assert ranked.leaderboard["score"].to_list() == pytest.approx(whole)
     assert "ordered by aggregated Dice" in methods(ranked)
-    assert "A missing prediction was counted as an empty mask." in methods(ranked)
+    assert "A missing prediction was counted as empty." in methods(ranked)
     assert "counts as empty" in " ".join(ranked.answers)
     assert any('Left out "total_dice"' in note for note in evenhand.rank(scored).notes)
 

@@ -41,7 +41,10 @@ def evidence_table(grid: Grid) -> pl.DataFrame:
     *labels, item, evidence, missing = (grid.find([name]) or name for name in EVIDENCE_COLUMNS)
     flags = grid.required(missing, "value").str.to_lowercase().is_in(["true", "1"])
     columns = [
-        *(grid.required(name, name) for name in labels),
+        *(
+            grid.text(name).fill_null("") if name == labels[2] else grid.required(name, name)
+            for name in labels
+        ),
         grid.numbers(item),
         grid.numbers(evidence),
         flags,

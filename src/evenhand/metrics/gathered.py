@@ -1,4 +1,4 @@
-"""Metrics of masks, points and boxes that pool all cases, from the evidence that each case gave.
+"""Metrics of masks, points, boxes and texts that pool all cases, from the evidence that each case gave.
 
 Every kind of evidence is a list of numbers, of which the first is 0 only where the reference is empty. With several
 regions, a metric is the mean of its values in those where it has one.
@@ -22,7 +22,8 @@ from evenhand.metrics.lesion_pair import BOXES, POINTS, LesionPair
 from evenhand.metrics.lesions import FROC_RATES, MATCHING_METHOD, panoptic_sums
 from evenhand.metrics.mask_pair import MaskPair
 from evenhand.metrics.per_case import same_shape
-from evenhand.metrics.pooled import EVIDENCE, PooledMetric, Sample
+from evenhand.metrics.pooled import EVIDENCE, PooledMetric, Sample, weighted_mean
+from evenhand.metrics.text import LONGEST_PHRASE, TextPair, shared_phrases, shared_sequence
 from evenhand.stats.concordance import weighted_auc
 
 # Spaced as pycocotools spaces them, to the last bit.
@@ -83,7 +84,11 @@ _VOXELS = Evidence("voxels", lambda pair: list(pair.voxels), lambda _: 3, of_les
 _PAIRS = Evidence(
     "pairs", lambda pair: [len(pair.layout.sizes[0]), *panoptic_sums(pair)], lambda _: 3, holding="instances"
 )
-KINDS = {evidence.name: evidence for evidence in (_FINDINGS, _OVERLAPS, _VOXELS, _PAIRS)}
+_PHRASES = Evidence(
+    "phrases", shared_phrases, lambda _: 2 + LONGEST_PHRASE, (TextPair.holds,), of_lesions=False
+)
+_SEQUENCE = Evidence("sequence", shared_sequence, lambda _: 3, (TextPair.holds,), of_lesions=False)
+KINDS = {evidence.name: evidence for evidence in (_FINDINGS, _OVERLAPS, _VOXELS, _PAIRS, _PHRASES, _SEQUENCE)}
 
 
 class _Cases:
@@ -113,23 +118,31 @@ class GatheredMetric(PooledMetric):
     def of_arrays(self, reference: ArrayLike, prediction: ArrayLike, **options: Any) -> float:
         """The first axis holds the cases, each a 2D or 3D image. Lists of images may differ in their shapes."""
         sides: Any = reference, prediction
-        if not all(hasattr(side, "__len__") for side in sides) or not 0 < len(sides[0]) == len(sides[1]):
+        is_list = all(hasattr(side, "__len__") and not isinstance(side, str) for side in sides)
+        if not is_list or not 0 < len(sides[0]) == len(sides[1]):
             raise InputError(
                 f"{self.name} pools cases. Give equally many references and predictions, in two lists."
             )
         lists = np.empty((len(sides[0]), 1), object)
         for case, images in enumerate(zip(*sides, strict=True)):
-            arrays = same_shape(*images)
-            if arrays[0].ndim < 2:
-                raise InputError(
-                    f"{self.name} pools cases. Put a single image in a list: [reference], [prediction]."
-                )
-            pair = MaskPair.of_arrays(*arrays, **{"holding": self.kind.holding, **options})
+            pair = self._pair(*images, **options)
             lists[case, 0] = np.array(self.kind.gather(pair), float)
         zeros = np.zeros(len(lists))
         return float(
             self.value(Sample(zeros, zeros, evidence={self.evidence_key: lists}), zeros[None] + 1)[0]
         )
+
+    def _pair(self, reference: Any, prediction: Any, **options: Any) -> MaskPair | TextPair:
+        if TextPair.holds in self.kind.takes:
+            if not (isinstance(reference, str) and isinstance(prediction, str)):
+                raise InputError(f"{self.name} takes two lists of strings, with a text for each case.")
+            return TextPair(reference, prediction, **options)
+        arrays = same_shape(reference, prediction)
+        if arrays[0].ndim < 2:
+            raise InputError(
+                f"{self.name} pools cases. Put a single image in a list: [reference], [prediction]."
+            )
+        return MaskPair.of_arrays(*arrays, **{"holding": self.kind.holding, **options})
 
 
 def key_of(kind: Evidence) -> str:
@@ -332,3 +345,40 @@ def _interpolated_ap(weights: Floats, case: Ints, hit: Bools, false: Bools, obje
     best = np.maximum.accumulate((hits / np.maximum(hits + alarms, _ROUNDING))[:, ::-1], axis=1)[:, ::-1]
     reached = np.searchsorted(_RECALLS, hits / np.maximum(objects, _ROUNDING)[:, None], side="right")
     return np.asarray(np.einsum("ij,ij->i", best, np.diff(reached, axis=1, prepend=0)) / len(_RECALLS))
+
+
+@_pooling(
+    _PHRASES, label="corpus BLEU", parameters=(MetricParameter("order", LONGEST_PHRASE, 1, LONGEST_PHRASE),),
+    methods=("Corpus BLEU pooled the phrases of all cases, with words split at white space and no smoothing.",),
+)  # fmt: skip
+def corpus_bleu(cases: _Cases, weights: Floats, *, order: float) -> Floats:
+    """The share of all predicted phrases that are in their references, with a penalty for brevity.
+
+    As the COCO caption evaluation computes it, so letter case and punctuation belong to a word.
+
+    >>> evenhand.metrics.corpus_bleu(["No effusion", "Clear lungs"], ["No nodule", "Clear lungs"], order=1)
+    0.75
+    """
+    real, made = weights @ cases.item(0), weights @ cases.item(1)
+    shares = [
+        ratio(weights @ cases.item(2 + extra), weights @ np.maximum(cases.item(1) - extra, 0))
+        for extra in range(int(order))
+    ]
+    brevity = np.exp(np.minimum(1 - ratio(real, made), 0))
+    return np.asarray(np.nan_to_num(brevity * np.prod(shares, axis=0) ** (1 / int(order))))
+
+
+@_pooling(
+    _SEQUENCE, label="corpus ROUGE-L", parameters=(MetricParameter("beta", 1.2, 0.01, 100),),
+    methods=("Corpus ROUGE-L was the mean of each case's F-measure, with words split at every space.",),
+)  # fmt: skip
+def corpus_rouge_l(cases: _Cases, weights: Floats, *, beta: float) -> Floats:
+    """The mean ROUGE-L of the cases, in which recall weighs `beta` times as much as precision.
+
+    As the COCO caption evaluation computes it, so two spaces in a row hold an empty word.
+
+    >>> evenhand.metrics.corpus_rouge_l(["No effusion", "Clear lungs"], ["No nodule", "Clear lungs"], beta=1)
+    0.75
+    """
+    real, made, shared = map(cases.item, range(3))
+    return weighted_mean((1 + beta**2) * shared / (beta**2 * real + made), weights)

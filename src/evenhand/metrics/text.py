@@ -1,6 +1,7 @@
 """How close a generated report is to the real one, word by word. None of these knows what the words mean."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, ClassVar
@@ -13,6 +14,7 @@ from evenhand.core.metric import MetricParameter
 from evenhand.core.optional import require
 from evenhand.metrics.per_case import CaseMetric, Pair
 
+LONGEST_PHRASE = 4  # in words, for the BLEU of a corpus
 _ROUGE = "ROUGE was rouge-score's F-measure, without stemming, on runs of letters and digits in any script."
 
 
@@ -84,6 +86,35 @@ def rouge_l(pair: TextPair) -> float:
     0.5
     """
     return _rouge("rougeL", pair)
+
+
+def shared_phrases(pair: TextPair) -> list[float]:
+    """The words of each text; then by length, the prediction's phrases that the reference has."""
+    texts = pair.reference.split(), pair.prediction.split()
+    shared = []
+    for length in range(1, LONGEST_PHRASE + 1):
+        real, made = (
+            Counter(tuple(words[at : at + length]) for at in range(len(words) - length + 1))
+            for words in texts
+        )
+        shared.append((real & made).total())
+    return [*map(len, texts), *shared]
+
+
+def shared_sequence(pair: TextPair) -> list[float]:
+    """The words of each text, split at every single space, and those of their longest common subsequence.
+
+    A row of the usual table is held as the bits of one number (Crochemore et al. 2001).
+    """
+    real, made = pair.reference.split(" "), pair.prediction.split(" ") if pair.prediction else []
+    places: dict[str, int] = {}
+    for at, word in enumerate(real):
+        places[word] = places.get(word, 0) | 1 << at
+    row = full = (1 << len(real)) - 1
+    for word in made:
+        matched = row & places.get(word, 0)
+        row = ((row + matched) | (row - matched)) & full
+    return [len(real), len(made), len(real) - row.bit_count()]
 
 
 class _Words:

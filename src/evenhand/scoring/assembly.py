@@ -10,12 +10,14 @@ from evenhand.core.options import option
 from evenhand.core.part import Part
 from evenhand.core.words import counted, quoted
 from evenhand.metrics.definitions import definitions
+from evenhand.metrics.pooled import PooledMetric
 from evenhand.scoring.doubts import doubts_of, numbering_warnings
 from evenhand.scoring.edge_rules import with_case_scores
 from evenhand.scoring.facts import ScoringFacts, ScoringPart, ScoringSettings
 from evenhand.scoring.gathering import gathered
 from evenhand.scoring.jobs import Recipe, ScoredCase
 from evenhand.scoring.mask_tables import mask_part
+from evenhand.scoring.pooled_tables import with_pooled
 from evenhand.scoring.read.companions import EVALUATION_MASKS, companions
 from evenhand.scoring.read.submissions import Submissions, Submitted
 from evenhand.scoring.running import TRANSIENT
@@ -40,7 +42,9 @@ def assemble(
     if recipe.task.matcher:
         part = mask_part(part, recipe, cases, notes)
     else:
-        cube = gathered(teams, [""], recipe.metrics, cases).cube
+        by_case = [metric for metric in recipe.metrics if not isinstance(metric, PooledMetric)]
+        cube = gathered(teams, [""], by_case, cases).cube
+        part = with_pooled(part, recipe, [""], cases, notes)
         part = with_case_scores(part, cube, fixed=recipe.has_fixed_rules)
     part = replace(part, tables={**part.tables, **overall_table(part.tables["means"], recipe.metrics)})
     problems = _problems(submissions, cases)

@@ -4,8 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-import polars as pl
-
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.core.problems import Problem
@@ -21,7 +19,7 @@ from evenhand.scoring.facts import ScoringPart
 from evenhand.scoring.gathering import gathered
 from evenhand.scoring.jobs import EVERY_LABEL, Recipe, ScoredCase, failed
 from evenhand.scoring.lesion_tables import case_tables, detection_table, froc_tables
-from evenhand.scoring.pooled_tables import evidence_table, pooled_means
+from evenhand.scoring.pooled_tables import with_pooled
 from evenhand.scoring.recipe import check_regions
 
 
@@ -44,16 +42,7 @@ def mask_part(
             f"mislead a ranking, and gave way to {why}. adjusted.csv has both values; see {option('both_empty')}."
         )
     tables, plotted = froc_tables(recipe, regions, teams, cases, notes) if by_case != metrics else ({}, {})
-    means = []
-    if recipe.gatherers:
-        exports["pooled"] = evidence_table(recipe, teams, regions, cases)
-    if pooled := [metric for metric in recipe.metrics if isinstance(metric, PooledMetric)]:
-        means += pooled_means(pooled, exports["pooled"])
-        notes.append(
-            f"{quoted(metric.name for metric in pooled)}: a pooled metric has no value for one case, so it is in "
-            f"pooled.csv and not in scores.csv. To rank by it, name it in {option('metrics')}. In it, a missing "
-            "prediction counts as an empty one."
-        )
+    part = with_pooled(part, recipe, regions, cases, notes)
     names = ("tolerance", "tolerances", "regions", "lesions", "min_lesion_volume", "matcher")
     settings = replace(
         part.settings,
@@ -64,9 +53,9 @@ def mask_part(
         part,
         settings=settings,
         facts=replace(part.facts, regions=regions),
-        tables={**tables, **({"means": pl.concat(means)} if means else {})},
+        tables={**tables, **part.tables},
         plotted=plotted,
-        exports=exports,
+        exports={**exports, **part.exports},
         warnings=(*part.warnings, *_assumptions(recipe, cases)),
     )
     return with_case_scores(part, cube, fixed=recipe.has_fixed_rules)

@@ -1,16 +1,42 @@
 """The evidence of pooled metrics as a table, and their values."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 import polars as pl
 
+from evenhand.core.options import option
+from evenhand.core.words import quoted
 from evenhand.inputs.evidence import EVIDENCE_COLUMNS, evidence_tasks
 from evenhand.metrics.pooled import PooledMetric
 from evenhand.scoring.empty_masks import is_annotated
+from evenhand.scoring.facts import ScoringPart
 from evenhand.scoring.jobs import Recipe, ScoredCase, has_failed
 from evenhand.scoring.summary import pooled_rows
+
+
+def with_pooled(
+    part: ScoringPart,
+    recipe: Recipe,
+    regions: Sequence[str],
+    cases: Mapping[str, ScoredCase],
+    notes: list[str],
+) -> ScoringPart:
+    """Add the evidence, and the values of the pooled metrics as the first means."""
+    if not recipe.gatherers:
+        return part
+    evidence = evidence_table(recipe, part.facts.teams, regions, cases)
+    part = replace(part, exports={**part.exports, "pooled": evidence})
+    if not (pooled := [metric for metric in recipe.metrics if isinstance(metric, PooledMetric)]):
+        return part
+    notes.append(
+        f"{quoted(metric.name for metric in pooled)}: a pooled metric has no value for one case, so it is in "
+        f"pooled.csv and not in scores.csv. To rank by it, name it in {option('metrics')}. In it, a missing "
+        "prediction counts as an empty one."
+    )
+    return replace(part, tables={**part.tables, "means": pl.concat(pooled_means(pooled, evidence))})
 
 
 def evidence_table(

@@ -13,7 +13,7 @@ from evenhand.core.reading import record_reading
 from evenhand.files.disk import visible_files
 from evenhand.files.tabular import TableLike
 from evenhand.geometry.conventions import ConventionName
-from evenhand.inputs.choices import TableReading
+from evenhand.inputs.choices import TableReading, as_names
 from evenhand.inputs.predictions import read_predictions
 from evenhand.inputs.scores import check_options
 from evenhand.metrics.choosing import MetricsLike, requested
@@ -61,6 +61,8 @@ def score(
     spacing: Sequence[float] | None = None,
     evaluation_masks: ImageLike | Mapping[str, Any] | None = None,
     data_range: Sequence[float] | None = None,
+    replacements: Mapping[str, str] | None = None,
+    unwanted: Sequence[str] = (),
     read_as: Mapping[str, str] | None = None,
     threshold: float = 0.5,
     positive: str | None = None,
@@ -104,6 +106,8 @@ def score(
         evaluation_masks: A folder of masks, such as the body's, laid out as the references are. Only their voxels
             count in synthesis, and in registration's SDlogJ.
         data_range: For synthesis, the lowest and highest value. By default, each reference's own.
+        replacements: For text, what to replace in references and predictions, and by what, in this order.
+        unwanted: For text, what to remove from predictions before that, such as a model's end token.
         read_as: Settles what reading.csv says was inferred from files: teams, names, unit, matrix, pixels,
             segments, absent, grid, points, field or doubts.
         threshold: The probability from which a case counts as positive.
@@ -129,8 +133,19 @@ def score(
     of_lesions = {"locations": locations, "excluded": excluded}
     companions = {**of_lesions, EVALUATION_MASKS: evaluation_masks}
     rare = {**companions, "data_range": data_range, "cases": cases}
+    rare |= {"replacements": replacements or None, "unwanted": unwanted or None}
     classes = sorted({*chain(*named_regions(regions or {}, of_classes=True).values())} - {EVERY_LABEL})
-    inputs = Given(references, predictions, spacing, companions, cases, classes, checked_read_as(read_as))
+    inputs = Given(
+        references,
+        predictions,
+        spacing,
+        companions,
+        cases,
+        classes,
+        checked_read_as(read_as),
+        replacements or {},
+        as_names(unwanted),
+    )
     asked = TASKS[task] if task else task_of([request.name for request in requests if not request.function])
     named = task_of_files(inputs, asked, by_user=task is not None)
     reads_tables = bool(named and named.read)

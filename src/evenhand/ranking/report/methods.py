@@ -75,7 +75,7 @@ def _handling(view: RankingView) -> str:
     if not view.predictions:
         return "placed last wherever teams were ranked within a case"
     if any(task.facts.from_masks for task in view.tasks):
-        return "counted as an empty mask"
+        return "counted as empty"
     if any(task.facts.extreme_risks for task in view.tasks):
         return "given to the authors' function as the lowest risk for an event, and the highest for a censored case"
     regression = {task.facts.regression for task in view.tasks}

@@ -42,6 +42,8 @@ class Given:
     cases: Any = None  # a table of all cases
     classes: Sequence[str] = ()  # those that the regions name
     read_as: Mapping[str, str] = field(default_factory=dict)
+    replacements: Mapping[str, str] = field(default_factory=dict)  # in every text, in this order
+    unwanted: Sequence[str] = ()  # removed from predicted texts, before that
 
 
 def given_submissions(

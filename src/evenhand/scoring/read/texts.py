@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.problems import Problem
 from evenhand.core.reading import NOT_USED, record_reading
 from evenhand.core.words import name_key
@@ -36,14 +37,20 @@ _ONLY_TEAM = "prediction"
 Texts: TypeAlias = dict[str, list[str]]  # by case; more than one is a fault
 
 
-def text_submissions(references: Any, predictions: Any) -> Submissions:
+def text_submissions(
+    references: Any, predictions: Any, replacements: Mapping[str, str], unwanted: Sequence[str]
+) -> Submissions:
+    of_references = list(replacements.items())
+    of_predictions = [*((old, "") for old in unwanted), *of_references]
+    if not all(old and isinstance(old, str) and isinstance(new, str) for old, new in of_predictions):
+        raise InputError(f"Give {option('replacements')} and {option('unwanted')} text to find, in quotes.")
     place = references if _is_path(references) else "The references"
     (_, texts), *others = _by_team(references, "")
     if others or not texts:
         raise InputError(f"{place} must hold one text for each case, and no column of teams.")
     cases: dict[str, Files] = {}
     for case in sorted(texts):
-        if isinstance(files := _files(texts[case]), Problem):
+        if isinstance(files := _files(texts[case], of_references), Problem):
             raise InputError(f'{place}, case "{case}": {files.detail} Mend or remove this reference.')
         cases[case] = files
     teams: dict[str, dict[str, Submitted | Problem]] = {}
@@ -58,7 +65,7 @@ def text_submissions(references: Any, predictions: Any) -> Submissions:
         teams[team] = dict.fromkeys(cases, absent)
         for case, match in matches.items():
             assert not isinstance(given, Problem)
-            files = _files([text for name in match.names for text in given[name]])
+            files = _files([text for name in match.names for text in given[name]], of_predictions)
             teams[team][case] = (
                 files if isinstance(files, Problem) else Submitted(match.names[0], files, match.how)
             )
@@ -173,10 +180,13 @@ def _rows(grid: Grid, team: str) -> list[tuple[str, str, str]]:
     )
 
 
-def _files(texts: list[str]) -> Files | Problem:
+def _files(texts: list[str], replacements: Sequence[tuple[str, str]]) -> Files | Problem:
     if len(texts) > 1:
         return Problem("duplicate", f"It has {len(texts)} texts.")
-    if not (text := texts[0].strip()):
+    text = texts[0] if replacements else texts[0].strip()  # stated rules are then the only ones
+    for old, new in replacements:
+        text = text.replace(old, new) if len(text) <= MAX_CHARACTERS else text
+    if not text.strip():
         return Problem("missing", "Its text is empty.")
     if len(text) > MAX_CHARACTERS:
         return Problem("too large", f"Its text is longer than the limit of {MAX_CHARACTERS:,} characters.")
