@@ -115,7 +115,7 @@ def write(path, metric, array):
 @pytest.mark.parametrize(
     "metric",
     # The tests of protocols cover survival times in files, and those of registration cover fields.
-    [metric for metric in COMPUTED if metric.name not in ("c_index", "folding", "sdlogj", "warped_dice")],
+    [m for m in COMPUTED if m.takes != "survival" and m.name not in ("folding", "sdlogj", "warped_dice")],
     ids=lambda metric: f"{metric.takes}-{metric.name}",
 )
 def test_files_give_the_array_functions_value_and_a_missing_one_is_no_better(metric, tmp_path, monkeypatch):

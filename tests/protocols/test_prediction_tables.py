@@ -85,3 +85,11 @@ def test_figures_equal_those_of_the_official_code(tmp_path, official, protocol, 
     assert figures == pytest.approx(expected["figures"], abs=1e-6)
     assert dict(result.leaderboard.select("team", "rank").rows()) == expected["places"]
     assert evenhand.evaluate(protocol=protocol, predictions=tmp_path / "teams/fair.csv").problems.is_empty()
+
+
+def test_the_report_says_that_missing_risks_counted_as_ties(tmp_path):
+    write_survival(tmp_path)
+    ranked = evenhand.rank(
+        tmp_path / "teams", truth=tmp_path / "truth.csv", protocol="hecktor-survival", resamples=0
+    )
+    assert "count as tied with every case" in " ".join(str(ranked).split())

@@ -98,6 +98,7 @@ class PooledMetric(Metric):
     by_group: GroupSplit | None = None
     takes_fractions: bool = True  # a case's weight need not be a whole number
     two_sided: bool = False  # it weighs both kinds of error, so that rankings are worth comparing under it
+    missing_as: str = ""  # what a missing prediction counts as, where that is not the worst
     usual: bool = True  # it is reported without being named
     ordinal: bool = False  # it takes the classes for grades, so a ranking shows it only when asked
     nicknames: tuple[str, ...] = ()  # these ask for it, but in a table of scores they may mean something else

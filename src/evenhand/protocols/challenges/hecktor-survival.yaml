@@ -16,7 +16,7 @@ layout:
 
 score:
   task: survival
-  metrics: [c_index(missing=0.5)]
+  metrics: [lenient_c_index]
   columns: {case: PatientID, time: Progression free survival, event: Progression}
   predicts: risk
 
@@ -24,4 +24,4 @@ rank:
   missing: worst
 
 figures:
-  concordance_index: c_index(missing=0.5)
+  concordance_index: lenient_c_index

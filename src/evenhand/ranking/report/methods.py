@@ -74,8 +74,8 @@ def _handling(view: RankingView) -> str:
         return "left out for all teams"
     if not view.predictions:
         return "placed last wherever teams were ranked within a case"
-    if any(task.facts.from_masks for task in view.tasks):
-        return "counted as empty"
+    if view.missing_as or any(task.facts.from_masks for task in view.tasks):
+        return f"counted as {view.stand_in}"
     if any(task.facts.extreme_risks for task in view.tasks):
         return "given to the authors' function as the lowest risk for an event, and the highest for a censored case"
     regression = {task.facts.regression for task in view.tasks}

@@ -5,6 +5,8 @@ import polars as pl
 from evenhand.core.part import Part
 from evenhand.core.words import counted
 from evenhand.metrics.definitions import described
+from evenhand.metrics.pooled import PooledMetric
+from evenhand.metrics.registry import find_metric
 from evenhand.ranking.facts import RankingFacts, TaskFacts
 from evenhand.ranking.schemes import find_scheme
 from evenhand.ranking.settings import RankingSettings
@@ -22,7 +24,10 @@ class RankingView:
         self.choices = ["task"] if len(self.tasks) > 1 else []
         self.level = f"{100 * (1 - part.settings.alpha):g}%"
         # What a missing result counts as, unless it is left out.
-        self.stand_in = "empty" if any(facts.from_masks for facts in part.facts.tasks) else "the worst"
+        usual = "empty" if any(facts.from_masks for facts in part.facts.tasks) else "the worst"
+        ranked = [find_metric(facts.tested_metric or "") for facts in part.facts.tasks if self.predictions]
+        self.missing_as = next((one.missing_as for one in ranked if isinstance(one, PooledMetric)), "")
+        self.stand_in = self.missing_as or usual
 
     def label(self, name: str) -> str:
         """Of an entry in the table of schemes, which for predictions lists metrics."""
