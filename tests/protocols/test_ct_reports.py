@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import evenhand
+from evenhand.inputs.evidence import evidence_tasks
 
 SENTENCES = [
     "No pleural effusion is seen.",
@@ -64,3 +65,12 @@ def test_a_missing_report_counts_as_empty_and_the_written_evidence_ranks(tmp_pat
         assert evenhand.rank(tmp_path / "out", metrics=[metric]).leaderboard[
             "score"
         ].to_list() == pytest.approx([1, value])
+
+
+@pytest.mark.parametrize("metric", [evenhand.metrics.corpus_bleu, evenhand.metrics.corpus_rouge_l])
+def test_a_weight_counts_as_that_many_copies_of_the_report(metric):
+    texts = SENTENCES, [" ".join(text.split()[: 2 + index]) for index, text in enumerate(SENTENCES)]
+    scored = evenhand.score(*(dict(zip("abcdef", side, strict=True)) for side in texts), metrics=[metric])
+    (task,), weights = evidence_tasks(scored.pooled, ""), np.array([2, 0, 1, 3, 1, 2])
+    copies = ([text.strip() for text in np.repeat(side, weights)] for side in texts)
+    assert metric.values(task, weights[None].astype(float))[0, 0] == pytest.approx(metric(*copies))

@@ -64,7 +64,9 @@ def test_ap_and_auroc_match_scikit_learn_where_every_lesion_has_a_candidate():
 
 
 @pytest.mark.parametrize(
-    "metric", [m for m in COMPUTED if isinstance(m, GatheredMetric)], ids=lambda m: m.name
+    "metric",
+    [m for m in COMPUTED if isinstance(m, GatheredMetric) and "masks" in m.also_takes],
+    ids=lambda m: m.name,
 )
 def test_a_weight_counts_as_that_many_copies_of_the_case(metric):
     references, teams = scans(2, 12)
