@@ -218,3 +218,64 @@ def test_a_protocol_of_version_1_still_gives_its_figures():
     stored = ROOT / "tests/stored/protocol-1/protocol.yaml"
     result = evenhand.evaluate(protocol=stored, references="refs", predictions="preds", workers=1)
     assert result.official.rows() == [("A", "typical distance", 1.0), ("B", "typical distance", 2.0)]
+
+
+@pytest.mark.parametrize("task", [{"task": "points"}, {}])
+def test_false_positives_count_in_scans_that_only_the_table_of_cases_lists(task):
+    Path("points").mkdir()
+    Path("nodules.csv").write_text("case,x,y,z,diameter\na,0,0,0,10\nb,0,0,0,10\n")
+    Path("scans.csv").write_text("case,sex\na,F\nb,M\nhealthy,F\n")
+    found = "case,x,y,z,probability\na,1,0,0,0.5\nb,1,0,0,0.5\n"
+    Path("points/A.csv").write_text(found + "healthy,9,9,9,0.9\n")
+    Path("points/B.csv").write_text(found)
+    rules = protocol({"version": 1, "title": "Nodules", "score": task | {"metrics": ["pooled_f1"]}})
+    inputs = {"references": "nodules.csv", "predictions": "points", "workers": 1}
+    study = {"protocol": rules, "cases": "scans.csv", "score": inputs, "subgroups": False}
+    Path("study.yaml").write_text(yaml.safe_dump(study))
+    for result in (
+        evenhand.evaluate(protocol=rules, cases="scans.csv", **inputs),
+        evenhand.run("study.yaml"),
+    ):
+        assert dict(result.leaderboard.select("team", "score").rows()) == pytest.approx({"A": 0.8, "B": 1})
+
+
+def test_subgroups_charge_the_penalty_that_the_ranking_charges():
+    rows = [f"{team},c{case},hd95,1" for team in "AB" for case in range(20) if (team, case) != ("B", 0)]
+    Path("hd.csv").write_text("\n".join(["team,case,metric,value", *rows]))
+    Path("sexes.csv").write_text(
+        "\n".join(["case,sex", *(f"c{case},{'FM'[case % 2]}" for case in range(20))])
+    )
+    rules = protocol({"version": 1, "title": "Far", "rank": {"scheme": "mean", "penalties": {"hd95": 51}}})
+    Path("study.yaml").write_text(
+        yaml.safe_dump({"protocol": rules, "scores": "hd.csv", "cases": "sexes.csv"})
+    )
+    result = evenhand.run("study.yaml")
+    assert result.leaderboard["score"].to_list() == [1, 3.5]
+    assert sorted(result.tables["groups"].filter(team="B")["estimate"]) == [1, 6]
+
+
+def test_subgroups_say_that_a_missing_mask_is_an_empty_one_in_a_pooled_metric():
+    truth = {f"c{case}": [[1, 0]] for case in range(4)}
+    scored = evenhand.score(truth, {"A": truth, "B": {"c0": [[1, 0]]}}, metrics=["aggregated_dice"])
+    cases = pl.DataFrame({"case": list(truth), "sex": ["F", "F", "M", "M"]})
+    notes = evenhand.subgroups(scored, cases, by=["sex"]).notes
+    assert any('3 missing predictions of "B" counted as empty' in note for note in notes)
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        {"scores": "answers.csv", "truth": "labels.csv"},
+        {"score": {"predictions": "answers.csv", "references": "labels.csv"}},
+    ],
+)
+def test_a_study_keeps_the_threshold_of_its_protocol_in_every_group(inputs):
+    cases = pl.DataFrame({"case": [f"c{case}" for case in range(8)]})
+    cases.with_columns(label=pl.Series([0, 1] * 4)).write_csv("labels.csv")
+    cases.with_columns(probability=pl.Series([0.1, 0.4] * 4)).write_csv("answers.csv")
+    cases.with_columns(sex=pl.Series([*"FFFFMMMM"])).write_csv("sexes.csv")
+    study = {"protocol": protocol(TABLES), "cases": "sexes.csv", "subgroups": {"by": ["sex"]}}
+    Path("study.yaml").write_text(yaml.safe_dump(study | inputs))
+    result = evenhand.run("study.yaml")
+    assert result.leaderboard["score"].to_list() == [1]
+    assert result.tables["groups"].filter(metric="f1")["estimate"].to_list() == [1, 1]

@@ -154,6 +154,12 @@ def section_model(verb: Callable[..., Any]) -> type[BaseModel]:
     return create_model(verb.__name__, __base__=StudyFields, **model_fields(options, {}))
 
 
+def shared_with(verb: Callable[..., Any], ranking: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of `rank` that say which values count, so that `verb` sees the same. It has its own metrics."""
+    names = section_model(verb).model_fields.keys() - {"metrics"}
+    return {name: value for name, value in ranking.items() if name in names}
+
+
 def _defaults(verb: Callable[..., Any]) -> dict[str, Any]:
     return {parameter.name: parameter.default for parameter in parameters(verb)}
 

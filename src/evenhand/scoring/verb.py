@@ -16,7 +16,7 @@ from evenhand.geometry.conventions import ConventionName
 from evenhand.inputs.choices import TableReading, as_names
 from evenhand.inputs.predictions import read_predictions
 from evenhand.inputs.scores import check_options
-from evenhand.metrics.choosing import MetricsLike, requested
+from evenhand.metrics.choosing import MetricsLike, Request, requested
 from evenhand.metrics.mask_pair import MaskPair
 from evenhand.results.recording import verb
 from evenhand.runtime.executor import cluster, processes, threads, usable_cores
@@ -128,8 +128,6 @@ def score(
     """
     check_options(reading, TableReading)
     requests = requested(metrics)
-    if task is not None:
-        check_choice("task", task, TASKS)
     of_lesions = {"locations": locations, "excluded": excluded}
     companions = {**of_lesions, EVALUATION_MASKS: evaluation_masks}
     rare = {**companions, "data_range": data_range, "cases": cases}
@@ -146,7 +144,7 @@ def score(
         replacements or {},
         as_names(unwanted),
     )
-    asked = TASKS[task] if task else task_of([request.name for request in requests if not request.function])
+    asked = _asked_task(task, requests)
     named = task_of_files(inputs, asked, by_user=task is not None)
     reads_tables = bool(named and named.read)
     if _is_table(references) and not reads_tables if task is None else not TASKS[task].prepare:
@@ -243,6 +241,26 @@ def score(
     result = Scoring([part], Provenance(settings=unstored))
     result._requests = tuple(requests)
     return result
+
+
+def with_listed_cases(arguments: Mapping[str, Any], tables: Sequence[TableLike]) -> dict[str, Any]:
+    """The arguments of `score`. For points and boxes, the first table of attributes also lists the scans."""
+    if not tables or arguments.get("cases") is not None:
+        return dict(arguments)
+    task = arguments.get("task")
+    inputs = Given(
+        arguments["references"], arguments["predictions"], None, {}, None, [], checked_read_as(None)
+    )
+    asked = _asked_task(task, requested(arguments.get("metrics", ())))
+    kind = task_of_files(inputs, asked, by_user=task is not None)
+    return {**arguments, "cases": tables[0] if kind and "cases" in kind.options else None}
+
+
+def _asked_task(task: str | None, requests: Sequence[Request]) -> TaskKind | None:
+    if task is None:
+        return task_of([request.name for request in requests if not request.function])
+    check_choice("task", task, TASKS)
+    return TASKS[task]
 
 
 def _is_table(references: Any) -> bool:

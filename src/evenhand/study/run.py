@@ -15,7 +15,7 @@ from evenhand.core.part import Provenance
 from evenhand.inputs.cases import NoAttributes
 from evenhand.inputs.scores import reading_once
 from evenhand.metrics.loading import named_by
-from evenhand.protocols.protocol import find_protocol
+from evenhand.protocols.protocol import find_protocol, shared_with
 from evenhand.results.arguments import located, step_arguments
 from evenhand.results.recording import verb
 from evenhand.results.result import DEFAULT_TITLE, Result
@@ -78,6 +78,9 @@ def run(
     protocol = find_protocol(named) if named else None
     if "rank" in calls:
         calls["rank"] |= {"allow_code": allow_code} | ({"protocol": named} if protocol else {})
+    if protocol and "subgroups" in calls:
+        ranking = protocol.arguments(evenhand.rank, with_scoring="score" not in calls)
+        calls["subgroups"] = shared_with(evenhand.subgroups, ranking) | calls["subgroups"]
 
     hides = bool(calls.get("subgroups", {}).get("hide_below"))
     notes = []
@@ -98,10 +101,11 @@ def run(
                 if contents.subgroups is None:
                     continue
                 arguments["cases"] = None  # the attributes stand beside the scores
-            if arguments.get("scores") == [results.get("score")] and "pooled" in results["score"].tables:
-                arguments["scores"] = results[
-                    "score"
-                ]  # alone, a result of `score` can stand for its pooled metrics
+            if arguments.get("scores") == [results.get("score")] and (
+                protocol or "pooled" in results["score"].tables
+            ):
+                # Alone, a result of `score` can stand for its pooled metrics.
+                arguments["scores"] = results["score"]
             following = (
                 protocol.following(_verb(name), arguments, allow_code=allow_code)
                 if protocol and name == "score"
@@ -109,6 +113,10 @@ def run(
             )
             try:
                 with following as arguments:
+                    if name == "score":
+                        from evenhand.scoring.verb import with_listed_cases  # slow to load
+
+                        arguments = with_listed_cases(arguments, named_cases)
                     result = results[name] = _verb(name)(**arguments)
             except NoAttributes:
                 raise InputError(

@@ -32,6 +32,10 @@ _NOT_AN_ATTRIBUTE = re.compile(r"(patient|subject|lesion|study|series)(id|name)?
 _TRUTH = re.compile(r"truth|label|groundtruth|target|ytrue")
 
 
+class NoGroups(InputError):
+    """No attribute was named, and none can be chosen."""
+
+
 @dataclass(frozen=True, eq=False)
 class Grouping:
     name: str
@@ -93,7 +97,7 @@ def chosen_attributes(
             chosen.append(grouping)
             notes += remarks
     if not chosen:
-        raise InputError(
+        raise NoGroups(
             f"{cases.source}: no column splits the cases into 2 to {_MOST_GROUPS_CHOSEN} groups.\n"
             f"Add columns such as sex, age or centre, or name one with {option('by')}."
         )

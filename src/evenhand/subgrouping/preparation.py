@@ -211,7 +211,8 @@ def _with_missing_handled(
         f'Task "{task.name}": ' * bool(task.name) + f"{what} of {quoted(np.array(task.teams)[lacking > 0])}"
     )
     if missing == "worst":
-        notes.append(f"{where} counted as the worst. With --missing drop they are left out for every team.")
+        fate = "empty" if isinstance(task, PredictionTask) and task.evidence else "the worst"
+        notes.append(f"{where} counted as {fate}. With --missing drop they are left out for every team.")
         return task
     notes.append(f"{where}: left those out for every team.")
     if isinstance(task, Task):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,14 @@ from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.core.part import Provenance
 from evenhand.files.tabular import TableLike
-from evenhand.protocols.protocol import ProtocolLike, find_protocol
+from evenhand.protocols.protocol import ProtocolLike, find_protocol, shared_with
 from evenhand.ranking.schemes import find_scheme
 from evenhand.results.recording import Seed, as_seed, verb
 from evenhand.results.result import Result
+from evenhand.scoring.verb import with_listed_cases
 from evenhand.study.evaluation.submission import check_submission
 from evenhand.study.result import Evaluation
+from evenhand.subgrouping.groups import NoGroups
 
 
 @verb
@@ -43,7 +46,8 @@ def evaluate(
         predictions: A folder with one folder or table for each team, or one team's.
         references: The ground truth. Without it, one team's submission is only checked against the protocol's
             layout, and the command's exit status is 1 if it has problems.
-        cases: A table of the cases' attributes, for subgroups. For a check, it lists the cases to expect.
+        cases: A table of the cases' attributes, for subgroups. It also lists the cases to expect in a check, and
+            for points and boxes all scans, with those that have no lesion.
         evaluation_masks: For synthesis and registration, the folder of masks within which scores are taken.
         excluded: For detection, the findings to ignore.
         by: The attributes to group by. By default, all that can be.
@@ -70,19 +74,23 @@ def evaluate(
     ranking = found.arguments(evenhand.rank, {"cluster": cluster})  # a fault in it shows before the long work
     find_scheme(ranking.get("scheme", "permranker"))
     given = {"evaluation_masks": evaluation_masks, "excluded": excluded, "workers": workers, "cache": cache}
+    tables: list[Any] = [] if cases is None else list(cases) if isinstance(cases, list | tuple) else [cases]
     with found.following(evenhand.score, given, allow_code=allow_code) as scoring:
-        scored = evenhand.score(references, predictions, **scoring)
+        inputs = {"references": references, "predictions": predictions}
+        scored = evenhand.score(**with_listed_cases(inputs | scoring, tables))
     shared: dict[str, Any] = {"cluster": ranking["cluster"], "rng": as_seed(rng)}
     results: list[Result] = [
         evenhand.rank(scored, protocol=protocol, allow_code=allow_code, cases=cases, **shared)
     ]
+    notes = []
     if cases is not None or by:
-        tables: list[Any] = (
-            [] if cases is None else list(cases) if isinstance(cases, list | tuple) else [cases]
-        )
         tables += [scored] if scored.tables.get("cases", pl.DataFrame()).width > 1 else []
-        shared |= {name: ranking[name] for name in ("missing", "only", "regions") if name in ranking}
-        results.append(evenhand.subgroups(scored, cases=tables or None, by=by, **shared))
+        shared |= shared_with(evenhand.subgroups, ranking)
+        try:
+            results.append(evenhand.subgroups(scored, cases=tables or None, by=by, **shared))
+        except NoGroups as error:  # a bare list of the scans must not cost the leaderboard
+            notes.append(f"There are no subgroups. {' '.join(str(error).split())}")
     unstored = {name: value for name, value in scored._provenance.settings.items() if value == "<arrays>"}
     parts = [part for result in (*results, scored) for part in result._parts]
+    parts[0] = replace(parts[0], notes=(*parts[0].notes, *notes))
     return Evaluation(parts, Provenance(settings=unstored), found.rules.title)
