@@ -12,7 +12,7 @@ from evenhand.core.errors import InputError, check_choice
 from evenhand.core.options import option
 from evenhand.core.problems import Problem
 
-Assignment = Literal["confidence", "greedy", "optimal", "many-to-one", "total-overlap"]
+Assignment = Literal["confidence", "greedy", "in-order", "optimal", "many-to-one", "total-overlap"]
 Repeats = Literal["false", "ignored"]
 
 MAX_LINKS = 5_000_000
@@ -149,6 +149,7 @@ class Matcher:
     repeats: Repeats = "false"  # a further candidate on an object that is taken
     connectivity: int | None = None  # by default 26, or 4 in 2D
     dilation: int = 0  # voxels by which the reference grows, before its parts are found
+    limit: int | None = None  # of a case's candidates: the surest count, and none that ties with one left out
 
     def changed(self, given: Mapping[str, Any] | None) -> "Matcher":
         """With the user's settings, which may all be text."""
@@ -169,7 +170,7 @@ class Matcher:
             changes["threshold"] = criterion.usual
         if "criterion" in given and self.assignment == "total-overlap":
             changes.setdefault("assignment", "optimal")
-        for whole, most in (("connectivity", 26), ("dilation", MAX_DILATION)):
+        for whole, most in (("connectivity", 26), ("dilation", MAX_DILATION), ("limit", MAX_LINKS)):
             if whole in given:
                 changes[whole] = int(_number(given, whole, most, whole=True))
         matcher = replace(self, **changes)
@@ -203,9 +204,13 @@ class Matcher:
         if criterion.usual is not None:
             least = self.threshold or 0
             links = links.where(links.value >= (_LEAST_DICE if self.assignment == "total-overlap" else least))
+        surplus = np.zeros(len(confidences), bool)
+        if self.limit is not None and len(confidences) > self.limit:
+            surplus = confidences <= np.sort(confidences)[-1 - self.limit]
+            links = links.where(~surplus[links.predicted])
         pairs = links.where(assigned(links, self.assignment, confidences))
         hit, share = pairs.value >= least, layout.excluded_share
-        ignored = (share > 0) & (share >= least)
+        ignored = surplus | ((share > 0) & (share >= least))
         if self.repeats == "ignored":
             ignored[links.predicted[links.value >= least]] = True
         ignored[pairs.predicted[hit]] = False
@@ -228,6 +233,8 @@ def assigned(links: Links, assignment: Assignment, confidences: Floats) -> Bools
         if assignment in ("confidence", "greedy"):
             first = confidences[links.predicted] * (assignment == "confidence")
             taken = _in_turn(links, np.lexsort((-links.value, -first)))
+        elif assignment == "in-order":
+            taken = _in_turn(links, np.lexsort((-links.value, links.reference)))
         elif assignment == "optimal":  # one more pair outweighs any gain in the values
             spread = (links.value - links.value.min()) / (np.ptp(links.value) or 1)
             taken = _greatest_sum(links._replace(value=len(rivals) + spread))

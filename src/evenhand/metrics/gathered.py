@@ -7,7 +7,7 @@ regions, a metric is the mean of its values in those where it has one.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from math import inf
+from math import inf, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,6 +70,11 @@ def _gather_overlaps(pair: LesionPair) -> list[float]:
     ]
 
 
+def _gather_volumes(pair: MaskPair) -> list[float]:
+    """In mm³, or a case would weigh more for being scanned more finely."""
+    return [count * prod(pair.measuring.spacing) for count in pair.voxels]
+
+
 _FINDINGS = Evidence(
     "findings",
     _gather_findings,
@@ -80,7 +85,7 @@ _FINDINGS = Evidence(
 _OVERLAPS = Evidence(
     "overlaps", _gather_overlaps, lambda head: 3 + 2 * head[1], (MaskPair.holds, BOXES), "confidences"
 )
-_VOXELS = Evidence("voxels", lambda pair: list(pair.voxels), lambda _: 3, of_lesions=False)
+_VOXELS = Evidence("voxels", _gather_volumes, lambda _: 3, of_lesions=False)
 _PAIRS = Evidence(
     "pairs", lambda pair: [len(pair.layout.sizes[0]), *panoptic_sums(pair)], lambda _: 3, holding="instances"
 )
@@ -203,13 +208,19 @@ def _running(weights: Floats, case: Ints, step: Ints, steps: int) -> Floats:
     return running
 
 
-def _curve(cases: _Cases, weights: Floats) -> _Curve:
+def _curve(cases: _Cases, weights: Floats, *, with_ties: bool = True) -> _Curve:
+    """`with_ties` counts the false candidates that are just as sure as a hit."""
     hits, false = cases.items(4, cases.item(1)), cases.items(4 + cases.item(1), cases.item(2))
     levels = np.unique(-hits[1])
-    sides = [
-        _running(weights, case, np.searchsorted(levels, -value), len(levels)) for case, value in (hits, false)
-    ]
-    return _Curve(sides[0], sides[1], weights @ cases.item(0))
+    steps = (
+        np.searchsorted(levels, -hits[1]),
+        np.searchsorted(levels, -false[1], "left" if with_ties else "right"),
+    )
+    return _Curve(
+        _running(weights, hits[0], steps[0], len(levels)),
+        _running(weights, false[0], steps[1], len(levels)),
+        weights @ cases.item(0),
+    )
 
 
 def _sensitivities(cases: _Cases, weights: Floats, rates: Sequence[float]) -> Floats:
@@ -221,9 +232,18 @@ def _sensitivities(cases: _Cases, weights: Floats, rates: Sequence[float]) -> Fl
     return ratio(np.mean(found, axis=0), curve.lesions)
 
 
+def _interpolated_sensitivities(cases: _Cases, weights: Floats, rates: Sequence[float]) -> Floats:
+    """The same on straight lines between the curve's points, which slope only where hits tie with false candidates."""
+    curve, scans = _curve(cases, weights), weights.sum(axis=1, keepdims=True)
+    tied = curve.false - _curve(cases, weights, with_ties=False).false
+    excess = (np.maximum(curve.false - rate * scans - _ROUNDING, 0) for rate in rates)
+    shares = sum(np.maximum(1 - over / np.maximum(tied, _ROUNDING**2), 0) for over in excess)
+    return ratio((np.diff(curve.hits, axis=1, prepend=0) * shares).sum(axis=1) / len(rates), curve.lesions)
+
+
 @_pooling(_VOXELS, label="aggregated Dice", aliases=("dice_agg", "dsc_agg"), test="swap")
 def aggregated_dice(cases: _Cases, weights: Floats) -> Floats:
-    """The Dice of all cases' voxels together, so that large structures weigh more (Andrearczyk et al. 2023).
+    """The Dice of all cases' volumes together, so that large structures weigh more (Andrearczyk et al. 2023).
 
     >>> evenhand.metrics.aggregated_dice([[[1, 1, 1]], [[1, 0, 0]]], [[[1, 1, 1]], [[0, 1, 0]]])
     0.75
@@ -277,14 +297,19 @@ def patient_auc(cases: _Cases, weights: Floats) -> Floats:
     return weighted_auc(cases.item(0) > 0, highest, weights)
 
 
-@_pooling(_FINDINGS, label="FROC score", aliases=("cpm",), nicknames=("froc",), test="bootstrap")
-def froc_score(cases: _Cases, weights: Floats) -> Floats:
+@_pooling(
+    _FINDINGS, label="FROC score", aliases=("cpm",), nicknames=("froc",), test="bootstrap",
+    parameters=(MetricParameter("interpolate", 0, 0, 1),),
+)  # fmt: skip
+def froc_score(cases: _Cases, weights: Floats, *, interpolate: float) -> Floats:
     """The mean share of all lesions found, at 1/8, 1/4, 1/2, 1, 2, 4 and 8 false positives per scan.
+
+    With `interpolate=1`, straight lines join the points of the curve. That matters only where confidences tie.
 
     >>> evenhand.metrics.froc_score([[[1, 0, 1]], [[0, 0, 0]]], [[[0.9, 0, 0]], [[0, 0, 0.6]]])
     0.5
     """
-    return _sensitivities(cases, weights, FROC_RATES)
+    return (_interpolated_sensitivities if interpolate else _sensitivities)(cases, weights, FROC_RATES)
 
 
 @_pooling(

@@ -94,8 +94,8 @@ def score(
         locations: A folder of organ or segment maps, laid out as the references are. A lesion's location in
             detections.csv is the label or structure that it overlaps most.
         matching: How candidates are matched to lesions: the criterion (overlap, iou, dice, distance or centre), its
-            threshold, the assignment (confidence, greedy, optimal or many-to-one), repeats (false or ignored),
-            connectivity and dilation.
+            threshold, the assignment (confidence, greedy, in-order, optimal or many-to-one), repeats (false or
+            ignored), connectivity, dilation and a limit to the candidates.
         excluded: Findings to ignore, laid out as the references are. A candidate on one is no false positive.
         cases: For points and boxes: a table of all cases, where the references leave out those with no lesion.
         penalties: By metric, the score of a prediction that is missing or cannot be scored, and the distance

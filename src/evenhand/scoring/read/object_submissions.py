@@ -149,7 +149,7 @@ class _Reader:
         place = self._given.references if _is_path(self._given.references) else "The references"
         cases = self._checked(place, self._by_case(self._files))
         if self._given.cases is not None:
-            listed = _listed_cases(self._given.cases)
+            listed = listed_cases(self._given.cases)
             if lacking := [case for case in cases if case not in listed]:
                 raise InputError(
                     f"{option('cases')} lacks {quoted(lacking, most=3)}, which the references have. Add them."
@@ -333,7 +333,7 @@ def _is_header_alone(data: bytes) -> bool:
     )
 
 
-def _listed_cases(table: Any) -> dict[str, None]:
+def listed_cases(table: Any) -> dict[str, None]:
     """A table's column of cases, or a bare list of them such as LUNA16's."""
     grid: Grid = read_grid(table, CASE_COLUMNS)
     if not (column := grid.find(CASE_COLUMNS)) and len(grid.columns) > 1:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -19,13 +19,17 @@ from evenhand.files.tabular import TABLE_SUFFIXES, TableLike, read_grid
 from evenhand.inputs.cases import read_cases
 from evenhand.protocols.protocol import Layout, Protocol
 from evenhand.scoring.read.case_names import match_names
+from evenhand.scoring.read.object_rows import RADIUS
+from evenhand.scoring.read.object_submissions import listed_cases, read_objects
 from evenhand.scoring.read.submissions import IMAGE_SUFFIXES, case_stem
+from evenhand.scoring.tasks import TASKS
 
 Found: TypeAlias = tuple[str, str, str]  # the file, the kind of problem, and its detail
 
 
 def check_submission(protocol: Protocol, path: Path, cases: TableLike | Sequence[TableLike] | None) -> Part:
     layout = protocol.rules.layout
+    task = (protocol.rules.score or {}).get("task")
     if not (layout.files or layout.columns):
         raise InputError(f'The protocol {protocol.name} has no "layout" to check a submission against.')
     if not path.exists():
@@ -36,6 +40,8 @@ def check_submission(protocol: Protocol, path: Path, cases: TableLike | Sequence
         else {path.name: path}
     )
     problems: list[Found] = []
+    if _takes_objects(task):
+        return _part(_object_ids(layout, files, cases, problems), problems, [])
     ids = (_table_ids if layout.columns else _file_ids)(layout, files, problems)
     problems += [
         ("", "duplicate", f'Case "{case}" is there {n} times.') for case, n in Counter(ids).items() if n > 1
@@ -51,6 +57,14 @@ def check_submission(protocol: Protocol, path: Path, cases: TableLike | Sequence
         problems.append(("", "count", "It has no cases."))
     else:
         notes.append("No table of cases was given, so missing cases are not named.")
+    return _part(ids, problems, notes)
+
+
+def _takes_objects(task: str | None) -> bool:
+    return task in TASKS and "cases" in TASKS[task].options
+
+
+def _part(ids: list[str], problems: list[Found], notes: list[str]) -> Part:
     table = pl.DataFrame(problems, dict.fromkeys(("file", "problem", "detail"), pl.String), orient="row")
     return Part("submission", facts={"cases": len(set(ids))}, tables={"problems": table}, notes=tuple(notes))
 
@@ -75,6 +89,30 @@ def _file_ids(layout: Layout, files: dict[str, Path], problems: list[Found]) -> 
                 _check_image(layout, file)
             except Problem as problem:
                 problems.append((name, problem.kind, problem.detail))
+    return ids
+
+
+def _object_ids(layout: Layout, files: dict[str, Path], cases: Any, problems: list[Found]) -> list[str]:
+    """A case may have many rows, and in a file of all cases none."""
+    ids, by_case = [], True
+    for name, file in files.items():
+        if not fnmatchcase(name, layout.files or "*"):
+            problems.append((name, "name", f"A file of points or boxes is named {layout.files}."))
+            continue
+        try:
+            objects = read_objects(file)
+        except InputError as error:
+            problems.append((name, "unreadable", str(error)))
+            continue
+        if not np.isfinite(np.delete(objects.rows(0), RADIUS, axis=1)).all():
+            problems.append((name, "invalid values", "A coordinate or a confidence is missing or infinite."))
+        by_case &= objects.cases is None
+        ids += [case_stem(case, IMAGE_SUFFIXES) or case for case in objects.all_cases or [file.stem]]
+    if not files:
+        problems.append(("", "count", "It has no files."))
+    if cases is not None:
+        expected = listed_cases(cases[0] if isinstance(cases, list | tuple) else cases)
+        problems += [found for found in _against(list(expected), ids) if by_case or found[1] != "missing"]
     return ids
 
 
