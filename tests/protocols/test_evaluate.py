@@ -258,8 +258,17 @@ def test_subgroups_say_that_a_missing_mask_is_an_empty_one_in_a_pooled_metric():
     truth = {f"c{case}": [[1, 0]] for case in range(4)}
     scored = evenhand.score(truth, {"A": truth, "B": {"c0": [[1, 0]]}}, metrics=["aggregated_dice"])
     cases = pl.DataFrame({"case": list(truth), "sex": ["F", "F", "M", "M"]})
-    notes = evenhand.subgroups(scored, cases, by=["sex"]).notes
-    assert any('3 missing predictions of "B" counted as empty' in note for note in notes)
+    result = evenhand.subgroups(scored, cases, by=["sex"])
+    assert any('3 missing predictions of "B" counted as empty' in note for note in result.notes)
+    result.save("groups")
+    assert "counted as empty predictions in pooled metrics" in Path("groups/report.html").read_text("utf-8")
+
+
+def test_a_figure_with_steps_beside_a_pooled_ranking_says_why_it_cannot_be():
+    rules = protocol(TABLES, figures={"mean": "only correct, mean over cases"})
+    answers = pl.DataFrame({"case": ["a", "b"], "probability": [0.1, 0.9]})
+    with pytest.raises(evenhand.InputError, match="has steps"):
+        evenhand.rank(answers, truth=pl.DataFrame({"case": ["a", "b"], "label": [0, 1]}), protocol=rules)
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,11 @@ def _pooled(figures: Mapping[str, str], ranking: RankingPart) -> pl.DataFrame:
     ).items():
         key = name_key((find_metric(metric, takes) or Metric(metric, "higher")).name)
         if not (found := known.get(name_key(metric)) or known.get(key)):
+            if " over " in metric:  # a comma alone may be between parameters
+                raise InputError(
+                    f'The figure "{name}" has steps, which need a ranking by the scores of cases, and this one is '
+                    "by pooled metrics. Name one of those, or leave the figure out."
+                )
             raise InputError(
                 f'The figure "{name}" is of "{metric}", which was not computed. {suggest(metric, known.values())}'
             )

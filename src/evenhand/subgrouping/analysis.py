@@ -8,6 +8,7 @@ import polars as pl
 from evenhand.core.errors import InputError, suggest
 from evenhand.core.options import option
 from evenhand.core.part import Part
+from evenhand.core.predictions import PredictionTask
 from evenhand.core.words import name_key, quoted
 from evenhand.metrics.definitions import definitions
 from evenhand.runtime import progress
@@ -85,7 +86,8 @@ def analyse(inputs: Sequence[TaskInput], settings: SubgroupSettings, notes: list
     tables |= {name: pl.concat(frames) for name, frames in rows.items() if frames}
     users = definitions(outcome.metric for task in grouped for outcome in task.outcomes)
     has_classes = any(task.classes is not None for task in grouped)
-    facts = SubgroupFacts(described, pairs_tested, False, search, users, has_classes, METHOD)
+    from_masks = any(isinstance(given.task, PredictionTask) and given.task.evidence for given in inputs)
+    facts = SubgroupFacts(described, pairs_tested, False, search, users, has_classes, METHOD, from_masks)
     return Part("subgroups", settings, facts, tables, plotted, tuple(dict.fromkeys(notes)))
 
 

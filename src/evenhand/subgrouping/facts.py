@@ -76,6 +76,7 @@ class SubgroupFacts:
     user_metrics: Sequence[Definition] = ()
     has_classes: bool = True  # where the input was predictions: they were of classes
     method: int = 1  # see `terms.METHOD`
+    from_masks: bool = False  # some metric pools evidence that was gathered from masks
 
 
 SubgroupPart = Part[SubgroupSettings, SubgroupFacts]

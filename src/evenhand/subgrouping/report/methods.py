@@ -53,6 +53,8 @@ def methods(view: SubgroupView) -> list[str]:
             fate = (
                 "counted as the worst: the penalty if set, else the metric's bound, else the worst value seen"
             )
+        if settings.missing == "worst" and view.facts.from_masks:
+            fate = f"counted as empty predictions in pooled metrics, and in any others {fate}"
         sentences.append(f"Missing results {fate}.")
     if view.facts.method == 1:
         unseen_failure = view.has_scores and view.facts.unseen_failure
