@@ -96,7 +96,44 @@ def write_tumours(folder):
     return {"references": folder / "references"}
 
 
+def write_teeth(folder):
+    """Synthetic boxes with three classes each. Candidates are shifted, repeated, tied and partly misnamed."""
+    rng, counts = np.random.default_rng(5), (4, 8, 4)
+    truth = {
+        f"categories_{n}": [{"id": id, "name": str(id + 1)} for id in range(count)]
+        for n, count in enumerate(counts, 1)
+    }
+    truth["images"] = [{"id": id, "file_name": f"test_{9 - id}.png"} for id in range(1, 7)]
+    truth["annotations"], boxes = [], {team: [] for team in TEAMS}
+    for index in range(14):
+        image, low, ids = index % 6 + 1, rng.uniform(0, 200, 2), rng.integers(counts)
+        if image < 6:
+            entry = {"id": index + 1, "image_id": image, "bbox": [*low, 40, 80], "area": 3200, "iscrowd": 0}
+            truth["annotations"].append(entry | {f"category_id_{n}": int(id) for n, id in enumerate(ids, 1)})
+        for team, skill in [*TEAMS.items()] * rng.integers(1, 3):
+            (x, y), named = (
+                low + rng.normal(0, 3 / skill, 2),
+                np.where(rng.random(3) < skill, ids, rng.integers(counts)),
+            )
+            corners = [[x + across, y + down, image] for across in (0, 40) for down in (0, 80)]
+            boxes[team].append(
+                {
+                    "name": " - ".join(map(str, named)),
+                    "corners": corners,
+                    "probability": round(rng.random(), 1),
+                }
+            )
+    for team, own in boxes.items():
+        write(
+            folder / f"predictions/{team}/abnormal-teeth-detection.json",
+            json.dumps({"type": "Multiple 2D bounding boxes", "boxes": own}),
+        )
+    write(folder / "truth.json", json.dumps(truth))
+    return {"references": folder / "truth.json"}
+
+
 WRITERS = {
+    **dict.fromkeys(("dentex-quadrant", "dentex-enumeration", "dentex-diagnosis"), write_teeth),
     "luna16": write_nodules,
     "midog": write_mitoses,
     "conic": write_nuclei,

@@ -45,7 +45,7 @@ Chain: TypeAlias = tuple[Step, ...]
 
 
 def is_composed(scheme: str) -> bool:
-    return bool(re.search(r"[,;]|\sover\s|^wins", scheme.strip(), re.IGNORECASE))
+    return bool(re.search(r",(?![^(]*\))|;|\sover\s|^wins", scheme.strip(), re.IGNORECASE))
 
 
 def parse_chains(scheme: str) -> tuple[Chain, ...]:

@@ -1,5 +1,6 @@
 """Points and boxes from JSON: COCO's annotations and results, and Grand Challenge's points and boxes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -13,11 +14,19 @@ from evenhand.core.reading import record_reading
 from evenhand.scoring.read.object_rows import ObjectFile
 
 _OWN_KEYS = ("points", "boxes", "point", "corners")
+_SEVERAL_CLASSES = re.compile(r"\d+( ?- ?\d+)+")
 
 
 def document_objects(document: Any, source: str) -> ObjectFile:
     try:
-        if isinstance(document, dict) and "annotations" in document:
+        if isinstance(document, dict) and "categories_1" in document:
+            found, way = _coco_with_class_sets(document), "COCO, with several sets of classes"
+        elif isinstance(document, dict) and _has_class_sets(document.get("boxes")):
+            found, way = (
+                _boxes_with_class_sets(document["boxes"]),
+                "boxes with several classes, and the image as z",
+            )
+        elif isinstance(document, dict) and "annotations" in document:
             found, way = (
                 _coco(document["annotations"], document.get("images"), document.get("categories")),
                 "COCO",
@@ -74,6 +83,43 @@ def _coco(annotations: Sequence[Mapping[str, Any]], images: Any, categories: Any
         numbered_cases=not case_ids,
         numbered_classes=not class_ids,
     )
+
+
+def _coco_with_class_sets(document: Mapping[str, Any]) -> ObjectFile:
+    """A box counts once in each set, with the class SET/ID."""
+    sets = [key.removeprefix("categories_") for key in document if key.startswith("categories_")]
+    annotations = [
+        {**entry, "category_id": f"{number}/{_id(entry[f'category_id_{number}'])}"}
+        for entry in document["annotations"]
+        for number in sets
+    ]
+    categories = [
+        {"id": f"{number}/{_id(entry['id'])}"}
+        for number in sets
+        for entry in document[f"categories_{number}"]
+    ]
+    return _coco(annotations, document.get("images"), categories)
+
+
+def _has_class_sets(boxes: Any) -> bool:
+    names = (box.get("name") if isinstance(box, dict) else None for box in boxes or [None])
+    return all(_SEVERAL_CLASSES.fullmatch(str(name)) for name in names)
+
+
+def _boxes_with_class_sets(boxes: Sequence[Mapping[str, Any]]) -> ObjectFile:
+    """Results for `_coco_with_class_sets`: a name such as 0-7-2 has an id from each set, and z is the image's."""
+    flat = _marks([{**box, "corners": [corner[:2] for corner in box["corners"]]} for box in boxes])
+    results = [
+        {
+            "image_id": box["corners"][0][2],
+            "category_id": f"{number}/{int(id)}",
+            "bbox": [*low, *sides],
+            "score": box.get("probability"),
+        }
+        for box, low, sides in zip(boxes, flat.low, np.asarray(flat.sides), strict=True)
+        for number, id in enumerate(box["name"].split("-"), 1)
+    ]
+    return _coco(results, None, None)
 
 
 def _names(entries: Any, name: Any) -> dict[str, str]:
