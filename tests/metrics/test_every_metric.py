@@ -139,9 +139,9 @@ def test_files_give_the_array_functions_value_and_a_missing_one_is_no_better(met
             for folder, image in zip(("references", "teams/A"), images, strict=True):
                 write(tmp_path / folder / f"c{case}", metric, image)
         (tmp_path / "teams/B").mkdir()
-        task = "detection" if metric.kind.holding == "confidences" else None
+        task = {"confidences": "detection", "instances": "instances"}.get(metric.kind.holding)
         given = tmp_path / "references", tmp_path / "teams"
-        regions = None if "texts" in metric.also_takes else {"tumour": 1}
+        regions = None if "texts" in metric.also_takes or task == "instances" else {"tumour": 1}
         result = evenhand.score(*given, task=task, metrics=[metric], regions=regions)
     else:
         write(tmp_path / "references/case", metric, reference)
