@@ -103,6 +103,28 @@ def test_tables_of_predictions_take_the_threshold_and_metrics_of_the_protocol():
         assert "the threshold was 0.3" in result._html()
 
 
+def test_a_pooled_ranking_may_have_figures_of_cases_beside_it():
+    changes = {
+        "score": {"metrics": ["aggregated_dice", "hd95"]},
+        "rank": {"metrics": ["aggregated_dice"]},
+        "figures": {"pooled": "aggregated_dice", "distance": "only hd95, median over cases"},
+    }
+    result = evenhand.evaluate(
+        protocol=protocol(MASKS, **changes), references="refs", predictions="preds", workers=1
+    )
+    assert result.official["value"].to_list() == pytest.approx([0.75, 1, 0.5, 2])
+
+
+def test_advice_points_to_the_protocol(capsys):
+    Path("preds/B/c3.nii.gz").unlink()
+    protocol(MASKS, score={"metrics": ["dice"]}, rank={"missing": "error"})
+    assert evaluated() == 2
+    assert '`missing: "worst"` in the protocol' in capsys.readouterr().err
+    protocol(TABLES, rank={"threshold": 0.2})
+    assert evaluated() == 2
+    assert 'Move it under "score"' in capsys.readouterr().err
+
+
 def test_an_option_cannot_contradict_the_protocol():
     with pytest.raises(evenhand.InputError, match="The protocol my sets `scheme`"):
         evenhand.rank("cases.csv", protocol=protocol(MASKS), scheme="median")

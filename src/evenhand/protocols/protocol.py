@@ -23,6 +23,7 @@ PROTOCOL_VERSION = 1
 SHIPPED = Path(__file__).with_name("challenges")
 # A protocol may be someone else's, so it names no input and does not say where the work runs.
 _OF_THE_RUN = ("workers", "memory", "scheduler")
+_FOR_SCORING = {"threshold", "positive", "predicts", "ignore_labels", "multilabel"}
 _SUFFIXES = (".yaml", ".yml", ".json")
 ProtocolLike: TypeAlias = str | os.PathLike[str]
 Texts = Annotated[list[str], BeforeValidator(as_list)]
@@ -91,6 +92,12 @@ class Protocol:
             raise InputError(
                 f"The protocol {self.name} ranks scores that are computed elsewhere. "
                 f"Give them to `evenhand rank --protocol {self.name}`."
+            )
+        if self.rules.score is not None and (
+            late := sorted(_FOR_SCORING & without_blanks(self.rules.rank).keys())
+        ):
+            raise InputError(
+                f'{self.path}: "{late[0]}" acts when predictions are scored. Move it under "score".'
             )
         scoring = without_blanks(self.rules.score or {}) if with_scoring else {}
         shared = model.model_fields.keys() if scoring.get("task") in get_args(Kind) else ["penalties"]

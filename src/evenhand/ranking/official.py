@@ -14,6 +14,7 @@ from evenhand.metrics.pooled import EVIDENCE
 from evenhand.metrics.registry import find_metric
 from evenhand.ranking.analysis import RankingPart, contests
 from evenhand.ranking.schemes import find_scheme
+from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.steps import is_composed
 
 _COLUMNS = {"task": pl.String, "team": pl.String, "metric": pl.String, "value": pl.Float64}
@@ -34,24 +35,34 @@ def official_figures(
     figures: Mapping[str, str], ranking: RankingPart, scores: Scores | None, cases: Cases | None
 ) -> pl.DataFrame:
     """In the leaderboard's order. Without `figures`, each mean or pooled metric that the ranking used."""
-    if scores is None:
-        table = _pooled(figures, ranking)
+    if ranking.facts.source == "scores":
+        assert scores
+        table = _of_scores(figures, ranking.settings, scores, cases)
     else:
-        table = pl.DataFrame(_of_scores(figures, ranking, scores, cases), _COLUMNS, orient="row")
+        task, *others = ranking.facts.tasks
+        by_case = {
+            name: steps for name, steps in figures.items() if scores and not others and " over " in steps
+        }
+        pooled = {name: metric for name, metric in figures.items() if name not in by_case}
+        tables = [_pooled(pooled, ranking)] if pooled or not figures else []
+        if scores and by_case:
+            rows = _of_scores(by_case, replace(ranking.settings, weights={}), scores, cases)
+            tables.append(rows.with_columns(task=pl.lit(task.task)))
+        table = pl.concat(tables)
     board = ranking.tables["leaderboard"].select("task", "team")
     table = board.join(table, on=["task", "team"], maintain_order="left_right").fill_nan(None)
     return table if board["task"].n_unique() > 1 else table.drop("task")
 
 
 def _of_scores(
-    figures: Mapping[str, str], ranking: RankingPart, scores: Scores, cases: Cases | None
-) -> list[tuple[str, str, str, float]]:
+    figures: Mapping[str, str], settings: RankingSettings, scores: Scores, cases: Cases | None
+) -> pl.DataFrame:
     rows: list[tuple[str, str, str, float]] = []
 
     def add(task: str, teams: Sequence[str], name: str, values: Iterable[float]) -> None:
         rows.extend((task, team, name, float(value)) for team, value in zip(teams, values, strict=True))
 
-    for contest in () if figures else contests(scores, cases, ranking.settings, []):
+    for contest in () if figures else contests(scores, cases, settings, []):
         for index in contest.measures:
             region, metric = contest.task.measures[index]
             add(
@@ -63,9 +74,9 @@ def _of_scores(
     for name, steps in figures.items():
         if not is_composed(steps):
             raise InputError(f'The figure "{name}" needs steps, such as "only {steps}, mean over cases".')
-        for contest in contests(scores, cases, replace(ranking.settings, scheme=steps), []):
+        for contest in contests(scores, cases, replace(settings, scheme=steps), []):
             add(contest.task.name, contest.task.teams, name, find_scheme(steps).scorer(contest).observed)
-    return rows
+    return pl.DataFrame(rows, _COLUMNS, orient="row")
 
 
 def _pooled(figures: Mapping[str, str], ranking: RankingPart) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from evenhand.core.options import option
 from evenhand.core.part import Part
 from evenhand.core.scores import Scores
 from evenhand.files.tabular import TableLike
-from evenhand.inputs.given import Scored, given_cases, read_given, read_pilot, with_attributes
+from evenhand.inputs.given import Scored, given_cases, given_scores, read_given, read_pilot, with_attributes
 from evenhand.inputs.scores import ReadOptions, ScoresLike
 from evenhand.protocols.protocol import Protocol, ProtocolLike, find_protocol
 from evenhand.ranking.analysis import rank_predictions, rank_scores
@@ -114,10 +114,10 @@ def _ranked(
         part = rank_predictions(*given, table, settings)
     if not protocol:
         return [part]
-    rules, official = (
-        protocol.rules,
-        official_figures(figures, part, given if isinstance(given, Scores) else None, table),
-    )
+    by_case = given if isinstance(given, Scores) else None
+    if not by_case and isinstance(scores, Scored) and any(" over " in steps for steps in figures.values()):
+        by_case = given_scores(scores, {})
+    rules, official = protocol.rules, official_figures(figures, part, by_case, table)
     source = ", ".join(filter(None, rules.source.model_dump().values())) if rules.source else ""
     facts = ProtocolFacts(
         protocol.name, rules.title, source, rules.verified, rules.unverified, rules.quirks, figures

@@ -10,10 +10,10 @@ import polars as pl
 
 import evenhand
 from evenhand.core.errors import InputError
-from evenhand.core.options import option
+from evenhand.core.options import in_protocol, option
 from evenhand.core.part import Provenance
 from evenhand.files.tabular import TableLike
-from evenhand.protocols.protocol import ProtocolLike, find_protocol, shared_with
+from evenhand.protocols.protocol import ProtocolLike, find_protocol, section_model, shared_with
 from evenhand.ranking.schemes import find_scheme
 from evenhand.results.recording import Seed, as_seed, verb
 from evenhand.results.result import Result
@@ -71,25 +71,27 @@ def evaluate(
         if not isinstance(predictions, str | os.PathLike):
             raise InputError(f"Give {option('references')}, or the path of a submission to check.")
         return Evaluation([check_submission(found, Path(predictions), cases)], title=found.rules.title)
+    fields = {name for step in (evenhand.score, evenhand.rank) for name in section_model(step).model_fields}
     ranking = found.arguments(evenhand.rank, {"cluster": cluster})  # a fault in it shows before the long work
     find_scheme(ranking.get("scheme", "permranker"))
     given = {"evaluation_masks": evaluation_masks, "excluded": excluded, "workers": workers, "cache": cache}
     tables: list[Any] = [] if cases is None else list(cases) if isinstance(cases, list | tuple) else [cases]
-    with found.following(evenhand.score, given, allow_code=allow_code) as scoring:
-        inputs = {"references": references, "predictions": predictions}
-        scored = evenhand.score(**with_listed_cases(inputs | scoring, tables))
-    shared: dict[str, Any] = {"cluster": ranking["cluster"], "rng": as_seed(rng)}
-    results: list[Result] = [
-        evenhand.rank(scored, protocol=protocol, allow_code=allow_code, cases=cases, **shared)
-    ]
-    notes = []
-    if cases is not None or by:
-        tables += [scored] if scored.tables.get("cases", pl.DataFrame()).width > 1 else []
-        shared |= shared_with(evenhand.subgroups, ranking)
-        try:
-            results.append(evenhand.subgroups(scored, cases=tables or None, by=by, **shared))
-        except NoGroups as error:  # a bare list of the scans must not cost the leaderboard
-            notes.append(f"There are no subgroups. {' '.join(str(error).split())}")
+    with in_protocol(fields - {"cluster"}):
+        with found.following(evenhand.score, given, allow_code=allow_code) as scoring:
+            inputs = {"references": references, "predictions": predictions}
+            scored = evenhand.score(**with_listed_cases(inputs | scoring, tables))
+        shared: dict[str, Any] = {"cluster": ranking["cluster"], "rng": as_seed(rng)}
+        results: list[Result] = [
+            evenhand.rank(scored, protocol=protocol, allow_code=allow_code, cases=cases, **shared)
+        ]
+        notes = []
+        if cases is not None or by:
+            tables += [scored] if scored.tables.get("cases", pl.DataFrame()).width > 1 else []
+            shared |= shared_with(evenhand.subgroups, ranking)
+            try:
+                results.append(evenhand.subgroups(scored, cases=tables or None, by=by, **shared))
+            except NoGroups as error:  # a bare list of the scans must not cost the leaderboard
+                notes.append(f"There are no subgroups. {' '.join(str(error).split())}")
     unstored = {name: value for name, value in scored._provenance.settings.items() if value == "<arrays>"}
     parts = [part for result in (*results, scored) for part in result._parts]
     parts[0] = replace(parts[0], notes=(*parts[0].notes, *notes))
