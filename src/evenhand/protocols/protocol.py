@@ -162,8 +162,10 @@ def section_model(verb: Callable[..., Any]) -> type[BaseModel]:
 
 
 def shared_with(verb: Callable[..., Any], ranking: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments of `rank` that say which values count, so that `verb` sees the same. It has its own metrics."""
-    names = section_model(verb).model_fields.keys() - {"metrics"}
+    """The arguments of `rank` that say which values count, so that `verb` sees the same."""
+    names = set(section_model(verb).model_fields)
+    if ".py:" in str(ranking.get("metrics")):  # such a file is found, and allowed, only inside `following`
+        names.remove("metrics")
     return {name: value for name, value in ranking.items() if name in names}
 
 
