@@ -144,11 +144,19 @@ def warped_dice(pair: LandmarkPair) -> float:
     if not (pair.field and pair.labels):
         return nan
     fixed, moving, regions = pair.labels
-    warped, in_moving, dices = pair.field.warped(moving), np.unique(moving), []
+    # Each label is looked for in the runs of voxels that are alike in both maps, which are far fewer.
+    (fixed, warped), lengths = _runs(fixed, pair.field.warped(moving))
+    in_moving, dices = np.unique(_runs(moving)[0][0]), []
     for region in regions or [[label] for label in np.unique(fixed) if label]:
         wanted, given = (np.any([labels == label for label in region], axis=0) for labels in (fixed, warped))
         if wanted.any() and np.isin(region, in_moving).any():
-            dices.append(
-                2 * np.count_nonzero(wanted & given) / (np.count_nonzero(wanted) + np.count_nonzero(given))
-            )
+            dices.append(2 * lengths[wanted & given].sum() / (lengths[wanted].sum() + lengths[given].sum()))
     return float(np.mean(dices)) if dices else nan
+
+
+def _runs(*maps: Array) -> tuple[list[Array], Array]:
+    """Each map's label in the stretches where none of them changes, and the lengths of those."""
+    flat = [labels.ravel() for labels in maps]
+    changes = np.any([labels[1:] != labels[:-1] for labels in flat], axis=0)
+    starts = np.append(0, np.flatnonzero(changes) + 1)
+    return [labels[starts] for labels in flat], np.diff(starts, append=len(flat[0]))
