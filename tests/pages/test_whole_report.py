@@ -1,5 +1,6 @@
 """Every section together, on the demo's data, with awkward names for teams, tasks, regions and groups."""
 
+import json
 import re
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -38,8 +39,12 @@ def folder(tmp_path_factory, demo_folder, awkward):
     parts = [*read_stored(demo_folder).parts]
     scores, cases = benchmark(awkward, 80, awkward[3:6], awkward[5:7])
     classified = {"truth": inputs / "truth.csv"}
+    figures = {awkward[6]: "only dice, mean over cases and regions"}
+    rules = {"version": 1, "title": awkward[5], "quirks": awkward[5:7], "figures": figures}
+    (root / "rules.json").write_text(json.dumps(rules))
     for result in (
-        evenhand.rank(scores, resamples=50),
+        evenhand.rank(scores, protocol=root / "rules.json", resamples=50),
+        evenhand.evaluate(protocol="kits23", predictions=inputs / "cases.csv"),
         evenhand.subgroups(scores.filter(task=awkward[4]), cases=cases, by=["centre", "age"], search=True),
         evenhand.plan(scores.filter(task=awkward[4])),
         evenhand.rank(inputs / "classification.csv", resamples=50, **classified),
