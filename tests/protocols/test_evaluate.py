@@ -310,3 +310,11 @@ def test_a_study_keeps_the_threshold_of_its_protocol_in_every_group(inputs):
     result = evenhand.run("study.yaml")
     assert result.leaderboard["score"].to_list() == [1]
     assert result.tables["groups"].filter(metric="f1")["estimate"].to_list() == [1, 1]
+
+
+def test_subgroups_say_what_a_metric_makes_of_a_missing_prediction():
+    truth = pl.DataFrame({"case": list("abcdef"), "time": range(1, 7), "event": 1, "sex": list("FMFMFM")})
+    risks = truth.select("case", risk=-pl.col("time")).head(5)
+    result = evenhand.subgroups(risks, truth, by=["sex"], metrics=["lenient_c_index"], predicts="risk")
+    assert any("as tied with every case" in note for note in result.notes)
+    assert any("as tied with every case" in sentence for sentence in result._sections[0].methods)

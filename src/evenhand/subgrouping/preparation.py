@@ -212,6 +212,7 @@ def _with_missing_handled(
     )
     if missing == "worst":
         fate = "empty" if isinstance(task, PredictionTask) and task.evidence else "the worst"
+        fate += "".join(f" (in {one.name}, as {one.missing_as})" for one in metrics if one.missing_as)
         notes.append(f"{where} counted as {fate}. With --missing drop they are left out for every team.")
         return task
     notes.append(f"{where}: left those out for every team.")

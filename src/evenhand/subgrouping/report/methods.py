@@ -2,6 +2,8 @@
 
 from evenhand.core.attributes import UNKNOWN
 from evenhand.core.words import listed
+from evenhand.metrics.pooled import PooledMetric
+from evenhand.metrics.registry import find_metric
 from evenhand.stats.brunner_munzel import SMALL
 from evenhand.subgrouping.estimators import ESTIMATORS
 from evenhand.subgrouping.outcomes import RESAMPLES
@@ -56,6 +58,9 @@ def methods(view: SubgroupView) -> list[str]:
         if settings.missing == "worst" and view.facts.from_masks:
             fate = f"counted as empty predictions in pooled metrics, and in any others {fate}"
         sentences.append(f"Missing results {fate}.")
+        for metric in map(find_metric, settings.metrics if settings.missing == "worst" else ()):
+            if isinstance(metric, PooledMetric) and metric.missing_as:
+                sentences.append(f"In the {metric.label}, they counted as {metric.missing_as} instead.")
     if view.facts.method == 1:
         unseen_failure = view.has_scores and view.facts.unseen_failure
         kinds = [estimator.name for estimator in used]
