@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 PEERS := brats-evaluation==0.0.10 panoptica==2.1.7 picai-eval==1.4.13
 
 # uv does not read pip's settings, so hand over a folder of wheels if pip has one.
 ifdef PIP_FIND_LINKS
 export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
 endif
+
+# Many tests start Python anew, and each would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 export EVENHAND_PEERS_PYTHON := $(abspath .venv/peers/bin/python)
 
@@ -16,7 +19,7 @@ demo: .venv/core-installed
 	$(BIN)/evenhand demo --out evenhand-demo
 
 test: .venv/all-installed .venv/peers/installed
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/all-installed
 	$(BIN)/ruff check .

@@ -254,7 +254,7 @@ def test_llama_cpp_keeps_to_the_schema_and_a_real_value_passes(llama, tmp_path):
     )
     result = extract(table, endpoint=llama, model="small", prefer="model", timeout=3000, cache=tmp_path)
     (entry,) = tmp_path.glob("*/*")
-    assert list(json.loads(entry.read_text().partition("\n")[2])) == [one.name for one in BUILT_IN]
+    assert list(json.loads(entry.read_text().split(" ", 2)[2])) == [one.name for one in BUILT_IN]
     assert "model" in result.evidence["method"]
     assert result.cases.equals(extract(table).cases)  # nothing that it got wrong came through
 
