@@ -177,3 +177,19 @@ def test_a_clearly_better_team_is_the_sole_winner(scheme):
 def test_a_scheme_that_cannot_be_followed_says_why(scheme, message):
     with pytest.raises(evenhand.InputError, match=message):
         ranked(scores(0), scheme)
+
+
+def test_a_stand_in_that_decides_nothing_gets_no_warning_where_sites_are_combined():
+    """A wins two small sites and B the large one. C is last everywhere, whatever its missing score counts as."""
+    distances = {"A": [1, 1, 5, 5, 5, 5], "B": [2, 2, 1, 1, 1, 1], "C": [9, 9, 9, 9, 9, None]}
+    frame = pd.DataFrame(
+        [
+            (team, f"c{case}", "xyzzzz"[case], value)
+            for team, values in distances.items()
+            for case, value in enumerate(values)
+        ],
+        columns=["team", "case", "site", "hd95"],
+    )
+    result = ranked(frame, "mean over cases, rank, mean over site")
+    assert result.leaderboard["team"].to_list() == ["A", "B", "C"]
+    assert result._parts[0].warnings == ()

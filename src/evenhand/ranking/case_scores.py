@@ -78,13 +78,7 @@ def _deciding_stand_ins(contest: Contest, scheme: Scheme, scorer: Scorer) -> lis
                 measure._replace(metric=harsh) if index in measures else measure
                 for index, measure in enumerate(task.measures)
             )
-            other = Contest(
-                replace(task, measures=changed),
-                contest.settings,
-                contest.clusters,
-                contest.bounds,
-                contest.units,
-            )
+            other = contest.varied(task=replace(task, measures=changed), units=contest.units)
             if (scheme.scorer(other).outcome.places != scorer.outcome.places).any():
                 warnings.append(stand_in_warning(metric, counted(count, "score"), decides=True))
     return warnings
@@ -126,9 +120,7 @@ def _compared(contest: Contest, notes: list[str]) -> dict[str, Placing]:
 
 def _other_policy(contest: Contest, scheme: Scheme) -> tuple[Placing, PairTest] | None:
     with suppress(InputError):  # no cell is complete
-        other = Contest(
-            contest.task, contest.settings.other_policy, contest.clusters, contest.bounds, sites=contest.sites
-        )
+        other = contest.varied(settings=contest.settings.other_policy)
         return scheme.scorer(other).outcome, scheme.test(other)
     return None
 

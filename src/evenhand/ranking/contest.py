@@ -73,6 +73,24 @@ class Contest:
             teams, self.units, sign, lambda team: self.values[team][:, measures], weights, quantile
         )
 
+    def varied(
+        self,
+        *,
+        task: Task | None = None,
+        settings: RankingSettings | None = None,
+        bounds: tuple[Ints, Ints] | None = None,
+        units: Units | None = None,
+    ) -> "Contest":
+        """The same cases, in the same clusters and sites. The units are found again unless they are given."""
+        return Contest(
+            task or self.task,
+            settings or self.settings,
+            self.clusters,
+            bounds or self.bounds,
+            units,
+            self.sites,
+        )
+
     def without(self, team: int) -> "Contest":
         """The contest as it would have been had a team not entered."""
         low, high = (np.delete(bound, team, axis=0) for bound in self.bounds)
@@ -86,7 +104,7 @@ class Contest:
         )
         # A unit that is left with no cell does no harm, but `drop` can bring new ones in.
         units = None if self.settings.missing == "drop" else self.units
-        return Contest(task, self.settings, self.clusters, (low, high), units, self.sites)
+        return self.varied(task=task, bounds=(low, high), units=units)
 
     def affecting_others(self) -> Bools:
         """The teams that decide whether some cell counts, or what another team's missing score is worth."""
