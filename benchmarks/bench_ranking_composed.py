@@ -13,7 +13,7 @@ from evenhand.core.predictions import PredictionTask
 from evenhand.metrics.registry import find_metric
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.pairs import compare_pairs
-from evenhand.ranking.schemes import find_scheme
+from evenhand.ranking.schemes import find_scheme, rank_totals
 from evenhand.ranking.set_criteria import SetCriterion
 from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.units import Units
@@ -34,7 +34,8 @@ def scheme_trial(rng, lead):
     task = as_task(dice_scores(rng, np.array([lead, 0]), 60, 3))
     for name in SCHEMES:
         contest, scheme = Contest(task, RankingSettings(name), sites=SITES), find_scheme(name)
-        yield name, compare_pairs(scheme.scorer(contest).outcome.places, scheme.test(contest), 0.05)
+        scorer = scheme.scorer(contest)
+        yield name, compare_pairs(scorer.outcome.places, scheme.test(scorer, rank_totals(contest)), 0.05)
 
 
 def label_trial(rng, lead):

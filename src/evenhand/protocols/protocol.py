@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias, get_args
 
@@ -156,6 +157,7 @@ def shipped_names() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.yaml"))
 
 
+@cache
 def section_model(verb: Callable[..., Any]) -> type[BaseModel]:
     options = [one for one in parameters(verb) if not one.takes_paths and one.name not in _OF_THE_RUN]
     return create_model(verb.__name__, __base__=StudyFields, **model_fields(options, {}))

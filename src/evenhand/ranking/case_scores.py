@@ -27,7 +27,7 @@ _DOTS, _PODIUM_DOTS = 12_000, 4_000  # in the whole report
 def rank_task(contest: Contest, tasks: int = 1) -> TaskResult[TaskFacts]:
     task, settings, scheme = contest.task, contest.settings, find_scheme(contest.settings.scheme)
     scorer, missing, totals = scheme.scorer(contest), missing_counts(task), rank_totals(contest)
-    test = scheme.test(contest)
+    test = scheme.test(scorer, totals)
     standings = Standings(task.name, task.teams, scorer, test, settings, missing, -totals.observed)
     result = standings.result
     standings.add_schemes({scheme.name: scorer.outcome} | _compared(contest, result.notes))
@@ -121,7 +121,8 @@ def _compared(contest: Contest, notes: list[str]) -> dict[str, Placing]:
 def _other_policy(contest: Contest, scheme: Scheme) -> tuple[Placing, PairTest] | None:
     with suppress(InputError):  # no cell is complete
         other = contest.varied(settings=contest.settings.other_policy)
-        return scheme.scorer(other).outcome, scheme.test(other)
+        scorer = scheme.scorer(other)
+        return scorer.outcome, scheme.test(scorer, rank_totals(other))
     return None
 
 

@@ -197,7 +197,7 @@ class Composed(Criterion):
 class TieBroken(Criterion):
     """The place under the first criterion, with its ties ordered by the next, and so on."""
 
-    def __init__(self, criteria: Sequence[Criterion], ties: Ties) -> None:
+    def __init__(self, criteria: Sequence[Composed], ties: Ties) -> None:
         super().__init__(criteria[0].teams, criteria[0].units, -1)
         self._criteria, self._ties = criteria, ties
         self.observed = self._places([criterion.observed for criterion in criteria])
@@ -210,6 +210,9 @@ class TieBroken(Criterion):
 
     def influence(self) -> Floats:
         return self._criteria[0].influence()
+
+    def lead(self, first: int, second: int) -> Floats:
+        return self._criteria[0].lead(first, second)
 
     @property
     def cost(self) -> float:

@@ -78,8 +78,9 @@ class Scheme(ABC):
     def caveat(self, contest: Contest) -> str:
         return ""
 
-    def test(self, contest: Contest) -> PairTest:
-        return permranker_test(rank_totals(contest).sums)
+    def test(self, scorer: Scorer, totals: Mean) -> PairTest:
+        """Of one contest: `scorer` is this scheme's, and `totals` its `rank_totals`."""
+        return permranker_test(totals.sums)
 
     @property
     def tested(self) -> str:
@@ -232,8 +233,8 @@ class ComposedScheme(Scheme):
             f"shared the {_SHARED[settings.place_ties]} rank."
         )
 
-    def test(self, contest: Contest) -> PairTest:
-        lead = Composed(contest, self.chains[0]).lead
+    def test(self, scorer: Scorer, totals: Mean) -> PairTest:
+        lead = cast(Composed | TieBroken, scorer.criteria[0]).lead
         return lambda better, worse: Tested(*sign_flip_test(lead(better, worse)))
 
     @property
