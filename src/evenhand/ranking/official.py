@@ -41,7 +41,7 @@ def official_figures(
     else:
         task, *others = ranking.facts.tasks
         by_case = {
-            name: steps for name, steps in figures.items() if scores and not others and " over " in steps
+            name: steps for name, steps in figures.items() if scores and not others and is_composed(steps)
         }
         pooled = {name: metric for name, metric in figures.items() if name not in by_case}
         tables = [_pooled(pooled, ranking)] if pooled or not figures else []
@@ -88,7 +88,7 @@ def _pooled(figures: Mapping[str, str], ranking: RankingPart) -> pl.DataFrame:
     ).items():
         key = name_key((find_metric(metric, takes) or Metric(metric, "higher")).name)
         if not (found := known.get(name_key(metric)) or known.get(key)):
-            if " over " in metric:  # a comma alone may be between parameters
+            if is_composed(metric):
                 raise InputError(
                     f'The figure "{name}" has steps, which need a ranking by the scores of cases, and this one is '
                     "by pooled metrics. Name one of those, or leave the figure out."

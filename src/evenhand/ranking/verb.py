@@ -100,7 +100,8 @@ def _ranked(
 ) -> list[Part]:
     own = {field.name: chosen.pop(field.name) for field in fields(RankingSettings) if field.name in chosen}
     figures = protocol.rules.figures if protocol else {}
-    schemes = [find_scheme(name) for name in (own["scheme"], *filter(is_composed, figures.values()))]
+    stepped = list(filter(is_composed, figures.values()))
+    schemes = [find_scheme(name) for name in (own["scheme"], *stepped)]
     own["weights"] = dict(own["weights"] or {})
     settings = RankingSettings(**own, seed=seed)
     groupings = [settings.cluster, *(scheme.site_column for scheme in schemes)]
@@ -115,7 +116,7 @@ def _ranked(
     if not protocol:
         return [part]
     by_case = given if isinstance(given, Scores) else None
-    if not by_case and isinstance(scores, Scored) and any(" over " in steps for steps in figures.values()):
+    if not by_case and isinstance(scores, Scored) and stepped:
         by_case = given_scores(scores, {})
     rules, official = protocol.rules, official_figures(figures, part, by_case, table)
     source = ", ".join(filter(None, rules.source.model_dump().values())) if rules.source else ""
