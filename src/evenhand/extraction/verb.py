@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.options import option
@@ -25,6 +25,7 @@ from evenhand.extraction.read.sources import read_sources
 from evenhand.extraction.result import Extraction
 from evenhand.extraction.rule_reading import read_all_by_rules
 from evenhand.files.documents import read_document, validated
+from evenhand.files.sources import each_source
 from evenhand.files.tabular import TableLike
 from evenhand.language.model_server import ModelServer, chat_address
 from evenhand.results.recording import verb
@@ -93,15 +94,19 @@ def extract(
 
     custom = _custom_attributes(Path(attributes)) if attributes else []
     wanted = [*BUILT_IN, *custom]
-    others = [Path(source) for source in (labels, *_each(review)) if isinstance(source, str | os.PathLike)]
-    found = read_sources(_each(reports), columns or {}, wanted, ignore=_each(ignore), other_inputs=others)
+    others = [
+        Path(source) for source in (labels, *each_source(review)) if isinstance(source, str | os.PathLike)
+    ]
+    found = read_sources(
+        each_source(reports), columns or {}, wanted, ignore=each_source(ignore), other_inputs=others
+    )
     # Sorted, so that the order of rows and files changes nothing.
     records = sorted(
         found.records, key=lambda record: (record.case, record.text, sorted(record.fields.items()))
     )
     claims_by_case = {record.case: CaseClaims() for record in records}
     notes = [*found.notes, *_repeats(records)]
-    sheets = [read_review(sheet, wanted, claims_by_case) for sheet in _each(review)]
+    sheets = [read_review(sheet, wanted, claims_by_case) for sheet in each_source(review)]
     for sheet in sheets:
         for (case, _), claim in sheet.corrections.items():
             claims_by_case[case].readings.append([claim])
@@ -132,10 +137,6 @@ def extract(
     part = extraction_part(claims_by_case, wanted, settings, labels=truth, sheet=next_sheet)
     notes += [note for sheet in sheets for note in review_notes(sheet, part.exports["cases"])]
     return Extraction([replace(part, notes=tuple(notes))], title="Case attributes")
-
-
-def _each(tables: TableLike | Sequence[TableLike]) -> list[Any]:
-    return list(tables) if isinstance(tables, list | tuple) else [tables]
 
 
 def _custom_attributes(path: Path) -> list[AttributeSpec]:

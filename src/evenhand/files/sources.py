@@ -24,6 +24,11 @@ Sources: TypeAlias = TableLike | Sequence[TableLike]
 Table: TypeAlias = Member | TableLike
 
 
+def each_source(sources: object) -> list[Any]:
+    """One source, or several."""
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
+
+
 def labelled_grids(
     sources: Sources,
     expected: set[str],
@@ -64,8 +69,7 @@ def placed_grids(
 def expanded(sources: Sources, suffixes: tuple[str, ...], notes: list[str]) -> list[Table]:
     """Replace each folder and zip by those of its files that have one of the `suffixes`."""
     tables: list[Table] = []
-    given: Sequence[Any] = sources if isinstance(sources, list | tuple) else [sources]
-    for source in given:
+    for source in each_source(sources):
         if not isinstance(source, str | os.PathLike):
             tables.append(source)
             continue
@@ -101,7 +105,7 @@ def among(table: object, sources: object) -> bool:
             and isinstance(table, str | os.PathLike)
             and Path(source).resolve() == Path(table).resolve()
         )
-        for source in (sources if isinstance(sources, list | tuple) else [sources])
+        for source in each_source(sources)
     )
 
 

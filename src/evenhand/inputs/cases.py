@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,6 +18,7 @@ from evenhand.files.cells import MISSING_TEXTS, clean_text, parse_numbers
 from evenhand.files.columns import INDEX_NAMES, SYNONYMS, without_summary_rows
 from evenhand.files.disk import visible_files
 from evenhand.files.grid import Grid
+from evenhand.files.sources import each_source
 from evenhand.files.tabular import TABLE_SUFFIXES, TableLike, read_grid
 from evenhand.inputs.choices import USUAL_NAME, YOU_SAID, TableChoices, flag, record_column
 
@@ -31,8 +31,7 @@ def read_cases(
 ) -> Cases:
     """Read and join tables of cases. The scores' `ids`, if given, identify the id column by its content."""
     expanded: list[TableLike] = []
-    given: Sequence[Any] = tables if isinstance(tables, list | tuple) else [tables]
-    for table in given:
+    for table in each_source(tables):
         if isinstance(table, str | os.PathLike) and Path(table).is_dir():
             expanded += [p for p in visible_files(Path(table)) if p.name.lower().endswith(TABLE_SUFFIXES)]
         else:

@@ -18,7 +18,7 @@ from evenhand.core.words import name_key, quoted
 from evenhand.files.columns import SYNONYMS
 from evenhand.files.disk import read_bytes
 from evenhand.files.grid import Grid
-from evenhand.files.sources import among
+from evenhand.files.sources import among, each_source
 from evenhand.files.tabular import TableLike, peek, read_grid, sheets_to_read, table_stem
 from evenhand.inputs.cases import gathered_cases, read_cases
 from evenhand.inputs.choices import TableChoices, TableReading, as_names
@@ -83,7 +83,7 @@ def read_given(
                 "These predictions are scored already. Give the truth, threshold and positive class to `score`."
             )
         return _scored(sources, reading)
-    given = _listed(sources)
+    given = each_source(sources)
     if any(isinstance(source, Scored) for source in given):
         return given_scores(sources, reading)
     given = _pooled_instead(given, reading)
@@ -102,7 +102,7 @@ def read_given(
         and cases is not None
         and not any(names_the_truth(prediction_roles(grid, choices), choices) for grid in grids)
     ):
-        truth = next(iter(_listed(cases)), None)
+        truth = next(iter(each_source(cases)), None)
     _refuse(reading, "penalties", "regions")
     requests = _requests(reading)
     shared = cast(
@@ -117,7 +117,8 @@ def read_pilot(sources: ScoresLike | Scored, reading: ReadOptions) -> Scores:
     """For a verb that needs a score for each case."""
     check_options(reading)
     grids = first_grids(
-        [source for source in _listed(sources) if not isinstance(source, Scored)], TableChoices.of(reading)
+        [source for source in each_source(sources) if not isinstance(source, Scored)],
+        TableChoices.of(reading),
     )
     if holds_predictions(grids, reading) or any(map(holds_evidence, grids)):
         raise InputError(
@@ -168,12 +169,12 @@ def with_attributes(
     reading: ReadOptions, named: Iterable[str | None], sources: Any, cases: Any
 ) -> ReadOptions:
     """A column that is named to group or cluster by is no team, where no other table could hold it."""
-    if cases is not None and not all(among(table, sources) for table in _listed(cases)):
+    if cases is not None and not all(among(table, sources) for table in each_source(cases)):
         return reading
     choices = TableChoices.of(reading)
     names = [name for name in named if name and not choices.role(name)]
     grids = (
-        first_grids([one for one in _listed(sources) if not isinstance(one, Scored)], choices)
+        first_grids([one for one in each_source(sources) if not isinstance(one, Scored)], choices)
         if names
         else []
     )
@@ -198,7 +199,7 @@ def given_cases(
     """The tables of `cases`, with any `named` column that only the scores' tables have; or else all of those."""
     ids = [case for task in read.tasks for case in task.cases]
     names = [part for name in named if name for part in (name, name.rpartition(":")[0]) if part]
-    given = [] if cases is None else _listed(cases)
+    given = [] if cases is None else each_source(cases)
     apart = [table for table in given if not (read.case_columns and among(table, sources))]
     tables = [read_cases(apart, ids=ids, choices=TableChoices.of(reading))] if apart else []
     known = {name_key(name) for table in tables for name in table.text.columns}
@@ -208,13 +209,9 @@ def given_cases(
     return merge_cases(tables) if tables else None
 
 
-def _listed(sources: Any) -> Sequence[Any]:
-    return sources if isinstance(sources, list | tuple) else [sources]
-
-
 def given_scores(sources: ScoresLike | Scored, reading: ReadOptions) -> Scores:
     """A result of `score` gives its table, and its users' metrics keep their definitions."""
-    given = _listed(sources)
+    given = each_source(sources)
     requests = [request for source in given if isinstance(source, Scored) for request in source.requests]
     if not any(isinstance(source, Scored) for source in given):
         scores = read_scores(cast(ScoresLike, sources), **reading)
@@ -262,7 +259,7 @@ def _evidence(
     return GivenPredictions(*read_evidence(table, source, requests, reading))
 
 
-def _pooled_instead(given: Sequence[Any], reading: ReadOptions) -> Sequence[Any]:
+def _pooled_instead(given: list[Any], reading: ReadOptions) -> list[Any]:
     """Folders that `score` wrote stand for their pooled.csv, if pooled metrics are named or are all they have."""
     files = [file for source in given if (file := pooled_file(source))]
     if len(files) < len(given):

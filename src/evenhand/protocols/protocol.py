@@ -17,7 +17,14 @@ from evenhand.files.disk import record_input
 from evenhand.files.documents import parse_yaml, read_document, validated
 from evenhand.files.folder import sha256
 from evenhand.metrics.loading import named_by
-from evenhand.results.arguments import StudyFields, as_list, given_values, model_fields, without_blanks
+from evenhand.results.arguments import (
+    StudyFields,
+    as_list,
+    given_values,
+    model_fields,
+    readable_fields,
+    without_blanks,
+)
 from evenhand.results.parameters import parameters
 
 PROTOCOL_VERSION = 1
@@ -176,8 +183,5 @@ def _defaults(verb: Callable[..., Any]) -> dict[str, Any]:
 
 
 def _checked(name: str, path: Path, document: Any) -> Protocol:
-    if isinstance(document, dict):
-        document = without_blanks(document)
-        if isinstance(version := document.get("version"), int) and version > PROTOCOL_VERSION:
-            raise InputError(f"{path} is a protocol of version {version}. Upgrade evenhand to read it.")
+    document = readable_fields(document, path, "protocol", PROTOCOL_VERSION)
     return Protocol(name, path, validated(Rules, document, str(path)))

@@ -6,6 +6,7 @@ from typing import Annotated, Any, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, create_model
 
+from evenhand.core.errors import InputError
 from evenhand.files.documents import validated
 from evenhand.metrics.choosing import MetricsLike
 from evenhand.results.parameters import REQUIRED, Parameter, parameters
@@ -71,6 +72,16 @@ def without_blanks(fields: Mapping[Any, Any]) -> dict[str, Any]:
         for name, value in fields.items()
         if value is not None
     }
+
+
+def readable_fields(document: Any, path: Path, kind: str, newest: int) -> Any:
+    """A document without its blanks, unless a later release wrote it. Any other fault is for its model to name."""
+    if not isinstance(document, dict):
+        return document
+    fields = without_blanks(document)
+    if isinstance(version := fields.get("version"), int) and version > newest:
+        raise InputError(f"{path} is a {kind} of version {version}. Upgrade evenhand to read it.")
+    return fields
 
 
 def _as_yaml(option: Parameter) -> Any:

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.core.part import Provenance
 from evenhand.files.disk import record_input, recording_inputs
 from evenhand.files.folder import sha256
+from evenhand.files.sources import each_source
 from evenhand.files.tabular import TableLike
 from evenhand.results.recording import verb
 from evenhand.results.result_json import WITHHELD
@@ -76,7 +76,7 @@ def survey(
 def _read(
     cards: TableLike | Sequence[TableLike], decisions: TableLike | None, remarks: Remarks
 ) -> list[MergedTask]:
-    sources: list[Any] = list(cards) if isinstance(cards, list | tuple) else [cards]
+    sources = each_source(cards)
     tasks = merge(read_screenings(sources, remarks), remarks)
     if not tasks:
         problems = [f"{source}: {why}" for source, why in remarks.left_out[:5]]

@@ -14,6 +14,8 @@ from evenhand.geometry.masks import Mask, Runs, chunks_of, encode, join_changes,
 
 MAX_LABEL = 2**31 - 1
 MAX_LABELS = 2000
+MAX_CHANNELS = 4
+SPACING_FLAG = "--spacing X,Y[,Z]"
 COLOUR = 2**24  # as a label, a colour is this plus its 0xRRGGBB, and a grey is its shade
 _ROUNDING = 1e-3  # how far a stored label may lie from a whole number
 

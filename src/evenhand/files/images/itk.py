@@ -17,13 +17,12 @@ from evenhand.core.arrays import Array
 from evenhand.core.optional import require
 from evenhand.core.problems import Problem
 from evenhand.core.reading import NOT_USED
-from evenhand.files.images.image import Image, Inference, ReadAs, masks_of, of_segments
+from evenhand.files.images.image import MAX_CHANNELS, Image, Inference, ReadAs, masks_of, of_segments
 from evenhand.files.images.units import MM_PER_UNIT, unit_named, with_unit
 from evenhand.geometry.grids import MAX_VOXELS, VoxelGrid
 from evenhand.geometry.masks import Mask, chunks_of, union
 
 MAX_HEADER_BYTES = 2**24
-_MAX_CHANNELS = 4
 _DETACHED = "Its header is damaged, or keeps the voxels in another file."
 _UNUSED_FIELDS = ("thicknesses", "axis mins", "axis maxs", "old min", "old max", "sample units")
 _UNNAMED = re.compile(r"(Segment_\d+)?")
@@ -37,7 +36,7 @@ def open_mha(path: Path, file: BinaryIO, read_as: ReadAs) -> Image:
         end and re.fullmatch(rb"\s*=\s*(LOCAL|Local|local)\s*", s) for s, end in sources
     ):
         raise Problem("unreadable", _DETACHED)
-    return _opened(path, "MetaImageIO", None, read_as, _MAX_CHANNELS)
+    return _opened(path, "MetaImageIO", None, read_as, MAX_CHANNELS)
 
 
 def open_nrrd(path: Path, file: BinaryIO, read_as: ReadAs) -> Image:
@@ -49,7 +48,7 @@ def open_nrrd(path: Path, file: BinaryIO, read_as: ReadAs) -> Image:
         re.match(r"Segment(ation|\d+)_", key) for key in keys
     )
     listed = "list" in fields.get("kinds", "").split()
-    most = MAX_VOXELS if from_slicer or listed else _MAX_CHANNELS
+    most = MAX_VOXELS if from_slicer or listed else MAX_CHANNELS
     image = _opened(path, "NrrdImageIO", unit, read_as, most)
     if len(set(lengths)) > 1 and "unit" not in read_as:
         image = replace(image, grid=_in_mixed_units(image.grid, lengths, of_space="space units" in fields))

@@ -11,18 +11,16 @@ import numpy as np
 from evenhand.core.arrays import Array, Ints
 from evenhand.core.problems import Problem
 from evenhand.core.reading import NOT_USED
-from evenhand.files.images.image import Image, Inference, ReadAs, colour_labels
+from evenhand.files.images.image import MAX_CHANNELS, SPACING_FLAG, Image, Inference, ReadAs, colour_labels
 from evenhand.files.images.units import MM_PER_UNIT, unit_named, with_unit
 from evenhand.geometry.grids import VoxelGrid
 from evenhand.geometry.masks import chunks_of
 
 EITHER_PIXELS = "--read-as pixels=stored|shown"
-_MAX_CHANNELS = 4
 _MAX_COLOUR_PIXELS = 2**27
 _DEFAULT_DPI = (1, 72, 96, 300)  # what programs write when they know nothing
 _WHITE_IS_ZERO, _PALETTE, _LUMA = 0, 3, 6
 _RESOLUTION_UNITS = {2: "inch", 3: "cm", 4: "mm", 5: "um"}
-_SPACING = "--spacing X,Y[,Z]"
 
 
 def open_png(file: BinaryIO, read_as: ReadAs) -> Image:
@@ -32,7 +30,7 @@ def open_png(file: BinaryIO, read_as: ReadAs) -> Image:
     file.seek(0)
     picture, reading = PngImagePlugin.PngImageFile(file), []
     if "dpi" in picture.info:
-        reading.append(Inference("resolution", NOT_USED, "a PNG states it for printing", _SPACING))
+        reading.append(Inference("resolution", NOT_USED, "a PNG states it for printing", SPACING_FLAG))
     grid, channels = VoxelGrid(picture.size[::-1]), len(picture.getbands())
     if depth == 16 and channels > 1:  # Pillow would keep only the upper 8 bits
         import imagecodecs
@@ -129,13 +127,13 @@ def _tiff_grid(
         # A resolution is a fraction, in which 1 mm may come out as 1.00000002.
         mm = MM_PER_UNIT[units[-1]]
         spacing = tuple(float(f"{step:.6g}") / mm for step in sizes)
-        reading.append(Inference("resolution", "the spacing", "the header states it", _SPACING, True))
+        reading.append(Inference("resolution", "the spacing", "the header states it", SPACING_FLAG, True))
         # Any program may set the dots per inch, so they are no reason to refuse a prediction.
         others = (replace(plain, basis="pixels without their size"),) if for_printing else ()
         return with_unit(
             VoxelGrid(shape, spacing, basis="resolution", others=others), units[-1], read_as, reading
         )
-    reading.append(Inference("resolution", NOT_USED, why, _SPACING))
+    reading.append(Inference("resolution", NOT_USED, why, SPACING_FLAG))
     return plain
 
 
@@ -184,7 +182,7 @@ def _picture(
 ) -> Image:
     if channels == 1:
         return Image(grid, lambda: chunks_of(decode()), reading=tuple(reading), white=white)
-    if channels > _MAX_CHANNELS or math.prod(grid.shape) > _MAX_COLOUR_PIXELS:
+    if channels > MAX_CHANNELS or math.prod(grid.shape) > _MAX_COLOUR_PIXELS:
         raise Problem("too large", f"It has {channels} channels of {math.prod(grid.shape):,} pixels.")
     # Only the pixels tell a colour picture from a grey one that was saved in colour.
     planes = decode().reshape(math.prod(grid.shape), -1).T

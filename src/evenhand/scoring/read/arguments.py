@@ -57,7 +57,7 @@ def given_submissions(
     """`companions` go with the references, and are named after their options. None is not given."""
 
     def source(value: Any, what: str) -> Source:
-        if _is_path(value):
+        if is_path(value):
             return Path(value)
         array = as_array(value, what)
         if array.ndim < 2:
@@ -73,7 +73,7 @@ def given_submissions(
     def cases(value: Any, what: str) -> CaseFiles:
         if isinstance(value, Mapping):
             return {str(case): files(images, f'{what} for "{case}"') for case, images in value.items()}
-        if _is_path(value) and not (only_case and Path(value).is_file()):
+        if is_path(value) and not (only_case and Path(value).is_file()):
             return Path(value)
         if only_case is None:
             raise InputError(
@@ -82,10 +82,10 @@ def given_submissions(
         return {only_case: files(value, what)}
 
     only_case = None
-    if not isinstance(references, Mapping) and not (_is_path(references) and not Path(references).is_file()):
-        only_case = (_is_path(references) and case_stem(Path(references).name, suffixes)) or _ONLY_CASE
+    if not isinstance(references, Mapping) and not (is_path(references) and not Path(references).is_file()):
+        only_case = (is_path(references) and case_stem(Path(references).name, suffixes)) or _ONLY_CASE
     teams: Path | dict[str, CaseFiles]
-    if _is_path(predictions) and not (only_case and Path(predictions).is_file()):
+    if is_path(predictions) and not (only_case and Path(predictions).is_file()):
         teams = Path(predictions)
     else:
         by_team = isinstance(predictions, Mapping) and (only_case or not _are_cases(predictions, references))
@@ -107,7 +107,7 @@ def given_submissions(
     return submissions
 
 
-def _is_path(value: Any) -> bool:
+def is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
@@ -121,4 +121,4 @@ def _are_cases(predictions: Mapping[Any, Any], references: Any) -> bool:
 
 
 def _is_folder(value: Any) -> bool:
-    return _is_path(value) and not Path(value).name.lower().endswith(IMAGE_SUFFIXES + LANDMARK_SUFFIXES)
+    return is_path(value) and not Path(value).name.lower().endswith(IMAGE_SUFFIXES + LANDMARK_SUFFIXES)

@@ -13,7 +13,7 @@ from evenhand.core.problems import Problem
 from evenhand.core.reading import NOT_USED
 from evenhand.files.images import open_image
 from evenhand.files.images.dicom import scan_grid
-from evenhand.files.images.image import Image, Inference
+from evenhand.files.images.image import SPACING_FLAG, Image, Inference
 from evenhand.geometry.grids import Realignment, VoxelGrid, realignment
 from evenhand.scoring.jobs import Recipe, ReferenceRecord, TeamRecord
 from evenhand.scoring.read.companions import EVALUATION_MASKS, companions, without_companions
@@ -21,7 +21,6 @@ from evenhand.scoring.read.submissions import SCAN, Files, Source
 
 TEAMS_GRIDS = "grid"  # the role of the teams' files, where they go with a reference that has no voxels
 Record = ReferenceRecord | TeamRecord
-_SPACING = "--spacing X,Y[,Z]"
 
 
 def infer(record: Record, *lines: Inference) -> None:
@@ -99,7 +98,7 @@ def spacing_of(grid: VoxelGrid, recipe: Recipe, record: ReferenceRecord) -> tupl
     infer(
         record,
         Inference("shape", f"{sides} voxels", "columns, rows and any slices"),
-        Inference("spacing", f"{steps} mm", why, "" if grid.spacing else _SPACING, not grid.spacing),
+        Inference("spacing", f"{steps} mm", why, "" if grid.spacing else SPACING_FLAG, not grid.spacing),
     )
     return spacing
 
@@ -133,7 +132,9 @@ def _borrowed_grid(image: Image, files: Files, recipe: Recipe, record: Reference
     rows, columns = (recipe.spacing or (1.0, 1.0))[-2:]
     affine = grid.affine @ np.diag([columns, rows, 1, 1])
     grid = replace(grid, spacing=(grid.spacing[0], rows, columns), affine=affine)
-    return chosen(grid, f"{columns:g} × {rows:g} mm in the contours' planes", "no file has voxels", _SPACING)
+    return chosen(
+        grid, f"{columns:g} × {rows:g} mm in the contours' planes", "no file has voxels", SPACING_FLAG
+    )
 
 
 def _teams_grids(reference: Image, files: Files, recipe: Recipe) -> tuple[list[VoxelGrid], list[VoxelGrid]]:

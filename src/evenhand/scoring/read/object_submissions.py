@@ -1,6 +1,5 @@
 """Files of points or boxes to each case's rows. A file may hold one case, or all of them."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -18,7 +17,7 @@ from evenhand.files.documents import parse_json
 from evenhand.files.grid import Grid
 from evenhand.files.tabular import parse_grids, read_grid
 from evenhand.metrics.per_case import as_array
-from evenhand.scoring.read.arguments import Given
+from evenhand.scoring.read.arguments import Given, is_path
 from evenhand.scoring.read.case_names import match_names
 from evenhand.scoring.read.object_documents import document_objects
 from evenhand.scoring.read.object_rows import (
@@ -46,7 +45,7 @@ _ByCase = dict[str, Floats | Problem]
 
 def read_objects(source: Any, *, points: bool = True) -> ObjectFile:
     """A file, a frame, or an array with a row for each point, or with two corners and perhaps a confidence."""
-    if _is_path(source):
+    if is_path(source):
         if Path(source).suffix.lower() == ".json":
             text = read_text(Path(source), limit=MAX_OBJECT_BYTES)
             return document_objects(parse_json(text, str(source)), str(source))
@@ -98,7 +97,7 @@ def team_sources(predictions: Any, cases: Mapping[str, Any]) -> list[tuple[str, 
             if of_cases
             else [(str(team), own) for team, own in predictions.items()]
         )
-    if not _is_path(predictions):
+    if not is_path(predictions):
         return [(_ONLY_TEAM, predictions)]
     if not (path := Path(predictions)).exists():
         raise InputError(f"{path} does not exist. Check the path.")
@@ -113,12 +112,12 @@ def case_sources(source: Any) -> Iterator[tuple[str, Any]]:
     """Each file or array, with the case that it is of unless it names its own. A case may have a folder."""
     if isinstance(source, Mapping):
         yield from ((str(case), own) for case, own in source.items())
-    elif _is_path(source) and Path(source).is_dir():
+    elif is_path(source) and Path(source).is_dir():
         paths = [path for path in visible_files(Path(source)) if _stem(path)]
         by_folder = len({path.name for path in paths}) == 1 < len(paths)
         yield from ((path.relative_to(source).parts[0] if by_folder else _stem(path), path) for path in paths)
     else:
-        yield (_stem(Path(source)) if _is_path(source) else "") or _ONLY_CASE, source
+        yield (_stem(Path(source)) if is_path(source) else "") or _ONLY_CASE, source
 
 
 class _Reader:
@@ -146,7 +145,7 @@ class _Reader:
         self._flat = not any(low[:, 2:].any() for low in filled)
 
     def references(self) -> dict[str, Files]:
-        place = self._given.references if _is_path(self._given.references) else "The references"
+        place = self._given.references if is_path(self._given.references) else "The references"
         cases = self._checked(place, self._by_case(self._files))
         if self._given.cases is not None:
             listed = listed_cases(self._given.cases)
@@ -185,7 +184,7 @@ class _Reader:
             try:
                 files.append((name, read_objects(own, points=self._points)))
             except InputError as error:
-                detail = str(error).replace(str(own), "The file") if _is_path(own) else str(error)
+                detail = str(error).replace(str(own), "The file") if is_path(own) else str(error)
                 files.append((name, Problem("unreadable", " ".join(detail.split()))))
         absent: Floats | Problem = Problem("missing", "No file is named after this case.")
         if len(files) == 1 and not isinstance(source, Mapping):
@@ -258,9 +257,7 @@ class _Reader:
                 parts = np.split(order, np.searchsorted(index[order], np.arange(1, len(place))))
                 ids = _numbers_meant(self._case_ids, file.all_cases, file.numbered_cases)
                 own = {
-                    ids.get(case) or case_stem(case, (*IMAGE_SUFFIXES, ".jpg", ".mhd")) or case: rows
-                    if isinstance(rows, Problem)
-                    else rows[part]
+                    ids.get(case) or _case_id(case): rows if isinstance(rows, Problem) else rows[part]
                     for case, part in zip(place, parts, strict=True)
                 }
                 if len(own) < len(place):
@@ -339,12 +336,13 @@ def listed_cases(table: Any) -> dict[str, None]:
     if not (column := grid.find(CASE_COLUMNS)) and len(grid.columns) > 1:
         raise InputError(f'{grid.source} has no column of cases. Name it "case".')
     names = [*([] if column else grid.columns), *grid.required(column or grid.columns[0], "case")]
-    return dict.fromkeys(case_stem(name, (*IMAGE_SUFFIXES, ".jpg", ".mhd")) or name for name in names)
+    return dict.fromkeys(map(_case_id, names))
+
+
+def _case_id(name: str) -> str:
+    """A table may name a case by its image's file."""
+    return case_stem(name, (*IMAGE_SUFFIXES, ".jpg", ".mhd")) or name
 
 
 def _stem(path: Path) -> str:
     return case_stem(path.name, OBJECT_SUFFIXES) or ""
-
-
-def _is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)

@@ -1,6 +1,5 @@
 """Each case's text, from a folder of text files, a table, JSON or a mapping. No message quotes any of it."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -19,6 +18,7 @@ from evenhand.files.disk import read_text, visible_entries, visible_files
 from evenhand.files.documents import read_document
 from evenhand.files.grid import Grid
 from evenhand.files.tabular import TABLE_SUFFIXES, frame_grid, read_grid, table_stem
+from evenhand.scoring.read.arguments import is_path
 from evenhand.scoring.read.case_names import match_names
 from evenhand.scoring.read.submissions import IMAGE_SUFFIXES, WHOLE, Files, Submissions, Submitted, case_stem
 
@@ -44,7 +44,7 @@ def text_submissions(
     of_predictions = [*((old, "") for old in unwanted), *of_references]
     if not all(old and isinstance(old, str) and isinstance(new, str) for old, new in of_predictions):
         raise InputError(f"Give {option('replacements')} and {option('unwanted')} text to find, in quotes.")
-    place = references if _is_path(references) else "The references"
+    place = references if is_path(references) else "The references"
     (_, texts), *others = _by_team(references, "")
     if others or not texts:
         raise InputError(f"{place} must hold one text for each case, and no column of teams.")
@@ -80,7 +80,7 @@ def _predictions(predictions: Any) -> Iterator[tuple[str, Texts | Problem]]:
     sources: Mapping[str, Any] = {_ONLY_TEAM: predictions}
     if isinstance(predictions, Mapping) and not all(isinstance(value, str) for value in predictions.values()):
         sources = {str(team): source for team, source in predictions.items()}
-    elif _is_path(predictions) and Path(predictions).is_dir():
+    elif is_path(predictions) and Path(predictions).is_dir():
         tops = visible_entries(Path(predictions))
         suffixes = (".json", *TABLE_SUFFIXES)
         if teams := [top for top in tops if top.is_dir() or top.name.lower().endswith(suffixes)]:
@@ -106,7 +106,7 @@ def _guarded(source: Any, team: str) -> list[tuple[str, Texts | Problem]]:
 
 
 def _by_team(source: Any, team: str) -> list[tuple[str, Texts]]:
-    if _is_path(source) and Path(source).is_dir():
+    if is_path(source) and Path(source).is_dir():
         record_reading(source, "text files", "one text each, of the case in its name", "their suffix")
         paths = [path for path in visible_files(Path(source)) if path.suffix.lower() == ".txt"]
         rows = [(team, path.stem, read_text(path, limit=100 * MAX_CHARACTERS)) for path in paths]
@@ -119,10 +119,10 @@ def _by_team(source: Any, team: str) -> list[tuple[str, Texts]]:
 
 
 def _grid(source: Any) -> Grid:
-    if not (isinstance(source, Mapping) or (_is_path(source) and Path(source).suffix.lower() == ".json")):
+    if not (isinstance(source, Mapping) or (is_path(source) and Path(source).suffix.lower() == ".json")):
         return read_grid(source, {*SYNONYMS["case"], *_TEXT_COLUMNS})
-    place = str(source) if _is_path(source) else "the mapping"
-    if not (records := next(_records(read_document(Path(source)) if _is_path(source) else source), None)):
+    place = str(source) if is_path(source) else "the mapping"
+    if not (records := next(_records(read_document(Path(source)) if is_path(source) else source), None)):
         raise InputError(f'{place} holds no texts. Give a list of objects with "case" and "text".')
     names = dict.fromkeys(name for record in records for name in record)
     cells = {
@@ -191,7 +191,3 @@ def _files(texts: list[str], replacements: Sequence[tuple[str, str]]) -> Files |
     if len(text) > MAX_CHARACTERS:
         return Problem("too large", f"Its text is longer than the limit of {MAX_CHARACTERS:,} characters.")
     return {WHOLE: np.array([text])}
-
-
-def _is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)

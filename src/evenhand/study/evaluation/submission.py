@@ -15,6 +15,7 @@ from evenhand.core.problems import Problem
 from evenhand.core.words import counted, listed, quoted
 from evenhand.files.disk import visible_files
 from evenhand.files.images import open_image
+from evenhand.files.sources import each_source
 from evenhand.files.tabular import TABLE_SUFFIXES, TableLike, read_grid
 from evenhand.inputs.cases import read_cases
 from evenhand.protocols.protocol import Layout, Protocol
@@ -111,7 +112,7 @@ def _object_ids(layout: Layout, files: dict[str, Path], cases: Any, problems: li
     if not files:
         problems.append(("", "count", "It has no files."))
     if cases is not None:
-        expected = listed_cases(cases[0] if isinstance(cases, list | tuple) else cases)
+        expected = listed_cases(each_source(cases)[0])
         problems += [found for found in _against(list(expected), ids) if by_case or found[1] != "missing"]
     return ids
 

@@ -12,6 +12,7 @@ import evenhand
 from evenhand.core.errors import InputError
 from evenhand.core.options import in_protocol, option
 from evenhand.core.part import Provenance
+from evenhand.files.sources import each_source
 from evenhand.files.tabular import TableLike
 from evenhand.protocols.protocol import ProtocolLike, find_protocol, section_model, shared_with
 from evenhand.ranking.schemes import find_scheme
@@ -75,7 +76,7 @@ def evaluate(
     ranking = found.arguments(evenhand.rank, {"cluster": cluster})  # a fault in it shows before the long work
     find_scheme(ranking.get("scheme", "permranker"))
     given = {"evaluation_masks": evaluation_masks, "excluded": excluded, "workers": workers, "cache": cache}
-    tables: list[Any] = [] if cases is None else list(cases) if isinstance(cases, list | tuple) else [cases]
+    tables = [] if cases is None else each_source(cases)
     with in_protocol(fields - {"cluster"}):
         with found.following(evenhand.score, given, allow_code=allow_code) as scoring:
             inputs = {"references": references, "predictions": predictions}

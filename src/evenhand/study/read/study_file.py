@@ -6,9 +6,14 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, create_model
 
 import evenhand
-from evenhand.core.errors import InputError
 from evenhand.files.documents import read_document, validated
-from evenhand.results.arguments import StudyFields, as_list, given_values, model_fields, without_blanks
+from evenhand.results.arguments import (
+    StudyFields,
+    as_list,
+    given_values,
+    model_fields,
+    readable_fields,
+)
 from evenhand.results.parameters import parameters
 
 STUDY_VERSION = 1
@@ -39,13 +44,7 @@ class Study(StudyFields):
 
 def read_study(path: Path) -> tuple[Study, dict[str, Any]]:
     """The study, and the options that it gives to ranking and subgroups at once: any that both of them take."""
-    document = read_document(path)
-    if isinstance(document, dict):
-        document = without_blanks(document)
-        if isinstance(document.get("version"), int) and document["version"] > STUDY_VERSION:
-            raise InputError(
-                f"{path} is a study of version {document['version']}. Upgrade evenhand to read it."
-            )
+    document = readable_fields(read_document(path), path, "study", STUDY_VERSION)
     names = {option.name for option in parameters(evenhand.subgroups)} - Study.model_fields.keys()
     shared = [option for option in parameters(evenhand.rank) if option.name in names]
     study = validated(create_model("Study", __base__=Study, **model_fields(shared, {})), document, str(path))

@@ -12,6 +12,7 @@ from evenhand.core.errors import InputError
 from evenhand.core.reading import record_reading
 from evenhand.core.words import quoted
 from evenhand.files.grid import Grid
+from evenhand.files.sources import each_source
 from evenhand.files.tabular import peek, read_grid
 from evenhand.inputs.given import Scored
 
@@ -22,7 +23,7 @@ _LESION = ["region", "case", "lesion"]
 
 def split_detections(scores: Any, notes: list[str]) -> tuple[pl.DataFrame | None, Any]:
     """The detections that are among these sources, and the sources that hold scores; None where there are none."""
-    sources = list(scores) if isinstance(scores, list | tuple) else [scores]
+    sources = each_source(scores)
     apart = [_holds_detections(source) for source in sources]
     tables = [_read(source, notes) for source in compress(sources, apart)]
     scored = [source.detections for source in sources if isinstance(source, Scored)]
