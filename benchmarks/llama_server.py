@@ -6,7 +6,7 @@ import subprocess
 import time
 from contextlib import contextmanager, suppress
 
-import httpx
+import httpx2
 
 _START_SECONDS = 300
 
@@ -46,6 +46,6 @@ def llama_server(context=4096):
 
 
 def _is_ready(port):
-    with suppress(httpx.TransportError):
-        return httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).status_code == 200
+    with suppress(httpx2.TransportError):
+        return httpx2.get(f"http://127.0.0.1:{port}/health", trust_env=False).status_code == 200
     return False

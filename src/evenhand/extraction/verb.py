@@ -3,10 +3,9 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.options import option
@@ -17,7 +16,7 @@ from evenhand.extraction.claims import Claim
 from evenhand.extraction.facts import ExtractionSettings
 from evenhand.extraction.fields import FieldReader
 from evenhand.extraction.merging import precedence
-from evenhand.extraction.model_reading import Replies, ask_model
+from evenhand.extraction.prompt import report_form
 from evenhand.extraction.quotations import checked_claims
 from evenhand.extraction.read.judgements import read_labels, read_review, review_notes
 from evenhand.extraction.read.records import CaseRecord
@@ -27,9 +26,9 @@ from evenhand.extraction.rule_reading import read_all_by_rules
 from evenhand.files.documents import read_document, validated
 from evenhand.files.sources import each_source
 from evenhand.files.tabular import TableLike
-from evenhand.language.model_server import ModelServer, chat_address
+from evenhand.language.access import model_access
+from evenhand.language.reader import Reader, Replies
 from evenhand.results.recording import verb
-from evenhand.runtime.cache import Cache
 
 
 @verb
@@ -48,6 +47,8 @@ def extract(
     workers: int = 4,
     timeout: float = 300,
     context: int = 4096,
+    reply_tokens: int | None = None,
+    request_fields: Mapping[str, Any] | None = None,
     cache: str | os.PathLike[str] | None = None,
 ) -> Extraction:
     """Read case attributes from reports and image headers.
@@ -68,6 +69,9 @@ def extract(
         workers: How many requests to send to the model at once.
         timeout: Seconds to wait for one reply.
         context: The tokens that the server allows for one request. Longer reports are split.
+        reply_tokens: The most tokens that one reply may take. Raise it for a model that reasons first.
+        request_fields: Further fields of each request, such as `reasoning_effort=low`. A value may be JSON,
+            and `null` takes a field out. They are stored with the result.
         cache: A folder for the model's replies, so that a stopped run resumes.
 
     Returns:
@@ -83,14 +87,20 @@ def extract(
     check_choice("preference", prefer, ("rules", "model"))
     for role in columns or ():
         check_choice("column role", role, ("case", "text"))
-    if bool(endpoint) != bool(model) or (prefer == "model" and not model):
+    access = model_access(
+        endpoint,
+        model,
+        allow_remote=allow_remote,
+        workers=workers,
+        timeout=timeout,
+        context=context,
+        reply_tokens=reply_tokens,
+        request_fields=request_fields,
+        cache=Path(cache, "replies") if cache else None,
+    )
+    if prefer == "model" and not access:
         both = f"{option('endpoint', 'URL')} and {option('model', 'NAME')}"
         raise InputError(f"To use a language model, give both {both}.")
-    limits = {"workers": (workers, 256), "timeout": (timeout, 86_400), "context": (context, 10**7)}
-    for name, (value, most) in limits.items():
-        if not 0 < value <= most:
-            raise InputError(f"{option(name)} is {value}. Give a number above 0 and up to {most:,}.")
-    address = chat_address(endpoint, allow_remote=allow_remote) if endpoint else None
 
     custom = _custom_attributes(Path(attributes)) if attributes else []
     wanted = [*BUILT_IN, *custom]
@@ -115,15 +125,10 @@ def extract(
 
     texts = list(dict.fromkeys(record.text for record in records if record.text))
     replies: dict[str, Replies] = {}
-    if address and model:
-        reply_cache = Cache(Path(cache, "replies") if cache else None)
-        with closing(ModelServer(address, model, timeout=timeout)) as server:
-            replies = ask_model(texts, wanted, server, reply_cache, workers=workers, context=context)
-        notes += _model_notes(replies)
-        if reply_cache.failure:
-            notes.append(
-                f"The cache could not be written ({reply_cache.failure}), so a rerun asks the model again."
-            )
+    if access:
+        with Reader(access, noun="report") as reader:
+            replies = reader.read(texts, report_form(wanted))
+        notes += reader.notes
     elif custom and texts:
         notes.append(
             f"With no language model, {quoted(attribute.name for attribute in custom)} can be found only where a "
@@ -180,14 +185,3 @@ def _repeats(records: Sequence[CaseRecord]) -> list[str]:
             "read: the largest tumour stands for the case, and values that conflict are listed for review."
         ]
     return []
-
-
-def _model_notes(replies: Mapping[str, Replies]) -> list[str]:
-    notes = []
-    if split := sum(len(reply.answers) > 1 for reply in replies.values()):
-        notes.append(f"The model read {counted(split, 'long report')} in pieces.")
-    for fault, count in sorted(Counter(reply.fault for reply in replies.values() if reply.fault).items()):
-        notes.append(
-            f"Only the rules read {counted(count, 'report')}, for which the server gave {fault}. A rerun asks again."
-        )
-    return notes

@@ -1,186 +1,168 @@
-"""A client for one OpenAI-compatible server. It contacts no other address, and no error quotes a reply."""
+"""The connection to one OpenAI-compatible server. It takes a second to import, so import it on first use."""
 
-import ipaddress
-import json
 import os
-import random
 import re
 import ssl
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import httpx
+import httpx2
+import openai
 
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
+from evenhand.language import replies
+from evenhand.language.access import KEY_VARIABLE, ModelAccess
+from evenhand.language.replies import Completion, NoReplyError, TooLongError
 
-KEY_VARIABLE = "EVENHAND_API_KEY"
-ATTEMPTS = 6
-FIRST_PAUSE_SECONDS = 0.5
-_LONGEST_PAUSE_SECONDS = 60
+RETRIES = 5
 _MAX_REPLY_BYTES = 4 * 2**20
-# llama.cpp names an error type, with status 400 or 500; vLLM and OpenAI say it in the message.
-_TOO_LONG = re.compile(
-    rb"(?i)exceed_context_size|context[ _](?:size|length|window)|maximum model length|prompt is too long"
-)
-_REFUSALS = {
-    401: f"It wants a key. Put the key in the environment variable {KEY_VARIABLE}.",
-    403: f"Check the key in the environment variable {KEY_VARIABLE}.",
-    404: "Check the model's name, and that the address ends in /v1.",
-}
-
-
-class TooLongError(Exception):
-    """The request does not fit the model's context."""
-
-
-class NoReplyError(Exception):
-    """This request failed, though another may not. The message says how."""
-
-
-def chat_address(endpoint: str, *, allow_remote: bool) -> httpx.URL:
-    try:
-        url = httpx.URL(endpoint.strip())
-    except (httpx.InvalidURL, ValueError):
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
-        raise InputError("The endpoint is not a web address. Write it like http://127.0.0.1:8080/v1.")
-    if url.userinfo or url.query or url.fragment:
-        raise InputError(
-            "The endpoint is stored with the result, so it may hold no password and no query. "
-            f"Put a key in the environment variable {KEY_VARIABLE}."
-        )
-    if not allow_remote and not _is_this_machine(url.host):
-        raise InputError(
-            f"{url.host} is not this machine, so the reports would leave it.\n"
-            f"If they may, add {option('allow_remote', True)}. For a local server, use 127.0.0.1 or localhost."
-        )
-    path = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
-    return url.copy_with(path=f"{path}/chat/completions")
+_REPEATABLE = {"temperature": 0, "seed": 0}
+_UNSUPPORTED = re.compile(rb"(?i)unsupported|not support|deprecated|extra_forbidden|only the default")
+_PADDING = "\nThis line only makes the request longer, so that its tokens can be counted again."
 
 
 class ModelServer:
-    def __init__(self, address: httpx.URL, model: str, *, timeout: float) -> None:
-        self.address, self.model = address, model
+    def __init__(self, access: ModelAccess) -> None:
+        self._access = access
+        self.refused_fields: set[str] = set()  # of those that we add unasked
         key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (key.isascii() and key.isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds a character that no key has. Set it again.")
+        try:
+            self._url = httpx2.URL(access.address)
+        except httpx2.InvalidURL:
+            raise InputError(f"{access.address} is not a web address. Check the endpoint.") from None
+        self._headers = {"Content-Type": "application/json", "Accept": "application/json"}
+        if key:
+            self._headers |= {"Authorization": f"Bearer {key}"} | (
+                {"api-key": key} if access.is_azure else {}
+            )
+        self._reached, self._closed = threading.Event(), threading.Event()
         # Without trust_env, no proxy variable can divert the text.
-        self._client = httpx.Client(
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+        connection = httpx2.Client(
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
             verify=ssl.create_default_context(),
             trust_env=False,
             follow_redirects=False,
+            event_hooks={"request": [self._before_sending], "response": [self._on_response]},
         )
-        self._closed = threading.Event()
-        self._reached = False
+        self._client = openai.OpenAI(
+            base_url=self._url.copy_with(path="/", query=None),
+            api_key="set before sending",
+            timeout=httpx2.Timeout(access.timeout, connect=min(access.timeout, 10)),
+            http_client=connection,
+        )
 
     def close(self) -> None:
         self._closed.set()
         self._client.close()
 
-    def request(
-        self, messages: Sequence[Mapping[str, str]], schema: Mapping[str, Any], most_tokens: int
-    ) -> bytes:
-        return json.dumps(
-            {
-                "model": self.model,
-                "messages": messages,
-                "response_format": {
-                    "type": "json_schema",
-                    "json_schema": {"name": "attributes", "strict": True, "schema": schema},
-                },
-                "temperature": 0,
-                "seed": 0,
-                "max_tokens": most_tokens,
-            }
-        ).encode()
-
-    def answer(self, request: bytes, most_tokens: int) -> dict[str, Any]:
-        """Send a request, retrying faults that may be temporary, and return the model's JSON object."""
-        fault, pause = "the run was stopped", 0.0
-        for attempt in range(ATTEMPTS):
-            if self._closed.wait(pause):
-                break
-            pause = FIRST_PAUSE_SECONDS * 2**attempt * random.uniform(1, 1.25)
-            try:
-                response, body = self._post(request)
-            except httpx.TimeoutException:
-                fault = f"no reply in time; raise {option('timeout')}, or lower {option('workers')}"
-                continue
-            except httpx.ConnectError as error:
-                fault = (
-                    "its certificate is not trusted; name its authority in SSL_CERT_FILE"
-                    if "CERTIFICATE" in str(error)
-                    else "no connection; start the server, or check the address"
-                )
-                if not self._reached and attempt:
-                    raise InputError(f"{self.address}: {fault}.") from None
-                continue
-            except httpx.HTTPError:
-                fault = "the connection broke"
-                continue
-            self._reached = True
-            status = response.status_code
-            if status == 200:
-                return _content(body, most_tokens)
-            if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(body)):
+    def answer(
+        self, messages: Sequence[Mapping[str, str]], schema: Mapping[str, Any], usual_tokens: int
+    ) -> dict[str, Any]:
+        """The model's JSON object. `usual_tokens` is the reply's budget unless the user has set one."""
+        completion, budget = self._complete(messages, schema, usual_tokens)
+        if self._may_be_cut(completion.prompt_tokens):
+            # A prompt that was cut counts the same when it is made longer.
+            longer = [{**messages[0], "content": messages[0]["content"] + _PADDING}, *messages[1:]]
+            if self._complete(longer, schema, 1)[0].prompt_tokens == completion.prompt_tokens:
                 raise TooLongError
-            if status not in (408, 429) and status < 500:
-                raise self._refusal(status)
-            fault = f"status {status}; see the server's log"
-            if re.fullmatch(r"\d{1,9}", asked := response.headers.get("Retry-After", "")):
-                pause = max(pause, min(int(asked), _LONGEST_PAUSE_SECONDS))
+        return replies.answer_in(completion, budget)
+
+    def _may_be_cut(self, prompt_tokens: int) -> bool:
+        """Ollama silently cuts a prompt to its context, or to a few tokens over half, which is a round size."""
+        steps = (500, 512, max(self._access.context // 2, 500))
+        return prompt_tokens > 500 and any((prompt_tokens + 1) % step <= 5 for step in steps)
+
+    def _complete(
+        self, messages: Sequence[Mapping[str, str]], schema: Mapping[str, Any], usual_tokens: int
+    ) -> tuple[Completion, int | None]:
+        access, refused = self._access, set(self.refused_fields)
+        ours: dict[str, Any] = _REPEATABLE | {"max_tokens": access.reply_tokens or usual_tokens}
+        if "max_tokens" in refused or "max_completion_tokens" in access.request_fields:
+            # This budget also pays for the model's reasoning, whose length only the user can know.
+            ours |= {"max_tokens": None, "max_completion_tokens": access.reply_tokens}
+        reply_format = {"name": "attributes", "strict": True, "schema": schema}
+        fields = {
+            "model": access.model,
+            "messages": messages,
+            "response_format": {"type": "json_schema", "json_schema": reply_format},
+            **{name: value for name, value in ours.items() if name not in refused},
+            **access.request_fields,
+        }
+        body = {name: value for name, value in fields.items() if value is not None}
+        status, content = self._post(body)
+        if status == 200:
+            budget = body.get("max_tokens") or body.get("max_completion_tokens")
+            return replies.read_completion(content), budget if isinstance(budget, int) else None
+        error = replies.failure(access.address, status, content)
+        if isinstance(error, NoReplyError) and status in (400, 422) and _UNSUPPORTED.search(content):
+            unasked = {*_REPEATABLE, "max_tokens"} & body.keys() - access.request_fields.keys()
+            if named := {name for name in unasked if name.encode() in content}:
+                self.refused_fields |= named
+                return self._complete(messages, schema, usual_tokens)
+        raise error
+
+    def _post(self, body: Mapping[str, Any]) -> tuple[int, bytes]:
+        # An address that has never answered is more likely wrong than busy, so that is told at once.
+        is_first = not self._reached.is_set()
+        try:
+            response = self._client.post(
+                str(self._url),
+                cast_to=httpx2.Response,
+                body=body,
+                options={"max_retries": 1 if is_first else RETRIES},
+            )
+        except openai.APIStatusError as error:
+            status, content = error.status_code, error.response.content
+            is_passing = (status in (408, 429) or status >= 500) and not replies.is_final(status, content)
+            return self._post(body) if is_first and is_passing else (status, content)
+        except openai.APITimeoutError:
+            fault = f"no reply in time; raise {option('timeout')}, or lower {option('workers')}"
+        except openai.APIConnectionError as error:
+            fault = "the connection broke"
+            if isinstance(error.__cause__, httpx2.ConnectError):
+                fault = "no connection; start the server, or check the address"
+                if "CERTIFICATE" in str(error.__cause__):
+                    fault = "its certificate is not trusted; name its authority in SSL_CERT_FILE"
+                if is_first:
+                    raise InputError(f"{self._access.address}: {fault}.") from None
+        else:
+            return response.status_code, response.content
+        if is_first:
+            self._reached.set()
+            return self._post(body)
         raise NoReplyError(fault)
 
-    def _post(self, request: bytes) -> tuple[httpx.Response, bytes]:
-        with self._client.stream(
-            "POST", self.address, content=request, headers={"Content-Type": "application/json"}
-        ) as response:
-            body = bytearray()
-            for chunk in response.iter_bytes():
-                body += chunk
-                if len(body) > _MAX_REPLY_BYTES:
-                    raise NoReplyError("a reply far too long")
-        return response, bytes(body)
+    def _before_sending(self, request: httpx2.Request) -> None:
+        """The library takes keys and headers from OPENAI_ variables, which are meant for another server."""
+        if self._closed.is_set():
+            raise NoReplyError("the run was stopped")
+        sizes = {"Host": self._url.netloc.decode(), "Content-Length": request.headers["Content-Length"]}
+        request.url = self._url
+        request.headers = httpx2.Headers(sizes | {"User-Agent": "evenhand"} | self._headers)
 
-    def _refusal(self, status: int) -> Exception:
-        # The body is not shown: servers quote the request in it.
-        if status in _REFUSALS or status < 400:
-            advice = _REFUSALS.get(status, "Redirects are not followed. Name the server's own address.")
-            return InputError(f"{self.address} answered with status {status}. {advice}")
-        return NoReplyError(
-            f"status {status}; check that the server takes a JSON Schema in response_format, and see its log"
-        )
+    def _on_response(self, response: httpx2.Response) -> None:
+        self._reached.set()
+        assert isinstance(response.stream, httpx2.SyncByteStream)
+        response.stream = _LimitedStream(response.stream)
+        if replies.is_final(response.status_code, response.read()):
+            response.headers["x-should-retry"] = "false"
 
 
-def _content(body: bytes, most_tokens: int) -> dict[str, Any]:
-    try:
-        reply = json.loads(body)
-        choice, usage = reply["choices"][0], reply.get("usage") or {}
-        prompt, written = int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0)
-        cut_short = choice.get("finish_reason") == "length"
-        # Ollama cuts a long prompt down to its context, a power of two, and says nothing.
-        filled = any(size >= 2048 and size.bit_count() == 1 for size in (prompt, prompt + 1))
-        if filled or (cut_short and 0 < written < most_tokens):
-            raise TooLongError
-        text = choice["message"]["content"].rpartition("</think>")[2]
-        answer = json.loads(text[text.find("{") : text.rfind("}") + 1], strict=False)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
-        answer = None
-    if not isinstance(answer, dict):
-        raise NoReplyError(
-            "a reply that is not the JSON asked for; turn off the model's reasoning, or try another model"
-        )
-    return answer
+class _LimitedStream(httpx2.SyncByteStream):
+    def __init__(self, stream: httpx2.SyncByteStream) -> None:
+        self._stream = stream
 
+    def __iter__(self) -> Iterator[bytes]:
+        size = 0
+        for chunk in self._stream:
+            size += len(chunk)
+            if size > _MAX_REPLY_BYTES:
+                raise NoReplyError("a reply far too long")
+            yield chunk
 
-def _is_this_machine(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return address.is_loopback or address.is_unspecified
+    def close(self) -> None:
+        self._stream.close()

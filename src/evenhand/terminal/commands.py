@@ -25,7 +25,7 @@ DEFAULT_OUT = Path("evenhand-out")
 _FLAG_NAMES = {
     "columns": "column", "lesions": "lesion", "metrics": "metric", "penalties": "penalty", "records": "record",
     "regions": "region", "teams": "team", "weights": "weight", "widths": "width", "rng": "seed",
-    "roles": "role", "sheets": "sheet", "ignore_labels": "ignore-label",
+    "roles": "role", "sheets": "sheet", "ignore_labels": "ignore-label", "request_fields": "request-field",
 }  # fmt: skip
 
 
