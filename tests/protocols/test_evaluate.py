@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 import evenhand
+from evenhand.auditing.protocol_review import pitfalls, protocol_schema
 from evenhand.cli.main import run
 from evenhand.protocols.protocol import SHIPPED, find_protocol, shipped_names
-from evenhand.study.evaluation.review import pitfalls, protocol_schema
 
 ROOT = Path(__file__).parents[2]
 MASKS = {
@@ -192,6 +192,14 @@ def test_a_submitted_table_gets_every_problem_at_once():
                 "rank": {"missing": "worst"},
             },
             "skips the hard",
+        ),
+        (
+            TABLES,
+            {
+                "score": {"task": "classification", "metrics": ["auc", "sensitivity"]},
+                "rank": {"metrics": ["sensitivity"], "missing": "worst"},
+            },
+            "perfect sensitivity",
         ),
         (TABLES, {"layout": {}}, 'no "layout"'),
         (MASKS, {"score": MASKS["score"] | {"penalties": {"dice": 0}}}, "hd95 has no worst value"),

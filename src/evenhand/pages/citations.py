@@ -30,6 +30,8 @@ _WORKS = {
     "expected number of positive counts estimated from survey data. Survey Methodology 24, 193–201.",
     "Lancaster 1961": "Lancaster HO (1961). Significance tests in discrete distributions. Journal of the "
     "American Statistical Association 56, 223–234.",
+    "Maier-Hein et al. 2018": "Maier-Hein L, Eisenmann M, Reinke A, et al. (2018). Why rankings of biomedical image "
+    "analysis competitions should be interpreted with care. Nature Communications 9, 5217.",
     "Neubert and Brunner 2007": "Neubert K, Brunner E (2007). A studentized permutation test for the "
     "non-parametric Behrens-Fisher problem. Computational Statistics and Data Analysis 51, 5192–5204.",
     "Newcombe 1998": "Newcombe RG (1998). Interval estimation for the difference between independent "
@@ -42,6 +44,8 @@ _WORKS = {
     "53, 567–578.",
     "Rao and Scott 1992": "Rao JNK, Scott AJ (1992). A simple method for the analysis of clustered binary data. "
     "Biometrics 48, 577–585.",
+    "Reinke et al. 2024": "Reinke A, Tizabi MD, Baumgartner M, et al. (2024). Understanding metric-related "
+    "pitfalls in image analysis validation. Nature Methods 21, 182–194.",
     "Rubin 1981": "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9, 130–134.",
     "Simes 1986": "Simes RJ (1986). An improved Bonferroni procedure for multiple tests of significance. "
     "Biometrika 73, 751–754.",

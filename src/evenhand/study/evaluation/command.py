@@ -3,10 +3,10 @@
 import json
 
 import evenhand
+from evenhand.auditing.protocol_review import pitfalls, protocol_schema
 from evenhand.core.words import counted
 from evenhand.files.folder import PRIVATE_FOLDER
 from evenhand.protocols.protocol import find_protocol, is_file, shipped_names
-from evenhand.study.evaluation.review import pitfalls, protocol_schema
 from evenhand.terminal.commands import DEFAULT_OUT, Call, Out, command, delivered
 from evenhand.terminal.display import say
 

@@ -37,7 +37,9 @@ def pitfalls(protocol: Protocol) -> list[str]:
     scheme = find_scheme(rank.get("scheme", "permranker"))
     for steps in filter(is_composed, protocol.rules.figures.values()):
         find_scheme(steps)
-    metrics = _metrics(score, rank)
+    _metrics(_names(score.get("metrics")), score, must_exist=True)
+    ranked = _ranked(score, rank)
+    metrics = _metrics(ranked, score, must_exist=bool(score) and not rank.get("only"))
     penalties = {
         name_key((find_metric(name) or Metric(name, "higher")).name): value
         for section in (score, rank)
@@ -45,7 +47,7 @@ def pitfalls(protocol: Protocol) -> list[str]:
     }
     return [
         *_missing_cases(metrics, penalties, rank, scheme),
-        *_shortcuts(metrics if len(metrics) == len(_named(score, rank)) else (), scheme),
+        *_shortcuts(metrics if len(metrics) == len(ranked) else (), scheme),
         *_masks(metrics, score),
         *_unstated(protocol.rules, score),
     ]
@@ -61,17 +63,24 @@ def protocol_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
-def _named(score: Mapping[str, Any], rank: Mapping[str, Any]) -> list[str]:
-    """The metrics that decide the ranking."""
-    given = rank.get("only") or score.get("metrics") or rank.get("metrics") or []
-    return [given] if isinstance(given, str) else list(given)
+def _names(given: Any) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
 
 
-def _metrics(score: Mapping[str, Any], rank: Mapping[str, Any]) -> list[Metric]:
+def _ranked(score: Mapping[str, Any], rank: Mapping[str, Any]) -> list[str]:
+    """The metrics that decide the ranking. Those of `rank` choose among pooled metrics, and only describe others."""
+    own = _names(rank.get("metrics"))
+    is_pooled = any(map(is_formula, own)) or any(
+        isinstance(metric, PooledMetric) for metric in _metrics(own, score, must_exist=False)
+    )
+    return _names(rank.get("only")) or (own if is_pooled else _names(score.get("metrics")) or own)
+
+
+def _metrics(named: Sequence[str], score: Mapping[str, Any], *, must_exist: bool) -> list[Metric]:
     """Those among them that are known without running any code."""
     if task := score.get("task"):
         check_choice("task", task, TASKS)
-    names = [name for name in _named(score, rank) if not (CODE.fullmatch(name) or is_formula(name))]
+    names = [name for name in named if not (CODE.fullmatch(name) or is_formula(name))]
     metrics = []
     for request in requested(names):
         metric = (
@@ -80,7 +89,7 @@ def _metrics(score: Mapping[str, Any], rank: Mapping[str, Any]) -> list[Metric]:
             else known_metric(request.name)
         )
         metric = metric or find_metric(request.name, EVIDENCE)
-        if score and not (metric or request.function or rank.get("only")):
+        if must_exist and not (metric or request.function):
             raise InputError(
                 f'The protocol names "{request.name}", which `evenhand metrics` does not list for its task.'
             )
