@@ -63,9 +63,11 @@ def test_filter_searches_rows_that_are_not_shown(visit, report):
     page = visit(report)
     table = page.locator("#table-many")
     assert table.get_by_role("status").text_content() == "25 of 2,000 rows."
-    table.get_by_label("Filter").fill("C19")
-    table.get_by_text("Show all").click()
-    assert column(page, "many", 1) == [f"c{at}" for at in range(2000) if "c19" in f"c{at}"]
+    table.get_by_label("Filter").fill("C1999")
+    assert column(page, "many", 1) == ["c1999"]
+    table.get_by_label("Filter").fill("c")
+    table.get_by_text("Show 500 more").click()
+    assert column(page, "many", 1) == [f"c{at}" for at in range(525)]
 
 
 def test_print_has_folded_charts_drawn_at_the_width_of_the_paper(visit, report, program, tmp_path):

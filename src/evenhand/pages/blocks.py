@@ -9,6 +9,7 @@ import polars as pl
 
 Format = Literal["text", "integer", "number", "percent", "p"]  # "percent" shows a fraction
 CHOSEN_METRIC = "Value of the chosen metric"  # an axis title; a figure on paper names the metric instead
+QUARTILES = {"q1": "Lower quartile", "median": "Median", "q3": "Upper quartile"}  # headings for a box plot
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,24 @@ class Table:
     reading: str = ""
     choices: Sequence[str] = ()  # columns by which the reader picks rows; the first row's values come first
     emphasis: str = ""  # a boolean column that marks rows
+    facets: Sequence[str] = ()  # columns to filter by from a list; "; " separates a cell's values
+    links: Mapping[str, str] = field(default_factory=dict)  # for a column, the column of its web addresses
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """The table under a chart, where the fields that the chart draws would not read well."""
+
+    columns: Mapping[str, str]  # as for a table
+    formats: Mapping[str, Format] = field(default_factory=dict)
+    rows: pl.DataFrame | None = None  # by default, the chart's data
+    reading: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Chart:
+    """The page wraps its labels, lists its numbers in a table, and names its choices in a saved figure."""
+
     name: str  # as for a table
     title: str
     spec: Mapping[str, Any]  # Vega-Lite without data; users' text belongs in `data`, never in an expression
@@ -54,6 +69,7 @@ class Chart:
     reading: str  # one sentence on how to read it
     alternative: str  # what it shows, for those who cannot see it
     choices: Sequence[str] = ()  # as for a table
+    numbers: Numbers | None = None  # by default, the columns that `spec` encodes, under their titles there
 
 
 @dataclass(frozen=True, eq=False)

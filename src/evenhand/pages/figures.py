@@ -3,7 +3,9 @@
 import json
 import math
 import re
+import textwrap
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 from xml.sax.saxutils import escape
@@ -12,14 +14,21 @@ from evenhand.core.errors import InputError
 from evenhand.core.words import quoted
 from evenhand.pages.blocks import CHOSEN_METRIC, Chart
 from evenhand.pages.choices import Selection
+from evenhand.pages.layout import CHARACTER_PX, NARROW_PX, laid_out
 from evenhand.pages.markdown import markdown_text
-from evenhand.pages.theme import FONT, FONT_PX, INK, themed
+from evenhand.pages.theme import FONT, FONT_PX, INK
 from evenhand.runtime import progress
 
 TEXT_PT, SMALLEST_PT, PAGE_HEIGHT_MM, PNG_DPI = 7, 5, 247, 300
 _PT_PER_MM = 72 / 25.4
-_NOTEBOOK_PX, _LABEL_PX = 520, 360
-_CHOICE_STYLE = {"anchor": "start", "fontSize": FONT_PX, "fontWeight": "normal", "color": INK}
+_NOTEBOOK_PX = 520
+_CHOICE_STYLE = {
+    "anchor": "start",
+    "frame": "bounds",
+    "fontSize": FONT_PX,
+    "fontWeight": "normal",
+    "color": INK,
+}
 
 # Vega looks text up in plain objects, where these names are already taken.
 _TAKEN = re.compile(
@@ -77,21 +86,14 @@ def altair_chart(view: Selection[Chart]) -> Any:
     return altair.Chart.from_dict(_with_texts(spec, lambda text: re.sub("<(?=[/!])", f"<{_INVISIBLE}", text)))
 
 
-def standalone(view: Selection[Chart]) -> dict[str, Any]:
+def standalone(view: Selection[Chart], *, narrow: bool = False) -> dict[str, Any]:
     """A whole Vega-Lite specification, with its data. `assets/charts.js` does the same in the page."""
-    spec = _with_whole_labels(themed(view.block)) | {"data": {"values": json.loads(view.rows.write_json())}}
+    spec = laid_out(replace(view.block, data=view.rows), narrow=narrow) | {
+        "data": {"values": json.loads(view.rows.write_json())}
+    }
     titles = {CHOSEN_METRIC: view.picked.get("metric", CHOSEN_METRIC)}
     drawable: dict[str, Any] = _with_texts(spec, lambda text: _drawable(titles.get(text, text)))
     return drawable
-
-
-def _with_whole_labels(spec: Any) -> Any:
-    """Paper has no tooltip to show the rest of a name that is cut short."""
-    if isinstance(spec, dict):
-        return {
-            key: _LABEL_PX if key == "labelLimit" else _with_whole_labels(item) for key, item in spec.items()
-        }
-    return [_with_whole_labels(item) for item in spec] if isinstance(spec, list | tuple) else spec
 
 
 def _drawable(text: str) -> str:
@@ -109,9 +111,10 @@ def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
 def sized_svg(view: Selection[Chart], width_mm: float) -> tuple[str, str, bool]:
     """Return the SVG sized in millimetres, the same in points, and whether it suits a printed page."""
     column = math.floor(width_mm * _PT_PER_MM * FONT_PX / TEXT_PT)
-    spec = standalone(view)
+    spec = standalone(view, narrow=column < NARROW_PX)
     if view.picked:
-        spec.setdefault("title", {"text": _drawable(view.choice), **_CHOICE_STYLE})
+        lines = textwrap.wrap(_drawable(view.choice), int(column / CHARACTER_PX))
+        spec.setdefault("title", {"text": lines, **_CHOICE_STYLE})
     if spec.get("width") == "container":
         # Vega's own fitting clips a wide legend. So measure the margins, and shrink what still overflows.
         margins = _drawn(spec | {"width": column}, view.name)[1] - column

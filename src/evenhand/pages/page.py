@@ -11,12 +11,14 @@ from markupsafe import Markup
 from evenhand.core.part import Part, Provenance
 from evenhand.pages.blocks import Chart, Heading, Section, Table, distinct, first_choice, named_blocks
 from evenhand.pages.formats import column_format, text_rows
+from evenhand.pages.numbers import numbers_table
 from evenhand.pages.paper import methods_paragraphs, references
 from evenhand.pages.payload import MAX_TABLE_ROWS, payload
 from evenhand.pages.reading import reading_block
 from evenhand.pages.vega import vega_script
 
 PAGE_ROWS = 25  # what a table shows until the reader asks for more
+_TABLE_SCRIPTS = ("address.js", "choices.js", "matching.js", "sorting.js", "tables.js")
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("evenhand.pages", "assets"),
@@ -38,6 +40,7 @@ def render_page(
     charts, tables = named_blocks(sections, Chart), named_blocks(sections, Table)
     reading = reading_block(provenance.reading) if provenance.reading else None
     tables |= {"reading": reading} if reading else {}
+    numbers = {chart: numbers_table(chart) for chart in charts.values()}
     anchors = distinct(part.kind for part in parts)
     return _templates.get_template("report.html").render(
         title=title,
@@ -58,32 +61,31 @@ def render_page(
             for named in (charts, tables)
             for index, (name, block) in enumerate(named.items())
         },
-        table_view=_table_view,
-        page_rows=PAGE_ROWS,
-        max_rows=MAX_TABLE_ROWS,
-        payload=payload(charts.values(), tables.values(), team),
-        style=_asset("report.css"),
-        script=Markup("\n").join(_asset(f"{name}.js") for name in ("choices", "charts", "tables", "report")),
+        numbers=numbers,
+        payload=payload(numbers, tables.values(), team),
+        style=_assets("base.css", "tables.css", "report.css", "contents.css", "print.css"),
+        script=_assets(*_TABLE_SCRIPTS, "charts.js", "contents.js", "report.js"),
         vega=Markup(vega_script() if charts else ""),
     )
 
 
 def render_notebook(title: str, sections: Sequence[Section], page: str) -> str:
     """The answers as plain HTML, which every viewer shows, and the whole report in a frame of its own."""
-    return _templates.get_template("notebook.html").render(
-        title=title, sections=sections, page=page, table_view=_table_view
-    )
+    return _templates.get_template("notebook.html").render(title=title, sections=sections, page=page)
 
 
-def _asset(name: str) -> Markup:
-    return Markup((files("evenhand.pages") / "assets" / name).read_text("utf-8"))
+def _assets(*names: str) -> Markup:
+    return Markup("\n".join((files("evenhand.pages") / "assets" / name).read_text("utf-8") for name in names))
 
 
-def _table_view(table: Table) -> dict[str, Any]:
+def _table_view(table: Table, most: int = PAGE_ROWS) -> dict[str, Any]:
     """The first rows, for readers whose browser runs no script."""
-    rows = first_choice(table).head(PAGE_ROWS)
+    rows = first_choice(table).head(most)
     numeric = [column_format(table, name) != "text" for name in table.columns]
     return {
         "headings": list(zip(table.columns.values(), numeric, strict=True)),
         "rows": [list(zip(texts, numeric, strict=True)) for texts in text_rows(table, rows)],
     }
+
+
+_templates.globals |= {"table_view": _table_view, "page_rows": PAGE_ROWS, "max_rows": MAX_TABLE_ROWS}

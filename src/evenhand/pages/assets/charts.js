@@ -1,6 +1,8 @@
 // Charts. `standalone` in figures.py prepares a specification in the same way for export.
 const PRINT_WIDTH = 680;
+const SAVED_WIDTH = 760;
 const NARROWEST = 320;
+const DRAWING = { actions: false, renderer: "svg" };
 
 // Vega-Lite warns that it drops "fit-y" even where only "fit-x" was asked for, and takes no logger here.
 const warn = console.warn;
@@ -21,23 +23,16 @@ function roomFor(figure) {
   return Math.max(NARROWEST, outer.clientWidth - (outer === figure ? 0 : 32));
 }
 
-function specFor(chart, rows, room) {
-  const columns = Object.entries(payload.frames[chart.frame].columns);
-  const values = rows.map((row) => Object.fromEntries(columns.map(([name, column]) => [name, valueAt(column, row)])));
-  const width = Math.max(room, chart.spec.usermeta?.minWidth ?? 0);
-  const spec = drawable({ ...fitted(chart.spec, width), data: { values } });
+function specFor(chart, picked, room) {
+  const columns = chart.columns.map(unpacked);
+  const values = chosenRows(chart, picked).map((row) => Object.fromEntries(columns.map((column) => [column.name, valueAt(column, row)])));
+  const layout = (room < payload.narrowWidth && chart.narrowSpec) || chart.spec;
+  const named = JSON.parse(JSON.stringify(layout), (_, value) => (value === payload.chosenMetric && picked.get("metric")) || value);
+  const width = Math.max(room, layout.usermeta.minWidth);
+  const spec = drawable({ ...named, data: { values } });
   if (spec.width === "container") Object.assign(spec, { width, autosize: { type: "fit-x", contains: "padding" } });
   if (spec.projection) spec.height = Math.min(spec.height, Math.round(width / 2));
   return spec;
-}
-
-// Labels get a share of the width, and on a phone a legend runs downwards.
-function fitted(spec, width) {
-  return JSON.parse(JSON.stringify(spec), (key, value) => {
-    if (key === "labelLimit" && value) return Math.round(width >= 640 ? Math.max(value, 0.28 * width) : Math.min(value, 0.42 * width));
-    if (key === "legend" && value && width < 560) return { ...value, columns: 1, labelLimit: 200 };
-    return value;
-  });
 }
 
 // Vega clips a legend that is wider than its chart.
@@ -49,32 +44,47 @@ function unclip(svg) {
   if (needed > 1.2 * width) svg.setAttribute("width", needed);
 }
 
-function saveButton(figure, drawn) {
-  const button = element("button", { className: "action" }, "Save SVG");
-  button.addEventListener("click", async () => {
-    const svg = new Blob([await (await drawn()).view.toSVG()], { type: "image/svg+xml" });
-    element("a", { href: URL.createObjectURL(svg), download: `${figure.id.replace("chart-", "")}.svg` }).click();
-  });
-  return button;
+// A saved figure leaves the page behind, so it carries its title and choices.
+async function saveFigure(figure, chart, picked) {
+  const made = [...picked].filter(([, value]) => value);
+  const title = {
+    text: figure.querySelector(".title").textContent,
+    subtitle: made.map(([name, value]) => `${worded(name)}: ${value}`),
+    anchor: "start",
+    frame: "bounds",
+    offset: 12,
+  };
+  const sheet = element("div");
+  const drawn = await vegaEmbed(sheet, { ...specFor(chart, picked, SAVED_WIDTH), title: drawable(title) }, DRAWING);
+  document.body.append(sheet); // only what is in the page can be measured
+  unclip(sheet.querySelector("svg"));
+  const text = new XMLSerializer().serializeToString(sheet.querySelector("svg")).replaceAll("\u200b", "");
+  sheet.remove();
+  drawn.finalize();
+  const name = [figure.id.replace("chart-", ""), ...made.map(([, value]) => wordsOf(value).join("-").slice(0, 40))].join("--");
+  element("a", { href: URL.createObjectURL(new Blob([text], { type: "image/svg+xml" })), download: `${name}.svg` }).click();
 }
 
-// Returns a function that draws the chart again if its rows or its room have changed.
+// Returns a function that draws the chart again if its choices or its room have changed.
 function setUpChart(figure) {
   const chart = payload.charts[figure.dataset.index];
-  const choose = chooser(figure, chart.choices, payload.frames[chart.frame]);
-  const canvas = figure.querySelector(".canvas");
+  const controls = figure.querySelector(".controls"), canvas = figure.querySelector(".canvas");
+  const choose = chooser(controls, chart);
+  const save = element("button", { className: "action save" }, "Save SVG");
   let shown, drawing = Promise.resolve();
-  figure.querySelector(".controls").append(saveButton(figure, () => drawing));
-  return (room = roomFor(figure)) => {
-    const rows = choose();
-    const wanted = `${rows[0]} ${room}`;
+  save.addEventListener("click", () => saveFigure(figure, chart, choose()));
+  controls.append(save);
+  setUpTable(figure.querySelector(".numbers"), figure.id, chart.numbers, choose);
+  return () => {
+    const picked = choose(), room = printing ? PRINT_WIDTH : roomFor(figure);
+    const wanted = JSON.stringify([room, ...picked]);
     if (wanted === shown) return drawing;
     shown = wanted;
     figure.dataset.state = "drawing";
     drawing = drawing.then(async (earlier) => {
       earlier?.finalize();
       canvas.style.minHeight = `${canvas.offsetHeight}px`;
-      const drawn = await vegaEmbed(canvas, specFor(chart, rows, room), { actions: false, renderer: "svg" });
+      const drawn = await vegaEmbed(canvas, specFor(chart, picked, room), DRAWING);
       unclip(canvas.querySelector("svg"));
       canvas.style.minHeight = "";
       if (wanted === shown) figure.dataset.state = "drawn";

@@ -1,23 +1,21 @@
-// The page as a whole: first drawing, contents, resizing and printing.
-const tables = [...document.querySelectorAll("figure.table")].map(setUpTable);
+// The first drawing of the charts, and another whenever the window changes its size.
 const figures = [...document.querySelectorAll("figure.chart")];
 const charts = figures.map(setUpChart);
-onChoice.push(...tables, ...charts);
-tables.forEach((update) => update());
+onChange.push(...charts);
 
-let printing = false;
 const distance = (figure) => (figure.closest("details:not([open])") ? 1e9 : Math.abs(figure.getBoundingClientRect().top));
 // One at a time and the nearest first, so that the page answers the reader while it draws.
 async function drawCharts() {
   const waiting = [...figures.keys()];
-  while (waiting.length && !printing) {
+  while (waiting.length) {
     waiting.sort((a, b) => distance(figures[a]) - distance(figures[b]));
     await charts[waiting.shift()]();
     await new Promise((resolve) => setTimeout(resolve));
   }
 }
 
-const target = (hash) => document.getElementById(hash.slice(1));
+// After a reload or Back, the browser itself returns to where the reader was.
+if (performance.getEntriesByType("navigation")[0]?.type === "navigate") goToPlace();
 drawCharts().then(() => { document.body.dataset.state = "drawn"; });
 
 let resizing;
@@ -25,35 +23,3 @@ addEventListener("resize", () => {
   clearTimeout(resizing);
   resizing = setTimeout(drawCharts, 150);
 });
-
-const unfolded = [];
-addEventListener("beforeprint", () => {
-  printing = true;
-  unfolded.push(...document.querySelectorAll("details:not([open], .inputs)"));
-  unfolded.forEach((details) => { details.open = true; });
-  charts.forEach((draw) => draw(PRINT_WIDTH));
-});
-addEventListener("afterprint", () => {
-  printing = false;
-  unfolded.splice(0).forEach((details) => { details.open = false; });
-  drawCharts();
-});
-
-const links = [...document.querySelectorAll("nav a")];
-function markPlace() {
-  const here = links.findLast((link) => target(link.getAttribute("href")).getBoundingClientRect().top < 120) ?? links[0];
-  // A heading's section is marked with it.
-  links.forEach((link) => link.setAttribute("aria-current", link.parentElement.contains(here)));
-}
-addEventListener("scroll", markPlace, { passive: true });
-markPlace();
-
-// In a notebook's frame, a link to "#ranking" would load the notebook.
-if (location.protocol === "about:") {
-  document.addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='#']");
-    if (!link) return;
-    event.preventDefault();
-    scrollBy(0, target(link.getAttribute("href")).getBoundingClientRect().top - 48);
-  });
-}

@@ -1,86 +1,140 @@
-// Tables that sort, filter and show more on request.
+// Tables that sort, filter and show more on request. On paper they hold every row that the filters keep.
 const MORE_ROWS = 500;
-const byText = new Intl.Collator("en", { numeric: true }).compare;
+const FEW_ROWS = 12; // these need no filter
+const counted = (number) => number.toLocaleString("en");
 
-// Blank cells come last either way.
-function sorted(rows, { values, levels, numeric, blank }, sign) {
-  const order = numeric ? (a, b) => a - b : (a, b) => byText(levels[a], levels[b]);
-  return [...rows].sort((first, second) => {
-    const [a, b] = [values[first], values[second]];
-    return (a === blank) - (b === blank) || sign * order(a, b);
+let printing = false;
+const unfolded = [];
+addEventListener("beforeprint", () => {
+  printing = true;
+  unfolded.push(...document.querySelectorAll("main details:not([open], .inputs)"));
+  unfolded.forEach((details) => { details.open = true; });
+  refresh();
+});
+addEventListener("afterprint", () => {
+  printing = false;
+  unfolded.splice(0).forEach((details) => { details.open = false; });
+  refresh();
+});
+
+function tableLine(columns, row) {
+  return element("tr", {}, ...columns.map((column) => {
+    const text = valueAt(column, row);
+    const href = column.links && valueAt(unpacked(column.links), row);
+    const className = column.numeric ? "n" : text.length > 40 ? "long" : text.length > 24 ? "" : "short";
+    return element("td", { className }, href ? element("a", { href, rel: "noopener noreferrer" }, text) : text);
+  }));
+}
+
+// Each of the next three returns a step: a function of the rows that gives those it keeps, and says what it did.
+function searchStep(controls, columns, setting, update) {
+  const search = element("input", { type: "search" });
+  const field = Object.assign(labelled("Filter", search), { className: "filter" });
+  let typing = false;
+  controls.append(field);
+  search.addEventListener("blur", () => { typing = false; });
+  search.addEventListener("input", () => {
+    address.set(setting, search.value || null, { amend: typing });
+    typing = true;
+    update();
   });
+  return (rows, say) => {
+    const text = address.get(setting) ?? "";
+    if (search.value !== text) search.value = text;
+    field.hidden = rows.length <= FEW_ROWS && !text && !typing;
+    if (text.trim()) say(`“${text.trim()}”`);
+    return matching(rows, columns, text);
+  };
 }
 
-function matching(rows, columns, search) {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  return words.reduce((left, word) => {
-    const hits = columns.map(({ levels }) => levels.map((text) => text.toLowerCase().includes(word)));
-    return left.filter((row) => columns.some(({ values }, at) => hits[at][values[row]]));
-  }, rows);
+function facetStep(controls, column, setting, update) {
+  const values = column.levels.map((text) => text.split("; "));
+  const offered = inOrder([...new Set(values.flat())].filter(Boolean));
+  const select = element("select", {}, new Option("all", ""), ...offered.map((text) => new Option(text, text)));
+  controls.append(Object.assign(labelled(column.heading, select), { className: "filter" }));
+  select.addEventListener("change", () => {
+    address.set(setting, select.value || null);
+    update();
+  });
+  return (rows, say) => {
+    const wanted = offered.includes(address.get(setting)) ? address.get(setting) : "";
+    select.value = wanted;
+    if (!wanted) return rows;
+    say(`${column.heading}: ${wanted}`);
+    return rows.filter((row) => values[column.codes[row]].includes(wanted));
+  };
 }
 
-function makeSortable(table, sortBy) {
+function sortStep(table, columns, setting, update) {
   const headings = [...table.tHead.rows[0].cells];
   headings.forEach((heading, at) => {
     const button = element("button", {}, ...heading.childNodes);
     heading.append(button);
     button.addEventListener("click", () => {
-      const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-      headings.forEach((other) => other.removeAttribute("aria-sort"));
-      heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-      sortBy(at, sign);
+      const { name } = columns[at];
+      address.set(setting, address.get(setting) === name ? `-${name}` : name);
+      update();
     });
   });
+  return (rows) => columns.reduce((arranged, column, at) => {
+    const sign = (address.get(setting) === column.name) - (address.get(setting) === `-${column.name}`);
+    if (sign) headings[at].setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    else headings[at].removeAttribute("aria-sort");
+    return sign ? sorted(arranged, column, sign) : arranged;
+  }, rows);
 }
 
-// Returns a function that fills the table again.
-function setUpTable(figure) {
-  const { choices, frame, columns, marked } = payload.tables[figure.dataset.index];
-  const table = figure.querySelector("table");
-  const choose = chooser(figure, choices, frame);
-  const search = element("input", { type: "search" });
-  const filter = Object.assign(labelled("filter", search), { className: "filter" });
+// `box` holds the table, `id` names its settings in the address, and `choose` gives the reader's choices.
+function setUpTable(box, id, data, choose) {
+  const columns = data.columns.map(unpacked);
+  const [controls, narrowed, scroll, status] = [".controls", ".narrowed", ".scroll", "[role=status]"].map((part) => box.querySelector(part));
+  const table = box.querySelector("table");
   const more = element("button", { className: "action" });
-  const pageRows = Number(figure.dataset.rows);
-  const emphasised = new Set(marked);
-  const teams = columns.find(({ name }) => name === "team");
-  let limit = pageRows, arrange = (rows) => rows;
+  const emphasised = new Set(data.marked);
+  const teams = data.choices.some(({ name }) => name === "team") ? null : columns.find(({ name }) => name === "team");
+  const steps = [
+    searchStep(controls, columns, `${id}.filter`, update),
+    ...columns.filter(({ facet }) => facet).map((column) => facetStep(controls, column, `${id}.${column.name}`, update)),
+    sortStep(table, columns, `${id}.sort`, update),
+  ];
+  let limit = Number(scroll.dataset.rows);
 
   function line(row) {
-    const cells = columns.map((column) => {
-      const text = valueAt(column, row);
-      return element("td", { className: column.numeric ? "n" : text.length > 40 ? "long" : text.length > 24 ? "" : "short" }, text);
-    });
-    const made = element("tr", {}, ...cells);
+    const made = tableLine(columns, row);
     made.classList.toggle("emphasis", emphasised.has(row));
-    made.classList.toggle("own", Boolean(teams) && !choices.includes("team") && valueAt(teams, row) === payload.team);
+    made.classList.toggle("own", Boolean(teams) && valueAt(teams, row) === payload.team);
     return made;
   }
 
   function update() {
-    const chosen = choose();
-    const rows = arrange(matching(chosen, columns, search.value));
-    filter.hidden = chosen.length <= 12 && !search.value;
-    const shown = rows.length <= limit + 5 ? rows : rows.slice(0, limit);
+    const chosen = chosenRows(data, choose()), filters = [];
+    const rows = steps.reduce((left, step) => step(left, (filter) => filters.push(filter)), chosen);
+    const shown = printing || rows.length <= limit + 5 ? rows : rows.slice(0, limit);
     const hidden = rows.length - shown.length;
-    table.tBodies[0].replaceChildren(...shown.map(line));
-    figure.querySelector("[role=status]").textContent =
-      !rows.length ? "No rows." : hidden ? `${shown.length} of ${rows.length.toLocaleString("en")} rows.` : "";
+    table.tBodies[0].replaceChildren();
+    shown.forEach((row) => table.tBodies[0].append(line(row)));
+    narrowed.hidden = !filters.length;
+    narrowed.textContent = filters.length ? `Filtered by ${filters.join(", ")}: ${counted(rows.length)} of ${counted(chosen.length)} rows.` : "";
+    status.textContent = !rows.length ? "No rows." : hidden ? `${counted(shown.length)} of ${counted(rows.length)} rows.` : "";
     more.hidden = !hidden;
     more.textContent = hidden > MORE_ROWS ? `Show ${MORE_ROWS} more` : "Show all";
   }
 
-  search.addEventListener("input", update);
-  figure.querySelector(".controls").append(filter);
   more.addEventListener("click", () => {
     limit += MORE_ROWS;
     update();
-    if (more.hidden) figure.querySelector(".scroll").focus({ preventScroll: true });
+    if (more.hidden) scroll.focus({ preventScroll: true });
   });
-  figure.querySelector(".more").append(more);
-  makeSortable(table, (at, sign) => {
-    arrange = (rows) => sorted(rows, columns[at], sign);
-    update();
-  });
-  return update;
+  status.after(more);
+  // A link that filters or sorts a folded table is meant to show it.
+  if ([...address.settings.keys()].some((name) => name.startsWith(`${id}.`))) {
+    for (let at = box.closest("details"); at; at = at.parentElement.closest("details")) at.open = true;
+  }
+  onChange.push(update);
+  update();
+}
+
+for (const figure of document.querySelectorAll("figure.table")) {
+  const data = payload.tables[figure.dataset.index];
+  setUpTable(figure, figure.id, data, chooser(figure.querySelector(".controls"), data));
 }

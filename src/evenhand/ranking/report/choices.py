@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from evenhand.pages.blocks import Block, Callout, Chart, Details, Format, Heading, Table, Text
+from evenhand.pages.blocks import Block, Callout, Chart, Details, Format, Heading, Numbers, Table, Text
 from evenhand.pages.formats import capitalised
 from evenhand.pages.theme import INK
 from evenhand.ranking.report import answers
@@ -75,12 +75,12 @@ def scheme_blocks(view: RankingView) -> list[Block]:
     return [
         Heading(f"Does the {noun} matter?"),
         *task_paragraphs(view, [answers.schemes(task) for task in view.tasks]),
-        _lines(view, names, noun),
+        _lines(view, names, noun, Numbers(ranks.columns, formats, wide)),
         Details(f"Every {noun}, side by side", [ranks]),
     ]
 
 
-def _lines(view: RankingView, names: dict[str, str], noun: str) -> Chart:
+def _lines(view: RankingView, names: dict[str, str], noun: str, numbers: Numbers) -> Chart:
     ranks = view.charted("schemes").select(
         "task", "team", "position", pl.col("scheme").replace(names), pl.col("rank").cast(pl.Float64),
         step=pl.col("scheme").replace_strict({name: at for at, name in enumerate(names, 1)}, return_dtype=pl.Int64),
@@ -115,4 +115,4 @@ def _lines(view: RankingView, names: dict[str, str], noun: str) -> Chart:
         f"Each line is a team. A level line means that its rank does not depend on the {noun}.{view.cut_note}"
     )
     alternative = f"Lines that follow each team's rank from one {noun} to the next."
-    return Chart("schemes", f"Ranks across {noun}s", spec, data, reading, alternative, view.choices)
+    return Chart("schemes", f"Ranks across {noun}s", spec, data, reading, alternative, view.choices, numbers)

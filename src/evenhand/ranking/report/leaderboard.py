@@ -3,10 +3,11 @@
 import polars as pl
 
 from evenhand.core.words import counted, p_number
-from evenhand.pages.blocks import Block, Callout, Chart, Details, Format, Heading, Table
+from evenhand.pages.blocks import Block, Callout, Chart, Details, Format, Heading, Numbers, Table
+from evenhand.pages.encodings import Spec
 from evenhand.pages.formats import capitalised
 from evenhand.pages.theme import BLUE, GREY, ORANGE, PALE
-from evenhand.ranking.report.specs import TEAM_AXIS, Spec, category, layer, number, team_rows
+from evenhand.ranking.report.specs import TEAM_AXIS, category, layer, number, team_rows
 from evenhand.ranking.report.view import RankingView
 
 _VERDICTS = {
@@ -94,7 +95,12 @@ def _score_chart(view: RankingView) -> Chart:
         f"apart, since all teams meet the same easy and hard cases.{view.cut_note}"
     )
     alternative = "Each team's score with its interval."
-    return Chart("scores", "Scores and their uncertainty", spec, data, reading, alternative, view.choices)
+    numbers = Numbers(
+        {"team": "Team", "score": title, "score_low": "From", "score_high": "To", "tier": "Tier"}
+    )
+    return Chart(
+        "scores", "Scores and their uncertainty", spec, data, reading, alternative, view.choices, numbers
+    )
 
 
 def _disputes(view: RankingView) -> list[Block]:
@@ -121,7 +127,7 @@ def _significance_map(view: RankingView) -> Chart:
     )  # fmt: skip
     shown = 3 if _VERDICTS["disputed"] in data["verdict"] else 2
     scale = {"domain": list(_VERDICTS.values())[:shown], "range": [BLUE, PALE, ORANGE][:shown]}
-    labels = {"labelAngle": -90, "labelLimit": 150, "labelOverlap": False}
+    labels = {"labelAngle": -90, "labelOverlap": False}
     columns: Spec = TEAM_AXIS | {
         "field": "worse",
         "sort": {"field": "column", "op": "min"},
@@ -153,7 +159,27 @@ def _significance_map(view: RankingView) -> Chart:
     )
     alternative = "A grid of all pairs of teams, marking those that the test tells apart."
     spec = team_rows(data, *layers)
-    return Chart("significance", "Significance map", spec, data, reading, alternative, view.choices)
+    table = None if numbers else _verdicts_by_place(data)
+    return Chart("significance", "Significance map", spec, data, reading, alternative, view.choices, table)
+
+
+def _verdicts_by_place(data: pl.DataFrame) -> Numbers:
+    """A row for each team, as a row for each pair would fill many pages."""
+    runs = (
+        data.sort("task", "position", "column")
+        .with_columns(run=(pl.col("column") - pl.int_range(pl.len())).over("task", "team", "verdict"))
+        .group_by("task", "position", "team", "verdict", "run", maintain_order=True)
+        .agg(
+            rows=pl.col("column").gather([0, -1]).unique(maintain_order=True).cast(pl.String).str.join(" to ")
+        )
+    )
+    rows = runs.group_by("task", "position", "team", maintain_order=True).agg(
+        pl.col("rows").filter(verdict=words).str.join(", ").alias(name) for name, words in _VERDICTS.items()
+    )
+    columns = {"position": "No.", "team": "Team", "better": "Beats", "unresolved": "Cannot be told from"}
+    columns |= {"disputed": "Test and order disagree"} if any(rows["disputed"]) else {}
+    reading = "Each team against those below it, by their number on the leaderboard. The p-values follow."
+    return Numbers(columns, rows=rows, reading=reading)
 
 
 def _pair_table(view: RankingView) -> Details:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from evenhand.core.words import number_text
-from evenhand.pages.blocks import CHOSEN_METRIC, Block, Chart, Details, Heading, Table
+from evenhand.pages.blocks import CHOSEN_METRIC, QUARTILES, Block, Chart, Details, Heading, Numbers, Table
 from evenhand.pages.formats import capitalised
 from evenhand.pages.theme import BLUE, GREY, INK
 from evenhand.ranking.report.methods import stand_ins
@@ -14,6 +14,7 @@ from evenhand.ranking.report.specs import (
     most_teams,
     number,
     place_axis,
+    rank_shares,
     team_rows,
 )
 from evenhand.ranking.report.view import RankingView
@@ -110,7 +111,9 @@ def _boxes(view: RankingView, choices: list[str]) -> Chart:
         f"from the lowest to the highest where there are many. {_filled(view)}".strip()
         + view.cut_note
     )
-    return Chart("boxes", "Scores of single cases", spec, data, reading, "A box plot for each team.", choices)
+    numbers = Numbers({"team": "Team", "low": "Lower whisker", **QUARTILES, "high": "Upper whisker"})
+    alternative = "A box plot for each team."
+    return Chart("boxes", "Scores of single cases", spec, data, reading, alternative, choices, numbers)
 
 
 def _heat_map(view: RankingView) -> Chart:
@@ -129,7 +132,8 @@ def _heat_map(view: RankingView) -> Chart:
         f"on the order. A tie is spread over the ranks that it covers.{view.cut_note}"
     )
     alternative = "How often each team takes each rank in single cases."
-    return Chart("heat-map", "Ranking heat map", spec, data, reading, alternative, view.choices)
+    numbers = Numbers({"team": "Team", "shares": "Rank: how often"}, rows=rank_shares(data))
+    return Chart("heat-map", "Ranking heat map", spec, data, reading, alternative, view.choices, numbers)
 
 
 def _podium(view: RankingView, choices: list[str]) -> Chart:
@@ -164,9 +168,18 @@ def _podium(view: RankingView, choices: list[str]) -> Chart:
     reading = (
         "Each line is one of a sample of cases, and joins its best few scores. A flat line is a close case."
     )
-    return Chart(
-        "podium", "Podium", spec, data, reading, "The best scores of single cases, by team.", choices
+    steps = (
+        data.drop_nulls("value")
+        .group_by(*choices, "place", "position", "team")
+        .agg(cases=pl.len(), low=pl.min("value"), median=pl.median("value"), high=pl.max("value"))
+        .sort(*choices, "place", "position")
     )
+    columns = {"place": "Place", "team": "Team", "cases": "Cases drawn"}
+    numbers = Numbers(
+        columns | {"low": "Lowest", "median": "Median", "high": "Highest"}, {"place": "integer"}, steps
+    )
+    alternative = "The best scores of single cases, by team."
+    return Chart("podium", "Podium", spec, data, reading, alternative, choices, numbers)
 
 
 def _podium_shares(view: RankingView) -> Chart:

@@ -4,17 +4,23 @@ from typing import Any
 
 import polars as pl
 
+from evenhand.pages.encodings import Spec
+from evenhand.pages.formats import cell_text
 from evenhand.pages.theme import GREY, PALETTE
 
-Spec = dict[str, Any]
 COLOURED = len(PALETTE) - 2  # yellow and black make poor lines
 TEAM_AXIS: Spec = {
     "field": "team",
     "type": "nominal",
     "sort": {"field": "position", "op": "min"},
-    "axis": {"title": None, "ticks": False, "domain": False, "labelPadding": 6, "labelLimit": 170},
+    "axis": {"title": None, "ticks": False, "domain": False, "labelPadding": 6},
 }
-NAME_MARK: Spec = {"type": "text", "align": "right", "limit": 160, "fontSize": 12}  # left of a row
+NAME_MARK: Spec = {
+    "type": "text",
+    "align": "right",
+    "limit": 160,
+    "fontSize": 12,
+}  # left of a row; the page wraps it
 
 
 def number(field: str, title: str | None = None, **more: Any) -> Spec:
@@ -53,6 +59,19 @@ def place_axis(field: str, title: str, last: int, **more: Any) -> Spec:
     return number(field, title, scale=scale, axis={"values": ticks, "format": "d", "grid": False})
 
 
+def rank_shares(data: pl.DataFrame) -> pl.DataFrame:
+    """One row for each team, whose `shares` read "1: 60%; 2: 40%"."""
+    taken = data.filter(pl.col("share") > 0).sort("task", "position", "place")
+    texts = [
+        f"{place:g}: {cell_text(share, 'percent')}" for place, share in taken.select("place", "share").rows()
+    ]
+    return (
+        taken.with_columns(shares=pl.Series(texts, dtype=pl.String))
+        .group_by("task", "team", maintain_order=True)
+        .agg(pl.col("shares").str.join("; "))
+    )
+
+
 def leader_colours(data: pl.DataFrame) -> tuple[pl.DataFrame, Spec]:
     """A colour for each of the first few teams, and grey for the rest."""
     label = pl.when(pl.col("position") <= COLOURED).then("team").otherwise(pl.lit("(others)"))
@@ -60,6 +79,6 @@ def leader_colours(data: pl.DataFrame) -> tuple[pl.DataFrame, Spec]:
         "label",
         sort={"field": "position", "op": "min"},
         scale={"range": [*PALETTE[:COLOURED], GREY]},
-        legend={"columns": 3, "labelLimit": 130, "symbolOpacity": 1},
+        legend={"symbolOpacity": 1},
     )
     return data.with_columns(label=label), colour

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.words import counted, listed, quoted
-from evenhand.pages.blocks import Block, Chart, Heading
+from evenhand.pages.blocks import QUARTILES, Block, Chart, Heading, Numbers
 from evenhand.pages.theme import BLUE, INK, SKY
 from evenhand.ranking.report.choices import task_paragraphs
 from evenhand.ranking.report.specs import (
@@ -13,6 +13,7 @@ from evenhand.ranking.report.specs import (
     layer,
     number,
     place_axis,
+    rank_shares,
     row_height,
     team_rows,
 )
@@ -80,7 +81,15 @@ def _blobs(view: RankingView) -> Chart:
         f"holds {view.level} of its ranks.{view.cut_note}"
     )
     alternative = "How often each team takes each rank in resampled test sets."
-    return Chart("blobs", "Ranks in resampled test sets", spec, data, reading, alternative, view.choices)
+    ranks = {"bootstrap_rank": "Median rank", "bootstrap_low": "From", "bootstrap_high": "To"}
+    numbers = Numbers(
+        {"team": "Team", **ranks, "shares": "Rank: how often"},
+        dict.fromkeys(ranks, "integer"),
+        rank_shares(data).join(view.frame("stability"), on=["task", "team"], maintain_order="left"),
+    )
+    return Chart(
+        "blobs", "Ranks in resampled test sets", spec, data, reading, alternative, view.choices, numbers
+    )
 
 
 def _violin(view: RankingView) -> Chart:
@@ -140,4 +149,5 @@ def _violin(view: RankingView) -> Chart:
     )
     alternative = "The spread of Kendall's tau over resampled test sets."
     data = pl.concat(frames, how="diagonal")
-    return Chart("tau", "Agreement of resampled rankings", spec, data, reading, alternative)
+    numbers = Numbers(({"label": "Task"} if view.choices else {}) | QUARTILES, rows=data)
+    return Chart("tau", "Agreement of resampled rankings", spec, data, reading, alternative, numbers=numbers)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from evenhand.pages.blocks import Block, Bullets, Chart, Details, Heading, Table
+from evenhand.pages.blocks import Block, Bullets, Chart, Details, Heading, Numbers, Table
 from evenhand.pages.theme import BLUE, INK
 from evenhand.ranking.report import answers
 from evenhand.ranking.report.specs import NAME_MARK, category, layer, number, team_rows
@@ -45,7 +45,7 @@ def _ranks_by_task(view: RankingView) -> Chart:
         .select("team", "rank", label="task", shade=(pl.col("rank") - 1) / pl.len().over("task"))
         .join(positions, on="team", maintain_order="left")
     )
-    x = category("label", axis={"labelAngle": -35, "ticks": False, "domain": False, "labelLimit": 150})
+    x = category("label", axis={"labelAngle": -35, "ticks": False, "domain": False})
     ink = {"condition": {"test": "datum.shade < 0.3", "value": "white"}, "value": INK}
     shade = number("shade", scale={"domain": [0, 1], "range": [BLUE, "#eef3f7"]}, legend=None)
     spec = team_rows(
@@ -63,6 +63,11 @@ def _ranks_by_task(view: RankingView) -> Chart:
         data,
         reading + view.cut_note,
         "A grid of ranks by team and task.",
+        numbers=Numbers(
+            {"team": "Team", "label": "Task", "rank": "Rank"},
+            {"rank": "integer"},
+            data.sort("position", maintain_order=True),
+        ),
     )
 
 
@@ -86,6 +91,12 @@ def _dendrogram(view: RankingView) -> Chart:
         ],
     }
     reading = "Tasks that join near the left rank the teams alike (complete linkage)."
+    numbers = Numbers(
+        {"task": "Task", "other_task": "Other task", "footrule": "Footrule"},
+        rows=view.frame("task_similarity"),
+        reading="Two branches join at the largest distance between their tasks.",
+    )
+    tree = view.frame("dendrogram")
     return Chart(
-        "dendrogram", "Which tasks agree", spec, view.frame("dendrogram"), reading, "A tree of the tasks."
+        "dendrogram", "Which tasks agree", spec, tree, reading, "A tree of the tasks.", numbers=numbers
     )

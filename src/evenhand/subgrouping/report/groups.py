@@ -3,85 +3,33 @@
 import polars as pl
 
 from evenhand.core.words import listed, number_text
-from evenhand.pages.blocks import Block, Chart, Details, Heading, Table, Text
+from evenhand.pages.blocks import Block, Chart, Details, Heading, Numbers, Table, Text
 from evenhand.subgrouping.report import specs
-from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView, headings
+from evenhand.subgrouping.report.view import CHARTED_TEAMS, MEASURE, Row, SubgroupView, headings
 from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, MIN_CASES, NO_TUMOUR, THE_REST, WORSE
 
-_MOST_ROWS = 5000
 _GAP_COLUMNS = ("team", "attribute", "worst_group", "worst", "best_group", "best", "gap", "p_adjusted")
 
 
 def group_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
     visible = view.groups.filter(pl.col("verdict") != HIDDEN)
-    rows = view.labelled(view.shown(visible, lead)).with_columns(
-        margins=(-pl.col("shift") / pl.col("margin")).round(1)
-    )
-    figures = pl.col("estimate", "low", "high", "compared_estimate").round_sig_figs(3)
+    rows = view.labelled(view.shown(visible, lead))
     data = rows.select(
-        *MEASURE,
-        "team",
-        "place",
-        "label",
-        "order",
-        "n",
-        figures,
-        "margins",
-        "small",
-        "verdict",
-        "compared_with",
-        "missing",
-    )
+        *MEASURE, "team", "place", "label", "order", "n", "small", "verdict", "compared_with",
+        pl.col("estimate", "low", "high", "compared_estimate").round_sig_figs(3),  # enough to draw by
+        margins=(-pl.col("shift") / pl.col("margin")).round(1),
+        counted=_with_counts(rows),
+    )  # fmt: skip
     blocks: list[Block] = [Heading("Every team in every group"), Text(_how_to_read(view))]
     if rows.height < visible.height:
-        blocks.append(Text("The charts hold the leading teams and measures; the CSV files hold all of them."))
+        blocks.append(Text("The charts hold the leading measures; the CSV files hold all of them."))
     if len(view.teams) > 1:
-        blocks.append(
-            Chart(
-                "subgroup-heat-map",
-                "Where each team is weak",
-                specs.HEAT_MAP,
-                data,
-                "Red means worse than the same team in the groups compared with, fully so at four times the "
-                "margin. A dot marks a shortfall that is beyond chance, and a dash a group under "
-                f"{MIN_CASES} cases.",
-                "A heat map of teams by groups, coloured by each group's difference from the rest.",
-                view.choices("metric", "region"),
-            )
-        )
-    blocks.append(
-        Chart(
-            "subgroup-forest",
-            "One team, group by group",
-            specs.FOREST,
-            data,
-            "Each line is a 95% interval, and the number of cases stands in brackets."
-            + " The lines are for mean scores, and the verdicts for typical scores and failures."
-            * view.asks_two_questions,
-            "A forest plot of one team's estimate and interval in each group.",
-            view.choices("team", "metric", "region"),
-        )
-    )
+        blocks.append(_heat_map(view, data, rows))
+    blocks.append(_forest(view, data, rows))
     if view.asks_two_questions:
         blocks.append(_two_questions(view, rows))
     if (curves := view.part.plotted.get("curves")) is not None:
-        points = (
-            view.shown(curves, lead)
-            .drop("place")
-            .with_columns(pl.col("value", "estimate", "low", "high").round_sig_figs(4))
-        )
-        blocks.append(
-            Chart(
-                "subgroup-curve",
-                "Without bands: the smooth curve",
-                specs.CURVE,
-                points.sort(pl.col("attribute") != (lead["attribute"] if lead else ""), maintain_order=True),
-                "A running mean over neighbouring cases, with a rough 95% band. It shows what the "
-                "bands' edges may hide.",
-                "One team's result against a continuous attribute.",
-                view.choices("attribute", "team", "metric", "region"),
-            )
-        )
+        blocks.append(_curve(view, view.shown(curves, lead), lead))
     gaps = Table(
         "subgroup-gaps",
         "The gap between the best and the worst group",
@@ -95,8 +43,68 @@ def group_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
     return [*blocks, Details("All gaps and their tests", [gaps])]
 
 
+def _heat_map(view: SubgroupView, data: pl.DataFrame, rows: pl.DataFrame) -> Chart:
+    reading = (
+        "Red means worse than the same team in the groups compared with, fully so at four times the margin. "
+        f"A dot marks a shortfall that is beyond chance, and a dash a group under {MIN_CASES} cases."
+    )
+    if len(view.teams) > CHARTED_TEAMS:
+        reading += f" The first {CHARTED_TEAMS} teams are drawn; the table holds all."
+    shown = ("team", "label", "n", "estimate", "compared_estimate", "verdict")
+    return Chart(
+        "subgroup-heat-map",
+        "Where each team is weak",
+        specs.HEAT_MAP,
+        data.filter(pl.col("place") < CHARTED_TEAMS),
+        reading,
+        "A heat map of teams by groups, coloured by each group's difference from the rest.",
+        view.choices("metric", "region"),
+        Numbers(headings(*shown, compared_estimate="Groups compared with"), rows=rows),
+    )
+
+
+def _forest(view: SubgroupView, data: pl.DataFrame, rows: pl.DataFrame) -> Chart:
+    counts = ["n", "missing"] if rows["missing"].sum() else ["n"]
+    return Chart(
+        "subgroup-forest",
+        "One team, group by group",
+        specs.FOREST,
+        data,
+        "Each line is a 95% interval, and the number of cases stands in brackets."
+        + " The lines are for mean scores, and the verdicts for typical scores and failures."
+        * view.asks_two_questions,
+        "A forest plot of one team's estimate and interval in each group.",
+        view.choices("team", "metric", "region"),
+        Numbers(headings("label", *counts, "estimate", "low", "high", "verdict"), rows=rows),
+    )
+
+
+def _curve(view: SubgroupView, points: pl.DataFrame, lead: Row | None) -> Chart:
+    figures = ("value", "estimate", "low", "high")
+    points = points.sort(pl.col("attribute") != (lead["attribute"] if lead else ""), maintain_order=True)
+    return Chart(
+        "subgroup-curve",
+        "Without bands: the smooth curve",
+        specs.CURVE,
+        points.drop("place").with_columns(pl.col(figures).round_sig_figs(4)),
+        "A running mean over neighbouring cases, with a rough 95% band. It shows what the bands' edges may hide.",
+        "One team's result against a continuous attribute.",
+        view.choices("attribute", "team", "metric", "region"),
+        Numbers(headings(*figures), rows=points),
+    )
+
+
+def _with_counts(rows: pl.DataFrame) -> pl.Series:
+    """Such as "sex: female (1,204, 3 missing)"."""
+    texts = [
+        f"{label} ({n:,}{f', {missing} missing' if missing else ''})"
+        for label, n, missing in rows.select("label", "n", "missing").iter_rows()
+    ]
+    return pl.Series(texts, dtype=pl.String)
+
+
 def _two_questions(view: SubgroupView, rows: pl.DataFrame) -> Table:
-    rows = rows.drop_nulls("typical").head(_MOST_ROWS)
+    rows = rows.drop_nulls("typical")
     choices = view.choices("team", "metric", "region")
 
     def with_limits(name: str, factor: int, decimals: int, unit: str = "") -> pl.Expr:
@@ -116,7 +124,8 @@ def _two_questions(view: SubgroupView, rows: pl.DataFrame) -> Table:
         "label",
         "n",
         "missing",
-        pl.col("estimate", "typical").round_sig_figs(3),
+        "estimate",
+        "typical",
         with_limits("shift", 1, 3),
         with_limits("failure_rate", 100, 0, "%"),
         verdict=pl.concat_str(verdict, others, separator=", beside group ", ignore_nulls=True),
@@ -167,8 +176,9 @@ def adjusted_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
             "The line is a 95% interval.",
             "For each attribute, the raw gap beside the adjusted gap and its interval.",
             choices,
+            Numbers(headings("attribute", "raw_gap", "adjusted_gap", "low", "high", "held_equal")),
         ),
-        Details(f"{title} as a table", [as_table]),
+        Details("The groups compared, and the tests", [as_table]),
     ]
 
 

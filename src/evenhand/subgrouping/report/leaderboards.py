@@ -6,10 +6,10 @@ from evenhand.core.words import counted, p_text
 from evenhand.pages.blocks import Block, Chart, Heading, Table, Text
 from evenhand.subgrouping.facts import GroupedTaskFacts
 from evenhand.subgrouping.report import specs
-from evenhand.subgrouping.report.view import MEASURE, Row, SubgroupView, headings
+from evenhand.subgrouping.report.view import CHARTED_TEAMS, MEASURE, Row, SubgroupView, headings
 from evenhand.subgrouping.terms import ALPHA, MEAN_RANK, MIN_CASES
 
-_MOST_TEAMS, _MOST_ROWS = 30, 10_000
+_MOST_ROWS = 10_000
 _IN_ALL = {"overall": "In all cases", "overall_rank": "Place in all cases"}
 _AS_TESTED = {"overall": "As tested", "overall_rank": "Place as tested", "effective_n": "Effective cases"}
 
@@ -54,9 +54,9 @@ def leaderboard_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
 
 def _within_groups(view: SubgroupView, ranks: pl.DataFrame) -> list[Block]:
     by_rank = bool((ranks["metric"] == MEAN_RANK).all())
-    rows = view.labelled(ranks.filter(pl.col("n") >= MIN_CASES, pl.col("overall_rank") <= _MOST_TEAMS)).head(
-        _MOST_ROWS
-    )
+    rows = view.labelled(
+        ranks.filter(pl.col("n") >= MIN_CASES, pl.col("overall_rank") <= CHARTED_TEAMS)
+    ).head(_MOST_ROWS)
     choices = view.choices() if by_rank else view.choices("metric", "region")
     basis = "the mean of the case-wise ranks over all metrics and regions" if by_rank else "the chosen metric"
     blocks: list[Block] = []

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from evenhand.pages.encodings import Spec
 from evenhand.pages.theme import BLUE, GREY, INK, ORANGE, PALE, RED
+from evenhand.subgrouping.report.view import headings
 from evenhand.subgrouping.terms import TOO_FEW, WITHIN_MARGIN, WORSE
-
-Spec = dict[str, Any]
 
 
 def _number(field: str, title: str, **more: Any) -> Spec:
@@ -19,8 +19,12 @@ def _names(field: str, order: str, **more: Any) -> Spec:
 def _tooltip(*fields: str) -> list[Spec]:
     figures = ("estimate", "low", "high", "compared_estimate", "score", "raw_gap", "adjusted_gap")
     return [
-        {"field": name, **({"type": "quantitative", "format": ".3~f"} if name in figures else {})}
-        for name in fields
+        {
+            "field": name,
+            "title": heading,
+            **({"type": "quantitative", "format": ".3~f"} if name in figures else {}),
+        }
+        for name, heading in headings(*fields).items()
     ]
 
 
@@ -45,15 +49,9 @@ def _categories(field: str, domain: list[str], shown_as: list[str], **more: Any)
 
 _CELLS = {"type": "rect", "stroke": "white"}
 _GROUPS = _names("label", "order")
-_TEAMS = _names("team", "place", axis={"orient": "top", "labelAngle": -40, "labelLimit": 170})
+_TEAMS = _names("team", "place", axis={"orient": "top", "labelAngle": -40})
 _VERDICTS = [WORSE, WITHIN_MARGIN, TOO_FEW]
-_LEGEND = {"columns": {"expr": "width < 420 ? 1 : 3"}}
 _SHADES = "datum.value < 0 ? 'much worse' : datum.value > 0 ? 'much better' : 'same'"
-
-_COUNTED = (
-    "datum.label + ' (' + format(datum.n, ',') + "
-    "(datum.missing > 0 ? ', ' + datum.missing + ' missing' : '') + ')'"
-)
 
 HEAT_MAP = _layers(
     {
@@ -83,8 +81,8 @@ HEAT_MAP = _layers(
 
 FOREST = _layers(
     {
-        "y": _names("counted", "order", axis={"labelLimit": 260}),
-        "color": _categories("verdict", _VERDICTS, [RED, BLUE, GREY], legend=_LEGEND),
+        "y": _names("counted", "order"),
+        "color": _categories("verdict", _VERDICTS, [RED, BLUE, GREY]),
         "tooltip": _tooltip("label", "n", "estimate", "low", "high", "verdict"),
     },
     {
@@ -98,10 +96,10 @@ FOREST = _layers(
         "mark": {"type": "point", "size": 55, "opacity": 1, "filled": True},
         "encoding": {
             "x": _number("estimate", "Estimate, with its 95% interval"),
-            "shape": _categories("verdict", _VERDICTS, ["diamond", "circle", "square"], legend=_LEGEND),
+            "shape": _categories("verdict", _VERDICTS, ["diamond", "circle", "square"]),
         },
     },
-) | {"transform": [{"calculate": _COUNTED, "as": "counted"}]}
+)
 
 CURVE: Spec = {
     "width": "container",
@@ -155,7 +153,7 @@ COVERAGE = _layers(
         "mark": _CELLS,
         "encoding": {
             "color": _categories(
-                "cases", ["none", "few", "enough"], ["#f0a988", "#fbe3ad", PALE], title="Cases"
+                "cases", ["none", "few", "enough"], ["#f0a988", "#fbe3ad", PALE], title="How many"
             )
         },
     },

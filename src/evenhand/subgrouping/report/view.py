@@ -24,7 +24,8 @@ Row = Mapping[str, Any]
 MEASURE = ("task", "metric", "region")
 _OR_UNKNOWN = f" or {UNKNOWN}"
 _LESION_WORDS = ("tumour", "tumor", "lesion", "nodule")
-_MOST_TEAMS, _MOST_ROWS = 30, 25_000
+_MOST_ROWS = 60_000
+CHARTED_TEAMS = 60  # side by side in one chart
 
 # A column's heading, where it is not its name with a capital.
 _HEADINGS = {
@@ -111,14 +112,15 @@ class SubgroupView:
         ]
 
     def shown(self, table: pl.DataFrame, lead: Row | None, *, featured: bool = True) -> pl.DataFrame:
-        """As many teams and measures as a page can hold, with the lead finding's measure and team first."""
+        """Every team, in as many measures as a page can hold, with the lead finding's measure and team first."""
         measures = sorted(
             self.outcomes, key=lambda key: lead is None or key != tuple(lead[name] for name in MEASURE)
         )
         first = [lead["team"]] if lead and featured else []
-        teams = list(dict.fromkeys([*first, *self.teams]))[:_MOST_TEAMS]
+        teams = list(dict.fromkeys([*first, *self.teams]))
+        places = {team: place for place, team in enumerate(self.teams)}
         order = pl.DataFrame(measures, schema=list(MEASURE), orient="row").with_row_index("measure_order")
-        team_order = pl.DataFrame({"team": teams, "place": [self.teams.index(team) for team in teams]})
+        team_order = pl.DataFrame({"team": teams, "place": [places[team] for team in teams]})
         rows = (
             table.join(order, on=MEASURE, maintain_order="left")
             .join(team_order.with_row_index("team_order"), on="team", maintain_order="left")

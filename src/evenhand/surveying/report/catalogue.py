@@ -32,6 +32,9 @@ def catalogue_page(tasks: pl.DataFrame) -> bytes:
     ]
     template = (files(__package__) / "catalogue.html").read_text("utf-8")
     page = templates.from_string(template).render(
-        rows=rows, columns=_COLUMNS, facets=_FACETS, style=Markup((assets / "report.css").read_text("utf-8"))
+        rows=rows,
+        columns=_COLUMNS,
+        facets=_FACETS,
+        style=Markup("".join((assets / name).read_text("utf-8") for name in ("base.css", "tables.css"))),
     )
     return page.encode(errors="replace")

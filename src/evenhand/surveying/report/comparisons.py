@@ -9,7 +9,7 @@ from evenhand.core.words import counted, listed, p_text, percent_text
 from evenhand.pages.blocks import Block, Bullets, Chart, Details, Heading, Table, Text
 from evenhand.pages.theme import BLUE, INK, PALE
 from evenhand.surveying.clustered import MIN_CLUSTERS, MIN_YEARS
-from evenhand.surveying.report.shares import with_figure_names
+from evenhand.surveying.report.shares import share_numbers, with_figure_names
 
 ALPHA = 0.05
 _MOST_PAIRS = 40
@@ -162,7 +162,14 @@ def _interval_chart(rows: pl.DataFrame, by: str) -> Chart:
     }
     data = rows.select("figure", by, "percent", "low", "high", text=pl.format("{} of {}", "count", "total"))
     return Chart(
-        f"survey-by-{by}", title, spec, data, reading, f"The chosen share of tasks by {by}.", ("figure",)
+        f"survey-by-{by}",
+        title,
+        spec,
+        data,
+        reading,
+        f"The chosen share of tasks by {by}.",
+        ("figure",),
+        share_numbers(data.cast({by: pl.String}), {by: by.capitalize(), "text": "Tasks"}),
     )
 
 

@@ -1,13 +1,12 @@
 """The rows of the summary as bar charts and as words, always with their denominator."""
 
-import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
 from evenhand.core.words import counted, listed, percent_text
-from evenhand.pages.blocks import Chart
+from evenhand.pages.blocks import Chart, Numbers
 from evenhand.pages.theme import BLUE, GREY, INK, ORANGE
 
 PUBLISHED = "Review, 2018–2023"
@@ -43,7 +42,6 @@ REVIEW_MARK = {
     "type": "point", "shape": "diamond", "filled": True, "size": 90, "opacity": 1, "stroke": INK, "strokeWidth": 0.6,
 }  # fmt: skip
 _MOST_BARS = 25
-_LINE = 28  # characters; longer labels wrap, so that bars keep their room on a phone
 
 
 def topic_rows(summary: pl.DataFrame, topic: str) -> pl.DataFrame:
@@ -96,7 +94,6 @@ def share_chart(rows: pl.DataFrame, title: str, reading: str = "") -> Chart:
     data = rows.select(
         "label", "percent", "low", "high", "published", *SPECIAL_COUNTS,
         silent=silent,
-        lines=pl.Series(["\n".join(textwrap.wrap(label, _LINE)) for label in rows["label"]]),
         text=pl.format("{} of {}", "count", "total"),
     )  # fmt: skip
     top = max(*data["high"], *data["published"].drop_nulls(), 1)
@@ -112,20 +109,14 @@ def share_chart(rows: pl.DataFrame, title: str, reading: str = "") -> Chart:
     ]
     spec = {
         "width": "container",
-        "height": {"step": 30 if data["lines"].str.contains("\n").any() else 22},
+        "height": {"step": 22},
         "encoding": {
             "y": {
-                "field": "lines",
+                "field": "label",
                 "type": "nominal",
                 "sort": None,
                 "title": None,
-                "axis": {
-                    "ticks": False,
-                    "labelPadding": 6,
-                    "labelLineHeight": 13,
-                    "labelExpr": "slice(split(datum.label, '\\n'), 0, 2)",
-                    "labelOffset": {"expr": "indexof(datum.label, '\\n') < 0 ? 0 : -6"},
-                },
+                "axis": {"ticks": False, "labelPadding": 6},
             },
             "tooltip": tooltip,
         },
@@ -159,4 +150,16 @@ def share_chart(rows: pl.DataFrame, title: str, reading: str = "") -> Chart:
     alternative = (
         f"{title}. Largest: " + "; ".join(f"{row['label']}, {share_text(row)}" for row in largest) + "."
     )
-    return Chart(f"survey-{topic}", title, spec, data, caption, alternative)
+    numbers = share_numbers(data, {"label": TOPICS[topic], "text": f"{level.capitalize()}s"})
+    return Chart(f"survey-{topic}", title, spec, data, caption, alternative, numbers=numbers)
+
+
+def share_numbers(data: pl.DataFrame, names: dict[str, str]) -> Numbers:
+    shares = {"percent": "Share", "low": "From", "high": "To", "published": "Review"}
+    shares = {name: heading for name, heading in shares.items() if name in data and data[name].count()}
+    counts = {name: heading for name, heading in SPECIAL_COUNTS.items() if name in data and data[name].sum()}
+    return Numbers(
+        names | shares | counts,
+        dict.fromkeys(shares, "percent"),
+        data.with_columns(pl.col(list(shares)) / 100),
+    )

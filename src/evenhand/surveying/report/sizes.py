@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from evenhand.core.words import counted
-from evenhand.pages.blocks import Block, Chart, Heading, Table
+from evenhand.pages.blocks import QUARTILES, Block, Chart, Heading, Numbers, Table
 from evenhand.pages.theme import BLUE, INK, ORANGE
 from evenhand.surveying.report.shares import REVIEW_MARK, SPECIAL_COUNTS, span_text
 
@@ -70,4 +70,6 @@ def _boxes(samples: pl.DataFrame) -> Chart:
         f"{label.lower()} {median:,.10g}" for label, median in samples.select("label", "median").rows()
     )
     reading = "The line is the range, the box the middle half, the tick the median, the diamond the review's."
-    return Chart("survey-sizes", "Sample sizes", spec, data, reading, f"Medians: {medians}.")
+    figures = {"min": "Least", **QUARTILES, "max": "Most", "published": "Review"}
+    numbers = Numbers({"label": "Quantity", **figures}, dict.fromkeys(figures, "integer"))
+    return Chart("survey-sizes", "Sample sizes", spec, data, reading, f"Medians: {medians}.", numbers=numbers)
