@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,23 @@ if TYPE_CHECKING:  # it loads polars, which no worker needs
     from evenhand.core.cases import CaseColumns
 
 Kind = Literal["classification", "regression", "survival", "evidence"]
+
+
+@dataclass(frozen=True)
+class ThresholdRule:
+    """How a threshold is chosen: so that one metric reaches a level or, with none, by Youden's index."""
+
+    holds: str
+    level: float = 0
+
+    def __str__(self) -> str:
+        return f"a {self.holds} of at least {self.level:g}" if self.holds else "the highest Youden's index"
+
+
+class LeftOut(NamedTuple):
+    task: str
+    case: str
+    reason: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +61,11 @@ class PredictionTask:
     evidence: Mapping[str, Array] = field(default_factory=dict)
     # Where a metric is averaged over labels: each label's task, and where its cases are among these.
     labels: tuple[tuple["PredictionTask", Ints], ...] = ()
+    # With two classes, where any team gave scores. NaN marks a team that gave labels instead.
+    positive_scores: Floats | None = None  # team x case
+    thresholds: Floats | None = None  # team
+    rule: ThresholdRule | None = None  # that chose the thresholds
+    tuning: "PredictionTask | None" = None  # the cases that it chose them on, unless it was these
 
     @classmethod
     def of_labels(cls, labels: Sequence["PredictionTask"]) -> "PredictionTask":
@@ -69,6 +91,13 @@ class PredictionTask:
         scores = self.class_scores
         return scores is not None and not ((scores < 0) | (scores > 1)).any()
 
+    @property
+    def gave_scores(self) -> Bools:
+        """For each team, with two classes."""
+        if self.positive_scores is None:
+            return np.zeros(len(self.teams), bool)
+        return np.asarray(~np.isnan(self.positive_scores).all(axis=1))
+
     def lacking(self, *, needs_scores: bool) -> Bools:
         """Team x case. A label without its probability is missing if a metric needs that."""
         lacking: Bools = np.isnan(self.predicted)
@@ -87,6 +116,7 @@ class PredictionTask:
             class_scores=None if self.class_scores is None else self.class_scores[:, kept],
             event=None if self.event is None else self.event[kept],
             evidence={name: values[:, kept] for name, values in self.evidence.items()},
+            positive_scores=None if self.positive_scores is None else self.positive_scores[:, kept],
         )
 
     def without_team(self, team: int) -> "PredictionTask":
@@ -98,6 +128,11 @@ class PredictionTask:
             predicted=np.delete(self.predicted, team, axis=0),
             class_scores=None if self.class_scores is None else np.delete(self.class_scores, team, axis=0),
             evidence={name: np.delete(values, team, axis=0) for name, values in self.evidence.items()},
+            positive_scores=None
+            if self.positive_scores is None
+            else np.delete(self.positive_scores, team, axis=0),
+            thresholds=None if self.thresholds is None else np.delete(self.thresholds, team),
+            tuning=self.tuning and self.tuning.without_team(team),
         )
 
 
@@ -110,3 +145,9 @@ class Predictions:
     case_columns: tuple["CaseColumns", ...] = ()
     threshold: float = 0.5  # from which a probability counted as positive
     multilabel: bool = False  # each task is one label of the same cases
+    own_thresholds: bool = False  # teams or labels have their own, in place of `threshold`
+    left_out: tuple[LeftOut, ...] = ()
+
+    @property
+    def shared_threshold(self) -> float | None:
+        return None if self.own_thresholds else self.threshold

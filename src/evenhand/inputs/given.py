@@ -1,6 +1,5 @@
 """For verbs that take scores or predictions alike: tell which they were given, and read it."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -26,6 +25,7 @@ from evenhand.inputs.evidence import EVIDENCE_COLUMNS, evidence_table, holds_evi
 from evenhand.inputs.given_evidence import is_pooled, read_evidence
 from evenhand.inputs.label_columns import has_paired_columns
 from evenhand.inputs.metric_book import MetricBook
+from evenhand.inputs.operating_points import OperatingPoints, ThresholdLike
 from evenhand.inputs.prediction_layout import (
     PREDICTION_NAMES,
     PREDICTION_SYNONYMS,
@@ -40,6 +40,7 @@ from evenhand.metrics.choosing import Request, requested, with_functions
 from evenhand.metrics.formulas import is_formula
 
 _FOR_PREDICTIONS = ("predicts", "ignore_labels", "multilabel", "strict_top")
+_NOT_PREDICTIONS = "these are no such predictions. Leave it out"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,20 +64,21 @@ def read_given(
     sources: ScoresLike | Scored,
     cases: TableLike | Sequence[TableLike] | None,
     truth: TableLike | None,
-    threshold: float,
+    threshold: ThresholdLike | OperatingPoints,
     positive: str | None,
     reading: ReadOptions,
 ) -> Scores | GivenPredictions:
     """The truth of predictions is in `truth`, else beside them, else in `cases`."""
     check_options(reading)
-    choices, task = TableChoices.of(reading), reading.get("task")
+    choices, task, points = TableChoices.of(reading), reading.get("task"), OperatingPoints.of(threshold)
     if task:
         check_choice("task", task, ("scores", *PREDICTION_TASKS))
     if isinstance(sources, Scored):
         if (
             truth is not None
             or positive is not None
-            or threshold != 0.5
+            or points.default != 0.5
+            or not points.is_shared
             or any(map(reading.get, _FOR_PREDICTIONS))
         ):
             raise InputError(
@@ -85,18 +87,19 @@ def read_given(
         return _scored(sources, reading)
     given = each_source(sources)
     if any(isinstance(source, Scored) for source in given):
+        points.refuse(_NOT_PREDICTIONS)
         return given_scores(sources, reading)
     given = _pooled_instead(given, reading)
     grids = first_grids(given, choices)
     if grids and holds_evidence(grids[0]):
+        points.refuse(_NOT_PREDICTIONS)
         tables = [read_grid(source, EVIDENCE_COLUMNS) for source in given]
         return _evidence(
             pl.concat(map(evidence_table, tables)), tables[0].source, _requests(reading), reading
         )
     if task == "scores" or not (truth is not None or holds_predictions(grids, reading)):
+        points.refuse(_NOT_PREDICTIONS)
         return given_scores(sources, reading)
-    if not isinstance(threshold, int | float) or not math.isfinite(threshold):
-        raise InputError(f"{option('threshold')} is {threshold!r}. Give a number, such as 0.5.")
     if (
         truth is None
         and cases is not None
@@ -109,7 +112,7 @@ def read_given(
         TableReading, {key: value for key, value in reading.items() if key in TableReading.__annotations__}
     )
     return GivenPredictions(
-        read_predictions(sources, truth, threshold, positive, task, requests, **shared), requests
+        read_predictions(sources, truth, points, positive, task, requests, **shared), requests
     )
 
 

@@ -35,14 +35,12 @@ def above_chance(truth: Floats, event: Bools | None, predicted: Floats, *, order
     return (spearman_z if ordered else kappa_z)(truth[kept], predicted[kept])
 
 
-def judge_predictions(
-    task: PredictionTask, threshold: float, choices: TableChoices
-) -> tuple[list[str], list[str]]:
+def judge_predictions(task: PredictionTask, choices: TableChoices) -> tuple[list[str], list[str]]:
     """Return the doubts, and the warnings."""
     two_classes = len(task.classes) == 2
     given = task.class_scores[:, :, 1] if two_classes and task.class_scores is not None else task.predicted
     doubts = split_teams(task.teams, ~np.isnan(task.predicted))
-    warnings = list(_one_sided(task, given, threshold)) if given is not task.predicted else []
+    warnings = list(_one_sided(task)) if task.rule is None else []
     copies = (given == (-task.truth if task.kind == "survival" else task.truth)).all(axis=1)
     if copies.any() and _log_orders(task.truth) > -log(_LEVEL):
         doubts += _copies(list(compress(task.teams, copies)), "equals the truth", choices)
@@ -91,17 +89,19 @@ def _log_orders(truth: Floats) -> float:
     return lgamma(len(truth) + 1) - sum(lgamma(count + 1) for count in counts[counts > 1])
 
 
-def _one_sided(task: PredictionTask, scores: Floats, threshold: float) -> Iterator[str]:
-    cut = ((task.predicted == (scores >= threshold)) | np.isnan(scores)).all(axis=1)
+def _one_sided(task: PredictionTask) -> Iterator[str]:
+    if task.thresholds is None:
+        return
     answered = (~np.isnan(task.predicted)).sum(axis=1)
     for rare, side in ((1, "negative"), (0, "positive")):
         true = (task.truth == rare).mean()
         called = (task.predicted == rare).sum(axis=1) / np.maximum(answered, 1)
-        lopsided = cut & (called <= min(_NEARLY_NONE, true / 2)) & (true * answered >= _FEWEST_EXPECTED)
-        if lopsided.any():
+        lopsided = (called <= min(_NEARLY_NONE, true / 2)) & (true * answered >= _FEWEST_EXPECTED)
+        for threshold in np.unique(task.thresholds[lopsided & ~np.isnan(task.thresholds)]):
+            teams = compress(task.teams, lopsided & (task.thresholds == threshold))
             yield (
                 f"The threshold of {threshold:g} makes nearly every case {side} for "
-                f"{quoted(compress(task.teams, lopsided))}, although {percent_text(true)} are not. "
+                f"{quoted(teams)}, although {percent_text(true)} are not. "
                 "Sensitivity, specificity and accuracy depend on it: choose one that suits the predictions."
             )
 

@@ -1,6 +1,7 @@
 """Matched rows of truth and predictions to one task: its kind, its classes, and what each team said."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -23,6 +24,7 @@ from evenhand.inputs.labels import (
     class_key,
 )
 from evenhand.inputs.odd_labels import check_for_failure_code, check_for_odd_labels
+from evenhand.inputs.operating_points import OperatingPoints
 from evenhand.inputs.prediction_tables import CLASS_PREFIX
 from evenhand.inputs.truth import TruthChoices
 
@@ -35,7 +37,7 @@ def prediction_task(
     name: str,
     known: pl.DataFrame,
     given: pl.DataFrame,
-    threshold: float,
+    points: OperatingPoints,
     wanted: TruthChoices,
     notes: list[str],
     *,
@@ -83,6 +85,7 @@ def prediction_task(
             f"{given['source'][0]}: found no predictions for the {len(classes)} classes.\n"
             f'Add a "prediction" column, or one for each class, such as "prob_{classes[0]}".'
         )
+    threshold = points.default
     called = (
         class_scores[:, :, 1] >= threshold
         if len(classes) == 2
@@ -98,19 +101,21 @@ def prediction_task(
             f"In {counted(int(is_tied.sum()), 'prediction')}, classes tie for the highest score. "
             + ("Each counts as a missing answer." if strict_top else taken)
         )
-    if len(classes) == 2 and (has_scores & ~has_labels).any():
+    if len(classes) == 2 and (has_scores & ~has_labels).any() and points.is_shared:
         record_reading(
             given["source"].min(), "threshold", f"positive from {threshold:g}",
             "the default" if threshold == 0.5 else YOU_SAID, "--threshold NUMBER", decisive=True,
         )  # fmt: skip
     off_scale = ~has_labels & ((class_scores < 0) | (class_scores > 1)).any(axis=(1, 2))
+    off_scale &= [not points.sets(team, name) for team in teams]
     if len(classes) == 2 and off_scale.any():
-        if (has_scores & ~has_labels & ~off_scale).any():
+        if (has_scores & ~has_labels & ~off_scale).any() and points.is_shared:
             source = by_team[str(names[off_scale][0])]["source"].drop_nulls()[0]
             raise InputError(
                 f"{source}: {quoted(names[off_scale])} gave numbers outside 0 to 1, "
                 "and other teams probabilities, so no one threshold fits.\n"
-                'Use one scale for all teams (write 85% or 0.85), or add a "prediction" column of labels.'
+                'Use one scale for all teams (write 85% or 0.85), add a "prediction" column of labels, or give '
+                f"each its own, as in {option('threshold', {str(names[off_scale][0]): 50})}."
             )
         notes.append(
             f"The predictions are not probabilities; check that the threshold, {threshold:g}, suits them."
@@ -122,8 +127,13 @@ def prediction_task(
             "The AUC and calibration need probabilities from every team."
         )
     truth = known["truth"].replace_strict(index, return_dtype=pl.Float64).to_numpy()
-    return PredictionTask(
+    task = PredictionTask(
         name, kind, teams, cases, truth, predicted, classes, None if only_labels.any() else class_scores
+    )
+    if len(classes) != 2 or not has_scores.any():
+        return task
+    return replace(
+        task, positive_scores=class_scores[:, :, 1], thresholds=np.where(has_labels, np.nan, threshold)
     )
 
 

@@ -10,7 +10,7 @@ from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.ids import loose_ids, matching_ids
 from evenhand.core.options import option
-from evenhand.core.predictions import Kind, Predictions, PredictionTask
+from evenhand.core.predictions import Kind, LeftOut, Predictions, PredictionTask, ThresholdRule
 from evenhand.core.reading import Answer, ambiguous, record_reading
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.files.sources import among, condensed, labelled_grids
@@ -19,6 +19,7 @@ from evenhand.inputs.cases import case_columns
 from evenhand.inputs.choices import TableChoices, TableReading, as_names, record_roles
 from evenhand.inputs.label_columns import with_label_columns
 from evenhand.inputs.labels import class_names, lenient_numbers
+from evenhand.inputs.operating_points import OperatingPoints, ThresholdLike
 from evenhand.inputs.plausibility import above_chance, judge_predictions
 from evenhand.inputs.prediction_layout import KEY_ROLES, PREDICTION_NAMES, PredictionTable, prediction_table
 from evenhand.inputs.prediction_tables import AnswerReader
@@ -47,7 +48,7 @@ PREDICTION_TASKS = ("classification", "regression", "survival")
 def read_predictions(
     sources: ScoresLike,
     truth: TableLike | None = None,
-    threshold: float = 0.5,
+    threshold: ThresholdLike | OperatingPoints = 0.5,
     positive: str | None = None,
     task: str | None = None,
     requests: Sequence[Request] = (),
@@ -56,7 +57,7 @@ def read_predictions(
     """Read one table or one for each team. The truth is beside the predictions, on a sheet, or in `truth`."""
     if task:
         check_choice("kind of task", task, PREDICTION_TASKS)
-    choices, notes = TableChoices.of(reading), list[str]()
+    choices, notes, points = TableChoices.of(reading), list[str](), OperatingPoints.of(threshold)
     wanted = TruthChoices(
         task, task or implied_task(requests), positive, as_names(reading.get("ignore_labels"))
     )
@@ -77,7 +78,7 @@ def read_predictions(
     known = one_truth_each(frame, wanted, notes)
 
     two_classes = "event" not in known.columns and (known["truth"].n_unique() == 2 or positive is not None)
-    wants_shares = task in (None, "classification") and two_classes and threshold <= 1
+    wants_shares = task in (None, "classification") and two_classes and points.suits_shares
     elsewhere = truths[0][1] if apart or len(holders) < len(tables) else None
     reader = AnswerReader(known, elsewhere, choices, positive, notes, wants_shares=wants_shares)
     answering = [table for table in tables if choices.role(table.grid.sheet) != "attribute"]
@@ -85,6 +86,7 @@ def read_predictions(
     teams = given["team"].unique().to_list()
     choices.check_found([*teams, *headings, *(table.grid.sheet for table in every)])
     given = _one_spelling(_without_ignored(given, teams, choices), "team", notes)
+    left_out = _left_out(frame, known, given)
     given, known = _by_usage(*_with_one_set_of_tasks(given, known, frame, notes), notes)
 
     tasks, doubts, warnings = [], [], reader.warnings
@@ -94,7 +96,7 @@ def read_predictions(
                 name,
                 truths_of_task.sort("case"),
                 answers,
-                threshold,
+                points,
                 wanted,
                 notes,
                 strict_top=bool(reading.get("strict_top")),
@@ -110,9 +112,16 @@ def read_predictions(
             if len(read.classes) == 2 and "truth" not in choices.columns and holders[0].free:
                 _check_for_another_truth(read, holders[0], truths[0][1], choices)
             tasks.append(read)
-            more_doubts, more_warnings = judge_predictions(read, threshold, choices)
-            doubts += more_doubts
-            warnings += more_warnings
+    tuning = (
+        ()
+        if points.tuning is None
+        else _tuning_tasks(points.tuning, truth if apart else None, positive, reading)
+    )
+    tasks = points.applied(tasks, tuning, notes)
+    for read in tasks:
+        more_doubts, more_warnings = judge_predictions(read, choices)
+        doubts += more_doubts
+        warnings += more_warnings
     if reading.get("predicts") and not any(read.kind == "survival" for read in tasks):
         raise InputError(
             f"{option('predicts')} is for survival, and this truth has no time and event. Leave it out."
@@ -137,9 +146,41 @@ def read_predictions(
         tuple(doubts),
         tuple(warnings),
         tuple(attributes),
-        threshold,
+        points.default,
         multilabel,
+        not points.is_shared,
+        left_out,
     )
+
+
+def _tuning_tasks(
+    tuning: TableLike, truth: TableLike | None, positive: str | None, reading: TableReading
+) -> tuple[PredictionTask, ...]:
+    """Its truth is beside it, or else in the test set's table of the truth."""
+    points = OperatingPoints(rule=ThresholdRule(""))  # any rule lets the teams' scales differ
+    roles = reading.get("roles") or {}
+    attributes = [name for name, role in roles.items() if role == "attribute"]  # it need not have them
+    reading = reading | {
+        "roles": {name: role for name, role in roles.items() if name not in attributes},
+        "ignore": [*as_names(reading.get("ignore")), *attributes],
+    }
+    try:
+        return read_predictions(tuning, None, points, positive, "classification", **reading).tasks
+    except InputError:
+        if truth is None:
+            raise
+        return read_predictions(tuning, truth, points, positive, "classification", **reading).tasks
+
+
+def _left_out(listed: pl.DataFrame, known: pl.DataFrame, given: pl.DataFrame) -> tuple[LeftOut, ...]:
+    """The cases that the truth lists without a value that counts, and those that only predictions list."""
+    ignored = pl.col("ignored").is_not_null() if "ignored" in listed.columns else pl.lit(False)
+    reason = pl.when(ignored).then(pl.lit("a label that was left out")).otherwise(pl.lit("no truth"))
+    blank = listed.filter(pl.col("truth").is_null()).select("task", "case", reason)
+    rows = blank.join(known, on=["task", "case"], how="anti").unique(["task", "case"]).rows()
+    extra = given["case"].filter(~given["case"].is_in(listed["case"].implode())).unique()
+    unmatched = set(extra) - (matching_ids(extra, listed["case"].unique()).keys() if len(extra) else set())
+    return tuple(LeftOut(*row) for row in sorted([*rows, *(("", case, "no truth") for case in unmatched)]))
 
 
 def implied_task(requests: Sequence[Request]) -> Kind | None:

@@ -31,7 +31,7 @@ PROTOCOL_VERSION = 1
 SHIPPED = Path(__file__).with_name("challenges")
 # A protocol may be someone else's, so it names no input and does not say where the work runs.
 _OF_THE_RUN = ("workers", "memory", "scheduler")
-_FOR_SCORING = {"threshold", "positive", "predicts", "ignore_labels", "multilabel"}
+_FOR_SCORING = {"threshold", "at", "positive", "predicts", "ignore_labels", "multilabel"}
 _SUFFIXES = (".yaml", ".yml", ".json")
 ProtocolLike: TypeAlias = str | os.PathLike[str]
 Texts = Annotated[list[str], BeforeValidator(as_list)]

@@ -54,7 +54,7 @@ def rank_predictions(
         used += metrics
         results.append(rank_prediction_task(task, metrics, settings, clusters))
     facts = RankingFacts(
-        "predictions", [result.facts for result in results], predictions.threshold, definitions(used)
+        "predictions", [result.facts for result in results], predictions.shared_threshold, definitions(used)
     )
     part = _part(results, settings, facts, notes)
     return replace(part, doubts=predictions.doubts, warnings=(*predictions.warnings, *part.warnings))

@@ -1,12 +1,14 @@
 """A metric of the whole test set as a criterion, and its paired tests."""
 
 import math
+import zlib
 from functools import cached_property
 
 import numpy as np
 
 from evenhand.core.arrays import Floats, ratio
 from evenhand.core.predictions import PredictionTask
+from evenhand.metrics.operating import has_rule, resampled_values
 from evenhand.metrics.pooled import PooledMetric, Sample
 from evenhand.ranking.criteria import Criterion
 from evenhand.ranking.pairs import PairTest, Tested
@@ -35,10 +37,16 @@ class SetCriterion(Criterion):
         self._weights = (units.equalised(ones) if settings.equal_clusters else ones)[:, 0]
         slow = any(part.code for part in metric.leaves) and metric.test == "bootstrap"  # a call for each row
         self.has_influence = len(units) <= (_JACKKNIFE_GROUPS if slow else _JACKKNIFED)
+        self._chooses = has_rule(task) and not metric.needs_scores  # its thresholds, in each resample
 
     def values(self, draws: Floats) -> Floats:
         blocks = np.array_split(draws, min(1 + len(draws) * len(self._weights) // (2 * BLOCK), len(draws)))
         weights = (block[:, self.units.of_case] * self._weights for block in blocks)
+        if self._chooses and draws.max() > 1:  # only a resample repeats a unit
+            rng = np.random.default_rng([self._settings.seed, zlib.crc32(draws.tobytes())])
+            return np.concatenate(
+                [resampled_values(self.metric, self._task, rows, rng) for rows in weights]
+            ).T
         if self.metric.code and self.metric.per_case and not self._task.labels:
             return np.hstack([ratio(self._case_scores @ rows.T, rows.sum(axis=1)) for rows in weights])
         return np.concatenate([self.metric.values(self._task, rows) for rows in weights]).T
@@ -55,13 +63,15 @@ class SetCriterion(Criterion):
     @property
     def cost(self) -> float:
         cases = len(self._weights)
-        passes = max(len(self._task.classes) - 1, 1) * (3 if self.metric.needs_scores else 1)
+        passes = max(len(self._task.classes) - 1, 1) * (3 if self.metric.needs_scores or self._chooses else 1)
         if self._task.kind == "survival":
             passes = 3 * cases.bit_length()
         ragged = (lists for lists in self._task.evidence.values() if lists.dtype == object)
         return self.teams * cases * passes + sum(len(numbers) for lists in ragged for numbers in lists.flat)
 
     def test(self) -> PairTest:
+        if self._chooses:
+            return self._bootstrap_test
         if self.metric.test == "swap" and self._task.evidence:
             few = len(self._weights) <= _MOST_SWAPPED_CASES
             return self._evidence_swap_test if few else self._jackknife_test
@@ -169,7 +179,7 @@ class SetCriterion(Criterion):
             return len(np.unique(self.units.of_case[task.event]))
         if task.evidence and task.truth.any():
             return len(np.unique(self.units.of_case[task.truth == 1]))
-        if len(task.classes) == 2 and self.metric.test in ("delong", "bootstrap"):
+        if len(task.classes) == 2 and (self._chooses or self.metric.test in ("delong", "bootstrap")):
             return min(len(np.unique(self.units.of_case[task.truth == side])) for side in (0, 1))
         return len(self.units)
 

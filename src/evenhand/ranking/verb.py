@@ -11,6 +11,7 @@ from evenhand.core.part import Part
 from evenhand.core.scores import Scores
 from evenhand.files.tabular import TableLike
 from evenhand.inputs.given import Scored, given_cases, given_scores, read_given, read_pilot, with_attributes
+from evenhand.inputs.operating_points import OperatingPoints, RuleLike, ThresholdLike
 from evenhand.inputs.scores import ReadOptions, ScoresLike
 from evenhand.protocols.protocol import Protocol, ProtocolLike, find_protocol
 from evenhand.ranking.analysis import rank_predictions, rank_scores
@@ -38,7 +39,9 @@ def rank(
     cluster: str | None = None,
     equal_clusters: bool = False,
     truth: TableLike | None = None,
-    threshold: float = 0.5,
+    threshold: ThresholdLike = 0.5,
+    at: RuleLike | None = None,
+    tuning: TableLike | None = None,
     positive: str | None = None,
     alpha: float = 0.05,
     resamples: int | None = None,
@@ -61,7 +64,10 @@ def rank(
         cluster: Cases that share a value in this column, such as a patient, are resampled and permuted together.
         equal_clusters: Each cluster counts equally, however many cases it has.
         truth: The table of true labels, for predictions.
-        threshold: The probability from which a prediction counts as positive.
+        threshold: The score from which a prediction counts as positive: one for all, or one for each TEAM,
+            LABEL or TEAM/LABEL, with "*" for the rest.
+        at: Choose each team's threshold by a rule instead: specificity=0.9, sensitivity=0.9 or youden.
+        tuning: Predictions for other cases, on which `at` chooses. By default it chooses on these.
         positive: The positive class, where its name does not make that plain.
         alpha: The level of the tests; intervals cover 1 - alpha.
         resamples: Bootstrap resamples: by default 1,000, or fewer where they would take long. 0 for none.
@@ -79,22 +85,24 @@ def rank(
     chosen: dict[str, Any] = {
         "scheme": scheme, "missing": missing, "ties": ties, "weights": weights, "cluster": cluster,
         "equal_clusters": equal_clusters, "threshold": threshold, "positive": positive, "alpha": alpha,
-        "resamples": resamples, **reading,
+        "resamples": resamples, "at": at, **reading,
     }  # fmt: skip
     if protocol is None:
-        return Ranking(_ranked(scores, cases, truth, as_seed(rng), None, **chosen))
+        return Ranking(_ranked(scores, cases, truth, tuning, as_seed(rng), None, **chosen))
     found, is_scored = find_protocol(protocol), isinstance(scores, Scored)
     with found.following(rank, chosen, allow_code=allow_code, with_scoring=not is_scored) as chosen:
-        return Ranking(_ranked(scores, cases, truth, as_seed(rng), found, **chosen))
+        return Ranking(_ranked(scores, cases, truth, tuning, as_seed(rng), found, **chosen))
 
 
 def _ranked(
     scores: ScoresLike,
     cases: TableLike | Sequence[TableLike] | None,
     truth: TableLike | None,
+    tuning: TableLike | None,
     seed: int,
     protocol: Protocol | None,
-    threshold: float,
+    threshold: ThresholdLike,
+    at: RuleLike | None,
     positive: str | None,
     **chosen: Any,
 ) -> list[Part]:
@@ -106,7 +114,7 @@ def _ranked(
     settings = RankingSettings(**own, seed=seed)
     groupings = [settings.cluster, *(scheme.site_column for scheme in schemes)]
     reading = with_attributes(cast(ReadOptions, chosen), groupings, scores, truth if cases is None else cases)
-    given = read_given(scores, cases, truth, threshold, positive, reading)
+    given = read_given(scores, cases, truth, OperatingPoints.of(threshold, at, tuning), positive, reading)
     read = given if isinstance(given, Scores) else given.predictions
     table = given_cases(read, scores, cases, groupings, reading) if any(groupings) else None
     if isinstance(given, Scores):

@@ -11,8 +11,10 @@ from evenhand.core.arrays import Bools, Floats
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.core.predictions import PredictionTask
-from evenhand.core.words import name_key
+from evenhand.core.words import name_key, number_text
 from evenhand.metrics.choosing import fitting_metrics
+from evenhand.metrics.classification import sensitivity, specificity
+from evenhand.metrics.operating import has_rule, with_rule_applied
 from evenhand.metrics.pooled import PooledMetric
 from evenhand.metrics.registry import find_metric
 from evenhand.ranking.facts import TaskFacts
@@ -77,6 +79,8 @@ def rank_prediction_task(
 
     standings.add_decisive(without, len(task.teams))
     standings.result.tables["team_metrics"] = _metric_table(standings, counted, reported, metrics)
+    if not scorer.pooling:
+        standings.result.warnings += _traded_off(counted.task, metrics[0])
     facts = standings.result.facts
     if task.labels:
         facts.labels = len(task.labels)
@@ -128,7 +132,7 @@ class _CountedCases:
                 f'"{task.teams[int(lacking.sum(axis=1).argmax())]}" lacks the most: '
                 f"remove it, or use {option('missing', 'worst')}."
             )
-        self.task, self.settings = task.only_cases(kept), settings
+        self.task, self.settings = with_rule_applied(task.only_cases(kept)), settings
         kept_clusters = None if clusters is None else list(compress(clusters, kept))
         self.units = Units.of(self.task.cases, kept_clusters, np.ones(len(self.task.cases), bool))
         self._criteria: dict[PooledMetric, SetCriterion] = {}
@@ -188,9 +192,27 @@ def _metric_table(
     return pl.concat(frames)
 
 
+def _traded_off(task: PredictionTask, metric: PooledMetric) -> list[str]:
+    """Any team can lead in one of these two by moving its threshold."""
+    other = {sensitivity.name: specificity, specificity.name: sensitivity}.get(metric.name)
+    if other is None or task.class_scores is None or len(task.teams) < 2 or task.classes[2:]:
+        return []
+    if has_rule(task):
+        return []
+    ranked, paid = metric.values(task)[0], other.values(task)[0]
+    first, second = np.argsort(-ranked, kind="stable")[:2]
+    if not (ranked[first] > ranked[second] and paid[first] < paid[second]):
+        return []
+    return [
+        f'The lead of "{task.teams[first]}" in {metric.label} may come from its threshold alone: its {other.label} is '
+        f'{number_text(paid[first])}, against {number_text(paid[second])} for "{task.teams[second]}". '
+        f"Compare them at the same {other.label}, as with --at {other.name}=0.9."
+    ]
+
+
 def _meaningful(task: PredictionTask) -> list[PooledMetric]:
     """Scores that are no probabilities have no natural threshold, and classes need not be grades."""
-    raw = task.class_scores is not None and not task.has_probabilities
+    raw = task.class_scores is not None and not (task.has_probabilities or has_rule(task))
     return [
         metric for metric in fitting_metrics(task) if not metric.ordinal and (metric.needs_scores or not raw)
     ]

@@ -20,6 +20,7 @@ from evenhand.terminal.commands import (
     delivered,
     named_numbers,
     named_texts,
+    number_or_named,
 )
 
 _HEADINGS = {EVIDENCE: "masks, pooled over all cases"}
@@ -37,11 +38,6 @@ def _metrics(entries: list[str]) -> list[str]:
 def _names_a_file(entry: str) -> bool:
     code = CODE.fullmatch(entry)
     return code is not None and Path(code[1]).is_file()
-
-
-def _tolerance(entries: list[str]) -> float | dict[str, float]:
-    tolerances = named_numbers("tolerance", [entry if "=" in entry else f"*={entry}" for entry in entries])
-    return tolerances["*"] if list(tolerances) == ["*"] else tolerances
 
 
 def _by_metric(parameter: str, entries: list[str]) -> dict[str, float]:
@@ -79,7 +75,7 @@ def _data_range(entries: list[str]) -> list[float]:
 
 PARSERS: dict[str, tuple[str, Parser]] = {
     "metrics": ("Repeat for several.", _metrics),
-    "tolerance": ("MM, or REGION=MM.", _tolerance),
+    "tolerance": ("MM, or REGION=MM.", partial(number_or_named, "tolerance")),
     "penalties": ("METRIC=VALUE.", partial(_by_metric, "penalties")),
     "both_empty": ("METRIC=VALUE.", partial(_by_metric, "both_empty")),
     "matching": (

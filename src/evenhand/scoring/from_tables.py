@@ -18,7 +18,7 @@ from evenhand.scoring.summary import PROBLEMS, ScoreCube, long_table, pooled_row
 MACRO = "(mean of the labels)"
 
 
-def score_predictions(predictions: Predictions, requests: Sequence[Request], threshold: float) -> ScoringPart:
+def score_predictions(predictions: Predictions, requests: Sequence[Request]) -> ScoringPart:
     frames: dict[str, list[pl.DataFrame]] = {"means": [], "problems": [], "scores": []}
     used: dict[str, PooledMetric] = {}
     for task in predictions.tasks:
@@ -35,7 +35,7 @@ def score_predictions(predictions: Predictions, requests: Sequence[Request], thr
     if predictions.multilabel:
         average = PredictionTask.of_labels(predictions.tasks)
         rows = pooled_rows(average, [metric for metric in used.values() if metric.fits(average)])
-        frames["means"].append(rows.select(pl.lit(MACRO).alias("task"), pl.all()))
+        frames["means"].insert(0, rows.select(pl.lit(MACRO).alias("task"), pl.all()))
     tables = {name: pl.concat(parts) for name, parts in frames.items()}
     if not any(task.name for task in predictions.tasks):
         tables = {name: table.drop("task") for name, table in tables.items()}
@@ -56,7 +56,7 @@ def score_predictions(predictions: Predictions, requests: Sequence[Request], thr
             tables.pop("scores"), [metric for metric in used.values() if metric.per_case]
         )
     }
-    settings = ScoringSettings(predictions.tasks[0].kind, list(used), threshold)
+    settings = ScoringSettings(predictions.tasks[0].kind, list(used), predictions.shared_threshold)
     return Part(
         "scoring",
         settings,

@@ -14,6 +14,7 @@ from evenhand.files.disk import visible_files
 from evenhand.files.tabular import TableLike
 from evenhand.geometry.conventions import ConventionName
 from evenhand.inputs.choices import TableReading, as_names
+from evenhand.inputs.operating_points import OperatingPoints, RuleLike, ThresholdLike
 from evenhand.inputs.predictions import read_predictions
 from evenhand.inputs.scores import check_options
 from evenhand.metrics.choosing import MetricsLike, Request, requested
@@ -64,7 +65,9 @@ def score(
     replacements: Mapping[str, str] | None = None,
     unwanted: Sequence[str] = (),
     read_as: Mapping[str, str] | None = None,
-    threshold: float = 0.5,
+    threshold: ThresholdLike = 0.5,
+    at: RuleLike | None = None,
+    tuning: TableLike | None = None,
     positive: str | None = None,
     workers: int | None = None,
     memory: float = 4.0,
@@ -110,7 +113,10 @@ def score(
         unwanted: For text, what to remove from predictions before that, such as a model's end token.
         read_as: Settles what reading.csv says was inferred from files: teams, names, unit, matrix, pixels,
             segments, absent, grid, points, field or doubts.
-        threshold: The probability from which a case counts as positive.
+        threshold: The score from which a prediction counts as positive: one for all, or one for each TEAM,
+            LABEL or TEAM/LABEL, with "*" for the rest.
+        at: Choose each team's threshold by a rule instead: specificity=0.9, sensitivity=0.9 or youden.
+        tuning: Predictions for other cases, on which `at` chooses. By default it chooses on these.
         positive: The positive class, where its name does not tell.
         workers: By default, all cores.
         memory: GiB that each worker may use.
@@ -127,7 +133,7 @@ def score(
         [1.0, 0.75]
     """
     check_options(reading, TableReading)
-    requests = requested(metrics)
+    requests, points = requested(metrics), OperatingPoints.of(threshold, at, tuning)
     of_lesions = {"locations": locations, "excluded": excluded}
     companions = {**of_lesions, EVALUATION_MASKS: evaluation_masks}
     rare = {**companions, "data_range": data_range, "cases": cases}
@@ -164,10 +170,11 @@ def score(
                 "to tables of predictions. Leave them out."
             )
         tables: Any = predictions, references
-        read = read_predictions(tables[0], tables[1], threshold, positive, task, requests, **reading)
-        result = Scoring([score_predictions(read, requests, threshold)])
+        read = read_predictions(tables[0], tables[1], points, positive, task, requests, **reading)
+        result = Scoring([score_predictions(read, requests)])
         result._requests, result._predictions = tuple(requests), read
         return result
+    points.refuse("these are no tables of predictions. Leave it out")
     if not reads_tables and (hasattr(references, "columns") or hasattr(predictions, "columns")):
         raise InputError(
             "Give the references and the predictions both as tables, or both as files or arrays."

@@ -25,6 +25,7 @@ class SubgroupSettings:
     seed: int = 0
     references: Mapping[str, str] = field(default_factory=dict)  # by attribute
     failures: Mapping[str, float] = field(default_factory=dict)  # thresholds, by metric
+    own_thresholds: bool = False  # teams or labels had their own, in place of `threshold`
 
 
 @dataclass(frozen=True)

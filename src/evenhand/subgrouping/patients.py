@@ -83,16 +83,22 @@ def patient_predictions(task: PredictionTask, patients: Ints) -> PredictionTask:
         )
     truth = _reduced(np.maximum, task.truth[None], patients)[0]
     called = np.where(np.isnan(task.predicted), 1 - truth[patients], task.predicted)
-    class_scores = None
-    if task.class_scores is not None:
-        given = task.class_scores[:, :, 1]
+    class_scores = highest = None
+    if (given := task.positive_scores) is not None:
         # A missing row cannot help: it leaves a negative patient's probability missing.
         highest = np.where(
             truth == 1, _reduced(np.fmax, given, patients), _reduced(np.maximum, given, patients)
         )
-        class_scores = np.stack([1 - highest, highest], axis=2)
+        class_scores = None if task.class_scores is None else np.stack([1 - highest, highest], axis=2)
     called = _reduced(np.maximum, called, patients)
-    return replace(task, cases=_names(patients), truth=truth, predicted=called, class_scores=class_scores)
+    return replace(
+        task,
+        cases=_names(patients),
+        truth=truth,
+        predicted=called,
+        class_scores=class_scores,
+        positive_scores=highest,
+    )
 
 
 def _reduced(function: np.ufunc, values: Floats, patients: Ints) -> Floats:

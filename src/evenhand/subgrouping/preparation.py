@@ -15,6 +15,7 @@ from evenhand.core.options import option
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.scores import Task
 from evenhand.core.words import counted, name_key, quoted
+from evenhand.metrics.operating import with_rule_applied
 from evenhand.metrics.pooled import PooledMetric
 from evenhand.subgrouping.facts import SubgroupSettings
 from evenhand.subgrouping.grouped_task import GroupedTask
@@ -85,6 +86,7 @@ def prepare(given: TaskInput, notes: list[str]) -> GroupedTask:
         outcomes, classes = score_outcomes(task, settings.missing, lacking), None
         ranks = rank_outcome(task, settings.missing) if len(task.teams) > 1 else None
     else:
+        task = with_rule_applied(task)
         outcomes, ranks = prediction_outcomes(task, metrics, settings.seed), None
         classes = task.truth.astype(int) if task.classes else None
     if not outcomes:

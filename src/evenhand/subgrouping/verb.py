@@ -18,6 +18,7 @@ from evenhand.files.tabular import TableLike
 from evenhand.inputs.cases import NoAttributes, read_cases
 from evenhand.inputs.choices import TableChoices, as_names
 from evenhand.inputs.given import given_cases, read_given, with_attributes
+from evenhand.inputs.operating_points import OperatingPoints, RuleLike, ThresholdLike
 from evenhand.inputs.scores import ReadOptions, ScoresLike
 from evenhand.metrics.choosing import Request, fitting_metrics, pooled_metrics
 from evenhand.metrics.pooled import PooledMetric
@@ -48,7 +49,9 @@ def subgroups(
     hide_below: int = 0,
     missing: Missing = "worst",
     truth: TableLike | None = None,
-    threshold: float = 0.5,
+    threshold: ThresholdLike = 0.5,
+    at: RuleLike | None = None,
+    tuning: TableLike | None = None,
     positive: str | None = None,
     rng: Seed = 0,
     **reading: Unpack[ReadOptions],
@@ -76,7 +79,10 @@ def subgroups(
         hide_below: Show nothing of any group with fewer cases than this.
         missing: A missing score counts as "worst", is left out for every team ("drop"), or is an "error".
         truth: The table of true labels, where `scores` holds predictions.
-        threshold: The probability from which a prediction counts as positive, in every group.
+        threshold: The score from which a prediction counts as positive: one for all, or one for each TEAM,
+            LABEL or TEAM/LABEL, with "*" for the rest.
+        at: Choose each team's threshold by a rule instead: specificity=0.9, sensitivity=0.9 or youden.
+        tuning: Predictions for other cases, on which `at` chooses. By default it chooses on these.
         positive: The positive class, where its name does not make that plain.
         rng: The seed of the permutations and of the bootstrap.
         reading: How to read the scores. With predictions, `metrics` or `only` names what to compute.
@@ -111,14 +117,20 @@ def subgroups(
         failures=_failures(failure),
     )
     notes: list[str] = []
+    points = OperatingPoints.of(threshold, at, tuning)
+    if per and tuning is not None:
+        raise InputError(
+            f"{option('per')} does not join the rows of {option('tuning')}. Join both beforehand."
+        )
     detections, scores = split_detections(scores, notes)
     if detections is not None and scores is None:
+        points.refuse("these are detections. Leave it out")
         return Subgroups(
             [analyse(_detections_alone(detections, cases, settings, reading, notes), settings, notes)]
         )
     named = [*settings.by, *settings.adjust, cluster, per]
     reading = with_attributes(reading, named, scores, cases)
-    given = read_given(scores, cases, truth, threshold, positive, reading)
+    given = read_given(scores, cases, truth, points, positive, reading)
     read: Scores | Predictions = given if isinstance(given, Scores) else given.predictions
     notes += read.notes
     metrics = {}
@@ -127,6 +139,7 @@ def subgroups(
             settings,
             metrics=[request.name for request in given.metrics],
             threshold=given.predictions.threshold,
+            own_thresholds=given.predictions.own_thresholds,
         )
         metrics = {task.name: _metrics(task, given.metrics, notes) for task in given.predictions.tasks}
     table = given_cases(read, scores, cases, named, reading)

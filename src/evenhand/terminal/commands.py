@@ -113,8 +113,15 @@ def named_numbers(name: str, entries: Sequence[str]) -> dict[str, float]:
         try:
             numbers[key] = float(value)
         except ValueError:
-            raise InputError(f'{option(name)} {key}={value}: "{value}" is not a number.') from None
+            entry = value if key == "*" else f"{key}={value}"
+            raise InputError(f'{option(name)} {entry}: "{value}" is not a number.') from None
     return numbers
+
+
+def number_or_named(name: str, entries: Sequence[str]) -> float | dict[str, float]:
+    """A bare number is for all, or beside named ones for the rest, under the name "*"."""
+    numbers = named_numbers(name, [entry if "=" in entry else f"*={entry}" for entry in entries])
+    return numbers["*"] if list(numbers) == ["*"] else numbers
 
 
 def _form(parameter: Parameter) -> tuple[str, Parser] | None:
@@ -122,6 +129,10 @@ def _form(parameter: Parameter) -> tuple[str, Parser] | None:
         return None
     if parameter.of_origin(Sequence):
         return "", list
+    if str in parameter.types:  # the text says all that the mapping can
+        return " ", ",".join
+    if float in parameter.types:
+        return "NUMBER, or NAME=NUMBER.", functools.partial(number_or_named, parameter.name)
     if get_args(mapping)[1] is float:
         return "NAME=NUMBER.", functools.partial(named_numbers, parameter.name)
     return "NAME=VALUE.", functools.partial(named_texts, parameter.name)
@@ -138,7 +149,9 @@ def _declared(parameter: Parameter, flag: str, form: str) -> inspect.Parameter:
     default = parameter.default
     if default is not REQUIRED and (repeated or default is None):
         kind, default = kind | None, None
-    text = " ".join(filter(None, [parameter.help, form, "Repeat for several." * (repeated and not form)]))
+    text = " ".join(
+        filter(None, [parameter.help, form.strip(), "Repeat for several." * (repeated and not form)])
+    )
     signed = bool(form) and sequence == Sequence[float]  # -1024,3000 is no flag
     described = cyclopts.Parameter(
         name=flag, help=text, group=parameter.group or "Parameters", allow_leading_hyphen=signed

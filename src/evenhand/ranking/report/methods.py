@@ -104,16 +104,15 @@ def _set_scheme(view: RankingView) -> str:
         metrics = listed(map(view.label, view.tasks[0].facts.metrics), most=20)
         text = f"the {view.scheme.pooling} of their ranks in {metrics}"
     text = f"Teams were ordered by {text}, computed on the whole test set."
+    threshold = "each team's own" if view.facts.threshold is None else f"{view.facts.threshold:g}"
     if labels := view.tasks[0].facts.labels:
         text += f" Each metric was the unweighted mean over the {labels:,} labels."
         if view.tasks[0].facts.probabilities:
-            text += (
-                f" Where a decision was needed and none given, the threshold was {view.facts.threshold:g}."
-            )
+            text += f" Where a decision was needed and none given, the threshold was {threshold}."
     if positive := sorted({task.facts.positive for task in view.tasks if task.facts.positive}):
         text += f" The positive class was {quoted(positive, last='or')}."
         if any(task.facts.probabilities for task in view.tasks):
-            text += f" Where a label was needed and none given, the threshold was {view.facts.threshold:g}."
+            text += f" Where a label was needed and none given, the threshold was {threshold}."
     return text
 
 

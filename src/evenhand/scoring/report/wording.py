@@ -132,5 +132,5 @@ def _fields(part: ScoringPart) -> dict[str, str]:
         else "each reference's own",
         "masked": "Only the voxels of each case's evaluation mask counted." * settings.masked,
         "in_mask": " Only the voxels of each case's mask counted in it." * settings.masked,
-        "threshold": f"{settings.threshold or 0:g}",
+        "threshold": "each team's own threshold" if settings.threshold is None else f"{settings.threshold:g}",
     }

@@ -46,7 +46,8 @@ def methods(view: SubgroupView) -> list[str]:
     if settings.per:
         sentences.append(f"Rows with the same {settings.per} were first joined into one case.")
     if view.of_classifiers and not all(estimator.continuous for estimator in used):
-        sentences.append(f"Probabilities from {settings.threshold:g} up counted as positive, in every group.")
+        threshold = "each team's own threshold" if settings.own_thresholds else f"{settings.threshold:g}"
+        sentences.append(f"Probabilities from {threshold} up counted as positive, in every group.")
     if view.part.plotted["missing"]["missing"].sum():
         fate = "counted as the worst possible"
         if settings.missing != "worst":
