@@ -41,6 +41,15 @@ def program():
     return lambda name: shutil.which(name) or unavailable(f"{name} is not installed")
 
 
+@pytest.fixture(scope="module")
+def browser(program):
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
+
+
 @dataclass
 class Outcome:
     status: int

@@ -62,21 +62,12 @@ def section():
     return Section("Who won?", [f"{name} took part." for name in AWKWARD[:3]], blocks, AWKWARD, AWKWARD)
 
 
-@pytest.fixture(scope="module")
-def browser(program):
-    from playwright.sync_api import sync_playwright
-
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
-
-
 @pytest.fixture
 def visit(browser):
     """Open a file and wait for its charts. Any console error or request for another file fails the test."""
     faults, pages = [], []
 
-    def open_page(path, width=1280, wait=True, **options):
+    def open_page(path, width=1280, wait=True, at="", **options):
         page = browser.new_page(viewport={"width": width, "height": 900}, **options)
         pages.append(page)
         page.set_default_timeout(15_000)
@@ -84,8 +75,11 @@ def visit(browser):
             "console", lambda message: message.type in ("error", "warning") and faults.append(message.text)
         )
         page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
-        page.goto(path.as_uri())
+        page.on(
+            "request",
+            lambda request: request.url.partition("#")[0] == path.as_uri() or faults.append(request.url),
+        )
+        page.goto(path.as_uri() + at)
         if wait:
             page.wait_for_selector("body[data-state=drawn]", timeout=120_000)
         assert faults == []

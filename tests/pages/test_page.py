@@ -43,9 +43,15 @@ def test_one_choice_changes_every_chart_and_table(visit, report):
     assert column(page, "scores", 2)[0] == "10.00"
     assert "100" in labels(page, "bars")
     assert "10" in labels(page, "folded")
+    page.locator("#chart-bars summary").press("Enter")
+    assert page.locator("#chart-bars tbody tr").last.inner_text().split("\t") == ["Müller's office", "100.0"]
     page.get_by_text("More", exact=True).click()
     page.locator("#chart-folded").get_by_label("Team", exact=True).select_option("constructor")
     assert {"constructor", "50"} <= set(labels(page, "folded"))
+    page.go_back()
+    page.go_back()
+    expect(page.locator("#chart-bars").get_by_label("Metric", exact=True)).to_have_value("dice")
+    assert column(page, "scores", 2)[0] == "0.100"
 
 
 def test_keyboard_sorts_by_value_over_all_rows_with_blanks_last(visit, report):
@@ -81,17 +87,21 @@ def test_print_has_folded_charts_drawn_at_the_width_of_the_paper(visit, report, 
     assert page.locator("details[open]").count() == 0
 
 
-def test_a_phone_needs_no_sideways_scrolling(visit, report):
+def test_a_phone_gets_whole_labels_and_needs_no_sideways_scrolling(visit, report, awkward):
     page = visit(report, width=360)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.locator("#chart-bars svg").bounding_box()["width"] <= 340
+    drawn = [label.replace(" ", "") for label in labels(page, "bars")]
+    assert {name.replace(" ", "") for name in awkward} <= set(drawn)
 
 
-def test_a_chart_saves_as_svg(visit, report):
-    page = visit(report)
+def test_a_saved_chart_names_its_choices(visit, report):
+    page = visit(report, at="#metric=hd95")
     with page.expect_download() as saved:
         page.locator("#chart-bars").get_by_text("Save SVG").click()
-    assert "a_b & 50%" in ElementTree.parse(saved.value.path()).getroot().itertext()
+    texts = set(ElementTree.parse(saved.value.path()).getroot().itertext())
+    assert {"a_b & 50%", "Scores", "Metric: hd95"} <= texts
+    assert saved.value.suggested_filename == "bars--hd95.svg"
 
 
 def test_without_scripts_the_first_rows_and_text_alternatives_show(visit, report, awkward):

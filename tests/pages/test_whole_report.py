@@ -3,6 +3,9 @@
 import json
 import re
 from dataclasses import replace
+from fnmatch import fnmatch
+from pathlib import Path
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import jsonschema
@@ -58,12 +61,39 @@ def folder(tmp_path_factory, demo_folder, awkward):
 
 
 @pytest.fixture(scope="module")
-def charts(folder):
-    return named_blocks(evenhand.report(folder)._sections, Chart)
+def stored(folder):
+    read = read_stored(folder)
+    return evenhand.Result(read.parts, read.provenance)
 
 
-def test_a_stored_result_draws_the_same_page(folder):
-    assert evenhand.report(folder)._html().encode() == (folder / "report.html").read_bytes()
+@pytest.fixture(scope="module")
+def charts(stored):
+    return named_blocks(stored._sections, Chart)
+
+
+def test_a_stored_result_draws_the_same_page(folder, stored):
+    assert stored._html(read_stored(folder).files).encode() == (folder / "report.html").read_bytes()
+
+
+def test_the_report_links_to_every_file_and_says_what_it_holds(folder, demo_folder, stored):
+    """A new file needs a line in its section's `files`."""
+    for result, place in ((stored, folder), (evenhand.Result(read_stored(demo_folder).parts), demo_folder)):
+        names = {*read_stored(place).files, "result.json"}
+        listed = [entry for entries in result._file_list(names).values() for entry in entries]
+        assert [entry.names for entry in listed if not entry.holds] == []
+        section = (
+            (place / "report.html").read_text("utf-8").partition('id="files"')[2].partition("</main>")[0]
+        )
+        assert sorted(map(unquote, re.findall('href="([^"]+)"', section))) == sorted(names)
+
+
+def test_every_table_in_the_manual_is_described(stored):
+    described = {name for section in stored._sections for name in section.files} | {"NAME.csv", "reading.csv"}
+    manual = "".join(
+        path.read_text("utf-8") for path in (Path(__file__).parents[2] / "docs/formats").glob("*.md")
+    )
+    documented = re.findall(r"^\| `(\w+\.csv)`", manual, re.MULTILINE)
+    assert [name for name in documented if not any(fnmatch(name, known) for known in described)] == []
 
 
 def test_every_chart_draws_in_a_browser_for_its_first_and_last_choice(folder, charts, visit):
@@ -72,9 +102,12 @@ def test_every_chart_draws_in_a_browser_for_its_first_and_last_choice(folder, ch
         page.wait_for_function("() => !document.querySelector('[data-state=drawing]')", timeout=120_000)
         drawn = page.locator("figure.chart[data-state=drawn]:has(.role-mark > *)")
         assert drawn.count() == sum(chart.data.height > 0 for chart in charts.values())
-        assert not re.search(
-            r"\b(undefined|NaN|null|None)\b", " ".join(page.locator("svg text").all_text_contents())
+        assert page.locator("figure.chart:has(.numbers td)").count() == drawn.count()
+        texts = page.evaluate(
+            "[...document.querySelectorAll('svg text, .numbers td')].map((one) => one.textContent)"
         )
+        assert not re.search(r"\b(undefined|NaN|null|None)\b", " ".join(texts))
+        assert "…" not in "".join(page.locator(".canvas").all_text_contents())
         page.evaluate(
             """() => document.querySelectorAll("select:not([hidden])").forEach((select) => {
               if (select.selectedIndex === select.length - 1) return;
@@ -129,7 +162,7 @@ def test_no_section_keeps_a_real_name_under_pseudonyms(folder, tmp_path):
 def test_twenty_teams_and_a_thousand_cases_stay_under_5_mb():
     scores, cases = benchmark([f"Team number {at}" for at in range(20)], 1000, ["task"], list("abcdef"))
     parts = [
-        *evenhand.rank(scores)._parts,
+        *evenhand.rank(scores, resamples=100)._parts,
         *evenhand.subgroups(scores, cases=cases, by=["age", "sex", "centre"])._parts,
     ]
     assert len(evenhand.Result(parts)._html().encode()) < 5_000_000

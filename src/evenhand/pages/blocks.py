@@ -28,6 +28,14 @@ class Bullets:
 
 
 @dataclass(frozen=True)
+class FileLink:
+    """Shown only where the file is beside the report."""
+
+    file: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Callout:
     title: str
     lines: Sequence[str] = ()
@@ -73,6 +81,19 @@ class Chart:
 
 
 @dataclass(frozen=True, eq=False)
+class Lookup:
+    """The reader picks two teams, and gets their rows and the verdict on the pair."""
+
+    title: str
+    teams: Table  # with a column "team"
+    pairs: Table  # with the same choices; its columns are the better team, the worse, the verdict and any figures
+    verdicts: Mapping[
+        str, str
+    ]  # a sentence for each verdict, in which "{better}" and "{worse}" are filled in
+    untested: str  # for two teams that have no row
+
+
+@dataclass(frozen=True, eq=False)
 class Details:
     """Blocks that stay folded until the reader asks."""
 
@@ -80,7 +101,7 @@ class Details:
     blocks: Sequence["Block"]
 
 
-Block: TypeAlias = Heading | Text | Bullets | Callout | Table | Chart | Details
+Block: TypeAlias = Heading | Text | Bullets | FileLink | Callout | Table | Chart | Lookup | Details
 Drawn = TypeVar("Drawn", Chart, Table)
 
 
@@ -93,6 +114,9 @@ class Section:
     references: Sequence[str] = ()
     summary: Table | None = None  # a short table for the terminal
     prepares_data: bool = False  # for other sections, so its methods are told before theirs
+    files: Mapping[str, str] = field(
+        default_factory=dict
+    )  # what each of its part's files holds, by name or glob
 
 
 def walk(blocks: Sequence[Block]) -> Iterator[Block]:

@@ -1,6 +1,6 @@
 """Sections to one HTML file that needs no network."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import PurePosixPath
 from typing import Any
@@ -9,7 +9,18 @@ import jinja2
 from markupsafe import Markup
 
 from evenhand.core.part import Part, Provenance
-from evenhand.pages.blocks import Chart, Heading, Section, Table, distinct, first_choice, named_blocks
+from evenhand.pages.blocks import (
+    Chart,
+    Heading,
+    Lookup,
+    Section,
+    Table,
+    distinct,
+    first_choice,
+    named_blocks,
+    walk,
+)
+from evenhand.pages.file_list import ListedFiles
 from evenhand.pages.formats import column_format, text_rows
 from evenhand.pages.numbers import numbers_table
 from evenhand.pages.paper import methods_paragraphs, references
@@ -18,6 +29,7 @@ from evenhand.pages.reading import reading_block
 from evenhand.pages.vega import vega_script
 
 PAGE_ROWS = 25  # what a table shows until the reader asks for more
+_LISTING_ROWS = 500
 _TABLE_SCRIPTS = ("address.js", "choices.js", "matching.js", "sorting.js", "tables.js")
 
 _templates = jinja2.Environment(
@@ -35,12 +47,14 @@ def render_page(
     sections: Sequence[Section],
     provenance: Provenance,
     team: str | None = None,
+    beside: Mapping[str, Sequence[ListedFiles]] | None = None,
 ) -> str:
-    """With `team`, the page opens on that team's rows and marks them."""
+    """With `team`, the page opens on that team's rows and marks them. `beside` lists the files of its folder."""
     charts, tables = named_blocks(sections, Chart), named_blocks(sections, Table)
     reading = reading_block(provenance.reading) if provenance.reading else None
     tables |= {"reading": reading} if reading else {}
     numbers = {chart: numbers_table(chart) for chart in charts.values()}
+    lookups = [block for section in sections for block in walk(section.blocks) if isinstance(block, Lookup)]
     anchors = distinct(part.kind for part in parts)
     return _templates.get_template("report.html").render(
         title=title,
@@ -62,10 +76,26 @@ def render_page(
             for index, (name, block) in enumerate(named.items())
         },
         numbers=numbers,
-        payload=payload(numbers, tables.values(), team),
+        payload=payload(numbers, tables.values(), lookups, team),
+        lookups=lookups,
+        beside=beside,
+        linked={name for entries in (beside or {}).values() for entry in entries for name in entry.names},
         style=_assets("base.css", "tables.css", "report.css", "contents.css", "print.css"),
-        script=_assets(*_TABLE_SCRIPTS, "charts.js", "contents.js", "report.js"),
+        script=_assets(*_TABLE_SCRIPTS, "lookup.js", "charts.js", "contents.js", "report.js"),
         vega=Markup(vega_script() if charts else ""),
+    )
+
+
+def render_listing(title: str, table: Table) -> str:
+    """A page of its own for one table, beside the report."""
+    return _templates.get_template("listing.html").render(
+        title=title,
+        table=table,
+        rows=_LISTING_ROWS,
+        payload=payload({}, [table]),
+        style=_assets("base.css", "tables.css", "print.css", "listing.css"),
+        script=_assets(*_TABLE_SCRIPTS),
+        vega="",
     )
 
 

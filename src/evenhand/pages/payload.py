@@ -9,19 +9,25 @@ from typing import Any
 import polars as pl
 from markupsafe import Markup
 
-from evenhand.pages.blocks import CHOSEN_METRIC, Chart, Table
+from evenhand.pages.blocks import CHOSEN_METRIC, Chart, Lookup, Table
 from evenhand.pages.formats import column_format, column_text
 from evenhand.pages.layout import NARROW_PX, laid_out
 
 MAX_TABLE_ROWS = 100_000
 
 
-def payload(charts: Mapping[Chart, Table], tables: Iterable[Table], team: str | None = None) -> Markup:
+def payload(
+    charts: Mapping[Chart, Table],
+    tables: Iterable[Table],
+    lookups: Iterable[Lookup] = (),
+    team: str | None = None,
+) -> Markup:
     """`charts` gives each chart's table of numbers."""
     packer = _Packer()
     document = {
         "charts": [packer.chart(chart) | {"numbers": packer.table(table)} for chart, table in charts.items()],
         "tables": [packer.table(table) for table in tables],
+        "lookups": [packer.lookup(lookup) for lookup in lookups],
         "lists": list(packer.lists.values()),
         "team": team,
         "narrowWidth": NARROW_PX,
@@ -56,6 +62,14 @@ class _Packer:
             "choices": [self._column(rows[name]) for name in table.choices],
             "columns": [self._cells(table, rows, name) for name in table.columns],
             "marked": rows[table.emphasis].fill_null(False).arg_true().to_list() if table.emphasis else [],
+        }
+
+    def lookup(self, lookup: Lookup) -> dict[str, Any]:
+        return {
+            "teams": self.table(lookup.teams),
+            "pairs": self.table(lookup.pairs),
+            "verdicts": dict(lookup.verdicts),
+            "untested": lookup.untested,
         }
 
     def _cells(self, table: Table, rows: pl.DataFrame, name: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What every verb returns."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,7 @@ from evenhand.files.folder import sha256, write_files
 from evenhand.files.tabular import DerivedFrame
 from evenhand.pages.blocks import Chart, Section, named_blocks
 from evenhand.pages.choices import Choices
+from evenhand.pages.file_list import ListedFiles, file_list
 from evenhand.pages.page import render_notebook, render_page
 from evenhand.pages.reading import reading_table
 from evenhand.results.result_json import is_withheld, plain, result_bytes
@@ -102,7 +103,7 @@ class Result:
 
     def save(self, out: str | os.PathLike[str]) -> Path:
         """Write `report.html`, `result.json` and the CSV tables into a folder, and return the report's path."""
-        return self._write(Path(out), self._files())
+        return self._write(Path(out), self._data_files())
 
     if not TYPE_CHECKING:  # so that a type checker rejects a misspelt table
 
@@ -147,17 +148,25 @@ class Result:
     def _charts(self) -> dict[str, Chart]:
         return {name: one for name, one in named_blocks(self._sections, Chart).items() if one.data.height}
 
-    def _html(self) -> str:
-        return render_page(self._title, self._parts, self._sections, self._provenance)
+    def _html(self, beside: Collection[str] = ()) -> str:
+        """`beside` names the other files of the folder that the page is written into."""
+        listing = self._file_list(beside) if beside else None
+        return render_page(self._title, self._parts, self._sections, self._provenance, beside=listing)
+
+    def _file_list(self, names: Collection[str]) -> dict[str, list[ListedFiles]]:
+        stored = {
+            f"{name}.csv": (part, f"{own}.csv")
+            for name, (part, own, exported) in self._table_owners().items()
+            if not exported
+        }
+        sections = dict(zip(self._parts, self._sections, strict=True))
+        return file_list({*names, "report.html", "result.json"}, stored, sections)
 
     def _data_files(self) -> dict[str, bytes]:
         files = {f"{name}.csv": csv_bytes(table, exact=raw) for name, table, raw in self._named_tables()}
         for part in self._parts:
             files |= part.files
         return files
-
-    def _files(self) -> dict[str, bytes]:
-        return self._data_files() | {"report.html": self._html().encode(errors="replace")}
 
     def _write(
         self,
@@ -168,6 +177,7 @@ class Result:
         keep: Iterable[Path] = (),
     ) -> Path:
         """`earlier` holds the hashes of this result's files that are in the folder already."""
+        files = {**files, "report.html": self._html({*files, *(earlier or ())}).encode(errors="replace")}
         hashes = {**(earlier or {}), **{name: sha256(data) for name, data in files.items()}}
         record = result_bytes(self._parts, self._provenance, folder, hashes, self._title)
         inputs = [Path(self._provenance.folder, path) for path in self._provenance.inputs]
@@ -187,18 +197,29 @@ class Result:
             )
         return folder / "report.html"
 
-    def _named_tables(self) -> list[tuple[str, pl.DataFrame, bool]]:
-        """Stored tables take their names first, so that a result read back names them alike."""
-        named: dict[str, tuple[str, pl.DataFrame, bool]] = {}
+    def _table_owners(self) -> dict[str, tuple[Part, str, bool]]:
+        """Each table's part, its name there, and whether it is only exported.
+
+        Stored tables take their names first, so that a result read back names them alike.
+        """
+        owners: dict[str, tuple[Part, str, bool]] = {}
         for exported in (False, True):
             for part in self._parts:
-                for name, table in (part.exports if exported else part.tables).items():
-                    while name in named:
+                for own in part.exports if exported else part.tables:
+                    name = own
+                    while name in owners:
                         name = f"{part.kind}_{name}"
-                    named[name] = (name, table, exported)
+                    owners[name] = (part, own, exported)
+        return owners
+
+    def _named_tables(self) -> list[tuple[str, pl.DataFrame, bool]]:
+        named = [
+            (name, (part.exports if exported else part.tables)[own], exported)
+            for name, (part, own, exported) in self._table_owners().items()
+        ]
         if self._provenance.reading is not None:
-            named["reading"] = ("reading", reading_table(self._provenance.reading), False)
-        return list(named.values())
+            named.append(("reading", reading_table(self._provenance.reading), False))
+        return named
 
 
 class _Charts(Mapping[str, Any]):

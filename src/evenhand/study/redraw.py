@@ -138,7 +138,7 @@ class _Redrawn(Report):
             raise InputError(
                 f"{folder} holds the real names and the key to the pseudonyms. Choose another {option('out')}."
             )
-        files = self._files() | self._exports
+        files = self._data_files() | self._exports
         if (earlier := self._same_in(folder)) is None:
             return self._write(folder, files)
         # A table that is there stays as it is, so that `verify` still sees any change to it.

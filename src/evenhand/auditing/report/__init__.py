@@ -4,6 +4,7 @@ from evenhand.auditing.assessment import AuditFacts, AuditSettings
 from evenhand.auditing.countries import POPULATION_SOURCE
 from evenhand.auditing.field_figures import REVIEW, REVIEW_CITATION
 from evenhand.auditing.report import answers, cohort, coverage, terms
+from evenhand.auditing.report.files import FILES
 from evenhand.core.part import Part
 from evenhand.pages.blocks import Section
 from evenhand.pages.citations import cited
@@ -42,4 +43,5 @@ def build(part: Part[AuditSettings, AuditFacts]) -> Section:
             *([_POPULATIONS] if POPULATION_SOURCE in " ".join(methods) else []),
         ],
         terms.terminal_table(part),
+        files=FILES,
     )

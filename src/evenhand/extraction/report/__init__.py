@@ -5,6 +5,7 @@ import polars as pl
 from evenhand.core.words import counted, listed, percent_text
 from evenhand.extraction.attributes import TUMOUR_DETAILS
 from evenhand.extraction.facts import ExtractionPart
+from evenhand.extraction.report.files import FILES
 from evenhand.pages.blocks import Block, Callout, Chart, Details, Section, Table, Text
 from evenhand.pages.citations import cited
 from evenhand.pages.formats import capitalised
@@ -60,7 +61,9 @@ def build(part: ExtractionPart) -> Section:
         blocks.append(Details("Checking the values", advice))
     methods = _methods(part)
     title = "What do the reports and headers say?"
-    return Section(title, _answers(part), blocks, methods, cited(methods), table, prepares_data=True)
+    return Section(
+        title, _answers(part), blocks, methods, cited(methods), table, prepares_data=True, files=FILES
+    )
 
 
 def _named(table: pl.DataFrame) -> pl.DataFrame:

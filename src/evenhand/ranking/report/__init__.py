@@ -6,6 +6,7 @@ from evenhand.pages.citations import cited
 from evenhand.ranking.facts import RankingFacts
 from evenhand.ranking.report.answers import opening
 from evenhand.ranking.report.choices import missing_blocks, scheme_blocks
+from evenhand.ranking.report.files import FILES
 from evenhand.ranking.report.leaderboard import leaderboard_blocks, summary_table
 from evenhand.ranking.report.methods import methods
 from evenhand.ranking.report.scores import score_blocks
@@ -30,4 +31,4 @@ def build(part: Part[RankingSettings, RankingFacts]) -> Section:
     sentences = methods(view)
     summary = consensus_table(view) if several else summary_table(view)
     shown = None if view.doubts else summary
-    return Section("Who won?", opening(view), blocks, sentences, cited(sentences), shown)
+    return Section("Who won?", opening(view), blocks, sentences, cited(sentences), shown, files=FILES)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from evenhand.core.words import counted, p_number
-from evenhand.pages.blocks import Block, Callout, Chart, Details, Format, Heading, Numbers, Table
+from evenhand.pages.blocks import Block, Callout, Chart, Details, Format, Heading, Lookup, Numbers, Table
 from evenhand.pages.encodings import Spec
 from evenhand.pages.formats import capitalised
 from evenhand.pages.theme import BLUE, GREY, ORANGE, PALE
@@ -14,6 +14,11 @@ _VERDICTS = {
     "better": "row beats column",
     "unresolved": "cannot be told apart",
     "disputed": "test and order disagree",
+}
+_SENTENCES = {
+    "better": "{better} beats {worse}.",
+    "unresolved": "{better} and {worse} cannot be told apart.",
+    "disputed": "The test and the order disagree on {better} and {worse}, so neither counts as beating the other.",
 }
 _LISTED_PAIRS = 5000
 
@@ -48,15 +53,15 @@ def leaderboard_blocks(view: RankingView) -> list[Block]:
     if board["missing"].sum():
         columns["missing"] = "Missing"
     formats: dict[str, Format] = {"rank": "integer", "chance_first": "percent"}
-    blocks: list[Block] = [
-        Table("leaderboard", "Leaderboard", board, columns, formats, reading, view.choices, "top")
-    ]
+    table = Table("leaderboard", "Leaderboard", board, columns, formats, reading, view.choices, "top")
+    blocks: list[Block] = [table]
     if resampled:
         blocks.append(_score_chart(view))
     if view.frame("pairs").height:
         blocks += [
             Heading("Which gaps are real?"),
             *_disputes(view),
+            _lookup(view, table),
             _significance_map(view),
             _pair_table(view),
         ]
@@ -111,6 +116,14 @@ def _disputes(view: RankingView) -> list[Block]:
         "but fails badly in a few. Neither team of such a pair counts as beating the other."
     )
     return [Callout(f"The test and the order disagree on {counted(disputed, 'pair')}", [line], "warning")]
+
+
+def _lookup(view: RankingView, board: Table) -> Lookup:
+    pairs = view.frame("pairs")
+    columns = {"better": "", "worse": "", "verdict": "", "gap": "Gap in score", "p_adjusted": "Adjusted p"}
+    tests = Table("lookup", "", pairs, columns, {"p_adjusted": "p"}, choices=view.choices)
+    untested = "This page holds no test of these two teams. pairs.csv lists the pairs that were tested."
+    return Lookup("Compare two teams", board, tests, _SENTENCES, untested)
 
 
 def _significance_map(view: RankingView) -> Chart:

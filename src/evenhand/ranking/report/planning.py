@@ -18,6 +18,11 @@ from evenhand.ranking.settings import PlanSettings
 Row = Mapping[str, Any]
 PlanPart = Part[PlanSettings, PlanFacts]
 
+_FILES = {
+    "plan.csv": "The power that the pilot has, and the number of cases needed.",
+    "detectable.csv": "The smallest gap in each metric that the pilot can see.",
+}
+
 
 def build(part: PlanPart) -> Section:
     rows = part.tables["plan"].to_dicts()
@@ -41,7 +46,14 @@ def build(part: PlanPart) -> Section:
         "The size for a whole leaderboard used Bonferroni's level, an upper bound on what Holm's adjustment needs.",
         *_settings(part),
     ]
-    return Section("How many cases are needed?", answers, blocks, methods, summary=table if choices else None)
+    return Section(
+        "How many cases are needed?",
+        answers,
+        blocks,
+        methods,
+        summary=table if choices else None,
+        files=_FILES,
+    )
 
 
 def _settings(part: PlanPart) -> Iterator[str]:

@@ -31,4 +31,7 @@ def build(part: Part[object, ProtocolFacts]) -> Section:
         answer += f" The report names {counted(len(facts.unverified), 'part')} not verified against its official code."
     source = f", as defined by {facts.source}" if facts.source else ""
     methods = [f"The evaluation followed the protocol {facts.title}{source}.", *facts.quirks]
-    return Section("What are the official figures?", [answer], blocks, methods, prepares_data=True)
+    files = {"official.csv": "The challenge's own figures for each team."}
+    return Section(
+        "What are the official figures?", [answer], blocks, methods, prepares_data=True, files=files
+    )

@@ -7,6 +7,7 @@ from evenhand.core.words import counted, listed, number_text
 from evenhand.pages.blocks import Block, Chart, Details, Section, Table
 from evenhand.pages.theme import PALETTE
 from evenhand.scoring.facts import ScoringPart
+from evenhand.scoring.report.files import FILES
 from evenhand.scoring.report.wording import convention_of, headings, methods, metrics_of, pooled_names
 
 _MOST_PROBLEMS = 2000
@@ -39,7 +40,9 @@ def build(part: ScoringPart) -> Section:
     summary = _summary(means, labels, part.tables.get("stand_ins"))
     if "stand_ins" in part.tables:
         blocks.append(_stand_ins(part.tables["stand_ins"], labels))
-    return Section(question, answers, blocks, methods(part), sources, summary, prepares_data=True)
+    return Section(
+        question, answers, blocks, methods(part), sources, summary, prepares_data=True, files=FILES
+    )
 
 
 def _overall(means: pl.DataFrame) -> pl.DataFrame:

@@ -42,4 +42,5 @@ def build(part: Part) -> Section:
         {"check": "Check", "name": "Of", "holds": "Holds", "detail": "Difference"},
         emphasis="failed",
     )
-    return Section("Does it still hold?", answers, [table])
+    files = {"checks.csv": "Each input, file and table that was checked, and whether it holds."}
+    return Section("Does it still hold?", answers, [table], files=files)

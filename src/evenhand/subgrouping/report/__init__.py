@@ -7,6 +7,7 @@ from evenhand.subgrouping.facts import SubgroupPart
 from evenhand.subgrouping.report.absence import absence_blocks
 from evenhand.subgrouping.report.answers import answers
 from evenhand.subgrouping.report.cards import card_blocks
+from evenhand.subgrouping.report.files import FILES
 from evenhand.subgrouping.report.findings import findings, intersection_sentences, worse_groups
 from evenhand.subgrouping.report.groups import adjusted_blocks, group_blocks, intersection_blocks
 from evenhand.subgrouping.report.leaderboards import leaderboard_blocks
@@ -53,7 +54,12 @@ def build(part: SubgroupPart) -> Section:
     ]
     sentences = methods(view)
     return Section(
-        "For whom does it fail?", answers(view, groups, found), blocks, sentences, cited(sentences)
+        "For whom does it fail?",
+        answers(view, groups, found),
+        blocks,
+        sentences,
+        cited(sentences),
+        files=FILES,
     )
 
 

@@ -7,23 +7,23 @@ import polars as pl
 from evenhand.auditing.field_figures import REVIEW, REVIEW_CITATION
 from evenhand.core.part import Part
 from evenhand.core.words import counted, listed
-from evenhand.pages.blocks import Section, Table, Text
+from evenhand.pages.blocks import FileLink, Section, Table, Text
 from evenhand.pages.citations import cited
 from evenhand.surveying.analysis import SurveyFacts, SurveyPart, SurveySettings
 from evenhand.surveying.report.comparisons import coverage_blocks, trend_blocks, venue_blocks
 from evenhand.surveying.report.field import every_figure, field_blocks
+from evenhand.surveying.report.files import FILES
 from evenhand.surveying.report.screening import screening_blocks, warnings
 from evenhand.surveying.report.shares import share_text, topic_rows
 
 
 def build(part: Part[SurveySettings, SurveyFacts]) -> Section:
     tables, summary = part.tables, part.tables["summary"]
-    listing = "catalogue.html, beside this page, lists every task."
-    if part.settings.aggregate_only:
-        listing = "No task or challenge is named."
+    nameless = " No task or challenge is named." * part.settings.aggregate_only
     blocks = [
         *warnings(part),
-        Text(f"Orange diamonds mark the figures of {REVIEW}. {listing}"),
+        Text(f"Orange diamonds mark the figures of {REVIEW}.{nameless}"),
+        FileLink("catalogue.html", "Search the catalogue of all tasks"),
         *field_blocks(summary, tables["medians"]),
         *trend_blocks(tables),
         *venue_blocks(tables),
@@ -52,6 +52,7 @@ def build(part: Part[SurveySettings, SurveyFacts]) -> Section:
         methods,
         [REVIEW_CITATION, *cited(methods)],
         short,
+        files=FILES,
     )
 
 

@@ -1,13 +1,13 @@
-"""A survey's tasks as one searchable page that needs no network."""
+"""A survey's tasks as one page to search and sort, which needs no network."""
 
-import re
-from importlib.resources import files
-
-import jinja2
 import polars as pl
-from markupsafe import Markup
+
+from evenhand.auditing.rules import CATEGORY_SHARES, RULES, category_title
+from evenhand.pages.blocks import Table
+from evenhand.pages.page import render_listing
 
 _COLUMNS = {
+    "task": "Task",
     "year": "Year",
     "venue": "Venue",
     "problem": "Problem",
@@ -17,24 +17,40 @@ _COLUMNS = {
     "test_cases": "Test cases",
     "licence": "Licence",
     "stars": "Stars",
-    "cases": "Licence and access cases",
+    "categories": "Category",
+    "cases": "Licence or access problem",
 }
-_FACETS = ("year", "venue", "problem", "modality", "body_region", "country", "licence")
+_FACETS = ("year", "venue", "problem", "modality", "body_region", "country", "licence", "categories", "cases")
+_UNSETTLED = " (unsettled)"
+_READING = (
+    "Drawn from the screeners' cards. “Unsettled” marks what they still differ on. Stars grade reusability from "
+    "0 to 5; a range means that the card leaves it open. This is not legal advice."
+)
 
 
 def catalogue_page(tasks: pl.DataFrame) -> bytes:
-    assets = files("evenhand.pages") / "assets"
-    templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    rows = [
-        # Any other scheme, such as javascript:, stays plain text.
-        row | {"link": row["website"] if re.match(r"(?i)https?://\S+$", row["website"] or "") else None}
-        for row in tasks.iter_rows(named=True)
-    ]
-    template = (files(__package__) / "catalogue.html").read_text("utf-8")
-    page = templates.from_string(template).render(
-        rows=rows,
-        columns=_COLUMNS,
-        facets=_FACETS,
-        style=Markup("".join((assets / name).read_text("utf-8") for name in ("base.css", "tables.css"))),
+    task, challenge = pl.col("task"), pl.col("challenge").fill_null("")
+    rows = tasks.with_columns(
+        task=pl.when(task.str.contains(challenge, literal=True))
+        .then(task)
+        .otherwise(task + ", " + challenge),
+        categories=pl.Series(map(_categories, tasks["cases"]), dtype=pl.String),
+        cases=pl.Series(map(_problems, tasks["cases"]), dtype=pl.String),
     )
-    return page.encode(errors="replace")
+    table = Table(
+        "tasks", "Tasks", rows, _COLUMNS, reading=_READING, facets=_FACETS, links={"task": "website"}
+    )
+    return render_listing("Catalogue of tasks", table).encode(errors="replace")
+
+
+def _problems(cases: str) -> str:
+    """The rules' ids as their titles. A task with no case keeps its "none" or "not reported"."""
+    parts = (case.partition(_UNSETTLED) for case in cases.split("; "))
+    return "; ".join((RULES[rule].title if rule in RULES else rule) + mark for rule, mark, _ in parts)
+
+
+def _categories(cases: str) -> str:
+    """The gravest first."""
+    found = {RULES[case].category for case in cases.split("; ") if case in RULES}
+    titles = [category_title(category) for category in reversed(CATEGORY_SHARES) if category in found]
+    return "; ".join(titles) or ("unsettled" if _UNSETTLED in cases else cases)

@@ -7,6 +7,7 @@ import polars as pl
 from evenhand.core.words import counted
 from evenhand.pages.blocks import Block, Callout, Details, Heading, Table, Text
 from evenhand.surveying.analysis import SurveyPart
+from evenhand.surveying.report.cells import cell_words
 
 
 def warnings(part: SurveyPart) -> Iterator[Block]:
@@ -64,9 +65,9 @@ def screening_blocks(part: SurveyPart) -> Iterator[Block]:
     disagreements = part.tables.get("disagreements", part.tables.get("disagreements_updated"))
     if disagreements is not None and disagreements["task"].count():
         columns = {name: name.replace("_", " ").capitalize() for name in disagreements.columns}
-        yield Details(
-            "Every disagreement", [Table("survey-disagreements", "Disagreements", disagreements, columns)]
-        )
+        answers = pl.col("^answer_.*$", "^decision$").cast(pl.String).map_elements(cell_words, pl.String)
+        table = Table("survey-disagreements", "Disagreements", disagreements.with_columns(answers), columns)
+        yield Details("Every disagreement", [table])
     if (skipped := part.tables.get("skipped")) is not None and skipped.height:
         yield Table(
             "survey-skipped", "Skipped", skipped, {"source": "Source", "kind": "Kind", "problem": "Problem"}
