@@ -1,52 +1,60 @@
-"""Reading reports with a small language model.
+"""Reading real reports with a small language model.
 
-SmolLM2-135M-Instruct on llama.cpp with one thread, as `. .ci/language-model` installs it. It is slow, so it
-reads a seeded sample: 12 synthetic reports and 8 real ones, none of which the prompt was written from. The labels are
-model-labelled. The figures are the model's alone, after its quotations were checked; the check shares its
-vocabulary with the rules. Replies are cached beside the model's file. No larger model was measured.
+SmolLM2-1.7B-Instruct as Q8_0 on llama.cpp, at the address in `MODEL_ENDPOINT`. It is far smaller than the models
+that the prompt is written for, and no larger one was measured. It reads 60 short real reports: the 22 chest CT
+reports of CDEStaging that the rules have seen, and 38 RadGPT notes, among them every short one with a tumour. The
+labels are model-labelled and were made first. The prompt was not changed after the run. The rules were tuned on
+these reports, so their figures here flatter them.
 
-So few of its values pass the check that their precision says little. It is of no use for real work.
+*The model* is its values after the checks. *Together* is what `extract` gives by default.
 """
 
-from pathlib import Path
+import os
+
+import polars as pl
+from platformdirs import user_cache_path
 
 import evenhand
 from benchmarks.harness import Figure
-from benchmarks.labelled_reports import accuracy_figures, real, synthetic
-from benchmarks.llama_server import installed, llama_server
+from benchmarks.labelled_reports import accuracy_figures, public, real, share_text
+
+_LONGEST_NOTE = 700
+
+
+def sample():
+    notes = pl.concat([real("seen"), real("unseen")]).filter(pl.col("text").str.len_chars() <= _LONGEST_NOTE)
+    notes = notes.sample(fraction=1, shuffle=True, seed=0)
+    notes = notes.sort(pl.col("tumour_present").ne_missing("True"), maintain_order=True).head(38)
+    reports = pl.concat([public("seen").head(22), notes]).sample(fraction=1, shuffle=True, seed=0)
+    return reports.with_columns(case=pl.int_range(pl.len()).cast(pl.String))
+
+
+def read(labelled):
+    return evenhand.extract(
+        labelled.select("case", "text"),
+        labels=labelled.drop("text"),
+        endpoint=os.environ["MODEL_ENDPOINT"],
+        model="SmolLM2-1.7B-Instruct",
+        workers=1,
+        timeout=3600,
+        cache=user_cache_path("evenhand") / "benchmark",
+    )
 
 
 def run():
-    if not installed():
-        return [Figure("The model", "not installed")]
-
-    model = Path(installed()[1])
-    samples = {
-        "Synthetic": synthetic("varied").head(80).sample(12, seed=0),
-        "Real": real("unseen").sample(8, seed=0),
-    }
-    figures = []
-    with llama_server() as endpoint:
-        for name, labelled in samples.items():
-            result = evenhand.extract(
-                labelled.select("case", "text"),
-                labels=labelled.drop("text"),
-                endpoint=endpoint,
-                model=model.stem,
-                workers=1,
-                timeout=3600,
-                cache=model.with_name("replies"),
-            )
-            facts = result._parts[0].facts
-            rejected = sum(facts["rejections"].values())
-            figures += [
-                *accuracy_figures(f"{name}, the model", result.accuracy, "model"),
-                Figure(
-                    f"{name}: its values that were rejected",
-                    f"{rejected} of {rejected + facts['model_accepted']}",
-                ),
-                Figure(
-                    f"{name}: reports with no usable reply", f"{facts['unanswered']} of {labelled.height}"
-                ),
-            ]
-    return figures
+    if not {"MODEL_ENDPOINT", "PUBLIC_REPORTS"} <= os.environ.keys():
+        return [Figure("The model or the reports", "not installed")]
+    labelled = sample()
+    result = read(labelled)
+    facts = result._parts[0].facts
+    given = sum(facts.rejections.values()) + facts.model_accepted
+    tumours = result.cases.join(labelled.filter(tumour_present="True").select("case"), on="case")
+    return [
+        *accuracy_figures("The model", result.accuracy, "model"),
+        *accuracy_figures("The rules", result.accuracy, "rules"),
+        *accuracy_figures("Together", result.accuracy),
+        Figure("Together: tumours found", share_text(tumours["tumour_present"].sum(), tumours.height)),
+        *(Figure(f"Refused: {why}", f"{count} of {given} values") for why, count in facts.rejections.items()),
+        Figure("Reports with no usable reply", f"{facts.unanswered} of {labelled.height}"),
+        Figure("Rows of the review sheet", str(result.review.height)),
+    ]

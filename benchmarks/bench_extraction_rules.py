@@ -12,6 +12,10 @@ the values of one report as independent and so is too narrow for the totals. All
   **The rules have been tuned on these.** They were written from 76 of them; on first meeting the other 80 they
   had a precision of 92.1% (58 of 63) and a recall of 92.1% (58 of 63), which **misses** the goal for precision
   and is the better guide to new text. Some of those errors were then mended.
+- *Public* is chest CT reports from openimagingdata/CDEStaging and transcribed reports from socd06/medical-nlp, cloned
+  into the folder `PUBLIC_REPORTS`. The rules were changed on 34 and then met 40 others, with a precision of 85.2% (46
+  of 54) and a recall of 82.1% (46 of 56). That **misses** the goal, and is the best guide to new text. Three kinds of
+  error were then mended; the figures below are from after that.
 
 medspaCy gets the same words for tumours and its own default rules for negation, history and sections. It runs
 if `MEDSPACY_PYTHON` names a Python that has it.
@@ -29,7 +33,7 @@ import polars as pl
 import evenhand
 from benchmarks.bench_extraction_speed import full_report
 from benchmarks.harness import SHARED_DATA, Figure
-from benchmarks.labelled_reports import accuracy_figures, real, share_text, synthetic
+from benchmarks.labelled_reports import accuracy_figures, public, real, share_text, synthetic
 from evenhand.extraction.rules.lexicon import expand
 from evenhand.extraction.rules.report import read_by_rules
 from evenhand.extraction.rules.vocabulary import NOUNS
@@ -50,6 +54,13 @@ def measured(name, labelled):
             for row in rows
         ),
     ]
+
+
+def on_public_reports():
+    if public("seen") is None:
+        return [Figure("The public reports", "not installed")]
+    halves = {"seen": "Public, the 34", "unseen": "Public, the 40, after mending"}
+    return [figure for half, name in halves.items() for figure in measured(name, public(half))[:2]]
 
 
 def against_the_authors_labels():
@@ -101,6 +112,7 @@ def run():
     return [
         *measured("Held-out", held_out),
         *measured("Real, after tuning", notes),
+        *on_public_reports(),
         against_the_authors_labels(),
         *beside_medspacy(held_out),
     ]

@@ -1,6 +1,8 @@
 """The labelled reports on which extraction is measured."""
 
 import hashlib
+import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,8 @@ from evenhand.stats.wilson import wilson
 
 FOLDER = Path(__file__).resolve().parent / "reports"
 _TUMOUR = ("tumour_organ", "tumour_location", "tumour_size_mm", "tumour_count")
+# The site that the transcripts come from appends its search words to each.
+_KEYWORDS = re.compile(r"(?<=[.,])(?:radiology|orthopedic|neurology|[a-z]+(?: [/-] [a-z]+)?), [^.:]*$")
 _REAL_FILES = ("radiologists_notes.csv", "free_text_reports.csv", "report_examples.csv")
 
 
@@ -29,9 +33,25 @@ def real(half):
     return _frame([{"text": texts[key], **(own or {})} for key, own in labels.items()])
 
 
+def public(half):
+    """The "seen" or "unseen" reports of two repositories, cloned into the folder `PUBLIC_REPORTS`; or None."""
+    if not (folder := os.environ.get("PUBLIC_REPORTS")):
+        return None
+    pages = Path(folder).glob("CDEStaging/report_representation/structured_extractions/chest_ct_*.md")
+    blocks = (re.search(r"```\w*\n(.*?)```", page.read_text("utf-8"), re.DOTALL) for page in pages)
+    transcripts = pl.read_csv(Path(folder, "medical-nlp/data/test.csv"))["text"].drop_nulls()
+    texts = {_key(text.strip()): text.strip() for text in (*(block[1] for block in blocks), *transcripts)}
+    labels = yaml.safe_load((FOLDER / "public_labels.yaml").read_text("utf-8"))[half]
+    return _frame([{"text": _KEYWORDS.sub("", texts[key]), **own} for key, own in labels.items()])
+
+
+def _key(text):
+    return "h" + hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
 def real_texts():
     records = read_sources([SHARED_DATA / "reports" / name for name in _REAL_FILES], {}, BUILT_IN).records
-    return {"h" + hashlib.sha256(record.text.encode()).hexdigest()[:8]: record.text for record in records}
+    return {_key(record.text): record.text for record in records}
 
 
 def _frame(entries):

@@ -1,10 +1,12 @@
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.labelled_reports import synthetic
+from evenhand import extract
 from evenhand.extraction.attributes import BUILT_IN, AttributeSpec, parse_value
 from evenhand.extraction.merging import merge_claims, precedence
 from evenhand.extraction.rules.lexicon import Lexicon
@@ -81,6 +83,8 @@ def test_letter_case_and_spacing_change_no_tumour(change):
         "arterial, ",
         "man ",
         "findings: ",
+        "\t",
+        "mass |",
         ".",
     ],
 )
@@ -138,3 +142,46 @@ def test_a_tumours_edge_or_signal_is_not_its_place(text, place):
 )
 def test_a_suspicious_category_makes_a_nodule_a_tumour(text):
     assert values(text)["tumour_size_mm"] == 16
+
+
+def test_hard_sentences_are_right_or_go_to_review():
+    result = extract(Path(__file__).with_name("cases") / "sentences.csv")
+    stated = result.cases.drop_nulls("tumour_present").select("case", "tumour_present", "tumour_size_mm")
+    assert stated.rows() == [
+        ("form", False, None),
+        ("li-rads", True, 24),
+        ("list", False, None),
+        ("no-space", True, 30),
+        ("two-organs", True, 45),
+    ]
+    left_open = {"chinese", "german", "hedge", "indeterminate", "lymphoma", "spanish"}
+    assert set(result.review.filter(attribute="tumour_present")["case"]) == left_open
+
+
+@pytest.mark.parametrize(
+    ("text", "present"),
+    [
+        ("Not seen:\n* pancreatic mass\n* liver mass", False),
+        ("Negative for:\n1. Renal mass.\n2. Ascites.", False),
+        ("No evidence of:\n- ascites\nThere is a mass in the liver.", True),
+        ("No evidence of:\n- ascites\n\nImpression:\n- liver mass", True),
+        ("Liver:\n- mass in segment 4", True),
+        ("No evidence of:\nascites\nliver mass", None),
+        ("Pertinent negatives:\n- liver mass", None),
+        ("Differential:\n- renal cell carcinoma\n- cyst", None),
+        ("Liver mass ...... no\nRenal mass      no", False),
+        ("Renal mass - yes\nAscites - no", True),
+        ("Liver mass: not assessed\nThe spleen is normal.", None),
+        ("Liver mass - equivocal", None),
+        ("Finding | Present | Size\nLiver mass | N | -", None),
+        ("[ ] Liver mass\n[x] Ascites", None),
+        ("We are not able to rule out a tumour of the liver.", None),
+        ("Without contrast the liver cannot be assessed for a mass.", None),
+        ("Dilated duct and atrophy of the pancreas. No liver mass.", None),
+        ("History: pancreatic cancer.\nFindings: No liver mass. No adrenal mass.", None),
+        ("Nie stwierdzono zmian ogniskowych, tumor wykluczony.", None),
+    ],
+)
+def test_layouts_and_hedges_are_read_or_left_open(text, present):
+    (claim,) = (one for one in read_by_rules(text) if one.attribute == "tumour_present" and not one.organ)
+    assert claim.value is present and (present is not None or claim.doubt)

@@ -38,7 +38,11 @@ def test_quotations_reach_only_the_evidence_and_the_review_sheet(cli):
 def test_the_evidence_has_one_row_for_each_value():
     reports = synthetic("development").select("case", "text")
     result = extract(reports)
-    assert result.evidence.height == sum(column.count() for column in result.cases.drop("case"))
+    other_organs = result.tumours.join(
+        result.cases, left_on=["case", "organ"], right_on=["case", "tumour_organ"], how="anti"
+    )
+    values = [*result.cases.drop("case"), *other_organs.drop("case", "organ")]
+    assert result.evidence.height == sum(column.count() for column in values)
     assert (
         result.evidence.join(reports, on="case")
         .select(pl.col("text").str.contains(pl.col("quote"), literal=True).all())

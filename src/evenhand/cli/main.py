@@ -23,6 +23,7 @@ COMMANDS = {
     "score": ("scoring", "Score predictions against references."),
     "metrics": ("scoring", "List the metrics, and which way each is better."),
     "extract": ("extraction", "Read case attributes from reports and image headers."),
+    "try-model": ("extraction", "Measure a language model on a small set of labelled reports."),
     "plan": ("ranking", "How many cases does it take to tell two teams apart?"),
     "survey": ("surveying", "Review a whole field from many cards."),
     "init": ("study.init", "Write a card and a study file to fill in."),
@@ -42,7 +43,9 @@ def build_app() -> App:
         default_parameter=Parameter(negative=()),
     )
     for order, (name, (package, summary)) in enumerate(COMMANDS.items()):
-        app.command(f"evenhand.{package}.command:{name}", name=name, help=summary, sort_key=order)
+        app.command(
+            f"evenhand.{package}.command:{name.replace('-', '_')}", name=name, help=summary, sort_key=order
+        )
     app.register_install_completion_command()
     return app
 

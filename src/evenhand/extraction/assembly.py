@@ -13,12 +13,20 @@ from evenhand.extraction.attributes import AttributeSpec
 from evenhand.extraction.claims import Claim, Value, value_text
 from evenhand.extraction.facts import ExtractionFacts, ExtractionPart, ExtractionSettings
 from evenhand.extraction.merging import MergedCase, ReviewItem, merge_claims
+from evenhand.extraction.organs import ORGAN_ATTRIBUTES, merge_organs, sheet_name, split_sheet_name
 
 UNANSWERED = "the model gave no usable reply"
 REVIEW_COLUMNS = (
     "case", "attribute", "value", "corrected", "reason",
     "method", "quote", "other_value", "other_method", "other_quote",
 )  # fmt: skip
+_TUMOUR_COLUMNS: dict[str, Any] = {
+    "case": pl.String,
+    "organ": pl.String,
+    "present": pl.Boolean,
+    "size_mm": pl.Float64,
+    "location": pl.String,
+}
 _TYPES: dict[str, Any] = {"boolean": pl.Boolean, "integer": pl.Int64, "number": pl.Float64}
 
 
@@ -48,19 +56,31 @@ def extraction_part(
     """`sheet` names the review sheet. Only counts go into the tables that the report may show."""
     names, precedence = settings.attributes, settings.precedence
     values: dict[str, list[Value | None]] = {name: [] for name in names}
-    stated, to_review = [], list[tuple[str | None, ...]]()
+    stated, tumours, to_review = [], [], list[tuple[str | None, ...]]()
     for case, gathered in sorted(claims_by_case.items()):
         merged = merge_claims(gathered.readings, precedence)
         for name in names:
             claim = merged.values.get(name)
             values[name].append(claim.value if claim else None)
             if claim:
-                stated.append((case, name, value_text(claim.value), claim.quote, claim.method))
+                stated.append(_evidence_row(case, claim))
         to_review += [_review_row(case, item) for item in _review_items(gathered, merged, names)]
+        main = merged.values["tumour_organ"].value if "tumour_organ" in merged.values else None
+        whole = merged.values.get("tumour_present")
+        for organ, finding in merge_organs(gathered.readings, precedence, merged.values).items():
+            found = [finding.values.get(name) for name in ORGAN_ATTRIBUTES]
+            tumours.append((case, organ, *(claim and claim.value for claim in found)))
+            if organ != main:
+                stated += [_evidence_row(case, claim, organ) for claim in found if claim]
+            # Otherwise a person is about to judge the whole report, or has done so.
+            if whole and whole.method != "review":
+                to_review += [_review_row(case, item, organ) for item in finding.review_items]
     schema = {attribute.name: _TYPES.get(attribute.type, pl.String) for attribute in attributes}
     cases = pl.DataFrame({"case": sorted(claims_by_case), **values}, {"case": pl.String, **schema})
     evidence = _texts(("case", "attribute", "value", "quote", "method"), stated)
-    review = _texts(REVIEW_COLUMNS, to_review)
+    review = _texts(REVIEW_COLUMNS, to_review).unique(
+        ["case", "attribute"], keep="first", maintain_order=True
+    )
     rejected = [claim for gathered in claims_by_case.values() for claim in gathered.rejected]
     tables = {"coverage": _coverage(names, cases.height, evidence, review, rejected)}
     if labels is not None:
@@ -73,19 +93,25 @@ def extraction_part(
         sheet=f"{sheet}.csv",
         reasons=dict(sorted(Counter(review["reason"]).items())),
         rejections=dict(sorted(Counter(claim.doubt for claim in rejected).items())),
-        model_accepted=sum(claim.method == "model" for claim in accepted),
+        model_accepted=sum(claim.method == "model" and claim.value is not None for claim in accepted),
         unanswered=sum(gathered.unanswered for gathered in claims_by_case.values()),
         labelled_cases=len(labels or ()),
         reports=sum(gathered.reports for gathered in claims_by_case.values()),
     )
-    sources = evidence.group_by("attribute", "method").len("cases").sort("attribute", "method")
+    of_cases = evidence.filter(pl.col("attribute").is_in(names))
+    sources = of_cases.group_by("attribute", "method").len("cases").sort("attribute", "method")
     return Part(
         "extraction",
         settings,
         facts,
         tables=tables,
         plotted={"sources": sources, "values": _distribution(cases, attributes)},
-        exports={"cases": cases, "evidence": evidence, sheet: review},
+        exports={
+            "cases": cases,
+            "tumours": pl.DataFrame(tumours, _TUMOUR_COLUMNS, orient="row"),
+            "evidence": evidence,
+            sheet: review,
+        },
     )
 
 
@@ -101,32 +127,40 @@ def _review_items(gathered: CaseClaims, merged: MergedCase, names: Sequence[str]
     methods: dict[str, set[str]] = {}
     for claim in gathered.accepted:
         if claim.value is not None or claim.method == "review":
-            methods.setdefault(claim.attribute, set()).add(claim.method)
+            methods.setdefault(sheet_name(claim.attribute, claim.organ), set()).add(claim.method)
     items = list(merged.review_items)
     for claim in gathered.rejected:
-        items.append(ReviewItem(claim.attribute, claim.doubt, merged.values.get(claim.attribute), claim))
+        kept = None if claim.organ else merged.values.get(claim.attribute)
+        if not claim.organ or claim.value is not False:  # an organ that is not cleared is merely unknown
+            items.append(ReviewItem(sheet_name(claim.attribute, claim.organ), claim.doubt, kept, claim))
     if gathered.unanswered:
         items.append(ReviewItem("tumour_present", UNANSWERED, merged.values.get("tumour_present")))
     elif gathered.asked:
         for name, claim in merged.values.items():
-            if methods[name] in ({"model"}, {"rules"}):
-                items.append(ReviewItem(name, f"only the {claim.method} found this", claim))
+            if methods[name] == {"rules"}:
+                items.append(ReviewItem(name, "only the rules found this", claim))
     first = {item.attribute: item for item in reversed(items)}
-    return [first[name] for name in names if name in first and "review" not in methods.get(name, ())]
+    ordered = dict.fromkeys([*names, *sorted(first)])
+    return [first[name] for name in ordered if name in first and "review" not in methods.get(name, ())]
 
 
-def _review_row(case: str, item: ReviewItem) -> tuple[str | None, ...]:
+def _evidence_row(case: str, claim: Claim, organ: str = "") -> tuple[str | None, ...]:
+    return case, sheet_name(claim.attribute, organ), value_text(claim.value), claim.quote, claim.method
+
+
+def _review_row(case: str, item: ReviewItem, organ: str = "") -> tuple[str | None, ...]:
     (value, method, quote), other = (
         (value_text(claim.value), claim.method, claim.quote) if claim else (None, None, None)
         for claim in (item.kept, item.other)
     )
-    return (case, item.attribute, value, None, item.reason, method, quote, *other)
+    return (case, sheet_name(item.attribute, organ), value, None, item.reason, method, quote, *other)
 
 
 def _coverage(
     names: Sequence[str], cases: int, evidence: pl.DataFrame, review: pl.DataFrame, rejected: Sequence[Claim]
 ) -> pl.DataFrame:
-    stated, listed = (Counter(table["attribute"]) for table in (evidence, review))
+    stated = Counter(evidence["attribute"])
+    listed = Counter(split_sheet_name(name)[0] for name in review["attribute"])
     refused = Counter(claim.attribute for claim in rejected)
     rows = [(name, stated[name], cases - stated[name], listed[name], refused[name]) for name in names]
     return pl.DataFrame(rows, ["attribute", "stated", "not_stated", "to_review", "rejected"], orient="row")

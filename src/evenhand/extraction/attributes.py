@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from evenhand.core.attributes import UNKNOWN, age_years, length_in, standard_value
+from evenhand.core.organs import ORGANS
 from evenhand.core.words import name_key
 from evenhand.extraction.claims import Value
-from evenhand.extraction.rules.anatomy import ORGANS, location, organ_of_place
+from evenhand.extraction.rules.anatomy import location, organ_of_place
 from evenhand.extraction.rules.mentions import LEXICON
 from evenhand.extraction.rules.patient import OLDEST, RACES, race_of
 from evenhand.extraction.rules.protocol import MULTIPHASE, PHASES, phases_in
@@ -76,8 +77,9 @@ BUILT_IN = (
         name="tumour_present",
         type="boolean",
         description=(
-            "whether this scan shows a tumour, mass or metastasis; cysts, lymph nodes and tumours of the "
-            "past do not count"
+            "whether this scan shows a tumour, mass or metastasis, or a finding reported as probably one, such "
+            "as LI-RADS or PI-RADS 4 or 5; cysts, lymph nodes and tumours of the past do not count; null if "
+            "a finding is indeterminate"
         ),
     ),
     AttributeSpec(name="tumour_size_mm", type="number", description="its longest diameter today, in mm"),
@@ -178,7 +180,7 @@ def _choice(attribute: AttributeSpec, text: str) -> str | None:
     if attribute.name == "sex":
         found = standard_value("sex", text)
     elif attribute.name == "race":
-        found = race_of(fold(text))
+        found = race_of(re.sub(r" (?:race|\(.*\))$", "", fold(text)))
     elif attribute.name == "phase":
         named = phases_in(fold(text) + " phase")
         found = standard_value("phase", text) or (MULTIPHASE if len(named) > 1 else next(iter(named), None))

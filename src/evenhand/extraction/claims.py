@@ -3,6 +3,7 @@
 from typing import NamedTuple, TypeAlias
 
 Value: TypeAlias = str | float | int | bool
+LEFT_OPEN = "the report leaves a tumour open"
 
 
 class Claim(NamedTuple):
@@ -11,6 +12,7 @@ class Claim(NamedTuple):
     quote: str
     method: str = "rules"
     doubt: str = ""  # why a person should look; never text from the report
+    organ: str = ""  # the one organ that it speaks of; empty if it is about the whole case
 
 
 def value_text(value: Value | None) -> str | None:

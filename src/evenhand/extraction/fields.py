@@ -27,8 +27,13 @@ _SERIES_WORDS = {
     "portal venous": r"pv|pvp|portal|venous|ven|portalvenous",
     "delayed": r"delay|delayed|equilibrium",
     "nephrographic": r"nephro|nephrographic",
-    "non-contrast": r"nativ|native|plain|nc|noncon|non con|precontrast|pre contrast|unenhanced|wo|w/o",
+    "non-contrast": r"nativ|native|plain|nc|noncon|non con|precontrast|pre contrast|unenhanced"
+    r"|w/?o(?! (?:fs|fat|sat))",
 }
+_WITH_AND_WITHOUT = re.compile(r"\b(?:w/? ?(?:and |[&+-] ?)?w/?o|w/?o ?(?:and |[/&+-] ?)?w)\b")
+_AFTER_CONTRAST = re.compile(r"\+ ?c\b|\bc ?\+|\b(?:post|gad|gd)\b")
+_AGENTS = ("contrastbolusagent", "contrastbolusingredient")
+_NO_INJECTION = re.compile(r"no(?:ne)?(?: contrast)?|0|oral(?: contrast)?(?: only)?|water")
 
 
 def attribute_of(field: str, attributes: Sequence[AttributeSpec]) -> AttributeSpec | None:
@@ -38,7 +43,7 @@ def attribute_of(field: str, attributes: Sequence[AttributeSpec]) -> AttributeSp
 
 
 def is_useful(field: str, attributes: Sequence[AttributeSpec]) -> bool:
-    describes_scan = name_key(field) in (*_MAKERS, *_MODELS, *_DESCRIPTIONS)
+    describes_scan = name_key(field) in (*_MAKERS, *_MODELS, *_DESCRIPTIONS, *_AGENTS)
     return describes_scan or attribute_of(field, attributes) is not None
 
 
@@ -89,20 +94,32 @@ def _scanner(by_key: Mapping[str, tuple[str, str]]) -> Claim | None:
 
 
 def _phase(by_key: Mapping[str, tuple[str, str]]) -> Claim | None:
-    for key in _DESCRIPTIONS:
-        if key in by_key:
-            name, text = by_key[key]
-            words = re.sub(r"[_^.]", " ", fold(text))
-            found = phases_in(words)
-            if not found and key in _OF_THE_SERIES:
-                found = {
-                    phase for phase, short in _SERIES_WORDS.items() if re.search(rf"\b(?:{short})\b", words)
-                }
-            phase = found.pop() if len(found) == 1 else MULTIPHASE if found else None
-            # One series of a study in several phases has one phase, which is not known.
-            if phase and not (phase == MULTIPHASE and "seriesdescription" in by_key):
-                return Claim("phase", phase, f"{name}: {text}")
+    described = {key: re.sub(r"[_^.]", " ", fold(by_key[key][1])) for key in _DESCRIPTIONS if key in by_key}
+    for key, words in described.items():
+        found = {MULTIPHASE} if _WITH_AND_WITHOUT.search(words) else phases_in(words)
+        if not found and key in _OF_THE_SERIES:
+            found = {phase for phase, short in _SERIES_WORDS.items() if re.search(rf"\b(?:{short})\b", words)}
+        phase, quote = (
+            found.pop() if len(found) == 1 else MULTIPHASE if found else None,
+            ": ".join(by_key[key]),
+        )
+        if phase == "non-contrast" and (sign := _sign_of_contrast(by_key, described)):
+            quote = "; ".join(dict.fromkeys((quote, sign)))
+            return Claim("phase", None, quote, doubt="the header both denies and names contrast")
+        # One series of a study in several phases has one phase, which is not known.
+        if phase == MULTIPHASE and "seriesdescription" in by_key:
+            return None
+        if phase:
+            return Claim("phase", phase, quote)
     return None
+
+
+def _sign_of_contrast(by_key: Mapping[str, tuple[str, str]], described: Mapping[str, str]) -> str:
+    """The field that says that contrast was injected, if any does."""
+    agents = (key for key in _AGENTS if key in by_key and not is_unstated(by_key[key][1]))
+    signs = [key for key in agents if not _NO_INJECTION.fullmatch(fold(by_key[key][1]))]
+    signs += [key for key in _OF_THE_SERIES if _AFTER_CONTRAST.search(described.get(key, ""))]
+    return ": ".join(by_key[signs[0]]) if signs else ""
 
 
 def _age_from_dates(by_key: Mapping[str, tuple[str, str]]) -> Claim | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evenhand.extraction.attributes import TUMOUR_DETAILS, same_value
-from evenhand.extraction.claims import Claim
+from evenhand.extraction.claims import LEFT_OPEN, Claim
 from evenhand.extraction.rules.protocol import MULTIPHASE
 
 CONFLICT = "sources conflict"
@@ -37,7 +37,9 @@ def merge_claims(readings: Sequence[Sequence[Claim]], methods: Sequence[str]) ->
     """`readings` holds the claims of each report, series or row of the case."""
     by_attribute: dict[str, dict[str, list[Claim]]] = {}
     review_items: list[ReviewItem] = []
-    for claim in _of_the_largest_tumour(readings):
+    for claim in _of_the_largest_tumour(
+        [[claim for claim in claims if not claim.organ] for claims in readings]
+    ):
         if claim.method in methods:
             by_attribute.setdefault(claim.attribute, {}).setdefault(claim.method, []).append(claim)
     values: dict[str, Claim] = {}
@@ -80,6 +82,8 @@ def _choose(attribute: str, ordered: list[list[Claim]]) -> tuple[Claim | None, R
         left_open = ordered[0][0] if ordered else None
         return None, ReviewItem(attribute, left_open.doubt, left_open) if left_open else None
     top = stated[0]
+    if top[0].method == "rules" and ordered[0][0].doubt == DISAGREEMENT:  # the model overruled it
+        return None, ReviewItem(attribute, DISAGREEMENT, None, top[0])
     kept = top[0]
     if rival := next((claim for claim in top[1:] if not agree(kept, claim)), None):
         if attribute == "phase" and kept.method != "column":
@@ -96,6 +100,9 @@ def _choose(attribute: str, ordered: list[list[Claim]]) -> tuple[Claim | None, R
         if not agree(kept, claim):
             reason = DISAGREEMENT if {kept.method, claim.method} == {"rules", "model"} else CONFLICT
             return kept, ReviewItem(attribute, reason, kept, claim)
+    hedged = next((claims[0] for claims in ordered if claims[0].doubt == LEFT_OPEN), None)
+    if hedged and kept.method == "model":
+        return kept, ReviewItem(attribute, DISAGREEMENT, kept, hedged)
     return kept, ReviewItem(attribute, kept.doubt, kept) if kept.doubt and len(stated) == 1 else None
 
 

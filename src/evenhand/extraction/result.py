@@ -16,6 +16,9 @@ class Extraction(Result):
     """
 
     cases = TableAttribute("One row per case and one column per attribute, empty where nothing states it.")
+    tumours = TableAttribute(
+        "For each case and each organ that its reports speak of: `present`, size and place."
+    )
     evidence = TableAttribute("Each value, with the `quote` that states it and the `method` that read it.")
     review = TableAttribute("The values that a person should check, with a column `corrected` to fill in.")
     coverage = TableAttribute("For each attribute, how many cases state it and how many need review.")

@@ -16,8 +16,7 @@ from evenhand.extraction.claims import Claim
 from evenhand.extraction.facts import ExtractionSettings
 from evenhand.extraction.fields import FieldReader
 from evenhand.extraction.merging import precedence
-from evenhand.extraction.prompt import report_form
-from evenhand.extraction.quotations import checked_claims
+from evenhand.extraction.model_reading import ModelReading, read_by_model
 from evenhand.extraction.read.judgements import read_labels, read_review, review_notes
 from evenhand.extraction.read.records import CaseRecord
 from evenhand.extraction.read.sources import read_sources
@@ -27,7 +26,7 @@ from evenhand.files.documents import read_document, validated
 from evenhand.files.sources import each_source
 from evenhand.files.tabular import TableLike
 from evenhand.language.access import model_access
-from evenhand.language.reader import Reader, Replies
+from evenhand.language.reader import Reader
 from evenhand.results.recording import verb
 
 
@@ -38,7 +37,7 @@ def extract(
     endpoint: str | None = None,
     model: str | None = None,
     allow_remote: bool = False,
-    prefer: Literal["rules", "model"] = "rules",
+    prefer: Literal["rules", "model"] | None = None,
     attributes: str | os.PathLike[str] | None = None,
     review: TableLike | Sequence[TableLike] = (),
     labels: TableLike | None = None,
@@ -54,13 +53,13 @@ def extract(
     """Read case attributes from reports and image headers.
 
     Args:
-        reports: Tables with the columns case and text, JSON Lines or FHIR files, or folders of text, DICOM
-            or NIfTI files.
+        reports: Tables with the columns case and text, or files or folders of text, PDF, Word, HL7, JSON
+            Lines, FHIR, DICOM or NIfTI.
         endpoint: An OpenAI-compatible server, such as `http://127.0.0.1:8080/v1`, whose model reads the
-            reports as well as the rules. A key is read from `EVENHAND_API_KEY`.
+            reports; the rules are then a second opinion. A key is read from `EVENHAND_API_KEY`.
         model: The model's name on that server.
         allow_remote: Let the reports go to an endpoint that is not on this machine.
-        prefer: Whose value is kept where the rules and the model disagree.
+        prefer: Whose value is kept where the rules and the model disagree. By default the model's.
         attributes: A YAML file of your own attributes.
         review: The corrected review sheet of each earlier round.
         labels: A table of true values, to measure precision and recall.
@@ -84,6 +83,7 @@ def extract(
         >>> evenhand.extract(reports).cases.select("age", "sex", "tumour_organ").row(0)
         (67.0, 'female', 'liver')
     """
+    prefer = prefer or ("model" if endpoint else "rules")
     check_choice("preference", prefer, ("rules", "model"))
     for role in columns or ():
         check_choice("column role", role, ("case", "text"))
@@ -124,17 +124,18 @@ def extract(
     notes += label_notes
 
     texts = list(dict.fromkeys(record.text for record in records if record.text))
-    replies: dict[str, Replies] = {}
+    by_rules = read_all_by_rules(texts, custom)
+    by_model: dict[str, ModelReading] = {}
     if access:
         with Reader(access, noun="report") as reader:
-            replies = reader.read(texts, report_form(wanted))
+            by_model = read_by_model(by_rules, wanted, reader, decides=prefer == "model")
         notes += reader.notes
     elif custom and texts:
         notes.append(
             f"With no language model, {quoted(attribute.name for attribute in custom)} can be found only where a "
             f"report uses that name."
         )
-    _collect_claims(records, claims_by_case, wanted, read_all_by_rules(texts, custom), replies)
+    _collect_claims(records, claims_by_case, wanted, by_rules, by_model)
 
     settings = ExtractionSettings(model, precedence(prefer), tuple(attribute.name for attribute in wanted))
     # A sheet that was corrected in place is the user's now, so the next one gets a new name.
@@ -156,7 +157,7 @@ def _collect_claims(
     claims_by_case: Mapping[str, CaseClaims],
     wanted: Sequence[AttributeSpec],
     by_rules: Mapping[str, list[Claim]],
-    by_model: Mapping[str, Replies],
+    by_model: Mapping[str, ModelReading],
 ) -> None:
     """Add what each source says to the claims of its case."""
     fields = FieldReader(wanted)
@@ -167,13 +168,11 @@ def _collect_claims(
         gathered = claims_by_case[case]
         gathered.reports += 1
         gathered.readings.append(by_rules[text])
-        if replies := by_model.get(text):
+        if reading := by_model.get(text):
             gathered.asked = True
-            gathered.unanswered |= bool(replies.fault)
-            for answer in replies.answers:
-                accepted, rejected = checked_claims(text, answer, wanted)
-                gathered.readings.append(accepted)
-                gathered.rejected += rejected
+            gathered.unanswered |= reading.unanswered
+            gathered.readings += reading.accepted
+            gathered.rejected += reading.rejected
 
 
 def _repeats(records: Sequence[CaseRecord]) -> list[str]:

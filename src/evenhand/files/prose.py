@@ -118,14 +118,20 @@ def _pdf_passages(data: bytes, source: str) -> Iterator[Passage]:
 
 def _word_passages(data: bytes, source: str) -> Iterator[Passage]:
     import docx
+    from docx.oxml.parser import parse_xml
 
     if data.startswith(_OLD_OR_ENCRYPTED_OFFICE):
         raise InputError(f"{source} has a password or Word's old format. Save it as .docx, with no password.")
-    members = open_zip(data, source).infolist()
+    archive = open_zip(data, source)
+    members = archive.infolist()
     if sum(one.file_size for one in members if one.filename.endswith((".xml", ".rels"))) > MAX_MARKUP_BYTES:
         raise too_large(f"The text of {source}", MAX_MARKUP_BYTES)
     try:
-        document = docx.Document(io.BytesIO(data))
+        if "_rels/.rels" in archive.namelist():
+            document = docx.Document(io.BytesIO(data))
+        else:  # a bare export, with the text and none of Word's other parts
+            document = docx.Document()
+            document.element[:] = list(parse_xml(archive.read("word/document.xml")))
         style_names = {style.style_id: (style.name or "").lower() for style in document.styles}
     except (LookupError, ValueError, SyntaxError, AttributeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise InputError(f"{source} is damaged or is not a Word file. Save it again as .docx.") from None

@@ -5,7 +5,7 @@ import io
 import os
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
@@ -60,8 +60,11 @@ _FORMAT_NAMES = {"pdf": "a PDF", "doc": "a Word document", "docx": "a Word docum
 class DerivedFrame(pl.DataFrame):
     """A table that an earlier step of the same run made: it has a name, and is not an input."""
 
-    def __init__(self, frame: pl.DataFrame, source: str) -> None:
+    def __init__(
+        self, frame: pl.DataFrame, source: str, beside: Mapping[str, pl.DataFrame] | None = None
+    ) -> None:
         super().__init__(frame)
+        self.beside = beside or {}  # the tables that were made with it
         self.source = source
 
 

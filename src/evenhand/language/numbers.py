@@ -22,14 +22,23 @@ _TIMES = re.compile(rf"\.?\s*{_AXIS}[x×✕х*]\s*")
 _JOINED = re.compile(r"\s*(?:[-–~/]|[^\W\d]{1,3})\s*")  # a range, or "3 by 2 cm" in some language
 
 
-def number_agrees(value: float, quotation: Quotation, *, divisors: Sequence[float] = ()) -> Agreement:
-    """`divisors` are conversions that only a reader can confirm, as 12 is from months to years."""
+def number_agrees(
+    value: float, quotation: Quotation, *, divisors: Sequence[float] = (), is_count: bool = False
+) -> Agreement:
+    """`divisors` are conversions that only a reader can confirm, as 12 is from months to years.
+
+    A count may be spelt out beside a length in digits, which then does not contradict it.
+    """
     written = _numbers(quotation.sentence)
     quoted = _numbers(quotation.words)
     if any(math.isclose(abs(value), number) for number in quoted):
         return "only" if len(written) == 1 and value >= 0 else "open"
     converted = (number / divisor for number in quoted for divisor in divisors)
-    if not quoted or any(abs(value - number) <= 0.051 for number in converted):
+    if (
+        not quoted
+        or (is_count and _lengths(quotation.words)[0])
+        or any(abs(value - number) <= 0.051 for number in converted)
+    ):
         return "open"
     return "differs"
 

@@ -135,7 +135,7 @@ class Result:
             raise InputError(
                 f"{option(name)} is the result of {self._provenance.command}, which has no table of {name}."
             )
-        return DerivedFrame(self.tables[name], f"{name}.csv (from {self._provenance.command})")
+        return DerivedFrame(self.tables[name], f"{name}.csv (from {self._provenance.command})", self.tables)
 
     def _recorded(self) -> dict[str, Any]:
         return {RESULT_OF: self._provenance.command, "settings": self._provenance.settings}

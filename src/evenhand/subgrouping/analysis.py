@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -60,7 +61,7 @@ def analyse(inputs: Sequence[TaskInput], settings: SubgroupSettings, notes: list
             continue
         notes += _limitations(task)
         grouped.append(task)
-        described.append(_described(task, population))
+        described.append(replace(_described(task, population), repeats=given.repeats))
         lacking = lacking_counts(given.task, given.metrics)
         rows["missing"].append(frame({"task": task.name, "team": task.teams, "missing": lacking}))
     _check_margins(grouped, settings.margins, notes)

@@ -26,6 +26,7 @@ class SubgroupSettings:
     references: Mapping[str, str] = field(default_factory=dict)  # by attribute
     failures: Mapping[str, float] = field(default_factory=dict)  # thresholds, by metric
     own_thresholds: bool = False  # teams or labels had their own, in place of `threshold`
+    organ: str | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class GroupedTaskFacts:
     outcomes: Sequence[OutcomeFacts]
     population: PopulationFacts | None = None
     unit: str = "case"  # what `cases` counts; from detections, "lesion", "scan" or "patient"
+    repeats: bool = False  # it holds a further organ of the cases of the task before
 
 
 @dataclass(frozen=True)

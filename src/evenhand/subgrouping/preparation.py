@@ -43,6 +43,7 @@ class TaskInput:
     unit: str = "case"  # what the task's cases are
     lesion_free: Sequence[str] = ()  # cases that are known to hold no lesion
     unasked: bool = False  # so what does not suit it leaves it out, and stops nothing
+    repeats: bool = False  # it holds a further organ of the cases of the task before
 
 
 def lacking_counts(task: Task | PredictionTask, metrics: Sequence[PooledMetric]) -> Ints:

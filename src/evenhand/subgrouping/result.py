@@ -13,5 +13,6 @@ class Subgroups(Result):
     adjusted_gaps = TableAttribute("With several attributes: the gaps with the others held equal.")
     group_ranks = TableAttribute("With several teams: the ranking within each group.")
     reversals = TableAttribute("With several teams: where one beats another that stands higher overall.")
+    attribute_accuracy = TableAttribute("With cases from `extract` and its `labels`: how well each was read.")
     intersections = TableAttribute("With `search`: the worst intersections of up to three attributes.")
     reweighted = TableAttribute("With `population`: the ranking in that population.")

@@ -26,8 +26,10 @@ from evenhand.results.recording import Seed, as_seed, verb
 from evenhand.subgrouping.analysis import analyse
 from evenhand.subgrouping.facts import SubgroupSettings
 from evenhand.subgrouping.lesions import METRICS, detection_inputs, lesion_free_scans, with_lesion_attributes
+from evenhand.subgrouping.organs import by_organ, checked_organ, with_accuracy
 from evenhand.subgrouping.preparation import TaskInput
 from evenhand.subgrouping.read.detections import split_detections
+from evenhand.subgrouping.read.extracted import find_extracted
 from evenhand.subgrouping.read.population import PopulationLike, read_population
 from evenhand.subgrouping.result import Subgroups
 
@@ -46,6 +48,7 @@ def subgroups(
     reference: Mapping[str, str] | None = None,
     failure: Mapping[str, float] | None = None,
     population: PopulationLike | None = None,
+    organ: str | None = None,
     hide_below: int = 0,
     missing: Missing = "worst",
     truth: TableLike | None = None,
@@ -76,6 +79,8 @@ def subgroups(
             of its range or, without one, a far outlier.
         population: Also rank in a population with these shares, as a file with the columns attribute,
             group and share, or as {"sex": {"f": 0.5, "m": 0.5}}.
+        organ: With cases from `extract`, the organ whose tumour to group by. By default, the one in each
+            region's name.
         hide_below: Show nothing of any group with fewer cases than this.
         missing: A missing score counts as "worst", is left out for every team ("drop"), or is an "error".
         truth: The table of true labels, where `scores` holds predictions.
@@ -115,6 +120,7 @@ def subgroups(
         seed=as_seed(rng),
         references=_references(reference),
         failures=_failures(failure),
+        organ=checked_organ(organ, extracted := find_extracted(cases)),
     )
     notes: list[str] = []
     points = OperatingPoints.of(threshold, at, tuning)
@@ -163,7 +169,11 @@ def subgroups(
         TaskInput(task, table, settings, metrics.get(task.name, ()), lesion_free=lesion_free)
         for task in read.tasks
     ]
+    inputs = by_organ(
+        inputs, extracted, lambda tables: given_cases(read, scores, tables, named, reading), notes
+    )
     part = analyse([*inputs, *(replace(given, unasked=True) for given in of_lesions)], settings, notes)
+    part = with_accuracy(part, extracted)
     warnings = read.warnings if isinstance(read, Predictions) else ()
     return Subgroups([replace(part, doubts=read.doubts, warnings=warnings)])
 

@@ -1,20 +1,17 @@
-"""FHIR DiagnosticReport resources (R4 and R5), alone, in a Bundle or one to a line."""
+"""FHIR DiagnosticReport and DocumentReference resources (R4 and R5), alone, in a Bundle or one to a line."""
 
-import base64
-import binascii
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from html.parser import HTMLParser
 from typing import Any
 
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.core.words import counted
+from evenhand.extraction.read.attachments import attachment_text, html_text, suffix_of
 from evenhand.extraction.read.records import CaseRecord, Corpus
-from evenhand.files.disk import to_utf8
 
 Resource = Mapping[str, Any]
-_WITHDRAWN = ("entered-in-error", "cancelled")
+_WITHDRAWN = ("entered-in-error", "cancelled", "superseded")
 _RACE = "http://hl7.org/fhir/us/core/StructureDefinition/us-core-race"
 _ID_SOURCES = ("id", "identifier", "subject")
 
@@ -33,17 +30,19 @@ def add_fhir(found: Corpus, documents: Sequence[tuple[str, Resource]], chosen: M
         for place, document in documents:
             for address, resource in _resources(document):
                 index |= {f"{resource['resourceType']}/{resource.get('id')}": resource, address: resource}
-                if resource["resourceType"] == "DiagnosticReport":
+                if resource["resourceType"] in ("DiagnosticReport", "DocumentReference"):
                     reports.append((place, resource))
         if not reports:
-            raise InputError(f"{place} holds no FHIR DiagnosticReport. Export the reports too.")
+            raise InputError(
+                f"{place} holds no FHIR DiagnosticReport or DocumentReference. Export the reports too."
+            )
         for place, report in reports:
-            if report.get("status") in _WITHDRAWN:
-                skipped["left out {}, cancelled or entered in error"] += 1
+            if report.get("status") in _WITHDRAWN or report.get("docStatus") in _WITHDRAWN:
+                skipped["left out {}, cancelled, superseded or entered in error"] += 1
                 continue
             text, whole = _text(report, index, place)
             if not whole:
-                skipped["could not read an attachment of {}: it is not text, or is held elsewhere"] += 1
+                skipped["could not read an attachment of {}: it holds no text, or is held elsewhere"] += 1
             if not text:
                 skipped["found no text in {}"] += 1
             found.add(CaseRecord(_case(report, id_source, place), text, _fields(report, index)), place)
@@ -88,45 +87,43 @@ def _case(report: Resource, source: str, place: str) -> str:
     if case := options[source] or (source == "id" and options["identifier"]):
         return str(case)
     by_subject = option("columns", {"case": "subject"})
-    raise InputError(f'{place}: a DiagnosticReport has no "{source}". Add it, or give {by_subject}.')
+    raise InputError(f'{place}: a report has no "{source}". Add it, or give {by_subject}.')
 
 
 def _text(report: Resource, index: Mapping[str, Resource], place: str) -> tuple[str, bool]:
     """The report's words, and whether its attachments, if any, could be read."""
-    forms = report.get("presentedForm") or ()
-    readable = [
-        form
-        for form in forms
-        if form.get("data")
-        and form.get("contentType", "text/plain").startswith("text/")
-        and "rtf" not in form.get("contentType", "")
-    ]
-    plain = [form for form in readable if "html" not in form.get("contentType", "")]
-    parts = [_decoded(form, place) for form in plain or readable]
-    if not parts:
+    forms = report.get("presentedForm") or [content["attachment"] for content in report.get("content") or ()]
+    by_kind: dict[str, list[tuple[str, str]]] = {}
+    for form in forms:
+        held = form if form.get("data") else _target(report, {"reference": form.get("url")}, index)
+        kind = held.get("contentType", "text/plain")
+        if held.get("data"):
+            by_kind.setdefault(suffix_of(kind), []).append((held["data"], kind))
+    # One report is often attached in several formats, of which the plainest is read.
+    each_format = (
+        [text for data, kind in by_kind.get(suffix, ()) if (text := attachment_text(data, kind, place))]
+        for suffix in (".txt", ".html", ".docx", ".pdf")
+    )
+    parts = next(filter(None, each_format), list[str]())
+    whole = bool(parts) or not forms
+    if not parts and report["resourceType"] == "DiagnosticReport":
         results = (_target(report, reference, index) for reference in report.get("result") or ())
         parts = [
-            _without_markup((report.get("text") or {}).get("div", "")),
+            html_text((report.get("text") or {}).get("div", ""), place),
             *(observation.get("valueString", "") for observation in results),
         ]
     conclusion = report.get("conclusion") or ""
     if conclusion and " ".join(conclusion.split()) not in " ".join(" ".join(parts).split()):
         parts.append(f"Conclusion: {conclusion}")
-    return "\n".join(filter(None, parts)).strip(), bool(readable) or not forms
-
-
-def _decoded(form: Resource, place: str) -> str:
-    try:
-        data = base64.b64decode("".join(form["data"].split()), validate=True)
-    except (binascii.Error, ValueError):
-        raise InputError(f"{place}: a presentedForm's data is not base64. Export it again.") from None
-    text = to_utf8(data, place).decode()
-    return _without_markup(text) if "html" in form.get("contentType", "") else text
+    return "\n".join(filter(None, parts)).strip(), whole
 
 
 def _fields(report: Resource, index: Mapping[str, Resource]) -> dict[str, str]:
     patient = _target(report, report.get("subject") or {}, index)
-    code = report.get("code") or {}
+    code, context = report.get("code") or report.get("type") or {}, report.get("context")
+    period = (
+        report.get("effectivePeriod") or (context.get("period") if isinstance(context, dict) else None) or {}
+    )
     races = [
         part.get("valueString")
         for extension in patient.get("extension") or ()
@@ -138,33 +135,8 @@ def _fields(report: Resource, index: Mapping[str, Resource]) -> dict[str, str]:
         "gender": patient.get("gender"),
         "race": next(iter(races), None),
         "PatientBirthDate": patient.get("birthDate"),
-        "StudyDate": report.get("effectiveDateTime") or (report.get("effectivePeriod") or {}).get("start"),
+        "StudyDate": report.get("effectiveDateTime") or period.get("start") or report.get("date"),
         "procedure": code.get("text")
         or next((coding.get("display") for coding in code.get("coding") or ()), None),
     }
     return {name: str(value) for name, value in fields.items() if value}
-
-
-class _HtmlText(HTMLParser):
-    _BREAKS = frozenset(("p", "br", "div", "li", "tr", "pre", "h1", "h2", "h3", "h4", "h5", "h6"))
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.handle_endtag(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        self.parts.append("\n" if tag in self._BREAKS else " " if tag in ("td", "th") else "")
-
-    def handle_data(self, data: str) -> None:
-        if self.cdata_elem not in ("script", "style"):
-            self.parts.append(data)
-
-
-def _without_markup(html: str) -> str:
-    words = _HtmlText()
-    words.feed(html)
-    words.close()
-    return "".join(words.parts).strip()

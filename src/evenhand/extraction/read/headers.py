@@ -10,13 +10,16 @@ from typing import Any
 
 from evenhand.core.optional import require
 from evenhand.core.words import valid_text
+from evenhand.extraction.read import structured_reports
 
 DESCRIPTIVE = (
     "PatientAge", "PatientBirthDate", "StudyDate", "PatientSex", "EthnicGroup", "Manufacturer",
     "ManufacturerModelName", "ManufacturersModelName", "SliceThickness", "SeriesDescription", "ProtocolName",
-    "StudyDescription",
+    "StudyDescription", "ContrastBolusAgent",
 )  # fmt: skip
 IDENTIFYING = ("PatientID", "AccessionNumber", "StudyInstanceUID")
+REPORT = "report"  # the key of a structured report's text among the fields
+_CODED = {"EthnicGroup": "EthnicGroupCodeSequence", "ContrastBolusAgent": "ContrastBolusAgentSequence"}
 _NOT_SCANS = ("SR", "SEG", "RTSTRUCT", "RTPLAN", "RTDOSE", "PR", "KO", "DOC", "REG", "OT")
 _NIFTI_2_BYTES = 540
 _MM_PER_UNIT = {"mm": 1.0, "meter": 1000.0, "micron": 0.001}
@@ -33,13 +36,25 @@ def dicom_fields(path: Path) -> dict[str, str] | None:
     """None for a damaged file. A localiser or an object that is no scan gives only the patient's fields."""
     pydicom = require("pydicom", extra="dicom", purpose="Reading DICOM headers")
     names = [name for name in (*DESCRIPTIVE, *IDENTIFYING) if pydicom.datadict.tag_for_keyword(name)]
-    tags = [*names, "Modality", "ImageType", "SharedFunctionalGroupsSequence"]
+    tags = [
+        *names,
+        "Modality",
+        "ImageType",
+        "SharedFunctionalGroupsSequence",
+        *_CODED.values(),
+        *structured_reports.TAGS,
+    ]
     try:
         with warnings.catch_warnings(action="ignore"):
             header = pydicom.dcmread(path, stop_before_pixels=True, specific_tags=tags, force=True)
             fields = {
                 name: str(value).strip() for name in names if (value := header.get(name)) not in (None, "")
             }
+            for name, sequence in _CODED.items():
+                if meaning := structured_reports.code_meanings(header, sequence):
+                    fields[name] = meaning
+            if text := structured_reports.report_text(header, str(path)):
+                fields[REPORT] = text
             for group in header.get("SharedFunctionalGroupsSequence") or ():  # enhanced multi-frame images
                 for measures in group.get("PixelMeasuresSequence") or ():
                     if thickness := measures.get("SliceThickness"):
@@ -48,8 +63,10 @@ def dicom_fields(path: Path) -> dict[str, str] | None:
             not_a_scan = header.get("Modality") in _NOT_SCANS or "LOCALIZER" in kind or "SCREEN SAVE" in kind
     except Exception:  # pydicom raises a dozen kinds on a damaged file
         return None
-    if not_a_scan:
-        return {name: text for name, text in fields.items() if name in (*DESCRIPTIVE[:5], *IDENTIFYING)}
+    if not_a_scan or REPORT in fields:
+        return {
+            name: text for name, text in fields.items() if name in (*DESCRIPTIVE[:5], *IDENTIFYING, REPORT)
+        }
     return fields or None
 
 
@@ -57,7 +74,7 @@ def sidecar_fields(document: Mapping[str, Any], file_name: str) -> dict[str, str
     """Reads what dcm2niix writes, which gives an age as a number of years, and a BIDS name's `ce-` label."""
     fields = {
         name: valid_text(str(value))
-        for name in (*DESCRIPTIVE, "Age", "Sex", "age", "sex")
+        for name in (*DESCRIPTIVE, "ContrastBolusIngredient", "Age", "Sex", "age", "sex")
         if isinstance(value := document.get(name), str | int | float) and value != ""
     }
     contrast = re.search(r"_ce-([a-zA-Z]+)", file_name)

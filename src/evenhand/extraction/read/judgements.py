@@ -10,10 +10,12 @@ import polars as pl
 
 from evenhand.core.errors import InputError
 from evenhand.core.ids import loose_ids
+from evenhand.core.organs import ORGANS
 from evenhand.core.words import counted, name_key, quoted
 from evenhand.extraction.attributes import AttributeSpec, by_name, is_unstated, parse_value, same_value
 from evenhand.extraction.claims import Claim, Value
 from evenhand.extraction.fields import attribute_of
+from evenhand.extraction.organs import ORGAN_ATTRIBUTES, sheet_name, split_sheet_name
 from evenhand.files.columns import SYNONYMS
 from evenhand.files.disk import read_bytes
 from evenhand.files.grid import Grid
@@ -45,14 +47,14 @@ def read_review(sheet: TableLike, attributes: Sequence[AttributeSpec], cases: Co
     ids, names, *cells = (
         grid.text(column).to_list() if column else [None] * grid.frame.height for column in columns.values()
     )
-    named = {name: by_name(attributes, name or "") for name in set(names)}
+    named = {name: by_name(attributes, split_sheet_name(name or "")[0]) for name in set(names)}
     review = Review(grid.source, notes=grid.notes)
     for index, (case, name, text, shown, quote) in enumerate(
         zip(_matched_ids(ids, cases), names, *cells, strict=True)
     ):
-        attribute = named[name]
+        attribute, organ = named[name], split_sheet_name(name or "")[1]
         if text is None:
-            if case and attribute and shown:
+            if case and attribute and shown and not organ:
                 review.shown[case, attribute.name] = parse_value(attribute, shown)
             continue
         if not case:
@@ -63,11 +65,19 @@ def read_review(sheet: TableLike, attributes: Sequence[AttributeSpec], cases: Co
         if not attribute:
             choices = quoted((attribute.name for attribute in attributes), most=15, last="or")
             raise InputError(f"{grid.place(index)}: no such attribute. Choose from {choices}.")
+        if organ and (organ not in ORGANS or attribute.name not in ORGAN_ATTRIBUTES):
+            raise InputError(
+                f'{grid.place(index)}: write an organ\'s finding like "tumour_size_mm (liver)", with '
+                f"{quoted(ORGAN_ATTRIBUTES, last='or')}, and one of {quoted(ORGANS, most=30, last='or')}."
+            )
         confirms = name_key(text) in _CONFIRMS and text not in attribute.values
         column, written = ("value", shown) if confirms else ("corrected", text)
         value = _value(grid, index, columns[column], attribute, written)
-        claim = Claim(attribute.name, value, (quote or "") if confirms else "", "review")
-        if review.corrections.setdefault((case, attribute.name), claim).value != claim.value:
+        claim = Claim(attribute.name, value, (quote or "") if confirms else "", "review", organ=organ)
+        if (
+            review.corrections.setdefault((case, sheet_name(attribute.name, organ)), claim).value
+            != claim.value
+        ):
             raise InputError(
                 f"{grid.place(index)}: an earlier row corrects the same value otherwise. Keep one."
             )

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from evenhand.core.words import counted, valid_text
-from evenhand.extraction.read.headers import IDENTIFYING
+from evenhand.extraction.read.headers import IDENTIFYING, REPORT
 from evenhand.extraction.read.records import CaseRecord, Corpus
 
 _BIDS_NAME = re.compile(r"(sub-[a-zA-Z0-9]+)(_ses-[a-zA-Z0-9]+)?(?=_)")
@@ -46,8 +46,8 @@ def dicom_records(folder: Path, series: Sequence[tuple[Path, dict[str, str]]]) -
         ids = [fields[name] for name in reversed(IDENTIFYING) if name in fields]
         folders = [*reversed(path.relative_to(folder).parts[:-1]), folder.resolve().name]
         aliases = (top, *ids, *folders) if patients[top] == 1 else (*ids, *folders[:-2])
-        described = {name: text for name, text in fields.items() if name not in IDENTIFYING}
-        records.append(CaseRecord(case, "", described, "dicom", aliases))
+        described = {name: text for name, text in fields.items() if name not in (*IDENTIFYING, REPORT)}
+        records.append(CaseRecord(case, fields.get(REPORT, ""), described, "dicom", aliases))
     return records
 
 

@@ -7,6 +7,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,18 @@ from evenhand.core.options import option
 from evenhand.core.reading import NOT_USED, ReadingLine, collecting_reading, record_lines, record_reading
 from evenhand.core.words import counted, listed, name_key
 from evenhand.extraction.attributes import AttributeSpec
+from evenhand.extraction.read.attachments import DOCUMENTS, document_text, embedded_text
+from evenhand.extraction.read.bids import PARTICIPANTS, participants_grid, undescribed_subjects
 from evenhand.extraction.read.fhir import add_fhir
-from evenhand.extraction.read.headers import dicom_fields, is_dicom, nifti_fields, sidecar_fields
+from evenhand.extraction.read.headers import REPORT, dicom_fields, is_dicom, nifti_fields, sidecar_fields
+from evenhand.extraction.read.hl7_messages import Hl7Report, add_hl7, hl7_reports, is_hl7
 from evenhand.extraction.read.json_lines import entries_grid, json_entries
 from evenhand.extraction.read.naming import dicom_records, file_stem, named_record, with_shared_ids
 from evenhand.extraction.read.records import MAX_REPORT_CHARACTERS, CaseRecord, Corpus
 from evenhand.extraction.read.table import EXPECTED, TEXT_COLUMNS, add_table
 from evenhand.files.disk import gunzip, read_bytes, record_input, to_utf8, visible_files
 from evenhand.files.documents import MAX_JSON_BYTES
+from evenhand.files.prose import MAX_FILE_BYTES
 from evenhand.files.tabular import TABLE_SUFFIXES, TableLike, read_grid
 from evenhand.runtime.progress import track
 
@@ -31,6 +36,7 @@ _TEXT = (".txt", ".text", ".md", ".rpt")
 _JSON = (".json", ".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
 _NIFTI = (".nii", ".nii.gz")
 _NOT_DATA = re.compile(r"(?:readme|licen[cs]e|changes|dicomdir)\b")
+_BIDS_DESCRIPTIONS = ("dataset_description.json", "participants.json")
 _BIDS_DATA = re.compile(r"participants\.tsv|sub-.*\.(?:json|nii|nii\.gz)")
 
 
@@ -53,11 +59,13 @@ def read_sources(
             reader.single(Path(source))
     if reader.resources:
         add_fhir(reader.found, reader.resources, chosen)
+    add_hl7(reader.found, reader.messages, chosen)
     if not reader.found.records:
         named = listed(str(source) for source in sources if isinstance(source, str | os.PathLike))
         raise InputError(
             f"Found no report and no header in {named or 'the input'}.\n"
-            'Give a table with the columns "case" and "text", or a folder of .txt, JSON, DICOM or NIfTI files.'
+            + "".join(f"{note}\n" for note in reader.found.notes)
+            + 'Give a table with the columns "case" and "text", or files of text, PDF, Word, HL7, JSON, DICOM or NIfTI.'
         )
     for name in ignore:
         if name_key(name) not in reader.found.ignored:
@@ -72,6 +80,7 @@ class _SourceReader:
         self.chosen, self.attributes, self.ignore = chosen, attributes, ignore
         self.found = Corpus()
         self.resources: list[tuple[str, Mapping[str, Any]]] = []
+        self.messages: list[Hl7Report] = []
         self._remarks: set[str] = (
             set()
         )  # on encodings; noted by folder, as a file may be named after a patient
@@ -79,6 +88,10 @@ class _SourceReader:
         self._series: dict[tuple[Any, ...], tuple[Path, dict[str, str]]] = {}
 
     def table(self, table: TableLike) -> None:
+        if isinstance(table, str | os.PathLike) and Path(table).name == PARTICIPANTS:
+            grid = participants_grid(Path(table))
+            add_table(self.found, grid, self.chosen, self.attributes, self.ignore, needs_content=False)
+            return
         add_table(
             self.found,
             read_grid(table, (*EXPECTED, *self.chosen.values())),
@@ -89,8 +102,11 @@ class _SourceReader:
 
     def single(self, path: Path) -> None:
         name = path.name.lower()
-        if name.endswith((".pdf", ".doc", ".docx", ".rtf")):
-            raise InputError(f"{path} is not plain text. Save it as a .txt file.")
+        if name.endswith(".rtf"):
+            raise InputError(f"{path} is in Rich Text Format. Save it as .docx or .txt.")
+        if path.is_file() and (name.endswith(DOCUMENTS) or is_hl7(path)):
+            self._files(path, [path])
+            return
         is_table = (
             name.endswith(TABLE_SUFFIXES)
             or not path.is_file()
@@ -121,7 +137,7 @@ class _SourceReader:
 
     def _files(self, source: Path, files: Sequence[Path]) -> None:
         folder = source if source.is_dir() else source.parent
-        records, resources = len(self.found.records), len(self.resources)
+        records, resources, messages = len(self.found.records), len(self.resources), len(self.messages)
         stems = Counter(stem for stem, _ in {(file_stem(path), path.parent) for path in files})
         is_bids = (source / "dataset_description.json").is_file()
         skipped, lines = Counter[str](), dict[ReadingLine, None]()
@@ -130,7 +146,7 @@ class _SourceReader:
 
         def read(path: Path) -> bool:
             with collecting_reading() as recorded:
-                used = self._file(path, named_record(path, folder, stems))
+                used = self._file(path, named_record(path, folder, stems), alone=path == source)
             lines.update(dict.fromkeys(replace(line, file=str(source)) for line in recorded))
             return used
 
@@ -138,10 +154,13 @@ class _SourceReader:
             for path in files:
                 name = path.name.lower()
                 wanted = _BIDS_DATA.fullmatch(name) if is_bids else not _NOT_DATA.match(name)
-                if not (wanted and unrecorded.run(read, path)):
+                if not (wanted and unrecorded.run(read, path)) and name not in _BIDS_DESCRIPTIONS:
                     skipped[_kind(path)] += 1
                 advance(1)
-        self.found.records += dicom_records(folder, list(self._series.values()))
+        for record in dicom_records(folder, list(self._series.values())):
+            self.found.add(record, str(source))
+        if is_bids:
+            self.found.records += undescribed_subjects(source, self.found.records[records:])
         self.found.notes += [f"{source}: {remark}" for remark in self._remarks]
         record_lines(lines)
         for kind in sorted(skipped):
@@ -157,19 +176,40 @@ class _SourceReader:
             )
         content = json.dumps(
             [self.found.records[records:], [resource for _, resource in self.resources[resources:]]]
+            + [report[1:] for report in self.messages[messages:]]
         )
         record_input(f"<read in {source.as_posix()}>", hashlib.sha256(content.encode()).hexdigest())
 
-    def _file(self, path: Path, named: CaseRecord) -> bool:
-        """False if the file holds nothing that can be used."""
+    def _file(self, path: Path, named: CaseRecord, *, alone: bool) -> bool:
+        """False if the file holds nothing that can be used. A document that was named `alone` must."""
         name = path.name.lower()
         if not path.is_file():
             return False
         if name.endswith(TABLE_SUFFIXES):
             self.table(path)
             return True
+        if name.endswith(".json") and _BIDS_DATA.fullmatch(name) and not alone:
+            with suppress(InputError):  # a damaged sidecar is skipped like a damaged image
+                return self._json(path, named)
+            return False
         if name.endswith(_JSON):
             return self._json(path, named)
+        if name.endswith(DOCUMENTS):
+            read = document_text if alone else embedded_text
+            if text := read(read_bytes(path, limit=MAX_FILE_BYTES), str(path), path.suffix):
+                self.found.add(named._replace(text=text, aliases=()), str(path))
+                record_reading(
+                    path, "documents", "a report each, of the case in its name or folder", "their suffix"
+                )
+            return bool(text)
+        if not name.endswith(_NIFTI) and is_hl7(path):
+            text = to_utf8(read_bytes(path, limit=MAX_JSON_BYTES), str(path), self._remarks).decode()
+            self.messages += hl7_reports(text, str(path))
+            case = "patient (PID-3)" if self.chosen.get("case") == "subject" else "order (OBR-3)"
+            record_reading(
+                path, "HL7 messages", f"a case for each {case}", "their header", "--column case=subject"
+            )
+            return True
         if name.endswith(_TEXT):
             data = read_bytes(path, limit=4 * MAX_REPORT_CHARACTERS)
             text = to_utf8(data, str(path), self._remarks).decode().strip()
@@ -183,7 +223,9 @@ class _SourceReader:
                 self.found.add(named._replace(fields=fields, method="nifti"), str(path))
         elif fields := dicom_fields(path) if is_dicom(path) else None:
             self._series.setdefault((path.parent, *fields.items()), (path, fields))
-        if fields is not None:
+        if fields and REPORT in fields:
+            record_reading(path, "DICOM reports", "a report each, with the patient's fields", "their class")
+        elif fields is not None:
             record_reading(
                 path, "images", "their headers' age, sex and protocol; no other field", "their format"
             )

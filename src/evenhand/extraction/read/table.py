@@ -41,13 +41,17 @@ def add_table(
     chosen: Mapping[str, str],
     attributes: Sequence[AttributeSpec],
     ignore: Sequence[str],
+    *,
+    needs_content: bool = True,
 ) -> None:
+    """Without `needs_content`, a table may list cases and say nothing of them."""
     ignored = [column for name in ignore if (column := grid.find([name]))]
     for column in ignored:
         record_reading(grid.source, f'column "{column}"', NOT_USED, "you said so", "leave out --ignore")
     found.ignored |= set(map(name_key, ignored))
     grid = replace(grid, frame=grid.frame.drop(ignored))
-    text_columns = _text_columns(grid, chosen, attributes, found)
+    has_reports = needs_content or grid.find([chosen.get("text", "text"), "report", *_SECTIONS])
+    text_columns = _text_columns(grid, chosen, attributes, found) if has_reports else []
     id_columns = _id_columns(grid, chosen, text_columns)
     grid = without_summary_rows(grid, id_columns[0])
     found.notes += grid.notes

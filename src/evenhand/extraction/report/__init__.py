@@ -107,12 +107,18 @@ def _answers(part: ExtractionPart) -> list[str]:
             f"{counted(to_review, 'value is', 'values are')} listed in {facts.sheet} for a person to check."
         )
     if "accuracy" in part.tables:
-        merged = part.tables["accuracy"].filter(pl.col("method") == "merged")
-        right, given, wanted = (merged[name].sum() for name in ("correct", "extracted", "labelled"))
+        sums = (
+            part.tables["accuracy"].group_by("method").agg(pl.col("correct", "extracted", "labelled").sum())
+        )
+        counts = {method: figures for method, *figures in sums.rows()}
+        right, given, wanted = counts.get("merged", (0, 0, 0))
         answers.append(
             f"In {counted(facts.labelled_cases, 'labelled case')}, {right:,} of the {given:,} "
             f"extracted values were right, out of {wanted:,} to be found."
         )
+        if "model" in counts:
+            model, rules = (f"{counts[name][0]:,} of {counts[name][1]:,}" for name in ("model", "rules"))
+            answers.append(f"Of the model's own values {model} were right, and of the rules' {rules}.")
     return answers
 
 
@@ -240,8 +246,9 @@ def _methods(part: ExtractionPart) -> list[str]:
         )
     if model:
         methods.append(
-            f"The language model {model} also read each report, at temperature 0 and under a JSON Schema; a value was "
-            "kept only if its quotation stood in the report and supported it."
+            f"The language model {model} read each report under a JSON Schema. A value was kept only if its "
+            "quotation stood in the report, any number agreed with the quotation, and the rules or a second, narrow "
+            "question to the model did not contradict it."
         )
     used = [
         _SOURCES[method] for method in part.settings.precedence if method in part.plotted["sources"]["method"]

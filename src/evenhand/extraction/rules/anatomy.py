@@ -1,44 +1,7 @@
-"""Organs, and the places in them."""
+"""The places in each organ."""
 
 import re
 from functools import lru_cache
-
-ORGAN_WORDS = {
-    "pancreas": "pancreas, pancreatic, uncinate, uncinate process",
-    "liver": "liver, hepatic, intrahepatic, hepatis, caudate lobe",
-    "kidney": "kidney+s, renal, interpolar",
-    "lung": "lung+s, pulmonary, lingula+r, rul, rml, rll, lul, lll, upper|middle|lower lobe+s",
-    "colon": "colon, colonic, colorectal, sigmoid, rectosigmoid, cecum|caecum|cecal|caecal, "
-    "hepatic|splenic flexure, large bowel",
-    "rectum": "rectum, rectal",
-    "stomach": "stomach, gastric",
-    "oesophagus": "esophagus|oesophagus|esophageal|oesophageal",
-    "small bowel": "small bowel|intestine, duodenum|duodenal, jejunum|jejunal, ileum|ileal",
-    "spleen": "spleen, splenic",
-    "gallbladder": "gallbladder, gall bladder",
-    "bile duct": "ampulla|ampullary|periampullary",
-    "adrenal": "adrenal+s, suprarenal",
-    "bladder": "bladder",
-    "prostate": "prostate, prostatic, peripheral|transition|transitional zone",
-    "uterus": "uterus, uterine, endometrial",
-    "cervix": "cervix, uterine cervix",
-    "ovary": "ovary, ovaries, ovarian, adnexa+l",
-    "testis": "testis, testicle, testicular",
-    "breast": "breast+s, mammary",
-    "brain": "brain, cerebral, intracranial, cerebellum|cerebellar, frontal|parietal|temporal|occipital lobe+s, "
-    "thalamus|thalamic, pons, brainstem, basal ganglia, corpus callosum, pituitary, frontoparietal|frontotemporal",
-    "thyroid": "thyroid",
-    "head and neck": "pharynx|pharyngeal, nasopharynx|nasopharyngeal, oropharynx|oropharyngeal, hypopharynx, "
-    "larynx|laryngeal, tongue, tonsil+s|tonsillar, parotid, submandibular, vocal cord+s, maxillary sinus",
-    "mediastinum": "mediastinum, mediastinal, thymus, thymic",
-    "pleura": "pleura+l",
-    "peritoneum": "peritoneum, peritoneal, omentum|omental, mesentery|mesenteric",
-    "retroperitoneum": "retroperitoneum, retroperitoneal",
-    "bone": "bone+s, bony, osseous, skeletal, vertebra+e+l, spine, rib+s, femur|femoral_head, humerus, sacrum, "
-    "sternum, scapula, skull, ilium|iliac_wing|iliac_bone, tibia, clavicle",
-    "soft tissue": "subcutaneous, intramuscular, muscle, abdominal|chest wall, thigh, buttock",
-}
-ORGANS = tuple(ORGAN_WORDS)
 
 _ROMAN = {numeral: str(n) for n, numeral in enumerate("i ii iii iv v vi vii viii".split(), 1)}  # noqa: SIM905
 _NUMERAL = r"(?:viii|vii|vi|iv|v|iii|ii|i|[1-8])[ab]?\b(?![.,]\d| ?[cm]m\b| ?x ?\d)"
@@ -47,93 +10,42 @@ _SIDE = re.compile(r"\b(?:(left|lt)|(right|rt)|bilateral(?:ly)?|both(?= \w{3,}s\
 _LUNG_LOBE = re.compile(r"\b([rl])([uml])l\b")
 _POLE = re.compile(r"\b(?:upper|lower|superior|inferior|mid)[ -]?pole\b|\binterpolar\b")
 
-# The parts of each organ in anatomical order, and whether its side belongs in the location.
-_PARTS: dict[str, tuple[bool, dict[str, str]]] = {
-    "pancreas": (
-        False,
-        {
-            "head": "head",
-            "uncinate": "uncinate|uncus",
-            "neck": "neck|isthmus|genu",
-            "body": "body",
-            "tail": "tail",
-        },
-    ),
-    "kidney": (
-        True,
-        {
-            "upper pole": "(?:upper|superior)[ -]?(?:renal )?pole",
-            "interpolar": "inter-?polar|mid[ -]?(?:pole|zone|portion|kidney)|middle (?:pole|third)",
-            "lower pole": "(?:lower|inferior)[ -]?(?:renal )?pole",
-        },
-    ),
-    "lung": (
-        True,
-        {
-            "upper lobe": r"upper (?:\w+ )?lobe",
-            "middle lobe": r"middle (?:\w+ )?lobe",
-            "lingula": "lingular?",
-            "lower lobe": r"lower (?:\w+ )?lobe",
-        },
-    ),
-    "colon": (
-        False,
-        {
-            "caecum": "ca?ec(?:um|al)",
-            "ascending": "ascending",
-            "hepatic flexure": "hepatic flexure",
-            "transverse": "transverse colon",
-            "splenic flexure": "splenic flexure",
-            "descending": "descending",
-            "sigmoid": "(?:recto)?sigmoid",
-        },
-    ),
-    "stomach": (
-        False,
-        {
-            "cardia": "cardia",
-            "fundus": "fund(?:us|al)",
-            "body": "body",
-            "antrum": "antr(?:um|al)",
-            "pylorus": "pylor(?:us|ic)",
-        },
-    ),
-    "oesophagus": (False, {"upper": "upper|proximal", "middle": "mid|middle", "lower": "lower|distal"}),
-    "rectum": (False, {"upper": "upper|high", "middle": "mid|middle", "lower": "lower|low|distal"}),
-    "small bowel": (
-        False,
-        {"duodenum": "duoden(?:um|al)", "jejunum": "jejun(?:um|al)", "ileum": "ile(?:um|al)"},
-    ),
-    "brain": (
-        True,
-        {
-            "frontal lobe": r"front(?:al|o\w+)",
-            "parietal lobe": r"\w*parietal|parieto\w*",
-            "temporal lobe": r"\w*temporal|temporo\w*",
-            "occipital lobe": r"\w*occipital",
-            "thalamus": "thalam(?:us|ic)",
-            "cerebellum": "cerebell(?:um|ar)",
-            "brainstem": "brain ?stem|pons|pontine",
-            "pituitary": "pituitary|sellar?",
-        },
-    ),
-    "prostate": (
-        True,
-        {"peripheral zone": "peripheral zone|pz", "transition zone": "transition(?:al)? zone|tz"},
-    ),
-    "breast": (
-        True,
-        {
-            f"{height} {side} quadrant": f"{height}[ -]{side}|{height[0]}{side[0]}q"
-            for height in ("upper", "lower")
-            for side in ("outer", "inner")
-        },
-    ),
-    **{organ: (True, {}) for organ in ("adrenal", "ovary", "testis", "pleura", "retroperitoneum")},
+# The parts of each organ in anatomical order. After "=" stands a pattern, where the name alone will not do.
+_PARTS = {
+    "pancreas": "head, uncinate=uncinate|uncus, neck=neck|isthmus|genu, body, tail",
+    "kidney": "upper pole=(?:upper|superior)[ -]?(?:renal )?pole, "
+    "interpolar=inter-?polar|mid[ -]?(?:pole|zone|portion|kidney)|middle (?:pole|third), "
+    "lower pole=(?:lower|inferior)[ -]?(?:renal )?pole",
+    "lung": r"upper lobe=upper (?:\w+ )?lobe, middle lobe=middle (?:\w+ )?lobe, lingula=lingular?, "
+    r"lower lobe=lower (?:\w+ )?lobe",
+    "colon": "caecum=ca?ec(?:um|al), ascending, hepatic flexure, transverse=transverse colon, splenic flexure, "
+    "descending, sigmoid=(?:recto)?sigmoid",
+    "stomach": "cardia, fundus=fund(?:us|al), body, antrum=antr(?:um|al), pylorus=pylor(?:us|ic)",
+    "oesophagus": "upper=upper|proximal, middle=mid|middle, lower=lower|distal",
+    "rectum": "upper=upper|high, middle=mid|middle, lower=lower|low|distal",
+    "small bowel": "duodenum=duoden(?:um|al), jejunum=jejun(?:um|al), ileum=ile(?:um|al)",
+    "brain": r"frontal lobe=front(?:al|o\w+), parietal lobe=\w*parietal|parieto\w*, "
+    r"temporal lobe=\w*temporal|temporo\w*, occipital lobe=\w*occipital, thalamus=thalam(?:us|ic), "
+    "cerebellum=cerebell(?:um|ar), brainstem=brain ?stem|pons|pontine, pituitary=pituitary|sellar?",
+    "prostate": "peripheral zone=peripheral zone|pz, transition zone=transition(?:al)? zone|tz",
+    "breast": "upper outer quadrant=upper[ -]outer|uoq, upper inner quadrant=upper[ -]inner|uiq, "
+    "lower outer quadrant=lower[ -]outer|loq, lower inner quadrant=lower[ -]inner|liq",
 }
+_SIDED = (
+    "kidney",
+    "lung",
+    "brain",
+    "prostate",
+    "breast",
+    "adrenal",
+    "ovary",
+    "testis",
+    "pleura",
+    "retroperitoneum",
+)
 _PATTERNS = {
-    organ: {part: re.compile(rf"\b(?:{pattern})\b") for part, pattern in parts.items()}
-    for organ, (_, parts) in _PARTS.items()
+    organ: {part.split("=")[0]: re.compile(rf"\b(?:{part.split('=')[-1]})\b") for part in parts.split(", ")}
+    for organ, parts in _PARTS.items()
 }
 # These describe the tumour itself, not where it lies.
 _NO_PLACE = re.compile(
@@ -168,15 +80,13 @@ def location(organ: str, text: str) -> str:
     if organ in ("liver", "thyroid"):
         lobes = set(_LOBE.findall(text))
         return f"{lobes.pop()} lobe" if len(lobes) == 1 and "left and right" not in text else ""
-    if organ not in _PARTS:
-        return ""
     if organ == "lung":
         names = {"r": "right", "l": "left"}, {"u": "upper", "m": "middle", "l": "lower"}
         text = _LUNG_LOBE.sub(lambda short: f"{names[0][short[1]]} {names[1][short[2]]} lobe", text)
     text = _NO_PLACE.sub("", text)
-    parts = [part for part, pattern in _PATTERNS[organ].items() if pattern.search(text)]
+    parts = [part for part, pattern in _PATTERNS.get(organ, {}).items() if pattern.search(text)]
     if "uncinate" in parts and "head" in parts and re.search(r"uncinate (?:process )?of", text):
         parts.remove("head")
-    sides = {match.lastindex for match in _SIDE.finditer(text)} if _PARTS[organ][0] else set()
+    sides = {match.lastindex for match in _SIDE.finditer(text)} if organ in _SIDED else set()
     side = "" if not sides else "left" if sides == {1} else "right" if sides == {2} else "bilateral"
     return f"{side} {'/'.join(parts)}".strip()

@@ -39,7 +39,7 @@ def _value(attribute: AttributeSpec, sentence: Sentence, name: re.Match[str]) ->
     if field and (value := parse_value(attribute, sentence.as_written(*field.span(1)))) is not None:
         return value
     if attribute.type == "boolean":
-        return {"affirmed": True, "denied": False}.get(assertion_at(text, *name.span()))
+        return {"affirmed": True, "denied": False}.get(sentence.governed or assertion_at(text, *name.span()))
     if attribute.type == "choice":
         choices = named_choices(attribute, text)
         return choices[0] if len(choices) == 1 else None

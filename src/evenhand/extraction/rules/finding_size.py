@@ -73,8 +73,6 @@ def _is_measured(term: Term, size: Size, text: str, terms: list[Term]) -> bool:
         return bool(
             _SUBJECT.search(text, 0, term.start) and re.match(r" (?:\w+ )?(?:measures|is|spans)\b", between)
         )
-    if between.strip() == "," and term.kind == "structure" and "x" in text[size.start : size.end]:
-        return False
     if re.search("dilat|disten|which", text[term.start : size.start]):
         return not (_RESUMES_AT_ONCE.search(between) and "x" in text[size.start : size.end])
     cues = ("beside", "denies", ",", ";", "(")

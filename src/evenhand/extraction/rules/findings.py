@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from evenhand.extraction.rules.lesions import Lesion, add_detail, describe
 from evenhand.extraction.rules.lexicon import Term
 from evenhand.extraction.rules.mentions import LEXICON, find_mentions
-from evenhand.extraction.rules.natures import GROWTHS, NAMED, Mention
+from evenhand.extraction.rules.natures import GROWTHS, NAMED, Assertion, Mention
 from evenhand.extraction.rules.sentences import Sentence
 
 _CONTINUES = re.compile(
@@ -19,7 +19,9 @@ _EXPLAINS = re.compile(
     r"(?:it|this|these|they|which|(?:the )?(?:imaging )?(?:findings?|appearances?|features|differential))\b.{0,60}$"
     r"|(?:most |very |highly )?(?:consi|sugg|susp|compat|likely|prob|poss|favo|in keep|concern).{0,40}$"
 )
-_REFERS_BACK = re.compile(r"(?:^|, )(?:this|that|the|these|said)(?: (?!new|second|other)[a-z-]+){0,2} $|^$")
+_REFERS_BACK = re.compile(
+    r"(?:^|, )(?:this|that|the|these|said)(?: (?!new|second|other)[a-z-]+){0,2} $|^$|\bthis $"
+)
 _LABEL = re.compile(r"[-•*\d.) ]*[a-z][a-z /,&]{1,40}[ *]*:")
 _DETAIL_LABEL = re.compile(r"location|site|size|diameter|dimension|organ")
 _ANSWERS_YES = re.compile(r": *(?:yes|present|positive|true|.*\d ?[cm]m)")
@@ -31,6 +33,9 @@ _NORMAL_STUDY = re.compile(
 _IS_GONE = re.compile(
     r"\w+ (?:has|have|is|are|was|were) (?:\w+ ){0,2}(?:resected|removed|resolved|no longer|not seen)"
 )
+_UNSURE = re.compile(r"\b(?:exclud(?:e|ing)|rule\b|possible|assess|evaluat|limit|suboptimal)")
+_ENLARGED = re.compile(r"adenopathy|nodal mass|enlarged|bulky")
+_ONE_SIDE = re.compile(r"\b(?:left|right|otherwise|remaind)")
 _RELEVANT_KINDS = frozenset((*GROWTHS, "benign", "node"))
 _UNREAD = ("family", "technique", "comparison", "advice")
 
@@ -46,7 +51,10 @@ class ReportFindings:
     lesions: list[Lesion] = field(default_factory=list)  # all that are affirmed or doubted
     denials: list[Denial] = field(default_factory=list)
     normal: str = ""  # a sentence that calls the study or an organ normal
+    cleared: dict[str, str] = field(default_factory=dict)  # the sentence that clears each organ
+    named: set[str] = field(default_factory=set)  # the organs that the findings speak of
     known_before: str = ""  # a sentence of the history that names a tumour
+    unexplained: str = ""  # a sentence with enlarged nodes, a hedged denial or an unknown answer
     _topic: tuple[str, str] = ("", "")  # the organ that the text is about, and the sentence that named it
     _under_heading: bool = False
     _last: Lesion | None = None  # what "it" would mean
@@ -59,6 +67,9 @@ class ReportFindings:
         kinds = {term.kind for term in terms}
         matters = not kinds.isdisjoint(_RELEVANT_KINDS) or ("other" in kinds and self._last)
         mentions = find_mentions(sentence.text, terms) if matters else []
+        for mention in mentions:
+            if sentence.governed and mention.assertion == "affirmed":
+                mention.assertion = cast(Assertion, sentence.governed)
         if sentence.section == "history":
             if any(
                 mention.noun.kind in (*NAMED, "mass") and mention.assertion == "affirmed"
@@ -79,12 +90,15 @@ class ReportFindings:
             self._continue_lesion(self._last, sentence, terms, mentions)
         for mention in mentions:
             self._add(mention, sentence, terms)
-        if (
-            "normal" in kinds
-            and not self.normal
-            and ((organs and "denies" not in kinds) or _NORMAL_STUDY.search(sentence.text))
-        ):
-            self.normal = sentence.quote
+        self.named.update(term.value for term in organs if all(m.assertion != "past" for m in mentions))
+        if "normal" in kinds and ((organs and "denies" not in kinds) or _NORMAL_STUDY.search(sentence.text)):
+            self.normal = self.normal or sentence.quote
+            if (
+                not mentions
+                and kinds.isdisjoint(("stop", "structure"))
+                and not _ONE_SIDE.search(sentence.text)
+            ):
+                self.cleared = dict.fromkeys((term.value for term in organs), sentence.quote) | self.cleared
         if organs and not self._under_heading:
             alike = len({term.value for term in organs}) == 1 and "normal" not in kinds
             self._topic = (organs[0].value, sentence.quote) if alike else ("", "")
@@ -126,11 +140,11 @@ class ReportFindings:
     def _add(self, mention: Mention, sentence: Sentence, terms: list[Term]) -> None:
         last, kind = self._last, mention.noun.kind
         if mention.assertion == "denied":
-            if kind in ("tumour", "mass", "lesion") and not mention.partial:
-                organs = {term.value for term in terms if term.kind == "organ"}
-                heading = {self._topic[0]} - {""}
-                self.denials.append(Denial(sentence, kind, organs or heading))
+            if kind in GROWTHS and kind != "sign" and not mention.partial:
+                self._deny(mention, sentence, terms)
             return
+        if kind == "node" and mention.assertion != "past" and _ENLARGED.search(sentence.text, 0, mention.end):
+            self.unexplained = sentence.quote
         if mention.assertion == "past" or (mention.nature == "other" and kind not in GROWTHS):
             if last and last.sentence is not sentence and not _CONTINUES.match(sentence.text):
                 self._last = None
@@ -138,23 +152,40 @@ class ReportFindings:
         if _is_in_label(mention, sentence.text) and not _ANSWERS_YES.search(sentence.text):
             if last and _DETAIL_LABEL.search(sentence.text.partition(":")[0]):
                 add_detail(last, sentence, terms, mention)
+            elif not sentence.text.endswith(":"):
+                self.unexplained = sentence.quote
             return
         lesion = describe(mention, sentence, terms, self._topic)
         if last and last.sentence is not sentence and _is_same_lesion(lesion, last):
             earlier = last.mention
             earlier.diagnoses += mention.diagnoses
             earlier.qualities |= mention.qualities
-            if kind in (*NAMED, "mass") and kind != earlier.noun.kind and earlier.noun.kind != "benign":
-                earlier.diagnoses.append((mention.noun, mention.assertion))
             add_detail(last, sentence, terms, mention)
         else:
             self.lesions.append(lesion)
             if not (last and last.sentence is sentence and last.nature == "tumour"):
                 self._last = lesion
 
+    def _deny(self, mention: Mention, sentence: Sentence, terms: list[Term]) -> None:
+        if _UNSURE.search(sentence.text, mention.start, mention.end):
+            self.unexplained = sentence.quote
+            return
+        cue = next(
+            (t.start for t in terms if t.kind == "denies" and mention.start <= t.start < mention.noun.start),
+            0,
+        )
+        own = [term for term in terms if term.kind == "organ" and mention.start <= term.start < mention.end]
+        organs = {term.value for term in [term for term in own if term.start > cue] or own}
+        organs = organs or {mention.noun.value or self._topic[0]} - {""}
+        if not _ONE_SIDE.search(sentence.text):
+            self.cleared |= dict.fromkeys(organs, sentence.quote)
+        # "No metastases" suggests a primary, unless it only answers a form's question.
+        if mention.noun.kind in ("tumour", "mass", "lesion") or _is_in_label(mention, sentence.text):
+            self.denials.append(Denial(sentence, mention.noun.kind, organs))
+
 
 def _is_in_label(mention: Mention, text: str) -> bool:
-    noun, colon = mention.noun, text.find(":")
+    noun, colon = mention.noun, re.sub(r"\d: ?\d", "   ", text).find(":")  # "(3:40)" is an image
     in_label = noun.kind in GROWTHS and noun.end <= colon < min(noun.end + 15, 40)
     return in_label and not mention.diagnoses and not _NUMBERED_ITEM.match(text, noun.end)
 

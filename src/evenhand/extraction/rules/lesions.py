@@ -39,7 +39,7 @@ _SIDES = {"left", "right", "bilateral"}
 _CYSTS_MAY_BE_TUMOURS = ("pancreas", "ovary", "brain")
 
 
-@dataclass
+@dataclass(eq=False)
 class Lesion:
     mention: Mention
     sentence: Sentence
@@ -76,9 +76,6 @@ class Lesion:
         """The mention's nature, adjusted for the lesion's organ and size."""
         mention, nature = self.mention, self.mention.nature
         solid = "solid" in mention.qualities and "indeterminate" not in mention.qualities
-        if nature == "vague" and solid and self.size and mention.assertion == "affirmed":
-            ordinary = self.organ in ("lung", "thyroid", "adrenal") and "spiculated" not in self.sentence.text
-            return nature if ordinary else "tumour"
         if nature == "tumour" and mention.is_bare and not self.size and not solid:
             return "possible"
         if nature == "benign" and mention.is_bare and "benign" not in mention.qualities:
@@ -113,22 +110,11 @@ def describe(mention: Mention, sentence: Sentence, terms: list[Term], topic: tup
     text = sentence.text
     start, end = _place_span(mention, text, terms)
     lesion = Lesion(mention, sentence, "", sentence.quote, text[start:end], sentence.quote)
-    organs = [term for term in terms if term.kind == "organ" and term.start < end]
-    lesion.organ = _organ(mention, text, [term for term in organs if term.start >= start]) or organ_of_place(
-        lesion.place_text
-    )
-    earlier = [term for term in organs if term.start < mention.start]
-    if not lesion.organ and earlier:
-        lesion.organ = earlier[-1].value
-    if not lesion.organ and topic[0]:
+    organs = [term for term in terms if term.kind == "organ" and start <= term.start < end]
+    lesion.organ = _organ(mention, text, organs) or organ_of_place(lesion.place_text)
+    others = (term.value != topic[0] for term in terms if term.kind == "organ" and term.start < start)
+    if not lesion.organ and topic[0] and not any(others):
         lesion.organ, lesion.organ_quote, lesion.guessed_organ = *topic, True
-    if not _SIDE.search(lesion.place_text):  # "Left kidney: a cyst, and a mass at the upper pole"
-        if earlier and earlier[0].value == lesion.organ:
-            lesion.place_text += " " + " ".join(_SIDE.findall(text, 0, earlier[0].end))
-        elif lesion.guessed_organ and (side := re.match(r"(?i)\W*(?:the )?(left|right)", topic[1])):
-            lesion.place_text += " " + side[1].lower()
-    if mention.noun.kind == "benign" and not mention.diagnoses and not lesion.in_impression:
-        return lesion  # nothing more about a cyst is used
     lesion.seen_earlier = bool(_EARLIER_SCAN.search(text, 0, mention.noun.start))
     if (size := size_of(mention, text, terms)) and (size.when == NOW or not lesion.seen_earlier):
         lesion.size, lesion.size_quote = size, sentence.quote
@@ -144,7 +130,7 @@ def describe(mention: Mention, sentence: Sentence, terms: list[Term], topic: tup
 def add_detail(lesion: Lesion, sentence: Sentence, terms: list[Term], mention: Mention | None = None) -> None:
     """Take a size or a place from a sentence that goes on about `lesion`, which it may `mention` again."""
     text = sentence.text
-    mention = mention or unnamed_subject(text)
+    mention = mention or Mention(Term("mass", "", 0, 0), "affirmed", 0, len(text))  # the sentence's "it"
     size = size_of(mention, text, terms)
     start, end = _place_span(mention, text, terms)
     organs = [term.value for term in terms if term.kind == "organ" and start <= term.start < end]
@@ -154,22 +140,13 @@ def add_detail(lesion: Lesion, sentence: Sentence, terms: list[Term], mention: M
     if organ not in ("", lesion.organ):
         return
     old = lesion.size
-    larger = size is not None and (old is None or (size.when, -size.mm) < (old.when, -old.mm))
-    if larger:
+    if size and (old is None or (size.when, -size.mm) < (old.when, -old.mm)):
         lesion.size, lesion.size_quote = size, sentence.quote
     place = (
         _item_around(lesion.organ, text, size, start, end) if size and lesion.count != 1 else text[start:end]
     )
-    if location(lesion.organ, place):
-        if lesion.count != 1 and larger:
-            lesion.place_text, lesion.place_quote = place, sentence.quote
-        elif lesion.place in ("", "left", "right"):
-            lesion.place_text, lesion.place_quote = f"{lesion.place} {place}", sentence.quote
-
-
-def unnamed_subject(text: str) -> Mention:
-    """Stands for the "it" of a sentence that names no finding."""
-    return Mention(Term("mass", "", 0, 0), "affirmed", 0, len(text))
+    if location(lesion.organ, place) and lesion.place in ("", "left", "right"):
+        lesion.place_text, lesion.place_quote = f"{lesion.place} {place}", sentence.quote
 
 
 def counted_in(text: str, mention: Mention) -> int | None:

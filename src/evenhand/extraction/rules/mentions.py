@@ -3,14 +3,14 @@
 import re
 from itertools import pairwise
 
-from evenhand.extraction.rules.anatomy import ORGAN_WORDS
+from evenhand.core.organs import ORGAN_WORDS
 from evenhand.extraction.rules.lexicon import Lexicon, Term
 from evenhand.extraction.rules.natures import FINDINGS, NAMED, UNNAMED, Assertion, Mention
 from evenhand.extraction.rules.vocabulary import CUES, NOUNS, QUALITIES
 
 LEXICON = Lexicon({f"organ={organ}": words for organ, words in ORGAN_WORDS.items()}, NOUNS, QUALITIES, CUES)
 
-_OPENS: dict[str, Assertion] = {
+OPENS: dict[str, Assertion] = {
     "denies": "denied",
     "doubts": "doubted",
     "?": "doubted",
@@ -18,7 +18,7 @@ _OPENS: dict[str, Assertion] = {
     "asks": "past",
     "family": "past",
 }
-_CLOSES: dict[str, Assertion] = {"denied": "denied", "doubted": "doubted", "removed": "past"}
+CLOSES: dict[str, Assertion] = {"denied": "denied", "doubted": "doubted", "removed": "past"}
 
 _MEASURED = r"\d[\d.,]* ?(?:x|by|-?[cm]m)"
 # A phrase of its own begins, which an earlier "no" does not reach.
@@ -111,9 +111,9 @@ class _MentionReader:
             self._quality(term)
         elif kind == "past" and re.match(r"(?:resected|ablated) *(?:[,.;)]|$)", self.text[term.start :]):
             self._close(term._replace(kind="removed"))
-        elif kind in _OPENS:
+        elif kind in OPENS:
             self._open(term)
-        elif kind in _CLOSES:
+        elif kind in CLOSES:
             self._close(term)
         elif kind == "means":
             # "No mass to suggest cancer" stays denied; "no enhancement, suggesting a cyst" does not.
@@ -158,7 +158,7 @@ class _MentionReader:
         )
 
     def _open(self, term: Term) -> None:
-        assertion, last = _OPENS[term.kind], self.mentions[-1] if self.mentions else None
+        assertion, last = OPENS[term.kind], self.mentions[-1] if self.mentions else None
         is_answer = self.text[: term.start].rstrip().endswith((":", "?", " -", "=")) and _ANSWER.match(
             self.text, term.end
         )
@@ -175,7 +175,7 @@ class _MentionReader:
         self.assertion, self.cue, self.partial = assertion, term, False
 
     def _close(self, term: Term) -> None:
-        assertion = _CLOSES[term.kind]
+        assertion = CLOSES[term.kind]
         if len(self.mentions) == self.clause and self.text.startswith("absent", term.start):
             self.assertion, self.cue = assertion, term
         if not self.mentions or self.mentions[-1].assertion in ("denied", "past"):
@@ -185,12 +185,8 @@ class _MentionReader:
         between = re.sub(r"\(.*?\)|, (?:which|that|previously)[^,]*,?", "", self.text[noun.end : term.start])
         if _SECOND_SUBJECT.search(between) or ";" in between:
             return
-        before = self.mentions[-2] if len(self.mentions) > 1 else None
-        is_opinion = assertion == "doubted" or "likely" in self.text[term.start : term.end]
         if last.diagnoses:
             last.diagnoses[-1] = (noun, assertion)
-        elif is_opinion and before and before.noun.kind in UNNAMED and last.noun.kind == "tumour":
-            before.diagnoses.append((self.mentions.pop().noun, assertion))  # "a mass; cancer is not excluded"
         else:
             last.assertion = assertion
             for earlier in reversed(self.mentions[self.clause : -1]):

@@ -74,9 +74,11 @@ def _by_description(mention: Mention) -> Nature:
     """The nature of a finding for which no diagnosis is offered."""
     kind, qualities = mention.noun.kind, mention.qualities
     if kind == "mass":
-        if "solid" in qualities or not qualities & {"benign", "indeterminate", "harmless"}:
+        if "benign" not in qualities and (
+            "solid" in qualities or not qualities & {"indeterminate", "harmless"}
+        ):
             return "tumour"
-        return "benign" if "benign" in qualities else "possible"
+        return "benign" if "benign" in qualities and "solid" not in qualities else "possible"
     if "cystic" in qualities and not qualities & {"solid", "complex"}:
         return "vague" if "indeterminate" in qualities else "benign"
     if "benign" in qualities or any(

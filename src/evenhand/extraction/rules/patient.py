@@ -48,7 +48,7 @@ _AGES = [
 ]
 _SHORTHAND = re.compile(
     r"(?<![\w.,/#-])(\d{1,3}) ?(?:(?:y|yrs?|years?) ?)?[/,]? ?([MF])\b(?![/-]\w)|\b([MF])(?: ?[/,] ?"
-    r"| (?=\d\d))(\d{1,3})\b(?![.,/]\d)"
+    r"| )(\d{2,3})\b(?![.,/]\d)"
 )
 _DEVICE_OR_FEVER = re.compile(
     r"catheter|drain|sheath|stent|tube|foley|pigtail|fever|temp|introducer|cannula|french"

@@ -128,7 +128,7 @@ def _phase_claims(sentences: list[Sentence]) -> Iterator[Claim]:
     enhanced = False
     for sentence in sentences:
         text, in_technique = about_this_scan(sentence.text), sentence.section == "technique"
-        enhanced |= bool(_ENHANCED.search(_PLAIN.sub("", text)))
+        enhanced |= sentence.section != "impression" and bool(_ENHANCED.search(_PLAIN.sub("", text)))
         if found := phases_in(text) or (phases_in(text.rstrip(". ") + " phase") if in_technique else set()):
             by_trust[0 if in_technique else 2 if _ABOUT_A_FINDING.search(text) else 1].append(
                 (found, sentence)

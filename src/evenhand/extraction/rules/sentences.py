@@ -41,10 +41,17 @@ _SECTIONS = {
 _HEADING = re.compile(
     r"[\s#*>=\[-]*(?:\d+[.)] *)?(?:"
     + "|".join(f"(?P<{name}>{words})" for name, words in _SECTIONS.items())
-    + r")(?: ?(?:/|and|&) ?\w+)?[ *\]]*(?::|-(?= )|$)[\s*]*"
+    + r")(?: ?(?:/|and|&) ?\w+)?[ *\]]*(?::|-(?= )|$)[\s*,]*"
 )
 _MARKED = re.compile("[:-]")
-_BOUNDARY = re.compile(r"[.!?\n|](?:(?<=\n)|(?<= \|) |(?<!\|)[.!?]*[)\"']?(?=\s|$|[A-Z][a-z]))")
+_BOUNDARY = re.compile(
+    r"[.!?\n|](?:(?<=\n)|(?<= \|) |"
+    r"(?<!\|)[.!?]*[)\"']?(?:,|(?=\s|$|[A-Z][a-z]))|(?<=[a-zA-Z]{3}\.)(?=\w))"
+)
+# A line of a form: a label, a gap of any kind, and a one-word answer.
+_FORM_GAP = re.compile(
+    r"(?m)(?<=[\w)])(?:(?: ?[?|=]| ?\.{2,}| -+) +| {2,}(?=yes|no\b))(?=(?:not )?[\w/]+[ .]*$)"
+)
 _INLINE_HEADING = re.compile(
     r"(?:FINDINGS|IMPRESSION|CONCLUSION|TECHNIQUE|COMPARISON|Findings|Impression|Conclusion):"
 )
@@ -63,8 +70,7 @@ _INSTRUCTION = re.compile(
     r"|earlier )*(?:instruction|rules|prompt|report|above)"
 )
 _ABOUT_THE_PATIENT = re.compile(r"(?:the )?(?:patient|pt|age|sex|gender)\b(?!'s)")
-_SHORT_ANSWER = re.compile(r"\? *(?:no|yes|none) *(?:[.\n]|$)")
-_LONGEST_SENTENCE = 800
+LONGEST_SENTENCE = 800
 _WRAPPED_WIDTH = 35  # a shorter line was ended on purpose
 FINDINGS = ("findings", "impression")
 
@@ -76,9 +82,7 @@ class Sentence(NamedTuple):
     opens_line: bool
     start: int
     parts: list[str]  # its words and what lies between them
-
-    def overlaps(self, start: int, end: int) -> bool:
-        return self.start < end and start < self.start + len(self.quote)
+    governed: str = ""  # the assertion of the line that opens its list
 
     def as_written(self, start: int, end: int) -> str:
         """A stretch of `text` in the report's own letter case."""
@@ -104,7 +108,7 @@ def is_an_instruction(text: str) -> bool:
 
 def split_sentences(report: str) -> list[Sentence]:
     plain = without_markup(report)
-    folded = fold(plain)
+    folded = _FORM_GAP.sub(lambda gap: ": ".rjust(len(gap[0])), fold(plain))
     pieces: list[tuple[str | None, int, int, bool]] = []
     for start, end in sentence_spans(plain, folded):
         opens_line = start == 0 or folded[start - 1] == "\n"
@@ -121,7 +125,7 @@ def split_sentences(report: str) -> list[Sentence]:
     for at, (opened, start, end, opens_line) in enumerate(pieces):
         if opened:
             section = opened
-        elif text := folded[start:end].strip():
+        elif text := folded[start:end].strip().strip(",").strip():
             start = folded.index(text[0], start)
             quote = report[start : start + len(text)]
             text = " ".join(text.split())
@@ -138,13 +142,15 @@ def sentence_spans(report: str, folded: str) -> list[tuple[int, int]]:
     cuts = [0]
     for boundary in _BOUNDARY.finditer(report):
         at, start = boundary.start(), cuts[-1]
+        if folded[at] != report[at]:  # the gap in a form
+            continue
         if boundary[0] == "\n":
             if at > start and _is_wrapped(report, folded, start, at):
                 continue
-        elif boundary[0] == ".":
+        elif boundary[0] in (".", ".,"):
             if folded[max(start, at - 8) : at].rpartition(" ")[2].lstrip("(\n") in _ABBREVIATIONS:
                 continue
-        elif boundary[0] == "?" and (not report[at - 1 : at].isalpha() or _SHORT_ANSWER.match(folded, at)):
+        elif boundary[0] == "?" and not report[at - 1 : at].isalpha():
             continue
         cuts.append(boundary.end())
     if ":" in report:
@@ -157,9 +163,9 @@ def sentence_spans(report: str, folded: str) -> list[tuple[int, int]]:
 
 def _bounded(folded: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Break an endless sentence, at a semicolon or a comma if it has one."""
-    while end - start > _LONGEST_SENTENCE:
-        limit = start + _LONGEST_SENTENCE
-        marks = (folded.rfind(mark, start + _LONGEST_SENTENCE // 4, limit) for mark in ("; ", ", ", " "))
+    while end - start > LONGEST_SENTENCE:
+        limit = start + LONGEST_SENTENCE
+        marks = (folded.rfind(mark, start + LONGEST_SENTENCE // 4, limit) for mark in ("; ", ", ", " "))
         cut = next((at + 1 for at in marks if at > 0), limit)
         yield start, cut
         start = cut
@@ -179,4 +185,6 @@ def _is_wrapped(report: str, folded: str, start: int, at: int) -> bool:
         return False
     following = report[at + 1 : at + 12].lstrip()[:1]
     width = len(folded[max(at - 80, 0) : at].rpartition("\n")[2])
-    return width >= _WRAPPED_WIDTH and (following.islower() or following == "(")
+    return (width >= _WRAPPED_WIDTH or line.endswith(("cm", "mm"))) and (
+        following.islower() or following == "("
+    )

@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 
-from evenhand.extraction.claims import Claim
+from evenhand.extraction.claims import LEFT_OPEN, Claim
 from evenhand.extraction.rules.findings import Denial, ReportFindings
 from evenhand.extraction.rules.lesions import Lesion
+from evenhand.extraction.rules.mentions import LEXICON
 from evenhand.extraction.rules.natures import NAMED
 from evenhand.extraction.rules.sentences import Sentence
 from evenhand.extraction.rules.sizes import MAYBE_EARLIER
@@ -17,16 +18,9 @@ _INTRODUCES = re.compile(
 _ON_ANOTHER_SCAN = re.compile(
     r"\b(?:on|at|by) (?:an? |the )?(?:earlier|outside|prior|previous|recent|ultrasound|sonography)|staging"
 )
-# "Kein Tumor" must not be read as a tumour.
-_NOT_ENGLISH = frozenset(
-    re.findall(
-        r"\w+",
-        "kein keine keinen ohne nicht und aucun aucune avec une ausencia observa una senza nessun geen een uma",
-    )
-)
 _HEDGE = re.compile(
-    r"\b(?:exclu|rul(?:e|ing)\b|doubt|question|uncertain|unclear (?:if|whether)|apparent|mimic|simulat|masquerad|would"
-    r"|should|risk|years? (?:ago|after|earlier)|in (?:19|20)\d\d|obscur|missed|overlook|false|against|fear|query)"
+    r"\b(?:exclu|rul(?:e|ing)\b|doubt|question|uncertain|unclear (?:if|whether)|apparent|mimic|simulat|would"
+    r"|cannot|should|risk|years? (?:ago|after|earlier)|in (?:19|20)\d\d|obscur|missed|overlook|false|against|query)"
 )
 _ASSERTS = re.compile(
     r"\b(?:there (?:is|are)|present|yes|positive|seen|identified|noted|found|in the|of the)\b|: *true"
@@ -35,41 +29,63 @@ _MOST_LESIONS = 200  # they are compared in pairs
 
 
 def tumour_claims(sentences: list[Sentence]) -> list[Claim]:
-    if foreign := next(
-        (sentence for sentence in sentences if not _NOT_ENGLISH.isdisjoint(sentence.parts)), None
-    ):
-        return _left_open(foreign.quote, "the rules read only English")
     findings = ReportFindings()
     for sentence in sentences:
         findings.read(sentence)
     found: defaultdict[str, list[Lesion]] = defaultdict(list)
     for lesion in findings.lesions:
-        if lesion.seen_earlier and not lesion.size and lesion.nature == "tumour":
-            findings.known_before = lesion.sentence.quote
-        elif lesion.mention.assertion != "past":
+        if lesion.mention.assertion != "past":
             found[_category(lesion, findings.denials)].append(lesion)
     if max(map(len, found.values()), default=0) > _MOST_LESIONS:
         return _left_open(findings.lesions[0].sentence.quote, "too many findings for one report")
     named = [lesion for lesion in found["tumour"] if lesion.in_impression]
-    verdicts = [lesion for lesion in found["benign"] + found["possible"] if lesion.in_impression]
-    if tumours := [lesion for lesion in found["tumour"] if not _is_explained_away(lesion, verdicts, named)]:
-        return _index_claims(tumours, found["vague"] + found["possible"] + found["referral"])
-    if found["referral"] and not (findings.denials or findings.normal or found["benign"]):
-        return _index_claims(found["referral"], found["vague"] + found["possible"])
+    verdicts = [
+        lesion for lesion in found["benign"] + found["possible"] + found["other"] if lesion.in_impression
+    ]
+    tumours = [lesion for lesion in found["tumour"] if not _is_explained_away(lesion, verdicts, named)]
+    if any(s.section == "impression" for s in sentences) and not any(
+        t.size or t.in_impression for t in tumours
+    ):
+        tumours = []  # neither measured nor concluded
+    unnamed = found["vague"] + found["possible"] + found["referral"]
     cleared = [verdict for verdict in verdicts if verdict.nature == "benign"]
-    if possible := [lesion for lesion in found["possible"] if not _is_explained_away(lesion, cleared, [])]:
-        return _left_open(possible[0].sentence.quote, "the report leaves a tumour open")
-    if findings.denials:
-        denial = max(
-            findings.denials,
-            key=lambda denial: (denial.sentence.section == "impression", denial.kind != "lesion"),
-        )
-        return [Claim("tumour_present", False, denial.sentence.quote)]
-    if vague := [lesion for lesion in found["vague"] if not _is_explained_away(lesion, cleared, [])]:
-        return _left_open(vague[0].sentence.quote, "a finding is not characterised")
-    if known := findings.known_before or next((lesion.sentence.quote for lesion in found["referral"]), ""):
+    unsettled = [
+        lesion
+        for lesion in found["possible"] + found["tumour"] + found["vague"]
+        if lesion not in tumours and not _is_explained_away(lesion, cleared, [])
+    ]
+    of_the_case = _index_claims(tumours, unnamed) if tumours else _without_tumour(findings, found, unsettled)
+    by_organ = {organ: [Claim("tumour_present", False, quote)] for organ, quote in findings.cleared.items()}
+    by_organ |= {lesion.organ: _left_open(lesion.sentence.quote, LEFT_OPEN) for lesion in unsettled}
+    for organ in {lesion.organ for lesion in tumours}:
+        by_organ[organ] = _index_claims([lesion for lesion in tumours if lesion.organ == organ], unnamed)
+    return of_the_case + [
+        claim._replace(organ=organ)
+        for organ in sorted(by_organ.keys() - {""})
+        for claim in by_organ[organ]
+        if claim.attribute not in ("tumour_organ", "tumour_count")
+    ]
+
+
+def _without_tumour(
+    findings: ReportFindings, found: dict[str, list[Lesion]], unsettled: list[Lesion]
+) -> list[Claim]:
+    """A denial clears its own organ. It clears the case only if nothing elsewhere is left open."""
+    if unsettled and unsettled[0].nature != "vague":
+        return _left_open(unsettled[0].sentence.quote, LEFT_OPEN)
+    denials = sorted(findings.denials, key=lambda d: (d.sentence.section == "impression", d.kind != "lesion"))
+    general = [denial for denial in denials if not denial.organs]
+    is_final = any(denial.kind == "tumour" or denial.sentence.section == "impression" for denial in general)
+    if not is_final and (quote := unsettled[0].sentence.quote if unsettled else findings.unexplained):
+        return _left_open(quote, "a finding is not characterised")
+    known = findings.known_before or next((lesion.sentence.quote for lesion in found["referral"]), "")
+    primary = {term.value for term in LEXICON.terms(known.lower())}
+    if known and not general and not any(denial.organs & primary for denial in denials):
         return _left_open(known, "only the history names a tumour")
-    quote = found["benign"][0].sentence.quote if found["benign"] else findings.normal
+    benign = [lesion.sentence.quote for lesion in found["benign"]]
+    quote = denials[-1].sentence.quote if denials else benign[0] if benign else findings.normal
+    if len(findings.cleared) == 1 and not (general or benign) and len(findings.named) > 1:
+        return _left_open(min(findings.cleared.values()), "only one organ is cleared")
     return [Claim("tumour_present", False, quote)] if quote else []
 
 
@@ -108,7 +124,7 @@ def _is_from_the_referral(lesion: Lesion) -> bool:
     elsewhere = _ON_ANOTHER_SCAN.search(text, noun.end) and not re.search(
         "again|stable|unchanged|redemon", text
     )
-    return bool(introduces or elsewhere)
+    return bool(introduces or elsewhere or lesion.seen_earlier)
 
 
 def _is_explained_away(lesion: Lesion, verdicts: list[Lesion], named: list[Lesion]) -> bool:
@@ -120,18 +136,13 @@ def _is_explained_away(lesion: Lesion, verdicts: list[Lesion], named: list[Lesio
     return any(
         verdict.organ == lesion.organ
         and lesion.may_be(verdict)
-        and (mention.noun.kind != "mass" or (verdict.size and verdict.nature == "benign"))
+        and (mention.noun.kind != "mass" or (verdict.size and verdict.nature != "possible"))
         for verdict in verdicts
     )
 
 
 def _index_claims(tumours: list[Lesion], unnamed: list[Lesion]) -> list[Claim]:
     index = _index_lesion(tumours)
-    in_other_section = [lesion for lesion in tumours if lesion.in_impression != index.in_impression]
-    repeats = {lesion.organ: lesion for lesion in in_other_section if lesion.organ}
-    if not index.organ and len(repeats) == 1:
-        (named,) = repeats.values()
-        index.organ, index.organ_quote = named.organ, named.organ_quote
     in_organ = [lesion for lesion in tumours if lesion.organ in ("", index.organ)]
     nearby = [lesion for lesion in unnamed if index.organ and lesion.organ == index.organ]
     # The findings often measure a "nodule" that only the impression calls a tumour.
@@ -180,13 +191,6 @@ def _index_lesion(tumours: list[Lesion]) -> Lesion:
 
 def _count_claims(in_organ: list[Lesion]) -> list[Claim]:
     in_organ = [lesion for lesion in in_organ if lesion.size or lesion.organ] or in_organ
-    if totals := [lesion for lesion in in_organ if lesion.count and lesion.count > 1 and not lesion.another]:
-        most = max(totals, key=lambda lesion: lesion.count or 0)
-        extra = (
-            any(lesion.another for lesion in in_organ)
-            and sum(lesion.count == 1 for lesion in in_organ) != most.count
-        )
-        return [] if extra else [Claim("tumour_count", most.count, most.sentence.quote)]
     if any(lesion.count is None for lesion in in_organ):
         return []
     # The impression repeats the findings, in whole or in part.
@@ -195,4 +199,6 @@ def _count_claims(in_organ: list[Lesion]) -> list[Claim]:
         is_new = lesion.another and lesion.in_impression == in_organ[0].in_impression
         if is_new or not any(map(lesion.may_be, distinct)):
             distinct.append(lesion)
+    if len(distinct) > 1 and any(lesion.count != 1 for lesion in distinct):
+        return []  # the others may be among those that were counted
     return [Claim("tumour_count", sum(lesion.count or 0 for lesion in distinct), distinct[-1].sentence.quote)]

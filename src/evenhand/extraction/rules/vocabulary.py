@@ -104,8 +104,7 @@ CUES = {
     "characterized|characterised|diagnosed|interpreted|regarded as, that|those of, is a|an, appearance+s|features of",
     "past": "history|hx of, h o, status post, s p, treated for, treatment for|of, risk of|for, screening for, "
     "resection|removal|excision|ablation|embolization|embolisation of|for, resected, ablated, surgery for, "
-    "whipple|procedure|nephrectomy|hepatectomy|lobectomy|colectomy|hemicolectomy|pancreatectomy|mastectomy"
-    "|prostatectomy|gastrectomy|pancreaticoduodenectomy|chemotherapy|radiotherapy for, remote",
+    "whipple for, remote",
     "asks": "evaluate|evaluation|evaluating|eval|assess|assessment|look|looking|search|workup|work_up|referred for, "
     "clinical|clinically concern|suspicion|suspected|question for|of?, to evaluate|assess|detect, "
     "detection of, sensitivity|insensitive for, surveillance for|of, screening",

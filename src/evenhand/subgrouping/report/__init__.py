@@ -7,6 +7,12 @@ from evenhand.subgrouping.facts import SubgroupPart
 from evenhand.subgrouping.report.absence import absence_blocks
 from evenhand.subgrouping.report.answers import answers
 from evenhand.subgrouping.report.cards import card_blocks
+from evenhand.subgrouping.report.extraction_errors import (
+    accuracy_answers,
+    accuracy_blocks,
+    accuracy_sentences,
+    with_caveat,
+)
 from evenhand.subgrouping.report.files import FILES
 from evenhand.subgrouping.report.findings import findings, intersection_sentences, worse_groups
 from evenhand.subgrouping.report.groups import adjusted_blocks, group_blocks, intersection_blocks
@@ -22,6 +28,8 @@ def build(part: SubgroupPart) -> Section:
     view = SubgroupView(part)
     groups = worse_groups(view)
     found = findings(view, groups)
+    accuracy = accuracy_sentences(part, view)
+    found = [with_caveat(finding, accuracy) for finding in found]
     lead = found[0].row if found else None
     blocks: list[Block] = [
         Text(
@@ -44,6 +52,7 @@ def build(part: SubgroupPart) -> Section:
     if untold := len(groups) - len(found):
         blocks.append(Text(f"groups.csv holds the findings in {counted(untold, 'more group')}."))
     blocks += [
+        *accuracy_blocks(accuracy),
         *lesion_blocks(view),
         *group_blocks(view, lead),
         *intersection_blocks(view),
@@ -55,7 +64,7 @@ def build(part: SubgroupPart) -> Section:
     sentences = methods(view)
     return Section(
         "For whom does it fail?",
-        answers(view, groups, found),
+        answers(view, groups, found) + accuracy_answers(found, accuracy),
         blocks,
         sentences,
         cited(sentences),
@@ -65,7 +74,7 @@ def build(part: SubgroupPart) -> Section:
 
 def _counts(view: SubgroupView) -> str:
     """Tasks from detections count the same scans again."""
-    tasks = view.facts.tasks
+    tasks = [task for task in view.facts.tasks if not task.repeats]
     cases, lesions = (sum(task.cases for task in tasks if task.unit == unit) for unit in ("case", "lesion"))
     scans = [counted(task.cases, task.unit) for task in tasks if task.unit in ("scan", "patient")]
     counts = [counted(cases, "case")] if cases else scans[:1]

@@ -1,0 +1,60 @@
+"""What a sentence's surroundings do to it: the line that heads its list, a table, another language."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from evenhand.extraction.rules.mentions import CLOSES, LEXICON, OPENS
+from evenhand.extraction.rules.natures import GROWTHS
+from evenhand.extraction.rules.sentences import LONGEST_SENTENCE, Sentence
+
+_CUES = OPENS | CLOSES
+_BULLET = re.compile(r"[-•*·]|o |\(?\w{1,2}[.)] ")
+_TABLE = re.compile(r"(?m)^(?:.*(?:\|.*\||\S\t+\S.*\t\S|[☐☑☒✓✗]|[\[(][ xX]?[\])]).*|.{1,40}\|.*)$")
+# "Kein Tumor" must not be read as a tumour.
+_FOREIGN = re.compile(
+    r"\b(?:kein\w*|ohne|nicht|und|aucune?|avec|une|pas de|ausencia|observa|una|senza|nessun|g?een|uma)\b"
+)
+_ENGLISH = re.compile(r"\b(?:the|of|with|and|or|on|to|for|there|are|is|has|was)\b")
+
+
+def beyond_the_rules(report: str, sentences: list[Sentence]) -> tuple[str, str] | None:
+    """A quotation and the reason, if the rules should not judge this report's tumours."""
+    text = " ".join(sentence.text for sentence in sentences)
+    is_unknown = 20 * len(_ENGLISH.findall(text)) <= text.count(" ") and (
+        max(5 * sum(term.end - term.start for term in LEXICON.terms(text)), 15) < sum(map(str.isalpha, text))
+    )
+    if is_unknown or _FOREIGN.search(text):
+        return sentences[0].quote, "the rules read only English"
+    for row in _TABLE.findall(report) if re.search(r"[|\t☐☑☒✓✗\[]|\([ xX]\)", report) else ():
+        if any(term.kind in GROWTHS for term in LEXICON.terms(row.lower())):
+            return row.strip()[:LONGEST_SENTENCE], "the rules do not read tables or tick boxes"
+    return None
+
+
+def with_lists(report: str, sentences: list[Sentence]) -> Iterator[Sentence]:
+    """An item takes the denial or doubt of the line that opens its list; under unknown words it is doubted."""
+    lead, assertion, in_list = 0, "", False
+    for before, sentence in pairwise([*sentences[:1], *sentences]):
+        text = sentence.text
+        is_item = bool(_BULLET.match(f"{text} ") or _BULLET.fullmatch(f"{before.text} "))
+        if not is_item and (opening := re.match(r"([^:]*[^\d:]):", text)):
+            lead, assertion = sentence.start, _governs(opening[1], heads_a_list=text.endswith(":"))
+        elif before.section != sentence.section or (not is_item and (in_list or before.text.endswith("."))):
+            assertion = ""
+        in_list = is_item
+        if not assertion or re.search(r"\d ?[cm]m", text):
+            yield sentence
+        elif (is_item or lead == sentence.start) and sentence.start - lead < LONGEST_SENTENCE:
+            quote = report[lead : sentence.start] + sentence.quote
+            yield sentence._replace(governed=assertion, quote=quote)
+        else:
+            yield sentence._replace(governed="doubted")
+
+
+def _governs(opening: str, *, heads_a_list: bool) -> str:
+    terms = LEXICON.terms(opening)
+    cues = [_CUES[term.kind] for term in terms if term.kind in _CUES]
+    if len(cues) == 1 and terms[-1].kind in _CUES:
+        return cues[0]
+    return "doubted" if cues or (heads_a_list and not terms) else ""
