@@ -1,25 +1,16 @@
+"""The guards, and the routes for scripts."""
+
 import csv
-import html
 import io
 import json
-import re
 import zipfile
-from pathlib import Path
 
 import pytest
 import yaml
 
-from evenhand.app.pages import create_app
-
 SCORES = "who,scan no,dice,wfss\n" + "".join(
     f"{team},{case},{dice},{1 - dice:.1f}\n" for team, dice in (("A", 0.9), ("B", 0.5)) for case in range(8)
 )
-
-
-@pytest.fixture
-def client(tmp_path):
-    (tmp_path / "root").mkdir()
-    return create_app(tmp_path / "root").test_client()
 
 
 def upload(client, **kinds):
@@ -90,7 +81,8 @@ def test_a_table_that_names_no_metric_is_ranked_the_way_the_user_says(client):
     address = upload(client, scores=[("data.csv", table)]).location
     assert "What do the numbers measure?" in client.get(address).text
     form = {"metric-name": "cost", "metric:cost": "lower", "action": "run"}
-    assert client.post(address, data=form).status_code == 303
+    assert "Your report" in client.get(client.post(address, data=form).location).text
+    assert "Who won?" in client.get(f"{address}/report.html").text
     bundle = zipfile.ZipFile(io.BytesIO(client.get(f"{address}/study.zip").data))
     assert yaml.safe_load(bundle.read("study.yaml")) == {
         "version": 1,
@@ -113,47 +105,4 @@ def test_platform_files_need_only_their_directions_confirmed(client, own):
     page = client.get(upload(client, scores=files).location).text
     assert "2 teams (a and b) on 1 case" in page
     assert '<option value="lower" selected>' in page
-    assert "role:" not in page
-
-
-def choose(page, reading):
-    """The form field that answers the page's question."""
-    name, value = re.search(rf'type="radio" name="([^"]+)" value="([^"]+)"> [^<]*{reading}', page).groups()
-    return {name: html.unescape(value)}
-
-
-def drop_workbook(client, name, *kinds):
-    data = (Path(__file__).parents[1] / "inputs" / "cases" / f"{name}.xlsx").read_bytes()
-    return client.post("/", data={kind: (io.BytesIO(data), "book.xlsx") for kind in kinds}).location
-
-
-@pytest.mark.parametrize("kinds", [["scores"], ["scores", "cases", "truth"]])
-@pytest.mark.parametrize("name", ["vendors-and-site", "site-coded-0-1", "two-sheets"])
-def test_one_workbook_shows_its_vendors_and_offers_its_sites(client, name, kinds):
-    page = client.get(drop_workbook(client, name, *kinds)).text
-    assert "3 teams (Vendor A, Vendor B and Vendor C)" in page
-    assert "How your files were read" in page
-    assert re.findall(r'name="by:([^"]+)" checked', page) == ["Site"]
-
-
-@pytest.mark.parametrize(
-    ("name", "answer", "stored"),
-    [
-        ("truth-headed-cancer", "Cancer", {"columns": {"truth": "Cancer"}}),
-        ("truth-in-words", "pneumothorax", {"positive": "pneumothorax"}),
-        ("two-sheets", None, {"subgroups": {"by": ["Site"]}}),
-    ],
-)
-def test_a_question_is_answered_on_the_page_and_kept_in_the_study(client, name, answer, stored):
-    address = drop_workbook(client, name, "scores")
-    form = choose(client.get(address).text, answer) if answer else {"by:Site": "on"}
-    assert client.post(address, data=form | {"action": "run"}).status_code == 303
-    bundle = zipfile.ZipFile(io.BytesIO(client.get(f"{address}/study.zip").data))
-    assert yaml.safe_load(bundle.read("study.yaml")) == {"version": 1, "scores": "book.xlsx", **stored}
-    rows = csv.DictReader(bundle.read("evenhand-out/leaderboard.csv").decode("utf-8-sig").splitlines())
-    assert [round(float(row["score"]), 3) for row in rows] == [0.892, 0.862, 0.784]
-
-
-def test_an_answer_cannot_set_what_no_question_asks(client):
-    address = upload(client, scores=[("s.csv", SCORES)]).location
-    assert "Choose it again" in client.post(address, data={"answer:0": '["", "cases", "other.csv"]'}).text
+    assert 'name="column:' not in page

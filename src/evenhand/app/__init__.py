@@ -1,1 +1,1 @@
-"""The local page: drop in tables, confirm how they are read, and get the report."""
+"""The local page: drop in tables, see and correct how they are read, and get the report."""

@@ -1,195 +1,207 @@
-"""How the dropped files would be read, so that the user can confirm or correct it."""
+"""How the dropped files are read with the answers so far, by the same readers that the run will use."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, cast
 
-import polars as pl
-
-from evenhand.app.answers import answered_options, given_answers
-from evenhand.app.workspace import Workspace
+import evenhand
+from evenhand.app.answers import Answers
+from evenhand.app.dropped import DroppedFiles
+from evenhand.app.groups import OfferedAttribute, chosen_cluster, likely_patient, offered_attributes
+from evenhand.app.options import operating_point, prediction_options, reading_options
+from evenhand.app.tables import DroppedTable
 from evenhand.core.cases import Cases
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, check_choice
 from evenhand.core.predictions import Predictions
-from evenhand.core.reading import (
-    Ambiguous,
-    Answer,
-    ReadingLine,
-    collecting_reading,
-    condensed_lines,
-    with_short_names,
-)
+from evenhand.core.reading import Ambiguous, Answer, ReadingLine, collecting_reading
 from evenhand.core.scores import Scores, Task
 from evenhand.core.words import counted, listed, name_key
-from evenhand.files.columns import ROLE_NAMES, SYNONYMS, find_roles
-from evenhand.files.grid import Grid
-from evenhand.files.sources import expanded, placed_grids
-from evenhand.files.tabular import TABLE_SUFFIXES
-from evenhand.inputs.cases import read_cases
 from evenhand.inputs.choices import TableChoices
 from evenhand.inputs.given import first_grids, given_cases, holds_predictions, read_given
-from evenhand.inputs.metric_book import MetricBook, NoDirection, NoMetric
-from evenhand.inputs.platforms.documents import DOCUMENT_SUFFIXES
-from evenhand.inputs.platforms.files import PlatformFiles
-from evenhand.inputs.prediction_layout import PREDICTION_NAMES, prediction_roles
-from evenhand.inputs.score_layout import TableOptions
-from evenhand.inputs.scores import ReadOptions, read_scores
-from evenhand.metrics.registry import known_metric
+from evenhand.inputs.metric_book import NoDirection, NoMetric
+from evenhand.inputs.operating_points import OperatingPoints
+from evenhand.inputs.scores import ReadOptions
+from evenhand.metrics.loading import CodeRefused, named_by
+from evenhand.metrics.pooled import PooledMetric
+from evenhand.metrics.registry import computed_from, known_metric
+from evenhand.protocols.protocol import find_protocol, shipped_names
 
-_PREDICTION_ROLES = ("team", "case", "prediction", "probability", "truth")
-_PATIENT = ("patient", "patientid", "subject", "subjectid")
-_PREVIEW_ROWS = 4
-_THRESHOLD = 0.5  # the verbs' default, which the page does not change
 _MOST_UNKNOWN_METRICS = 50
-_MOST_GROUPS = 20
 
 
-@dataclass(frozen=True)
-class OfferedAttribute:
-    name: str
-    is_number: bool
-    values: int  # distinct ones
-
-    @property
-    def makes_groups(self) -> bool:
-        few = self.is_number or self.values <= _MOST_GROUPS
-        return self.values > 1 and few and name_key(self.name) not in _PATIENT
-
-
-@dataclass
+@dataclass(eq=False)
 class Preview:
-    """What the files hold, read with the user's corrections so far."""
+    """It is filled in as far as the reading gets."""
 
-    source: str = ""  # the first table, whose columns stand for all
-    top: pl.DataFrame = field(default_factory=pl.DataFrame)
+    options: dict[str, Any] = field(default_factory=dict)  # as a study has them
+    protocol: str = ""  # its name or file
+    fixed: dict[str, Any] = field(default_factory=dict)  # the options that the protocol sets
     are_predictions: bool = False
-    roles: dict[str, str] = field(default_factory=dict)  # role -> column, or "" for none
-    answers: list[Answer] = field(default_factory=list)  # to earlier questions
-    question: list[Answer] = field(default_factory=list)  # the ways to settle `problem`
-    options: dict[str, Any] = field(
+    task: str = ""
+    positive: str = ""
+    teams_with_scores: list[str] = field(default_factory=list)  # which a threshold can cut
+    rankable: dict[str, str] = field(default_factory=dict)  # for predictions, the metrics' labels by name
+    metrics: dict[str, str] = field(
         default_factory=dict
-    )  # the answers and the changed roles, as a study has them
-    metrics: dict[str, str] = field(default_factory=dict)  # name -> its well-known direction, or ""
+    )  # for scores, the well-known directions by name, or ""
     needs_metric: bool = False  # nothing in the files says what their numbers measure
+    case_columns: list[str] = field(default_factory=list)
     attributes: list[OfferedAttribute] = field(default_factory=list)
-    patient: str = ""  # the attribute that several cases of one patient seem to share
+    patient: str = ""
+    cluster: str = ""
     summary: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     lines: list[ReadingLine] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     problem: str = ""
-
-    @property
-    def read_options(self) -> ReadOptions:
-        return cast(ReadOptions, {name: value for name, value in self.options.items() if name != "positive"})
+    question: list[Answer] = field(default_factory=list)  # the ways to settle `problem`
 
 
-def inspect(workspace: Workspace, form: Mapping[str, str]) -> Preview:
-    reading = Preview()
+def inspect(files: DroppedFiles, tables: Sequence[DroppedTable], answers: Answers) -> Preview:
+    preview = Preview()
     try:
-        reading.answers = given_answers(form)
-        reading.options = answered_options(reading.answers)
-        if positive := form.get("positive", "").strip():
-            reading.options.setdefault("positive", positive)
-        with collecting_reading() as lines:
-            cases = _read(workspace, form, reading)
-        reading.lines = sorted(condensed_lines(with_short_names(lines)), key=lambda line: not line.decisive)
-        for name in cases.attributes if cases else ():
-            assert cases
-            values = cases.text[name].drop_nulls().n_unique()
-            reading.attributes.append(OfferedAttribute(name, name in cases.numbers.columns, values))
-            if name_key(name) in _PATIENT and values < cases.text.height:
-                reading.patient = name
-    except InputError as error:
-        message = str(error)
-        if isinstance(error, Ambiguous) and error.answers:
-            reading.question = list(error.answers)
-            message = message.rsplit("\n", len(error.answers))[0]  # the form offers them
-        reading.problem = workspace.shown(message)
-    return reading
-
-
-def _read(workspace: Workspace, form: Mapping[str, str], reading: Preview) -> Cases | None:
-    sources, cases = workspace.paths("scores"), workspace.paths("cases") or None
-    if not sources:
-        return read_cases(cases) if cases else None
-    with collecting_reading():
-        _find_columns(workspace, form, reading)
-    read: Scores | Predictions
-    if reading.are_predictions:
-        truth = next(iter(workspace.paths("truth")), None)
-        given = read_given(
-            sources, cases, truth, _THRESHOLD, reading.options.get("positive"), reading.read_options
-        )
-        read = given if isinstance(given, Scores) else given.predictions
-    else:
-        read = _find_metrics(workspace, form.get("metric-name", "").strip(), reading)
-    reading.summary, reading.notes = _summary(read), list(map(workspace.shown, read.notes))
-    reading.doubts = [*read.doubts, *(read.warnings if isinstance(read, Predictions) else ())]
-    return given_cases(read, sources, cases, (), reading.read_options)
-
-
-def _first_table(workspace: Workspace, choices: TableChoices) -> Grid | None:
-    """None for a platform's files, whose columns are fixed."""
-    platforms = PlatformFiles(TableOptions(MetricBook()), [])
-    with suppress(InputError):  # reading the scores explains it
-        files = expanded(workspace.paths("scores"), (*TABLE_SUFFIXES, *DOCUMENT_SUFFIXES), [])
-        tables = platforms.take_documents(files)[:1]
-        for table, grid, _, _ in placed_grids(
-            tables, {*ROLE_NAMES, *PREDICTION_NAMES}, [], choices.sheets, choices.ignore
+        with (
+            collecting_reading() as preview.lines,
+            named_by(Path("This study"), files.folder, allow_code=False),
         ):
-            return None if platforms.take_table(table, grid) else grid
-    return None
+            if files.paths("scores"):
+                _read(files, tables, answers, preview)
+    except CodeRefused:
+        preview.problem = (
+            "A metric is named as Python code, which this page never runs. Use the command line."
+        )
+    except InputError as error:
+        preview.question = list(error.answers) if isinstance(error, Ambiguous) else []
+        preview.problem = files.shown(
+            str(error).rsplit("\n", len(preview.question))[0]
+        )  # the form offers them
+    return preview
 
 
-def _find_columns(workspace: Workspace, form: Mapping[str, str], reading: Preview) -> None:
-    choices, answered = TableChoices.of(reading.read_options), reading.options.get("columns", {})
-    grid = _first_table(workspace, choices)
-    reading.are_predictions = bool(workspace.paths("truth") or form.get("role:truth")) or holds_predictions(
-        first_grids(workspace.paths("scores"), choices), reading.read_options
+def _read(files: DroppedFiles, tables: Sequence[DroppedTable], answers: Answers, preview: Preview) -> None:
+    preview.options = reading_options(answers, tables)
+    _find_protocol(files, answers, preview)
+    reading = _read_options(preview)
+    truth_is_given = bool(files.paths("truth")) and reading.get("task") != "scores"
+    grids = first_grids(files.paths("scores"), TableChoices.of(reading))
+    preview.are_predictions = truth_is_given or holds_predictions(grids, reading)
+    read = (_read_predictions if preview.are_predictions else _read_scores)(files, answers, preview)
+    preview.summary, preview.notes = _summary(read), list(map(files.shown, read.notes))
+    preview.doubts = [*read.doubts, *(read.warnings if isinstance(read, Predictions) else ())]
+    if cases := given_cases(
+        read, files.paths("scores"), files.paths("cases") or None, (), _read_options(preview)
+    ):
+        ids = sorted({case for task in read.tasks for case in task.cases})
+        _offer_groups(cases.aligned(ids), files, answers, preview)
+
+
+def _find_protocol(files: DroppedFiles, answers: Answers, preview: Preview) -> None:
+    if own := files.arguments("protocol"):
+        if len(own) > 1:
+            raise InputError("There are several protocols. Remove all but one.")
+        preview.protocol = own[0]
+    elif answers["protocol"]:
+        check_choice("protocol", answers["protocol"], shipped_names())
+        preview.protocol = answers["protocol"]
+    if preview.protocol:
+        protocol = find_protocol(files.folder / own[0] if own else preview.protocol)
+        preview.fixed = protocol.arguments(evenhand.rank, with_scoring=True)
+        if clash := sorted(preview.fixed.keys() & preview.options.keys()):
+            raise InputError(
+                f"The protocol sets the {listed(clash)} itself. Put your own choices back to “as read”, "
+                "or go without the protocol."
+            )
+
+
+def _read_options(preview: Preview, **more: Any) -> ReadOptions:
+    options = preview.options | more | preview.fixed
+    return cast(
+        ReadOptions, {name: value for name, value in options.items() if name in ReadOptions.__annotations__}
     )
-    if grid is None:
-        return
-    reading.source, reading.top = workspace.shown(grid.source), grid.frame.head(_PREVIEW_ROWS)
-    grid = choices.undeclared(grid)
-    found = prediction_roles(grid, TableChoices()) if reading.are_predictions else find_roles(grid, {})
-    for role in _PREDICTION_ROLES if reading.are_predictions else SYNONYMS:
-        chosen = form.get(f"role:{role}", found.get(role, ""))
-        reading.roles[role] = answered.get(role) or (chosen if chosen in grid.columns else "")
-    changed = {role: name for role, name in reading.roles.items() if name and name != found.get(role)}
-    reading.options["columns"] = changed | answered
-    reading.options["ignore"] = reading.options.get("ignore", []) + [
-        name
-        for role, name in found.items()
-        if reading.roles.get(role) == "" and name not in (*reading.roles.values(), *answered.values())
-    ]
 
 
-def _find_metrics(workspace: Workspace, named: str, reading: Preview) -> Scores:
+def _given(files: DroppedFiles, preview: Preview, **more: Any) -> Scores | Predictions:
+    truths, options = files.paths("truth"), preview.options | preview.fixed
+    if len(truths) > 1:
+        raise InputError("Give the true labels as one table.")
+    given = read_given(
+        files.paths("scores"),
+        files.paths("cases") or None,
+        truths[0] if truths else None,
+        OperatingPoints.of(options.get("threshold", 0.5), options.get("at")),
+        options.get("positive"),
+        _read_options(preview, **more),
+    )
+    return given if isinstance(given, Scores) else given.predictions
+
+
+def _read_predictions(files: DroppedFiles, answers: Answers, preview: Preview) -> Scores | Predictions:
+    preview.options |= {
+        name: value for name, value in prediction_options(answers).items() if name not in preview.fixed
+    }
+    read = _given(files, preview)
+    if isinstance(read, Scores):
+        return read
+    first = read.tasks[0]
+    preview.task, preview.positive = first.kind, first.classes[1] if len(first.classes) == 2 else ""
+    if "metrics" not in preview.fixed:
+        usable = (metric for metric in computed_from(first.kind) if isinstance(metric, PooledMetric))
+        preview.rankable = {
+            metric.name: metric.label
+            for metric in usable
+            if metric.usual and (first.class_scores is not None or not metric.needs_scores)
+        }
+    if not preview.fixed.keys() & {"threshold", "at"}:
+        teams = (
+            team
+            for task in read.tasks
+            for team, gave in zip(task.teams, task.gave_scores, strict=True)
+            if gave
+        )
+        preview.teams_with_scores = list(dict.fromkeys(teams))
+    if preview.teams_with_scores and (point := operating_point(answers, preview.teams_with_scores)):
+        preview.options |= point
+        preview.lines.clear()
+        return _given(files, preview)
+    return read
+
+
+def _read_scores(files: DroppedFiles, answers: Answers, preview: Preview) -> Scores | Predictions:
     """Read with a stand-in direction for each unknown metric. The user must give the real one."""
-    unknown = [named] if named else []
-    reading.needs_metric = bool(named)
+    preview.task = "scores"
+    if "metrics" in preview.fixed | preview.options:
+        return _given(files, preview)
+    unknown = [answers["metric-name"]] if answers["metric-name"] else []
+    preview.needs_metric = bool(unknown)
     while True:
         try:
-            options = reading.read_options
-            options["metrics"] = {name: _direction(name) or "higher" for name in unknown}
-            scores = read_scores(workspace.paths("scores"), **options)
+            read = _given(files, preview, metrics={name: _direction(name) or "higher" for name in unknown})
             break
         except NoDirection as error:
             if error.metric in unknown or len(unknown) == _MOST_UNKNOWN_METRICS:
                 raise
             unknown.append(error.metric)
         except NoMetric:
-            reading.needs_metric = True
-            if reading.roles:
-                reading.roles["truth"] = ""  # they may be predictions after all
+            preview.needs_metric, preview.task = True, ""
             raise
-    names = {name_key(m.metric.name): m.metric.name for task in scores.tasks for m in task.measures}
-    # A metric with no score at all is gone from the table, but still needs an answer.
-    names = {name_key(name): name for name in unknown} | names
-    reading.metrics = {name: _direction(name) for name in sorted(names.values())}
-    return scores
+    if isinstance(read, Scores):
+        # A metric with no score at all is gone from the table, but still needs an answer.
+        names = [*unknown, *(measure.metric.name for task in read.tasks for measure in task.measures)]
+        preview.metrics = {
+            name: _direction(name) for name in sorted({name_key(name): name for name in names}.values())
+        }
+        preview.lines[:] = [
+            line for line in preview.lines if not line.read_as.endswith(" is better")
+        ]  # stand-ins
+    return read
+
+
+def _offer_groups(cases: Cases, files: DroppedFiles, answers: Answers, preview: Preview) -> None:
+    preview.notes += map(files.shown, cases.notes)
+    preview.case_columns, preview.patient = cases.attributes, likely_patient(cases)
+    preview.cluster = preview.fixed.get("cluster") or chosen_cluster(cases, answers)
+    preview.attributes = offered_attributes(cases, answers)
 
 
 def _direction(name: str) -> str:

@@ -1,54 +1,72 @@
-"""The confirmed form to a study file."""
+"""The reading and the answers to a study file."""
 
-import re
-from collections.abc import Mapping
 from typing import Any
 
-from evenhand.app.preview import OfferedAttribute, Preview
-from evenhand.app.workspace import Workspace
+import yaml
+
+from evenhand.app.answers import IGNORE, Answers
+from evenhand.app.dropped import STUDY_FILE, DroppedFiles
+from evenhand.app.preview import Preview
 from evenhand.core.errors import InputError
 from evenhand.core.words import quoted
 from evenhand.study.read.study_file import STUDY_VERSION
 
+_HEADING = f"# Keep this file beside the files that it names, and run: evenhand run {STUDY_FILE}\n"
 
-def study_from(workspace: Workspace, reading: Preview, form: Mapping[str, str]) -> dict[str, Any]:
-    answers = {name: form.get(f"metric:{name}", "") for name in reading.metrics}
-    if unanswered := [
-        name for name, answer in answers.items() if answer not in ("higher", "lower", "ignore")
-    ]:
-        raise InputError(f"Say whether a higher or a lower {quoted(unanswered)} is better, or leave it out.")
-    if set(answers.values()) == {"ignore"}:
-        raise InputError("Every metric is left out. Keep at least one.")
-    cluster = form.get("cluster", "")
-    by = [
-        _grouping(attribute, form.get(f"edges:{attribute.name}", ""))
-        for attribute in reading.attributes
-        if f"by:{attribute.name}" in form and attribute.name != cluster
-    ]
+
+def study_text(files: DroppedFiles, preview: Preview, answers: Answers) -> str:
+    if preview.problem:
+        raise InputError("The report was not made, as the files cannot be read yet.")
+    inputs = {kind: files.arguments(kind) for kind in ("scores", "cases", "truth", "card")}
+    if not (inputs["scores"] or inputs["card"]):
+        raise InputError("Drop in the scores, or a card to audit.")
     study: dict[str, Any] = {
         "version": STUDY_VERSION,
-        "title": form.get("title", "").strip(),
-        **{kind: names[0] if len(names) == 1 else sorted(names) for kind, names in workspace.inputs.items()},
-        **reading.options,
-        "metrics": {name: answer for name, answer in answers.items() if answer != "ignore"},
-        "ignore": [
-            *reading.options.get("ignore", ()),
-            *(name for name, answer in answers.items() if answer == "ignore"),
-        ],
-        "missing": form.get("missing", ""),
-        "cluster": cluster,
+        "title": answers["title"],
+        **{kind: names[0] if len(names) == 1 else names for kind, names in inputs.items()},
     }
-    study = {name: value for name, value in study.items() if value}
-    if "scores" in study and ("cases" in study or by):
-        study["subgroups"] = {"by": by} if by else False
-    return study
-
-
-def _grouping(attribute: OfferedAttribute, edges: str) -> str:
-    if re.search(r"\d,\d", edges):
-        raise InputError(
-            f'The cut points "{edges}" for {attribute.name} could hold a decimal comma. Put a space between '
-            "numbers, and use a decimal point: 1.5 3."
+    if inputs["scores"]:
+        options = (
+            preview.options
+            | _metrics(preview, answers)
+            | {"missing": answers["missing"], "cluster": preview.cluster}
         )
-    numbers = re.split(r"[\s,;]+", edges.strip(" ,;"))
-    return f"{attribute.name}:{','.join(numbers)}" if any(numbers) else attribute.name
+        study |= {"protocol": preview.protocol} | {
+            name: value for name, value in options.items() if name not in preview.fixed
+        }
+        if answers["rank-by"] in preview.rankable:
+            study["rank"] = {"metrics": [answers["rank-by"]]}
+    study = {name: value for name, value in study.items() if value not in ("", [], {})}
+    subgroups = _subgroups(preview)
+    if inputs["scores"] and (inputs["cases"] or subgroups):
+        study["subgroups"] = subgroups or False
+    return _HEADING + yaml.safe_dump(study, sort_keys=False, allow_unicode=True)
+
+
+def _metrics(preview: Preview, answers: Answers) -> dict[str, Any]:
+    if not preview.metrics:
+        return {}
+    said = {name: answers[f"metric:{name}"] or known for name, known in preview.metrics.items()}
+    if unanswered := [name for name, answer in said.items() if answer not in ("higher", "lower", IGNORE)]:
+        raise InputError(f"Say whether a higher or a lower {quoted(unanswered)} is better, or leave it out.")
+    if set(said.values()) == {IGNORE}:
+        raise InputError("Every metric is left out. Keep at least one.")
+    left_out = [name for name, answer in said.items() if answer == IGNORE]
+    if left_out and "ignore" in preview.fixed:
+        raise InputError(f"The protocol says what is left out. Keep {quoted(left_out)}, or go without it.")
+    return {
+        "metrics": {name: answer for name, answer in said.items() if answer != IGNORE},
+        "ignore": [*preview.options.get("ignore", ()), *left_out],
+    }
+
+
+def _subgroups(preview: Preview) -> dict[str, Any]:
+    chosen = [attribute for attribute in preview.attributes if attribute.is_chosen]
+    for attribute in chosen:
+        if attribute.problem:
+            raise InputError(f"{attribute.name}: {attribute.problem}")
+    settings = {
+        "by": [attribute.request for attribute in chosen],
+        "reference": {attribute.name: attribute.reference for attribute in chosen if attribute.reference},
+    }
+    return {name: value for name, value in settings.items() if value}

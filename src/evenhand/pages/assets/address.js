@@ -28,12 +28,15 @@ const address = {
     if (location.protocol === "about:") return; // a notebook's frame has no address
     const fragment = [this.place, String(this.settings)].filter(Boolean).join("&");
     history[amend ? "replaceState" : "pushState"](null, "", `#${fragment}`);
+    // The local page shows the report in a frame, and repeats this in its own address.
+    if (parent !== window && location.protocol === "http:") parent.postMessage({ fragment }, location.origin);
   },
 };
 
 address.read();
 addEventListener("popstate", () => {
   address.read();
+  address.write(true);
   refresh();
 });
 // After Back, a browser may put back what the fields once held, whatever the address says.

@@ -1,4 +1,5 @@
-"use strict";
+// Files are sent as soon as they are chosen or dropped.
+import { send } from "./live.js";
 
 // A dropped folder's files keep their paths, since those name the teams.
 async function filesIn(entry) {
@@ -14,17 +15,17 @@ async function filesIn(entry) {
   }
 }
 
-function showChosen(zone) {
-  const names = [...zone.querySelectorAll("input")]
-    .flatMap((input) => [...input.files])
-    .map((file) => file.webkitRelativePath || file.name);
-  const more = names.length > 4 ? ` and ${names.length - 4} more` : "";
-  zone.querySelector(".chosen").textContent = names.slice(0, 4).join(", ") + more;
+function upload(kind, files) {
+  const body = new FormData();
+  for (const file of files) body.append(kind, file, file.webkitRelativePath || file.name);
+  send(() => body, "Taking the files in…");
 }
 
 for (const zone of document.querySelectorAll(".zone")) {
-  const input = zone.querySelector("input");
-  zone.addEventListener("change", () => showChosen(zone));
+  zone.addEventListener("change", ({ target }) => {
+    upload(zone.id, [...target.files]);
+    target.value = "";
+  });
   zone.addEventListener("dragover", () => zone.classList.add("over"));
   zone.addEventListener("dragleave", () => zone.classList.remove("over"));
   zone.addEventListener("drop", async (event) => {
@@ -33,18 +34,9 @@ for (const zone of document.querySelectorAll(".zone")) {
       .filter((item) => item.kind === "file")
       .map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
     const files = await Promise.all(dropped.map(([entry, file]) => (entry?.isDirectory ? filesIn(entry) : [file])));
-    const all = new DataTransfer();
-    for (const file of [...input.files, ...files.flat()]) all.items.add(file);
-    input.files = all.files;
-    showChosen(zone);
+    upload(zone.id, files.flat());
   });
 }
 
 // Otherwise the browser would leave the page to show a dropped file.
-for (const name of ["dragover", "drop"]) window.addEventListener(name, (event) => event.preventDefault());
-
-for (const status of document.querySelectorAll(".busy")) {
-  status.closest("form").addEventListener("submit", () => { status.textContent = status.dataset.text; });
-  window.addEventListener("pageshow", () => { status.textContent = ""; });
-}
-window.addEventListener("pageshow", () => document.querySelectorAll(".zone").forEach(showChosen));
+for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
