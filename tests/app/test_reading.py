@@ -91,6 +91,8 @@ def test_roles_are_changed_and_put_back(visit):
     assert study(visitor)["columns"] == {"case": "Case ID"}
     visitor.answer({"column:Vendor C": "", "column:Site": "", "column:Case ID": ["case", ""]})
     assert study(visitor) == {"version": 1, "scores": "book.xlsx", "subgroups": {"by": ["Site"]}}
+    page = visitor.answer({"leave-out": "Vendor A; Vendor B", "sheet:Cases": "ignore"})
+    assert "1 team (Vendor C)" in page and 'name="by:' not in page
 
 
 def test_operating_points_and_a_reference_group_reach_the_result(visit):

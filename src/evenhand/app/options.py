@@ -25,7 +25,10 @@ def reading_options(answers: Answers, tables: Sequence[DroppedTable]) -> dict[st
     options = {
         "columns": {role: name for name, role in roles.items() if role in SINGLE_ROLES},
         "roles": {name: SHARED_ROLES[role] for name, role in roles.items() if role in SHARED_ROLES},
-        "ignore": [name for name, role in roles.items() if role == IGNORE],
+        "ignore": [
+            *(name for name, role in roles.items() if role == IGNORE),
+            *filter(None, map(str.strip, answers["leave-out"].split(";"))),
+        ],
         "task": answers["task"],
     }
     return _given(merged(options, answers.replies.values()))
