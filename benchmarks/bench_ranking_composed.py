@@ -21,7 +21,9 @@ from evenhand.stats.ranks import places
 
 SCHEMES = (
     "permranker",
-    "mean over cases and regions",
+    "mean",
+    "quantile:0.1",
+    "significance",
     "median over cases and regions",
     "mean over cases, rank, mean over regions",
     "rank, mean over cases, rank, mean over site and regions",

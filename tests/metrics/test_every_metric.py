@@ -50,7 +50,7 @@ def ladder(metric):
     if metric.takes == "classification":
         truth = np.arange(40) % 2
         return truth, [np.where(np.arange(40) < wrong, 0.9 - 0.8 * truth, truth) for wrong in (0, 6, 30)], {}
-    if metric.name == "warped_dice":
+    if metric.name.startswith("warped_"):
         labels = np.pad(np.ones((5, 5), int), 3)
         return labels, [np.full((2, 11, 11), step) for step in (0, 1, 4)], {"moving": labels}
     if metric.name == "sdlogj":
@@ -115,7 +115,11 @@ def write(path, metric, array):
 @pytest.mark.parametrize(
     "metric",
     # The tests of protocols cover survival times in files, and those of registration cover fields.
-    [m for m in COMPUTED if m.takes != "survival" and m.name not in ("folding", "sdlogj", "warped_dice")],
+    [
+        m
+        for m in COMPUTED
+        if m.takes != "survival" and not m.name.startswith(("folding", "sdlogj", "warped_"))
+    ],
     ids=lambda metric: f"{metric.takes}-{metric.name}",
 )
 def test_files_give_the_array_functions_value_and_a_missing_one_is_no_better(metric, tmp_path, monkeypatch):

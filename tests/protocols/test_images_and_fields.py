@@ -4,6 +4,7 @@ import json
 
 import nibabel as nib
 import numpy as np
+import polars as pl
 import pytest
 import SimpleITK
 from scipy import ndimage
@@ -41,7 +42,7 @@ def write_scans(folder):
             SimpleITK.WriteImage(image, placed(folder / name / f"{case}.mha"))
 
 
-def write_fields(folder, methods=("tre", "dice")):
+def write_fields(folder, methods=("tre", "dice", "hd95")):
     """One team does not move, one folds, and one image lacks a label."""
     rng, subjects = np.random.default_rng(2), ("0001", "0002", "0003")
     for subject in subjects:
@@ -64,6 +65,7 @@ def write_fields(folder, methods=("tre", "dice")):
         "sdlogj": {"name": "sdlogj"},
         "tre": {"name": "tre", "dest": "landmarks"},
         "dice": {"name": "warped_dice", "labels": [1, 2, 3]},
+        "hd95": {"name": "warped_hd95", "labels": [1, 2, 3]},
     }
     config = {
         "task_name": "Task",
@@ -98,7 +100,7 @@ def test_synthrad_equals_its_official_code_and_needs_its_masks(tmp_path, officia
         evaluated("synthrad-2023", tmp_path)
 
 
-@pytest.mark.parametrize(("methods", "lacking"), [(("tre", "dice"), ""), (("dice",), "tre")])
+@pytest.mark.parametrize(("methods", "lacking"), [(("tre", "dice", "hd95"), ""), (("dice", "hd95"), "tre")])
 def test_learn2reg_equals_its_official_code_with_or_without_landmarks(tmp_path, official, methods, lacking):
     write_fields(tmp_path, methods)
     result, expected = evaluated("learn2reg", tmp_path), official("learn2reg")
@@ -111,3 +113,22 @@ def test_learn2reg_equals_its_official_code_with_or_without_landmarks(tmp_path, 
     assert {f"{team} {name}": value for team, name, value in result.official.rows()} == pytest.approx(
         {name: value for name, value in expected["figures"].items() if name.split()[1] != lacking}, abs=1e-6
     )
+
+
+def fields_scores():
+    """Synthetic. Two teams are one, and rounding ties many values."""
+    rng = np.random.default_rng(8)
+    values = (rng.normal(size=(6, 14, 2)) + rng.normal(size=(6, 1, 2)) + 9).round(1)
+    values[5] = values[4]
+    return values
+
+
+def test_learn2reg_gives_the_points_of_its_ranking_functions(official):
+    rows = [
+        (f"team {team}", f"pair {case}", ("tre", "sdlogj")[metric], value)
+        for (team, case, metric), value in np.ndenumerate(fields_scores())
+    ]
+    table = pl.DataFrame(rows, ["team", "case", "metric", "value"], orient="row")
+    board = evenhand.rank(table, protocol="learn2reg", resamples=20).leaderboard
+    assert board.sort("team")["score"].to_list() == pytest.approx(official("learn2reg")["points"], abs=1e-9)
+    assert board["score"].is_sorted(descending=True)

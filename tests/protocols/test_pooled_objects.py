@@ -153,6 +153,21 @@ def test_figures_and_places_equal_the_official_code(name, tmp_path, official):
     assert {key: scores.get(key, 0) for key in per_case} == pytest.approx(per_case, abs=1e-6)
 
 
+def test_a_submission_may_come_as_the_platforms_jobs(tmp_path, official):
+    inputs, team, jobs = write_mitoses(tmp_path), tmp_path / "predictions/A", []
+    for number, file in enumerate(sorted(team.iterdir(), reverse=True)):
+        write(team / f"job-{number}/output/points.json", file.read_text())
+        file.unlink()
+        image = {"image": {"name": f"{file.stem}.tiff"}, "interface": {"slug": "crop"}}
+        output = {"interface": {"slug": "points", "relative_path": "points.json"}}
+        jobs.append({"pk": f"job-{number}", "inputs": [image], "outputs": [output]})
+    write(team / "predictions.json", json.dumps(jobs))
+    for predictions in (team, team.parent):
+        result = evenhand.evaluate(protocol="midog", predictions=predictions, workers=1, **inputs)
+        found = result.official.filter(team="A", metric="f1_score")["value"].item()
+        assert found == pytest.approx(official("midog")["figures"]["A f1_score"], abs=1e-6)
+
+
 def test_the_list_of_scans_may_hold_attributes(tmp_path, official):
     inputs = write_nodules(tmp_path)
     scans = inputs["cases"].read_text().split()

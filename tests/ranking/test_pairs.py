@@ -33,7 +33,8 @@ def test_p_values_match_enumeration_and_statsmodels(synthetic, scheme, clusterin
     for pair in pairs.to_dicts():
         leads = (totals[pair["worse"]] - totals[pair["better"]]).to_numpy()
         assert pair["p_permranker"] == pytest.approx(np.mean(signs @ leads >= leads.sum() - 1e-9))
-        assert pair["p_value"] == pytest.approx(np.mean(np.abs(signs @ leads) >= abs(leads.sum()) - 1e-9))
+        if scheme == "permranker":
+            assert pair["p_value"] == pytest.approx(np.mean(np.abs(signs @ leads) >= abs(leads.sum()) - 1e-9))
     assert pairs["p_adjusted"].to_numpy() == pytest.approx(multipletests(pairs["p_value"], method="holm")[1])
 
 
@@ -60,11 +61,39 @@ def test_a_test_that_favours_the_lower_team_gives_no_winner():
     long = pd.DataFrame(
         {"team": np.repeat(["A", "B"], 40), "case": [*range(40)] * 2, "dice": [*steady, *mostly_better]}
     )
-    result = evenhand.rank(long, scheme="mean")
+    by_mean = evenhand.rank(long, scheme="mean").pairs.row(0, named=True)
+    assert (by_mean["better"], by_mean["verdict"]) == ("A", "unresolved")
+    assert by_mean["p_permranker"] > 0.999
+    # Two narrow leads of A outvote a plain loss.
+    noise = np.where(np.arange(40) % 2, 0.1, -0.099)
+    long = long.assign(
+        nsd=[*steady, *steady - noise], iou=[*steady, *steady - noise], dice=[*steady, *steady + 0.1]
+    )
+    result = evenhand.rank(long, scheme="metric-ranks-mean", weights={"nsd": 0.6, "iou": 0.6})
     assert result.leaderboard.select("team", "tier").rows() == [("A", 1), ("B", 1)]
     assert result.pairs.select("better", "verdict").rows() == [("A", "disputed")]
-    assert result.pairs["p_permranker"][0] > 0.999
-    assert "B does better than A case by case" in result.answers[0]
+    assert "B does better than A on the gaps behind the score" in result.answers[0]
+
+
+STATISTICS = {
+    "mean": lambda own, both: own.mean(),
+    "region-mean": lambda own, both: own.mean(),
+    "median": lambda own, both: np.sign(own - np.median(both)).sum(),
+    "quantile:0.25": lambda own, both: np.sign(own - np.quantile(both, 0.25)).sum(),
+    "significance": lambda own, both: np.sign(2 * own - both.sum(0)) @ stats.rankdata(np.ptp(both, axis=0)),
+}
+
+
+@pytest.mark.parametrize("scheme", STATISTICS)
+def test_a_named_scheme_is_tested_on_its_own_gap_as_scipy_enumerates_it(scheme):
+    both = np.random.default_rng(4).beta([[5], [3]], 2, (2, 9))
+    long = pd.DataFrame({"team": np.repeat(["A", "B"], 9), "case": [*range(9)] * 2, "dice": both.ravel()})
+
+    def gap(first, second):
+        return STATISTICS[scheme](first, both) - STATISTICS[scheme](second, both)
+
+    peer = stats.permutation_test(both, gap, permutation_type="samples", vectorized=False)
+    assert evenhand.rank(long, scheme=scheme, resamples=0).pairs["p_value"][0] == pytest.approx(peer.pvalue)
 
 
 @pytest.mark.parametrize("scheme", ["permranker", "median", "significance", "quantile:0.1"])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-ConventionName = Literal["surface-distance", "monai", "medpy", "brats"]
+ConventionName = Literal["surface-distance", "monai", "medpy", "itk", "brats"]
 
 
 @dataclass(frozen=True)
@@ -11,7 +11,7 @@ class Convention:
     name: ConventionName
     description: str  # ends the sentence "The definitions were those of"
     source: str
-    surface: Literal["elements", "voxels"]
+    surface: Literal["elements", "voxels", "shell"]
     pooled_percentile: bool  # over both directions together, or the larger of the two
     pooled_mean: bool  # over both directions together, or the mean of the two
     pooled_share: bool = True  # the same for NSD
@@ -49,6 +49,15 @@ CONVENTIONS: dict[str, Convention] = {
             "Maier O (2013). MedPy: medical image processing in Python, version 0.5. Software.",
             "voxels",
             pooled_percentile=True,
+            pooled_mean=True,
+        ),
+        Convention(
+            "itk",
+            "ITK's fully connected contours (McCormick et al. 2014), with the larger of two directed percentiles",
+            "McCormick M, Liu X, Jomier J, Marion C, Ibanez L (2014). ITK: enabling reproducible research and open "
+            "science. Frontiers in Neuroinformatics 8:13.",
+            "shell",
+            pooled_percentile=False,
             pooled_mean=True,
         ),
         Convention(

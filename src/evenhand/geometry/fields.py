@@ -36,7 +36,7 @@ class Field:
         return moved
 
     def moved_indices(self, points: Floats) -> Floats:
-        """From the fixed image's columns, rows and slices to the moving image's, by Learn2Reg's cubic splines."""
+        """From the fixed image's columns, rows and slices to the moving image's, by cubic splines."""
         return self._in_moving(points.T + self._steps_at(points.T[::-1], order=3, mode="constant")).T
 
     def warped(self, moving: Array) -> Array:

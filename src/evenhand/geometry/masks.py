@@ -70,6 +70,10 @@ class Runs:
         starts = np.maximum(self.mask.starts[runs], mask.starts[others])
         return Runs(Mask(mask.shape, starts, starts + shared), self.values[runs])
 
+    def of(self, labels: Iterable[float]) -> Mask:
+        kept = np.isin(self.values, list(labels))
+        return fused(Mask(self.mask.shape, self.mask.starts[kept], self.mask.stops[kept]))
+
     def by_label(self) -> dict[int, Mask]:
         small = not len(self.values) or 0 <= self.values.min() <= self.values.max() < 2**16
         # numpy sorts 16-bit numbers by radix, which is quicker.

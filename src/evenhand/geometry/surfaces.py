@@ -15,8 +15,9 @@ from evenhand.geometry.lanes import bit_count, trailing_zeros
 from evenhand.geometry.masks import Mask
 from evenhand.geometry.nearest import Tree, build_tree
 
-# Marching-cubes elements, which lie at the voxels' corners, or the voxels that have a face to the outside.
-SurfaceKind = Literal["elements", "voxels"]
+# Marching-cubes elements, which lie at the voxels' corners; the voxels that have a face to the outside; or
+# those that have at least a corner to it.
+SurfaceKind = Literal["elements", "voxels", "shell"]
 
 _ONE, _FOUR_BITS, _TOP, _ALL = (np.uint64(value) for value in (1, 15, 63, 2**64 - 1))
 
@@ -40,7 +41,10 @@ def find_surface(mask: Mask, spacing: tuple[float, ...], kind: SurfaceKind) -> S
     inside, border, used = np.zeros(size, np.uint64), np.zeros(size, np.uint64), np.zeros(size[:2], np.bool_)
     _paint(z - z0, y - y0, x - x0, ends - x0, inside, used)
     depth, elements = len(mask.shape) - 2, kind == "elements"
-    count, words = _mark_border(inside, used, depth, elements, border)
+    if kind == "shell":
+        count, words = _mark_shell(inside, used, depth, border)
+    else:
+        count, words = _mark_border(inside, used, depth, elements, border)
     points, areas = np.empty((count, 3), np.int32), np.empty(count)
     firsts, places = np.empty(min(count, 16 * words) + 1, np.int64), np.empty((words, 3), np.int32)
     by_pattern, windows = element_areas(spacing), np.empty(5, np.uint64)
@@ -87,6 +91,26 @@ def _mark_border(inside: Array, used: Array, depth: int, elements: bool, border:
                     beyond = inside[z, y + 1, word] & inside[z + depth, y, word]
                     bits = here & ~(left & right & above & behind & beyond)
                 border[z, y, word] = bits
+                count += bit_count(bits)
+                words += bits != 0
+    return count, words
+
+
+@kernel
+def _mark_shell(inside: Array, used: Array, depth: int, border: Array) -> tuple[int, int]:
+    count = words = 0
+    for z in range(1, inside.shape[0] - 1):
+        for y in range(1, inside.shape[1] - 1):
+            for word in range(1, inside.shape[2] - 1 if used[z, y] else 0):
+                core = _ALL
+                for near in range(9):
+                    row = inside[z + depth * (near // 3 - 1), y + near % 3 - 1]
+                    left, right = (
+                        row[word] << _ONE | row[word - 1] >> _TOP,
+                        row[word] >> _ONE | row[word + 1] << _TOP,
+                    )
+                    core &= left & row[word] & right
+                bits = border[z, y, word] = inside[z, y, word] & ~core
                 count += bit_count(bits)
                 words += bits != 0
     return count, words

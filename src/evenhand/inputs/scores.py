@@ -22,6 +22,7 @@ from evenhand.inputs.choices import TableChoices, TableReading, as_names, flag
 from evenhand.inputs.metric_book import MetricBook
 from evenhand.inputs.platforms.documents import DOCUMENT_SUFFIXES
 from evenhand.inputs.platforms.files import PlatformFiles
+from evenhand.inputs.platforms.levels import with_levels
 from evenhand.inputs.score_assembly import assemble
 from evenhand.inputs.score_layout import ScoreColumn, TableOptions, describes_cases, read_score_columns
 from evenhand.metrics.choosing import MetricsLike
@@ -39,6 +40,8 @@ class ReadOptions(TableReading, total=False):
         only: Use only these metrics.
         regions: Use only these regions.
         task: Whether the tables hold scores, or predictions for classification, regression or survival.
+        levels: For JSON or YAML scores of no known tool: what a file's name and its keys stand for, from the top,
+            such as site, case and team.
     """
 
     metrics: MetricsLike
@@ -46,6 +49,7 @@ class ReadOptions(TableReading, total=False):
     only: Sequence[str]
     regions: Sequence[str]
     task: str
+    levels: Sequence[str]
 
 
 # A TypedDict inherits its keys, but not their help.
@@ -104,7 +108,8 @@ def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
     attributes: list[CaseColumns] = []
     headings: list[str] = []
     platforms = PlatformFiles(wanted, notes)
-    tables = platforms.take_documents(expanded(scores, (*TABLE_SUFFIXES, *DOCUMENT_SUFFIXES), notes))
+    given = expanded(scores, (*TABLE_SUFFIXES, *DOCUMENT_SUFFIXES), notes)
+    tables = platforms.take_documents(with_levels(given, as_names(options.get("levels"))))
     placed = placed_grids(
         tables, {*ROLE_NAMES, *wanted.columns.values()}, notes, choices.sheets, choices.ignore
     )

@@ -253,7 +253,7 @@ def aggregated_dice(cases: _Cases, weights: Floats) -> Floats:
 
 @_pooling(_PAIRS, label="pooled panoptic quality")
 def pooled_pq(cases: _Cases, weights: Floats) -> Floats:
-    """The panoptic quality of all cases' objects together, as in CoNIC. Each label of an array is an object.
+    """The panoptic quality of all cases' objects together (Graham et al. 2024). Each label of an array is an object.
 
     >>> evenhand.metrics.pooled_pq([[[1, 2, 3]], [[1, 0, 0]]], [[[3, 2, 1]], [[0, 1, 0]]])
     0.75
@@ -269,6 +269,26 @@ def pooled_f1(cases: _Cases, weights: Floats) -> Floats:
     0.75
     """
     return ratio(2 * weights @ cases.item(1), weights @ (cases.item(0) + cases.item(1) + cases.item(2)))
+
+
+@_pooling(_FINDINGS, label="pooled precision", needs="answers")
+def pooled_precision(cases: _Cases, weights: Floats) -> Floats:
+    """The share of all cases' candidates that hit a lesion, and 0 with no candidate.
+
+    >>> evenhand.metrics.pooled_precision([[[1, 0, 1, 0, 1]], [[1, 0]]], [[[1, 0, 1, 0, 1]], [[0, 1]]])
+    0.75
+    """
+    return np.nan_to_num(ratio(weights @ cases.item(1), weights @ (cases.item(1) + cases.item(2))))
+
+
+@_pooling(_FINDINGS, label="pooled recall", needs="answers")
+def pooled_recall(cases: _Cases, weights: Floats) -> Floats:
+    """The share of all cases' lesions that were found.
+
+    >>> evenhand.metrics.pooled_recall([[[1, 0, 1, 0, 1]], [[1, 0]]], [[[1, 0, 1, 0, 1]], [[0, 0]]])
+    0.75
+    """
+    return ratio(weights @ cases.item(1), weights @ cases.item(0))
 
 
 @_pooling(_FINDINGS, label="lesion-level AP", nicknames=("ap", "average_precision"))
@@ -361,6 +381,19 @@ def mean_ap(cases: _Cases, weights: Floats, *, from_iou: float, to_iou: float) -
     outcomes = (codes // 3**level % 3 for level in range(round(steps[0]) - 1, round(steps[1])))
     values = [_interpolated_ap(weights, case, outcome == 1, outcome == 0, objects) for outcome in outcomes]
     return np.where(objects > 0, np.sum(values, axis=0) / len(values), np.nan)
+
+
+@_pooling(_OVERLAPS, label="mAR", aliases=("mean_average_recall",))
+def mean_ar(cases: _Cases, weights: Floats) -> Floats:
+    """COCO's average recall with 100 candidates, over the IoUs from 0.5 to 0.95 and the classes.
+
+    >>> evenhand.metrics.mean_ar([[[1, 1, 1, 1]]], [[[0.9, 0.9, 0.9, 0]]])
+    0.6
+    """
+    case, codes = cases.items(3 + cases.item(1), cases.item(1))
+    levels = 3 ** np.flatnonzero(_IOUS >= 0.5)
+    found = (codes.astype(np.int64)[:, None] // levels % 3 == 1).mean(axis=1)
+    return ratio(weights[:, case] @ found, weights @ cases.item(0))
 
 
 def _interpolated_ap(weights: Floats, case: Ints, hit: Bools, false: Bools, objects: Floats) -> Floats:

@@ -170,7 +170,7 @@ def lesion_count_difference(pair: LesionPair) -> float:
 
 @_unmatched(label="false-positive volume", unit="ml", empty=WhenEmpty(0, 1, 0))
 def false_positive_volume(pair: MaskPair) -> float:
-    """The volume of the predicted lesions that overlap none of the reference's, as in autoPET.
+    """The volume of the predicted lesions that overlap none of the reference's (Gatidis et al. 2024).
 
     >>> evenhand.metrics.false_positive_volume([[[1, 0, 0]]], [[[1, 0, 1]]], spacing=(10, 10, 10))
     1.0
@@ -181,7 +181,7 @@ def false_positive_volume(pair: MaskPair) -> float:
 
 @_unmatched(label="false-negative volume", unit="ml", empty=WhenEmpty(1, 0, 0))
 def false_negative_volume(pair: MaskPair) -> float:
-    """The volume of the reference's lesions that no predicted one overlaps, as in autoPET.
+    """The volume of the reference's lesions that no predicted one overlaps (Gatidis et al. 2024).
 
     >>> evenhand.metrics.false_negative_volume([[[1, 0, 1]]], [[[1, 0, 0]]], spacing=(10, 10, 10))
     1.0

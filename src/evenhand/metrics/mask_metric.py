@@ -38,6 +38,7 @@ class MaskMetric(CaseMetric):
     )
     of_lesions: bool = False  # it applies only to regions that hold lesions
     of_instances: bool = False  # given an image of several labels, it takes each for an object
+    of_labels: bool = False  # it tells the labels within a region apart
     measure: str = ""  # what it needs of the surfaces of the region, or of each lesion
     # Not a score of each case: the findings of all cases are pooled into a curve, shown with these metrics.
     curve_with: tuple[str, ...] = ()
@@ -61,7 +62,7 @@ class MaskMetric(CaseMetric):
 
     def of_arrays(self, reference: ArrayLike, prediction: ArrayLike, **options: Any) -> float:
         arrays = same_shape(reference, prediction)
-        if self.of_instances and any(map(_has_instances, arrays)):
+        if (self.of_instances or self.of_labels) and any(map(_has_instances, arrays)):
             options["holding"] = "instances"
         pair = MaskPair.of_arrays(*arrays, **options)
         value = mask_scores(pair, [self])[self.name]

@@ -69,6 +69,7 @@ class Region:
     instances: Runs | None = None  # where labels tell the lesions apart, and not their connection
     excluded: Mask | None = None  # of a reference: the findings to ignore
     is_prediction: bool = False
+    labels: Mapping[str, Mask] | None = None  # those that make it up, where a metric tells them apart
     _betti_numbers: dict[int, int] = field(default_factory=dict)
     _lesion_surfaces: dict[tuple[int, ...], "Surface"] = field(default_factory=dict)
 
@@ -97,6 +98,14 @@ class Region:
         thinned = skeleton(voxels.T).T if self.measuring.reversed_axes else skeleton(voxels)
         return box.pasted(thinned) if thinned.any() else self.mask
 
+    @cached_property
+    def parts(self) -> dict[str, "Region"]:
+        """By label."""
+        masks = self.labels or ({"": self.mask} if self.mask.size else {})
+        if self.labels is None and (runs := self.instances) is not None:
+            masks = {str(label): mask for label, mask in runs.by_label().items()}
+        return {label: Region(mask, self.measuring) for label, mask in masks.items()}
+
     def betti_number(self, dimension: int) -> int:
         from evenhand.geometry.topology import betti_number
 
@@ -121,9 +130,12 @@ class MaskPair(LesionPair):
         prediction: Mask,
         confidences: Runs | None = None,
         instances: Runs | None = None,
+        labels: Mapping[str, Mask] | None = None,
     ) -> None:
         self.measuring, self.confidences, self.reference = reference.measuring, confidences, reference
-        self.prediction = Region(prediction, reference.measuring, instances, is_prediction=True)
+        self.prediction = Region(
+            prediction, reference.measuring, instances, is_prediction=True, labels=labels
+        )
 
     @classmethod
     def of_arrays(
@@ -191,6 +203,13 @@ class MaskPair(LesionPair):
     def voxels(self) -> Counts:
         masks = self.reference.mask, self.prediction.mask
         return Counts(masks[0].size, masks[1].size, int(crossings(*masks)[2].sum()))
+
+    @cached_property
+    def by_label(self) -> list["MaskPair"]:
+        """For each label that either side holds."""
+        wanted, given = self.reference.parts, self.prediction.parts
+        empty = Region(union(self.shape, []), self.measuring)
+        return [MaskPair(wanted.get(label, empty), given.get(label, empty).mask) for label in wanted | given]
 
     def millilitres(self, voxels: float) -> float:
         return voxels * math.prod(self.measuring.spacing) / 1000

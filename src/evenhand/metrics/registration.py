@@ -11,10 +11,15 @@ from numpy.typing import ArrayLike
 
 from evenhand.core.arrays import Array, Bools, Floats
 from evenhand.core.errors import InputError
+from evenhand.geometry.conventions import CONVENTIONS
 from evenhand.geometry.fields import Field
+from evenhand.geometry.masks import encode
+from evenhand.metrics import overlap, surface
+from evenhand.metrics.mask_metric import MaskMetric, mask_scores
+from evenhand.metrics.mask_pair import MaskPair, Measuring, Region
 from evenhand.metrics.per_case import CaseMetric, as_array, as_evaluation_mask, check_finite
 
-_BORDER, _SHIFT, _BOUND = 2, 3, 1e9  # Learn2Reg's, in SDlogJ
+_BORDER, _SHIFT, _BOUND = 2, 3, 1e9  # in SDlogJ (Hering et al. 2023)
 
 
 class LabelMaps(NamedTuple):
@@ -53,6 +58,20 @@ class LandmarkPair:
 
     def as_arrays(self) -> tuple[Floats, Floats, dict[str, Any]]:
         return self.targets.copy(), self.moved.copy(), {}
+
+    @cached_property
+    def warped_regions(self) -> list[MaskPair]:
+        """The fixed image's against the moving image's, warped. One that either image lacks is left out."""
+        if not (self.field and self.labels):
+            return []
+        fixed, moving, regions = self.labels
+        wanted, given, in_moving = encode(fixed), encode(self.field.warped(moving)), encode(moving).values
+        measuring = Measuring((1.0,) * fixed.ndim, CONVENTIONS["surface-distance"])
+        return [
+            MaskPair(Region(mask, measuring), given.of(region))
+            for region in regions or np.unique(wanted.values)[:, None].tolist()
+            if (mask := wanted.of(region)).size and np.isin(region, in_moving).any()
+        ]
 
     @cached_property
     def determinants(self) -> Floats | None:
@@ -108,12 +127,12 @@ def folding(pair: LandmarkPair) -> float:
 
 @CaseMetric.define(
     "lower", (0, inf), pair=LandmarkPair, label="SDlogJ", aliases=("LogJacDetStd",),
-    methods=("As in Learn2Reg, SDlogJ added 3 to each determinant and left out a border of 2 voxels.{in_mask}",),
+    methods=("SDlogJ added 3 to each determinant and left out a border of 2 voxels.{in_mask}",),
 )  # fmt: skip
 def sdlogj(pair: LandmarkPair) -> float:
     """The standard deviation of the logarithm of the predicted field's Jacobian determinant.
 
-    As Learn2Reg computes it, which adds 3 to the determinant first and leaves out a border of 2 voxels. On arrays,
+    As Hering et al. (2023) compute it: 3 is added to the determinant, and a border of 2 voxels left out. On arrays,
     give two fields as for `folding`, and if you like a `mask`.
 
     >>> still = [[[0] * 6] * 6] * 2
@@ -134,29 +153,30 @@ def sdlogj(pair: LandmarkPair) -> float:
 def warped_dice(pair: LandmarkPair) -> float:
     """The mean Dice of the fixed image's labels and the moving image's, once the field has warped them.
 
-    As in Learn2Reg, a label that either image lacks is left out. On arrays, give the fixed image's labels, a field
+    A label that either image lacks is left out. On arrays, give the fixed image's labels, a field
     as for `folding`, and the moving image's labels as `moving`.
 
     >>> one_column_on = [[[0, 0, 0]], [[1, 1, 1]]]
     >>> evenhand.metrics.warped_dice([[1, 1, 0]], one_column_on, moving=[[0, 1, 1]])
     1.0
     """
-    if not (pair.field and pair.labels):
-        return nan
-    fixed, moving, regions = pair.labels
-    # Each label is looked for in the runs of voxels that are alike in both maps, which are far fewer.
-    (fixed, warped), lengths = _runs(fixed, pair.field.warped(moving))
-    in_moving, dices = np.unique(_runs(moving)[0][0]), []
-    for region in regions or [[label] for label in np.unique(fixed) if label]:
-        wanted, given = (np.any([labels == label for label in region], axis=0) for labels in (fixed, warped))
-        if wanted.any() and np.isin(region, in_moving).any():
-            dices.append(2 * lengths[wanted & given].sum() / (lengths[wanted].sum() + lengths[given].sum()))
-    return float(np.mean(dices)) if dices else nan
+    return _mean_of(overlap.dice, pair)
 
 
-def _runs(*maps: Array) -> tuple[list[Array], Array]:
-    """Each map's label in the stretches where none of them changes, and the lengths of those."""
-    flat = [labels.ravel() for labels in maps]
-    changes = np.any([labels[1:] != labels[:-1] for labels in flat], axis=0)
-    starts = np.append(0, np.flatnonzero(changes) + 1)
-    return [labels[starts] for labels in flat], np.diff(starts, append=len(flat[0]))
+@_OfLabels.define(
+    "lower", (0, inf), pair=LandmarkPair, label="HD95 after warping", unit="voxels",
+    methods=("HD95 after warping was measured in voxels as by surface-distance, and averaged over the labels.",),
+)  # fmt: skip
+def warped_hd95(pair: LandmarkPair) -> float:
+    """The mean HD95, in voxels, of the labels that `warped_dice` compares. It takes the same arrays.
+
+    >>> one_column_on = [[[0, 0, 0]], [[1, 1, 1]]]
+    >>> evenhand.metrics.warped_hd95([[1, 1, 0]], one_column_on, moving=[[0, 1, 1]])
+    0.0
+    """
+    return _mean_of(surface.hd95, pair)
+
+
+def _mean_of(metric: MaskMetric, pair: LandmarkPair) -> float:
+    values = [mask_scores(one, [metric])[metric.name] for one in pair.warped_regions]
+    return float(np.mean(values)) if values else nan

@@ -146,7 +146,7 @@ def psnr(pair: ImagePair) -> float:
 def ssim(pair: ImagePair) -> float:
     """The structural similarity of the two images.
 
-    As scikit-image computes it (Wang et al. 2004). It is NaN for a flat reference. As in SynthRAD, a
+    As scikit-image computes it (Wang et al. 2004). It is NaN for a flat reference. A
     `data_range` clips both images and lifts negative values to 0, and outside a `mask` both take the lowest value.
 
     >>> image = [[row * column for column in range(8)] for row in range(8)]

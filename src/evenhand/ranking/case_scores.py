@@ -14,7 +14,7 @@ from evenhand.core.words import counted, quoted
 from evenhand.ranking import spread
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.facts import TaskFacts
-from evenhand.ranking.pairs import PairTest
+from evenhand.ranking.pairs import PairTest, permranker_test
 from evenhand.ranking.schemes import SCHEMES, Scheme, find_scheme, rank_totals
 from evenhand.ranking.scorer import Placing, Scorer
 from evenhand.ranking.standings import Standings, TaskResult
@@ -30,6 +30,9 @@ def rank_task(contest: Contest, tasks: int = 1) -> TaskResult[TaskFacts]:
     test = scheme.test(scorer, totals)
     standings = Standings(task.name, task.teams, scorer, test, settings, missing, -totals.observed)
     result = standings.result
+    if scheme.has_own_test:
+        result.facts.test_of = scheme.tested(pooled=len(scorer.criteria) > 1)
+        standings.add_permranker(permranker_test(totals.sums))
     standings.add_schemes({scheme.name: scorer.outcome} | _compared(contest, result.notes))
     if missing.any():
         standings.add_other_policy(_other_policy(contest, scheme))

@@ -14,6 +14,7 @@ from evenhand.core.errors import InputError, suggest
 from evenhand.core.words import name_key
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.criteria import Criterion, quantile_at, summarised
+from evenhand.ranking.scorer import standardised
 from evenhand.ranking.steps import (
     CASES,
     METRICS,
@@ -29,7 +30,7 @@ from evenhand.ranking.steps import (
     case_step,
 )
 from evenhand.ranking.units import Units
-from evenhand.ranking.wilcoxon import WilcoxonWins
+from evenhand.ranking.wilcoxon import RankSumLosses, WilcoxonWins
 from evenhand.stats.ranks import BLOCK, Ties, doubled_ranks, places
 
 _AXIS = {CASES: 1, SITES: 2, REGIONS: 3, METRICS: 4}
@@ -45,17 +46,23 @@ class _Cells:
     def after(self, step: Step, ties: Ties) -> "_Cells":
         if isinstance(step, Rank):
             ranks = places(self.signs * self.values, step.ties or ties)
-            return self.ranked(np.where(np.isnan(self.values), np.nan, ranks))
+            ranked = self.ranked(np.where(np.isnan(self.values), np.nan, ranks))
+            return ranked.scaled(*step.scale) if step.scale else ranked
         assert isinstance(step, Aggregate)
         return self.combined(step, _average(self.values, self.weights_over(step), step.axes, step.how))
 
     def ranked(self, ranks: Floats) -> "_Cells":
         return _Cells(ranks, -np.ones_like(self.signs), self.weights, "rank")
 
+    def scaled(self, last: float, first: float) -> "_Cells":
+        """Ranks as points, in even steps."""
+        behind = (self.values - 1) / max(len(self.values) - 1, 1)
+        return _Cells(first + (last - first) * behind, -self.signs, self.weights, "points")
+
     def combined(self, step: Aggregate | Wins, values: Floats) -> "_Cells":
         weights = {axis: given for axis, given in self.weights.items() if axis not in step.axes}
         if isinstance(step, Wins):
-            return _Cells(values, np.ones_like(self.signs), weights, "wins")
+            return _Cells(values, np.full_like(self.signs, -1 if step.unpaired else 1), weights, step.noun)
         if METRICS in step.axes and len(set(self.signs)) > 1:
             raise InputError(
                 "The scheme averages metrics of which some are better when high and others when low. "
@@ -92,7 +99,8 @@ class _Summary:
         self._values = np.nan_to_num(values)
         self.criterion: Criterion
         if isinstance(step, Wins):
-            self.criterion = WilcoxonWins(self._unit_means, units, contest.settings.alpha, step.holm)
+            counting = RankSumLosses if step.unpaired else WilcoxonWins
+            self.criterion = counting(self._unit_means, units, contest.settings.alpha, step.holm)
         else:
             share = 0.5 if step.how == "median" else None
             self.criterion = summarised(
@@ -101,18 +109,6 @@ class _Summary:
 
     def restored(self, values: Floats) -> Floats:
         return np.exp(values) if self._how == "geometric mean" else values
-
-    def lead(self, first: int, second: int) -> Floats:
-        """How much each unit favours the first team. Swapping a unit's results changes its sign and nothing else."""
-        if self._how == "wins":
-            gaps = self._unit_means[first] - self._unit_means[second]
-            ranks = places(-np.abs(gaps), "average") - (gaps == 0).sum()
-            return np.asarray(np.sign(gaps) * ranks / len(gaps) ** 2)
-        pair = self._values[[first, second]]
-        if self._how == "median":
-            pair = np.sign(pair - np.median(pair[:, self._weights > 0]))
-        leads = self._units.total(((pair[0] - pair[1]) * self._weights).sum(axis=1))
-        return np.asarray(self._sign * leads / self._weights.sum())
 
     @cached_property
     def _unit_means(self) -> Floats:
@@ -167,14 +163,13 @@ class Composed(Criterion):
         leads = np.full((1, len(self.units), *self._shape), np.nan)
         for (site, region, metric), summary in self._summaries.items():
             leads[0, :, site, region, metric] = 0
-            leads[0, summary.positions, site, region, metric] = summary.lead(first, second)
+            leads[0, summary.positions, site, region, metric] = summary.criterion.lead(first, second)
         cells = replace(self._start, values=leads, signs=np.ones_like(self._start.signs))
         for step in self._later:
             if isinstance(step, Aggregate):
                 cells = cells.after(replace(step, how="mean"), self._ties)
             else:
-                noise = np.sqrt((cells.values**2).sum(axis=1, keepdims=True))
-                cells = replace(cells, values=cells.values / np.where(noise > 0, noise, 1))
+                cells = replace(cells, values=standardised(cells.values))
         return cells.values[0, :, 0, 0, 0]
 
     def _resampled(self, draws: Floats) -> Floats:
@@ -250,6 +245,7 @@ def _case_cells(contest: Contest, steps: Chain) -> _Cells:
     for index, step in enumerate(step for step in steps if not isinstance(step, Only)):
         if index == 0 and isinstance(step, Rank):  # a missing score comes last, even after the worst value
             cells = cells.ranked(laid_out(doubled_ranks(*contest.bounds, step.ties or ties) / 2))
+            cells = cells.scaled(*step.scale) if step.scale else cells
         else:
             cells = cells.after(step, ties)
     return cells

@@ -27,6 +27,10 @@ class Criterion(ABC):
     def influence(self) -> Floats:
         """Team x unit: the difference of two rows says how much each unit favours the first team."""
 
+    def lead(self, first: int, second: int) -> Floats:
+        """Each unit's share of two teams' gap. Swapping its results changes its sign and nothing else."""
+        raise NotImplementedError
+
     @cached_property
     def observed(self) -> Floats:
         return self.values(np.ones((1, len(self.units))))[:, 0]
@@ -55,6 +59,9 @@ class Mean(Criterion):
     def influence(self) -> Floats:
         return self.sign * self.sums
 
+    def lead(self, first: int, second: int) -> Floats:
+        return np.asarray(self.sign * (self.sums[first] - self.sums[second]) / self.sizes.sum())
+
 
 class MeanOfCriteria(Criterion):
     """Such as the mean of region means. A draw that lacks a region is judged by the others."""
@@ -69,6 +76,9 @@ class MeanOfCriteria(Criterion):
 
     def influence(self) -> Floats:
         return np.tensordot(self._weights, [part.influence() / part.sizes.sum() for part in self._parts], 1)
+
+    def lead(self, first: int, second: int) -> Floats:
+        return np.asarray(self._weights @ [part.lead(first, second) for part in self._parts])
 
 
 class Quantile(Criterion):
@@ -113,6 +123,13 @@ class Quantile(Criterion):
         sides = [np.sign(self._cells(team) - self.observed[team]) for team in range(self.teams)]
         size = len(self.units)
         return self.sign * np.array([np.bincount(self._unit, side * self._weights, size) for side in sides])
+
+    def lead(self, first: int, second: int) -> Floats:
+        """In the share of the cells that lie above the two teams' joint quantile."""
+        pair = np.array([self._cells(first), self._cells(second)])
+        sides = np.sign(pair - np.quantile(pair, self._share))
+        leads = np.bincount(self._unit, (sides[0] - sides[1]) * self._weights, len(self.units))
+        return np.asarray(self.sign * leads / self._weights.sum())
 
     @property
     def cost(self) -> float:

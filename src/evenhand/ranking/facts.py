@@ -24,6 +24,7 @@ class TaskFacts:
     rivals_tried: int = 0  # teams, likewise
     # For scores. A stand-in is what a metric's missing score counted as; None is the worst value seen.
     stand_ins: dict[str, float | None] = field(default_factory=dict)
+    test_of: str = ""  # what the pairwise test compares, unless it is PermRanker's
     infinitely_bad: bool = False
     infinitely_good: bool = False
     # For predictions.

@@ -43,6 +43,11 @@ else:
     SchemeName = str
 
 _SHARED = {"min": "lowest", "average": "mean", "max": "highest"}
+_STANDARDISED = ", standardised and summed over all that the scheme ranks (O'Brien 1984)"
+_COUNTED = {
+    "wins": "A win was a one-sided Wilcoxon signed-rank test",
+    "losses": "A loss was a two-sided Wilcoxon rank-sum test",
+}
 _GAPS = {
     "mean": "their gap in the mean",
     "geometric mean": "their gap in the mean logarithm",
@@ -62,7 +67,6 @@ class Scheme(ABC):
     compared_from: int = 0  # with this many measures or more it is shown beside the chosen scheme; 0 is never
     counterpart: str = ""  # the scheme that the same word may mean, where there are several regions
     ranks_within_cases = False
-    compared = "case by case"  # how its test compares two teams
 
     @abstractmethod
     def scorer(self, contest: Contest) -> Scorer: ...
@@ -78,14 +82,24 @@ class Scheme(ABC):
     def caveat(self, contest: Contest) -> str:
         return ""
 
+    @property
+    def has_own_test(self) -> bool:
+        """Otherwise PermRanker's is the one that follows it."""
+        return True
+
     def test(self, scorer: Scorer, totals: Mean) -> PairTest:
         """Of one contest: `scorer` is this scheme's, and `totals` its `rank_totals`."""
-        return permranker_test(totals.sums)
+        if not self.has_own_test:
+            return permranker_test(totals.sums)
+        return lambda better, worse: Tested(*sign_flip_test(scorer.lead(better, worse)))
+
+    def tested(self, *, pooled: bool) -> str:
+        """What its own test is of. `pooled` says that the score is of ranks under several criteria."""
+        return self._gap + _STANDARDISED * pooled
 
     @property
-    def tested(self) -> str:
-        """What the paired permutation test is of."""
-        return "their cumulative case-wise ranks"
+    def _gap(self) -> str:
+        return _GAPS["mean"] if self.quantile is None else _GAPS["median"].replace("median", self.summary)
 
     @property
     def ranks_predictions(self) -> bool:
@@ -109,6 +123,10 @@ class RankThenAggregate(Scheme):
     as_challenger: bool = False
     remark: str = ""  # ends its sentence
     ranks_within_cases = True
+
+    @property
+    def has_own_test(self) -> bool:
+        return self.quantile is not None
 
     def scorer(self, contest: Contest) -> Scorer:
         ties = contest.settings.ties or self.cell_ties
@@ -173,6 +191,7 @@ class RegionMean(AggregateThenRank):
 @dataclass(frozen=True)
 class Significance(Scheme):
     holm: bool = False
+    _gap = _GAPS["wins"]
 
     def scorer(self, contest: Contest) -> Scorer:
         wins, ties = [self._wins(contest, index) for index in contest.measures], contest.settings.place_ties
@@ -215,7 +234,6 @@ class MetricRanks(Scheme):
 class ComposedScheme(Scheme):
     chains: tuple[Chain, ...] = ()
     ranks_predictions = False
-    compared = "on the gaps behind the score"
 
     def scorer(self, contest: Contest) -> Scorer:
         criteria, ties = [Composed(contest, chain) for chain in self.chains], contest.settings.place_ties
@@ -226,24 +244,19 @@ class ComposedScheme(Scheme):
     def method(self, settings: RankingSettings, several_metrics: bool) -> str:
         first, *others = (chain.strip() for chain in self.name.split(";"))
         broken = "".join(f" Remaining ties were broken by: {chain}." for chain in others)
-        wins = any(isinstance(step, Wins) for chain in self.chains for step in chain)
-        counted = f" A win was a one-sided Wilcoxon signed-rank test at {settings.alpha:g}." if wins else ""
+        kinds = {step.noun for chain in self.chains for step in chain if isinstance(step, Wins)}
+        counted = "".join(f" {_COUNTED[kind]} at {settings.alpha:g}." for kind in sorted(kinds))
         return (
             f"Teams were ordered by these steps: {first}.{broken}{counted} Unless a step says otherwise, ties "
             f"shared the {_SHARED[settings.place_ties]} rank."
         )
 
-    def test(self, scorer: Scorer, totals: Mean) -> PairTest:
-        lead = cast(Composed | TieBroken, scorer.criteria[0]).lead
-        return lambda better, worse: Tested(*sign_flip_test(lead(better, worse)))
-
-    @property
-    def tested(self) -> str:
+    def tested(self, *, pooled: bool) -> str:
         chain = self.chains[0]
         step, *later = chain[case_step(chain) :]
         gap = _GAPS[step.how if isinstance(step, Aggregate) else "wins"]
         if any(isinstance(step, Rank) for step in later):
-            return f"{gap}, standardised and summed over all that the scheme ranks (O'Brien 1984)"
+            return gap + _STANDARDISED
         return f"{gap}, averaged as the scheme does" if later else gap
 
     @property
@@ -265,7 +278,7 @@ SCHEMES = {
     for scheme in (
         RankThenAggregate(
             "permranker", "PermRanker", cell_ties="average", is_tested=True, compared_from=1,
-            remark=" (PermRanker, as in BraTS, FeTS and ISLES)",
+            remark=" (PermRanker)",
         ),
         AggregateThenRank("mean", "mean of pooled cells", compared_from=1, counterpart="region-mean"),
         RegionMean("region-mean", "mean of region means", counterpart="mean"),
@@ -299,7 +312,7 @@ def find_scheme(name: str) -> Scheme:
 
 
 def rank_totals(contest: Contest) -> Mean:
-    """PermRanker's cumulative ranks, which the tests compare under every scheme."""
+    """PermRanker's cumulative ranks, whose test is given under every scheme."""
     chosen = contest.settings.ties if find_scheme(contest.settings.scheme).is_tested else None
     ranks = partial(contest.ranks, ties=chosen or "average")
     return Mean(len(contest.task.teams), contest.units, -1, ranks, contest.cell_weights())

@@ -14,6 +14,12 @@ from evenhand.stats.ranks import Ties, places
 Pooling = Literal["mean", "median"]
 
 
+def standardised(leads: Floats) -> Floats:
+    """On the scale of their own noise. The second axis holds the units."""
+    noise = np.sqrt((leads**2).sum(axis=1, keepdims=True))
+    return np.asarray(leads / np.where(noise > 0, noise, 1))
+
+
 class Placing(NamedTuple):
     scores: Floats
     places: Floats
@@ -47,6 +53,11 @@ class Scorer:
 
     def without(self, team: int) -> Floats:
         return self.pooled([criterion.without(team) for criterion in self.criteria])
+
+    def lead(self, first: int, second: int) -> Floats:
+        """A rank keeps too little of a gap to test it, so several gaps are summed as in O'Brien's (1984) test."""
+        leads = np.array([criterion.lead(first, second) for criterion in self.criteria])
+        return np.asarray(np.array(self.weights) @ standardised(leads)) if self.pooling else leads[0]
 
     def places(self, scores: Floats) -> Floats:
         return places(self.sign * scores, self.ties)

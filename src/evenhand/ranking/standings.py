@@ -70,6 +70,12 @@ class Standings:
             for scheme, placing in outcomes.items()
         )
 
+    def add_permranker(self, test: PairTest) -> None:
+        """Its p-values, beside those of a scheme that has a test of its own."""
+        pairs = zip(self._pairs.better.tolist(), self._pairs.worse.tolist(), strict=True)
+        values = pl.Series([test(*pair).one_sided for pair in pairs], dtype=pl.Float64)
+        self.result.tables["pairs"] = self.result.tables["pairs"].with_columns(p_permranker=values)
+
     def add_other_policy(self, other: tuple[Placing, PairTest] | None) -> None:
         """`other` is None where the other policy leaves nothing to rank."""
         place = other[0].places if other else np.full(len(self._teams), np.nan)

@@ -25,12 +25,18 @@ class Only:
 @dataclass(frozen=True)
 class Rank:
     ties: Ties | None
+    scale: tuple[float, float] | None = None  # the points of the last and of the first team
 
 
 @dataclass(frozen=True)
 class Wins:
     holm: bool
+    unpaired: bool = False  # then it counts the teams lost to, in rank-sum tests
     axes = frozenset([CASES])
+
+    @property
+    def noun(self) -> str:
+        return "losses" if self.unpaired else "wins"
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ Chain: TypeAlias = tuple[Step, ...]
 
 
 def is_composed(scheme: str) -> bool:
-    return bool(re.search(r",(?![^(]*\))|;|\sover\s|^wins", scheme.strip(), re.IGNORECASE))
+    return bool(re.search(r",(?![^(]*\))|;|\sover\s|^wins|^rank-sum", scheme.strip(), re.IGNORECASE))
 
 
 def parse_chains(scheme: str) -> tuple[Chain, ...]:
@@ -85,8 +91,15 @@ def _one_column(named: list[str | None]) -> str | None:
 
 
 def _step(text: str) -> Step:
-    if found := re.fullmatch(r"(?:(min|average|max) )?ranks?", text.lower()):
-        return Rank(cast(Ties | None, found[1]))
+    if found := re.fullmatch(
+        r"(?:(min|average|max) )?ranks?(?: from (\d*\.?\d+) to (\d*\.?\d+))?", text.lower()
+    ):
+        scale = (float(found[2]), float(found[3])) if found[2] else None
+        if scale and not scale[0] < scale[1] < 1e9:
+            raise InputError(f'In "{text}", give the points of the last team and then more for the first.')
+        return Rank(cast(Ties | None, found[1]), scale)
+    if text.lower() == "rank-sum losses":
+        return Wins(holm=False, unpaired=True)
     if found := re.fullmatch(r"wins(:holm)?", text.lower()):
         return Wins(bool(found[1]))
     if found := re.fullmatch(r"only (.+)", text, re.IGNORECASE):

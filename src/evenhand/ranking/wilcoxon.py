@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from evenhand.core.arrays import Bools, Floats
 from evenhand.ranking.criteria import Criterion
 from evenhand.ranking.units import Units
-from evenhand.stats.ranks import BLOCK, rank_bounds
+from evenhand.stats.ranks import BLOCK, places, rank_bounds
 
 # Resampling moves a z-value by about 1, so a pair this far past the critical value is not tested again.
 _SETTLED = 6.0
@@ -51,6 +51,9 @@ class WilcoxonWins(Criterion):
         low, high = rank_bounds(self._scores)
         return -(low + high) / 2
 
+    def lead(self, first: int, second: int) -> Floats:
+        return _signed_ranks(self._scores[first] - self._scores[second])
+
     @property
     def cost(self) -> float:
         return 2 * len(self._unsettled) * len(self.units)
@@ -76,6 +79,53 @@ class WilcoxonWins(Criterion):
         return np.array(
             [np.bincount(winners[won], minlength=self.teams) for won in (z > thresholds).T], float
         ).T
+
+
+class RankSumLosses(Criterion):
+    """How many others beat a team in two-sided rank-sum tests, which ignore the pairing and do not allow for ties."""
+
+    def __init__(self, scores: Floats, units: Units, alpha: float, holm: bool = False) -> None:
+        super().__init__(len(scores), units, -1)
+        self._scores, self._critical = scores, _critical_values(alpha / 2, 1)[0]
+
+    def values(self, draws: Floats) -> Floats:
+        return np.array([self._lost(team, draws).sum(axis=0) for team in range(self.teams)], float)
+
+    def without(self, team: int) -> Floats:
+        return np.delete(self.observed - self._observed_losses[:, team], team)
+
+    def influence(self) -> Floats:
+        low, high = rank_bounds(self._scores)
+        return -(low + high) / 2
+
+    def lead(self, first: int, second: int) -> Floats:
+        return _signed_ranks(self._scores[first] - self._scores[second])
+
+    @property
+    def cost(self) -> float:
+        return 2 * self.teams**2 * len(self.units)
+
+    @cached_property
+    def _observed_losses(self) -> Bools:
+        once = np.ones((1, len(self.units)))
+        return np.array([self._lost(team, once)[:, 0] for team in range(self.teams)])
+
+    def _lost(self, team: int, draws: Floats) -> Bools:
+        """Rival x resample."""
+        order, size = self._scores[team].argsort(), draws.sum(axis=1)
+        own, below = self._scores[team, order], np.pad(np.cumsum(draws[:, order], axis=1), ((0, 0), (1, 0)))
+        beaten = [
+            (draws * (below[:, own.searchsorted(rival)] + below[:, own.searchsorted(rival, "right")])).sum(
+                axis=1
+            )
+            for rival in self._scores
+        ]
+        return np.asarray((beaten - size**2) / 2 > self._critical * size * np.sqrt((2 * size + 1) / 12))
+
+
+def _signed_ranks(gaps: Floats) -> Floats:
+    ranks = places(-np.abs(gaps), "average") - (gaps == 0).sum()
+    return np.asarray(np.sign(gaps) * ranks / len(gaps) ** 2)
 
 
 @lru_cache(maxsize=4)

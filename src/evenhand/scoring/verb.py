@@ -111,8 +111,8 @@ def score(
         data_range: For synthesis, the lowest and highest value. By default, each reference's own.
         replacements: For text, what to replace in references and predictions, and by what, in this order.
         unwanted: For text, what to remove from predictions before that, such as a model's end token.
-        read_as: Settles what reading.csv says was inferred from files: teams, names, unit, matrix, pixels,
-            segments, absent, grid, points, field or doubts.
+        read_as: Settles what reading.csv says was inferred from files: teams, names, unit, matrix, place,
+            pixels, segments, absent, grid, points, field or doubts.
         threshold: The score from which a prediction counts as positive: one for all, or one for each TEAM,
             LABEL or TEAM/LABEL, with "*" for the rest.
         at: Choose each team's threshold by a rule instead: specificity=0.9, sensitivity=0.9 or youden.

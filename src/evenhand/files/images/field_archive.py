@@ -1,4 +1,4 @@
-"""A displacement field in numpy's archive, as Learn2Reg takes it."""
+"""A displacement field in numpy's archive."""
 
 import math
 import zipfile

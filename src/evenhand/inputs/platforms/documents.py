@@ -23,7 +23,7 @@ class NoScores(InputError):
 
 def read_tool_document(member: Member, options: TableOptions) -> ToolScores:
     source = member.source
-    document = _parsed(member)
+    document = parsed(member)
     if lists_jobs(document):
         raise NoScores(
             f"{source} is grand-challenge's list of jobs, which holds no scores. Name the metrics.json that the "
@@ -54,7 +54,7 @@ def read_tool_document(member: Member, options: TableOptions) -> ToolScores:
     )
 
 
-def _parsed(member: Member) -> Any:
+def parsed(member: Member) -> Any:
     data = to_utf8(member.read(), member.source)
     # Some benchmarks write JSON into results.yaml, and YAML would read its NaN and 1e-05 as text.
     is_json = member.place.suffix.lower() == ".json" or data.lstrip().startswith(b'{"')

@@ -70,7 +70,7 @@ class ToolEntry(NamedTuple):
 
 def entry_scores(entries: Iterable[ToolEntry], source: str) -> pl.DataFrame:
     rows = [
-        (row, case, region, metric, _number(value, source, case, metric))
+        (row, case, region, metric, score_number(value, source, case, metric))
         for row, case, region, values in entries
         for metric, value in values.items()
         if not isinstance(value, list | dict)
@@ -131,7 +131,7 @@ def unexpected(source: str, row: int, tool: str, field: str) -> InputError:
     )
 
 
-def _number(value: Any, source: str, case: str, metric: str) -> float:
+def score_number(value: Any, source: str, case: str, metric: str) -> float:
     number = as_number(value)
     if number is None:
         raise InputError(

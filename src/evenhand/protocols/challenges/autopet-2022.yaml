@@ -13,6 +13,8 @@ unverified:
   - >-
     In a scan with no lesion, only the false-positive volume counts. The official script gives such a scan a Dice of 0,
     or none if nothing is predicted.
+quirks:
+  - A prediction's header is ignored, so its voxels are paired with the reference's by their indices.
 
 layout:
   files: "*.nii.gz"
@@ -26,6 +28,7 @@ score:
   matching: {connectivity: 18}
   both_empty: {false_positive_volume: 0}
   only_if_present: [dice, false_negative_volume]
+  read_as: {place: indices}
 
 rank:
   missing: worst

@@ -8,6 +8,8 @@ verified:
   - Each case's lesion-wise Dice and HD95, on synthetic masks.
 unverified:
   - The official code holds no ranking, so PermRanker's is used. A missing file scores 0 and 374 mm.
+quirks:
+  - A prediction's header is ignored, so its voxels are paired with the reference's by their indices.
 
 layout:
   files: "*.nii.gz"
@@ -24,6 +26,7 @@ score:
   matching: {criterion: overlap, assignment: many-to-one, connectivity: 26, dilation: 1}
   penalties: {lesion_dice: 0, lesion_hd95: 374}
   both_empty: {lesion_dice: 1, lesion_hd95: 0}
+  read_as: {place: indices}
 
 rank:
   scheme: permranker

@@ -5,9 +5,9 @@ source:
   path: DentexChallenge-AlgorithmPhases-Evaluation-Docker/evaluation.py
   commit: 5483fcfeb975cec75bd23ebc2945625ea77beaf3
 verified:
-  - AP, AP50 and AP75, from files of synthetic boxes.
+  - AP, AP50, AP75 and AR, from files of synthetic boxes.
 unverified:
-  - AR, and the means over quadrant, enumeration and diagnosis, are not computed.
+  - The means over quadrant, enumeration and diagnosis are not computed. Each has its own protocol.
   - The official code does not rank. The places here are by AP, and are not the challenge's.
   - The classes are taken to have the ids 0 to 3. The official code reads them from the ground truth.
   - A box spans its four corners. The official code takes the first as its low corner and the last as its high one.
@@ -17,7 +17,7 @@ layout:
 
 score:
   task: boxes
-  metrics: [mean_ap, mean_ap(to_iou=0.5), "mean_ap(from_iou=0.75, to_iou=0.75)"]
+  metrics: [mean_ap, mean_ap(to_iou=0.5), "mean_ap(from_iou=0.75, to_iou=0.75)", mean_ar]
   regions:
     quadrant 0: 1/0
     quadrant 1: 1/1
@@ -31,3 +31,4 @@ figures:
   AP: mean_ap
   AP50: mean_ap(to_iou=0.5)
   AP75: mean_ap(from_iou=0.75, to_iou=0.75)
+  AR: mean_ar

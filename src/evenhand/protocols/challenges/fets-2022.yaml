@@ -1,15 +1,15 @@
 version: 1
 title: FeTS 2022, task 2
+# Give one YAML file for each site, named after it, or a table with a column "site".
 source:
   name: github.com/FeTS-AI/Challenge
   path: paper_analysis/plots_task2.py
   commit: 1c122653778b290fa2467e3d0305ff178e02d303
 verified:
   - The mean ranks and the places, on synthetic scores with ties and gaps.
-unverified:
-  - The sites' YAML result files are not read. Give the scores as a table, with each case's site in a column "site".
 
 rank:
+  levels: [site, case, team]
   missing: worst
   scheme: rank, mean over cases, rank, mean over site and regions and metrics
 

@@ -8,9 +8,9 @@ verified:
   - Each case's Dice and surface Dice, their means, and the places with the tie-break, on synthetic masks.
 unverified:
   - A case without a file scores 0. The official script leaves it out of the mean, which would reward skipping it.
-  - >-
-    A prediction whose header gives another origin or spacing than the reference's is listed as a problem. The official
-    script ignores the origin, and measures with the prediction's spacing.
+  - Distances use the reference's spacing. The official script takes the prediction's.
+quirks:
+  - A prediction's header is ignored, so its voxels are paired with the reference's by their indices.
 
 layout:
   files: case_?????.nii.gz
@@ -30,6 +30,7 @@ score:
     tumor: 1.1498198361434828
   penalties: {dice: 0, nsd: 0}
   both_empty: {dice: 1, nsd: 1}
+  read_as: {place: indices}
 
 rank:
   scheme: >-

@@ -5,24 +5,25 @@ source:
   path: evaluation/evaluation.py
   commit: 88475095e35442087a24439ff34ec09f54bc7dac
 verified:
-  - Each pair's landmark error, Dice after warping and SDlogJ, and their means, on synthetic fields.
+  - Each pair's landmark error, Dice and HD95 after warping, and SDlogJ, and their means, on synthetic fields.
+  - The points and the places that its ranking functions give for these values.
 unverified:
   - >-
-    The places are not the official ones. Here Wilcoxon's signed-rank test compares the pairs of images, and the
-    teams' ranks in wins are joined by a geometric mean. The official notebooks, which differ by task, apply the
-    rank-sum test to single landmarks and labels, scale the ranks from 0.1 to 1, and add the hardest 30% and run time.
-  - HD95 is not computed.
+    The tests compare the values of whole pairs of images, and each metric counts once. The notebooks of single tasks
+    give the same functions single landmarks or labels, add the hardest 30% and the run time, and weigh some twice.
   - A missing field counts as the worst. The official code refuses the submission.
 quirks:
   - SDlogJ adds 3 to each determinant before the logarithm, and leaves out a border of 2 voxels.
+  - HD95 is in voxels, whatever their size.
+  - The ranking's readme names the signed-rank test, but its code uses the rank-sum test, which ignores the pairing.
 
 layout:
   files: disp_*
 
 score:
   task: registration
-  metrics: [tre, warped_dice, sdlogj]
+  metrics: [tre, warped_dice, warped_hd95, sdlogj]
 
 rank:
   missing: worst
-  scheme: wins, average rank, geometric mean over metrics
+  scheme: rank-sum losses, average rank from 0.1 to 1, geometric mean over metrics

@@ -5,10 +5,9 @@ source:
   path: evaluation.py
   commit: d4007eb43bc6d57adc53c400b6dc5f795fc369f8
 verified:
-  - The F1 of all images together, and the counts of each, from files of synthetic points in mm.
+  - The F1, precision and recall of all images together, and the counts of each, from files of synthetic points in mm.
 unverified:
-  - Precision, recall, AP and the figures of each tumour type are not computed.
-  - The platform's predictions.json is not read. Name each image's file, or its folder, after the image.
+  - AP and the figures of each tumour type are not computed.
   - A missing image counts as one with no detections. The official code leaves it out.
   - In a file where some points have a name, a point without one is left out. The official code counts it.
 quirks:
@@ -19,13 +18,15 @@ layout:
 
 score:
   task: points
-  metrics: [pooled_f1, lesion_sensitivity, false_positives]
+  metrics: [pooled_f1, pooled_precision, pooled_recall, lesion_sensitivity, false_positives]
   regions: {mitoses: mitotic figure}
   matching: {threshold: 0.0075, assignment: in-order}
 
 rank:
-  metrics: [pooled_f1]
+  metrics: [pooled_f1, pooled_precision, pooled_recall]
   missing: worst
 
 figures:
   f1_score: pooled_f1
+  precision: pooled_precision
+  recall: pooled_recall

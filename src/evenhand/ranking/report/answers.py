@@ -34,7 +34,7 @@ def winner(task: RankedTaskView) -> str:
     among = pairs.filter(pl.col("better").is_in(tier) & pl.col("worse").is_in(tier))
     if (disputed := among.filter(pl.col("verdict") == "disputed")).height:
         pair = disputed.row(0, named=True)
-        ahead, behind = (pair["better"], pair["worse"])[:: 1 if pair["p_permranker"] < 0.5 else -1]
+        ahead, behind = (pair["better"], pair["worse"])[:: -1 if pair["gap"] else 1]
         return (
             f"No single winner: {listed(tier)} share the top tier. {ahead} does better than {behind} "
             f"{task.tested} (adjusted {p_text(pair['p_adjusted'])}), but this scheme does not place it higher."

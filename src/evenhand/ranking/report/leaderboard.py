@@ -41,6 +41,8 @@ def leaderboard_blocks(view: RankingView) -> list[Block]:
     )
     if view.scheme.is_tested:
         reading += f", at {view.level} confidence for all teams at once."
+    elif view.tasks[0].facts.test_of:
+        reading += f". The tests compare teams {view.tasks[0].tested}."
     else:
         reading += f". The tests compare teams {view.tasks[0].tested}, and not by this score."
     if not all(task.board["tier"].is_sorted() for task in view.tasks):
@@ -202,7 +204,7 @@ def _pair_table(view: RankingView) -> Details:
         "better": "Placed higher",
         "worse": "Placed lower",
         "gap": "Gap in score",
-        "p_permranker": "One-sided p",
+        "p_permranker": "PermRanker's one-sided p" if view.tasks[0].facts.test_of else "One-sided p",
         "p_value": "Two-sided p",
         "p_adjusted": "Adjusted p",
         "verdict": "Verdict",

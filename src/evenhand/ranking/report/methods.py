@@ -126,7 +126,7 @@ def _tests(view: RankingView) -> list[str]:
         tests = {_TESTS.get(method, exact) for method in used - {"none"}}
         how = f"on {metrics} by {listed(sorted(tests), last='or')}" if tests else "where the cases allowed it"
     else:
-        how = f"by {exact} of {view.scheme.tested}"
+        how = f"by {exact} of {view.tasks[0].facts.test_of or 'their cumulative case-wise ranks'}"
     if "rounded" in used:
         how += ", on differences rounded to 1/512 of their root mean square"
     return [

@@ -71,7 +71,11 @@ class RankedTaskView:
         self.meaning = ranking.label(facts.meaning) if ranking.predictions else facts.meaning
         self.meaning = f"macro {self.meaning}" if facts.labels else self.meaning
         self.tested = (
-            f"by {ranking.label(facts.tested_metric)}" if ranking.predictions else ranking.scheme.compared
+            f"by {ranking.label(facts.tested_metric)}"
+            if ranking.predictions
+            else "on the gaps behind the score"
+            if facts.test_of
+            else "case by case"
         )
         clusters = f" in {counted(facts.units, 'cluster')}" if ranking.settings.cluster else ""
         self.sample = counted(facts.cases, "case") + clusters

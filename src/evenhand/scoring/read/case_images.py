@@ -41,7 +41,7 @@ def opened_on(
 ) -> Iterator[tuple[Image, Realignment]]:
     with opened(source, recipe, record) as image:
         image = image.drawn_on(grid) if image.drawn_on else image
-        moves = realignment(image.grid, grid, crops=crops)
+        moves = _placed(image.grid, grid, recipe, crops)
         record.setdefault("notes", []).extend(moves.notes if not image.drawn_on else ())
         if moves.undecided:
             record["undecided"] = True
@@ -58,6 +58,19 @@ def opened_on(
                 record, Inference("extent", "background where one file has no voxels", "one file is cropped")
             )
         yield image, moves
+
+
+def _placed(given: VoxelGrid, grid: VoxelGrid, recipe: Recipe, crops: bool) -> Realignment:
+    if recipe.read_as.get("place") != "indices":
+        return realignment(given, grid, crops=crops)
+    realignment(
+        *(replace(one, affine=None, spacing=None, others=()) for one in (given, grid))
+    )  # of one shape
+    with suppress(Problem):
+        if not realignment(given, grid).moves:
+            return Realignment(shape=grid.shape)
+    note = "its header differs from the reference's and was ignored, so voxels were paired by their indices"
+    return Realignment(shape=grid.shape, notes=(note,))
 
 
 def reference_grid(files: Files, recipe: Recipe, record: ReferenceRecord) -> VoxelGrid:

@@ -35,7 +35,7 @@ def read_field(
     """Given the two images' grids, it must lie on the first, and leads into the second."""
     if isinstance(path, Path) and path.suffix.lower() == ARCHIVE:
         steps = read_archived_field(path)
-        infer(record, Inference("vectors", _MEANINGS["voxels"], "an archive holds Learn2Reg's", "", True))
+        infer(record, Inference("vectors", _MEANINGS["voxels"], "that is what an archive holds", "", True))
         field, grid = Field(steps, np.eye(len(steps)), None), None
     else:
         field, grid = _from_image(path, recipe, record)

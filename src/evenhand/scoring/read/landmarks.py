@@ -78,7 +78,7 @@ def read_landmarks(path: Path | Array) -> Landmarks:
 
 
 def read_voxel_points(path: Path | Array, axes: int) -> Floats:
-    """Rows of indices with no heading, as Learn2Reg has them."""
+    """Rows of indices with no heading."""
     try:
         rows = read_bytes(path, limit=MAX_LANDMARK_BYTES).splitlines() if isinstance(path, Path) else None
         points = (

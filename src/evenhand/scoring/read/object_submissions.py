@@ -16,6 +16,7 @@ from evenhand.files.disk import MIB, read_bytes, read_text, visible_entries, vis
 from evenhand.files.documents import parse_json
 from evenhand.files.grid import Grid
 from evenhand.files.tabular import parse_grids, read_grid
+from evenhand.inputs.platforms.job_list import job_files, listed_jobs
 from evenhand.metrics.per_case import as_array
 from evenhand.scoring.read.arguments import Given, is_path
 from evenhand.scoring.read.case_names import match_names
@@ -101,6 +102,8 @@ def team_sources(predictions: Any, cases: Mapping[str, Any]) -> list[tuple[str, 
         return [(_ONLY_TEAM, predictions)]
     if not (path := Path(predictions)).exists():
         raise InputError(f"{path} does not exist. Check the path.")
+    if listed_jobs(path):
+        return [(path.resolve().name, path)]
     tops = visible_entries(path) if path.is_dir() else [path]
     named = [(name, top) for top in tops if (name := top.name if top.is_dir() else _stem(top))]
     return (
@@ -112,6 +115,8 @@ def case_sources(source: Any) -> Iterator[tuple[str, Any]]:
     """Each file or array, with the case that it is of unless it names its own. A case may have a folder."""
     if isinstance(source, Mapping):
         yield from ((str(case), own) for case, own in source.items())
+    elif is_path(source) and (jobs := listed_jobs(Path(source))):
+        yield from ((_case_id(image), path) for image, path in job_files(Path(source), jobs))
     elif is_path(source) and Path(source).is_dir():
         paths = [path for path in visible_files(Path(source)) if _stem(path)]
         by_folder = len({path.name for path in paths}) == 1 < len(paths)
@@ -331,7 +336,7 @@ def _is_header_alone(data: bytes) -> bool:
 
 
 def listed_cases(table: Any) -> dict[str, None]:
-    """A table's column of cases, or a bare list of them such as LUNA16's."""
+    """A table's column of cases, or a bare list of them."""
     grid: Grid = read_grid(table, CASE_COLUMNS)
     if not (column := grid.find(CASE_COLUMNS)) and len(grid.columns) > 1:
         raise InputError(f'{grid.source} has no column of cases. Name it "case".')

@@ -23,7 +23,7 @@ _CENTRES = ("coord{}", "center_{}", "centre_{}", "{}_center", "{}_centre", "c{}"
 _PLAIN = ("{}", "{}_mm")
 _CORNERS = (("{}_min", "{}_max"), ("min_{}", "max_{}"), ("{}1", "{}2"), ("{}0", "{}1"))
 _SIDES = (("width", "w"), ("height", "h"), ("depth", "d"))
-_UNKNOWN_DIAMETER = 10.0  # mm: what LUNA16 means by a negative one
+_UNKNOWN_DIAMETER = 10.0  # mm: what a negative one stands for
 EXPECTED = (
     *CASE_COLUMNS,
     *(form.format(axis) for form in (*_CENTRES, *_PLAIN, *sum(_CORNERS, ())) for axis in "xyz"),

@@ -12,6 +12,7 @@ CHOICES: Mapping[str, tuple[str, ...]] = {
     "names": ("exact", "loose"),
     "unit": tuple(MM_PER_UNIT),
     "matrix": ("sform", "qform"),
+    "place": ("header", "indices"),
     "pixels": ("stored", "shown"),
     "segments": ("names", "numbers"),
     "absent": ("empty", "unannotated"),

@@ -1,4 +1,4 @@
-"""Instance images that are stacked in one `.npy` file, with the cases along its first axis, as CoNIC's are."""
+"""Instance images that are stacked in one `.npy` file, with the cases along its first axis."""
 
 import os
 from collections.abc import Mapping

@@ -9,14 +9,16 @@ import numpy as np
 
 from evenhand.core.problems import Problem
 from evenhand.geometry.extents import Extent, PlacedMask, common_extent
-from evenhand.geometry.masks import Mask, Runs, fused, union
+from evenhand.geometry.masks import Mask, Runs, crossings, fused, union
 from evenhand.geometry.renumbering import found_under
+from evenhand.metrics.mask_metric import MaskMetric
 from evenhand.metrics.mask_pair import MaskPair, Measuring, Region, usual_matcher
 from evenhand.scoring.jobs import Recipe, ReferenceRecord, TaskKind, TeamRecord
 from evenhand.scoring.pair_records import both_empty_scores, evidence_of, new_record, record_pair
 from evenhand.scoring.read.case_images import opened_on, spacing_of
 from evenhand.scoring.read.case_masks import CaseMasks, Predicted
 from evenhand.scoring.read.companions import companions
+from evenhand.scoring.read.label_maps import LabelMap
 from evenhand.scoring.read.submissions import WHOLE, Files
 
 
@@ -54,7 +56,7 @@ class ReferenceMasks:
             predicted = self._masks.predicted(files, record)
         for name, placed in predicted.regions.items():
             try:
-                pair = self._pair(name, placed, confidences)
+                pair = self._pair(name, placed, confidences, predicted.labels)
             except Problem as problem:
                 record["problems"][name] = (problem.kind, problem.detail)
                 continue
@@ -63,12 +65,31 @@ class ReferenceMasks:
         self._compare(pairs, predicted, record)
         return record
 
-    def _pair(self, name: str, placed: PlacedMask, confidences: Runs | None) -> MaskPair:
+    def _pair(
+        self, name: str, placed: PlacedMask, confidences: Runs | None, labels: LabelMap | None
+    ) -> MaskPair:
         extent = common_extent([self._masks.extent, placed.extent])
         if confidences:
             confidences = Runs(PlacedMask(confidences.mask, placed.extent).within(extent), confidences.values)
         mask = placed.within(extent)
-        return MaskPair(self._prepared(name, extent), mask, confidences, self._instances_in(mask))
+        parts = self._labels_in(mask, labels, extent)
+        return MaskPair(self._prepared(name, extent), mask, confidences, self._instances_in(mask), parts)
+
+    def _labels_in(self, mask: Mask, labels: LabelMap | None, extent: Extent) -> dict[str, Mask] | None:
+        """None where no metric tells them apart."""
+        metrics = [
+            metric for metric in self._recipe.metrics if isinstance(metric, MaskMetric) and metric.of_labels
+        ]
+        if not (metrics and mask.size) or self._instances_in(mask) is not None:
+            return None
+        if labels is None:
+            raise Problem(
+                "unknown labels", f"{metrics[0].name} needs one label map on each side, numbered alike."
+            )
+        parts = {label: labels.placed([label]).clipped_to(extent) for label in labels.parts}
+        return {
+            label: part for label, part in parts.items() if crossings(part, mask)[2].sum() == part.size > 0
+        }
 
     def _compare(self, pairs: dict[str, tuple[Mask, Mask]], predicted: Predicted, record: TeamRecord) -> None:
         """What the doubts about a team rest on."""
@@ -110,7 +131,10 @@ class ReferenceMasks:
             )
             mask = placed.within(extent) if placed else union(extent.shape, [])
             excluded = self._excluded.clipped_to(extent) if self._excluded.mask.size else None
-            self._in_extents[name, extent] = Region(mask, measuring, self._instances_in(mask), excluded)
+            parts = self._labels_in(mask, self._masks.labels, extent)
+            self._in_extents[name, extent] = Region(
+                mask, measuring, self._instances_in(mask), excluded, labels=parts
+            )
         return self._in_extents[name, extent]
 
     def _companion(self, files: Files, what: str) -> dict[str, Mask]:

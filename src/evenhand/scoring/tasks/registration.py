@@ -110,7 +110,7 @@ class Targets:
             raise Problem("unknown labels", "In registration, a region is made of label numbers.")
         why = "you said so" if regions else "no region was given"
         if not regions and isinstance(config := files.get("config"), Path):
-            from evenhand.scoring.read.learn2reg import config_labels
+            from evenhand.scoring.read.image_pairs import config_labels
 
             regions, why = [[label] for label in config_labels(config)], "the config lists them"
         read_as = f"{len(regions)} regions" if regions else "each label that both images have"
@@ -158,10 +158,10 @@ def _read_landmarks(source: Source) -> "Landmarks":
 
 
 def _read_layout(references: Any, predictions: Any, read_as: Mapping[str, str]) -> Submissions | None:
-    from evenhand.scoring.read.learn2reg import learn2reg_config, learn2reg_submissions
+    from evenhand.scoring.read.image_pairs import pair_submissions, pairs_config
 
-    config = learn2reg_config(references)
-    return learn2reg_submissions(config, predictions, _SUFFIXES, read_as) if config else None
+    config = pairs_config(references)
+    return pair_submissions(config, predictions, _SUFFIXES, read_as) if config else None
 
 
 REGISTRATION = TaskKind(

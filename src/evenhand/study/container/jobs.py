@@ -1,57 +1,17 @@
-"""grand-challenge's `predictions.json` to a folder, or a table, of value team's predictions."""
+"""grand-challenge's `predictions.json` to a folder, or a table, of one team's predictions."""
 
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path
 
 import polars as pl
-from pydantic import AliasChoices, BaseModel, Field
 
 from evenhand.core.errors import InputError, suggest
 from evenhand.core.words import quoted
 from evenhand.files.disk import visible_files
 from evenhand.files.documents import read_document, validated
+from evenhand.inputs.platforms.job_list import Jobs, JobValue
 from evenhand.inputs.platforms.tool_scores import IMAGE_SUFFIX
 from evenhand.study.container.settings import SETTINGS_FILE, EvaluationSettings, ForParticipants
-
-
-class _Socket(BaseModel):
-    slug: str
-    relative_path: str = ""
-    kind: str = ""
-
-
-class _Image(BaseModel):
-    name: str
-
-
-class _Value(BaseModel):
-    socket: _Socket = Field(
-        validation_alias=AliasChoices("socket", "interface")
-    )  # the second is the older name
-    image: _Image | None = None
-    file: str | None = None
-    value: Any = None
-
-    @property
-    def name(self) -> str:
-        return PurePosixPath(self.image.name if self.image else (self.file or "").partition("?")[0]).name
-
-    @property
-    def is_json(self) -> bool:
-        """A small value stands in the job's record, and a large value in a file."""
-        return not self.name or self.socket.relative_path.endswith(".json")
-
-
-class _Job(BaseModel):
-    pk: str
-    inputs: list[_Value]
-    outputs: list[_Value]
-    status: str = "Succeeded"
-
-
-class _Jobs(BaseModel):
-    jobs: list[_Job]
 
 
 def linked_outputs(listing: Path, settings: EvaluationSettings, folder: Path) -> Path:
@@ -79,8 +39,8 @@ def output_table(listing: Path, settings: EvaluationSettings) -> pl.DataFrame:
     return pl.DataFrame({"case": list(values), column: texts}, dict.fromkeys(("case", column), pl.String))
 
 
-def _outputs(listing: Path, settings: EvaluationSettings, *, files: bool) -> dict[str, tuple[Path, _Value]]:
-    listed = validated(_Jobs, {"jobs": read_document(listing)}, str(listing)).jobs
+def _outputs(listing: Path, settings: EvaluationSettings, *, files: bool) -> dict[str, tuple[Path, JobValue]]:
+    listed = validated(Jobs, {"jobs": read_document(listing)}, str(listing)).jobs
     jobs = [job for job in listed if job.status == "Succeeded"]
     if not jobs:
         raise ForParticipants("None of the algorithm's jobs succeeded, so there is nothing to score.")
@@ -91,7 +51,7 @@ def _outputs(listing: Path, settings: EvaluationSettings, *, files: bool) -> dic
     masks = [value for value in fitting if value.socket.kind == "Segmentation"]
     likely = masks if masks and settings.score.get("task") in (None, "segmentation") else fitting
     output_socket = _chosen("output_socket", settings.output_socket, _slugs(outputs), _slugs(likely))
-    found: dict[str, tuple[Path, _Value]] = {}
+    found: dict[str, tuple[Path, JobValue]] = {}
     for job in jobs:
         names = [value.name for value in job.inputs if value.socket.slug == input_socket]
         chosen = [value for value in job.outputs if value.socket.slug == output_socket]
@@ -107,7 +67,7 @@ def _outputs(listing: Path, settings: EvaluationSettings, *, files: bool) -> dic
     return found
 
 
-def _slugs(values: Sequence[_Value]) -> list[str]:
+def _slugs(values: Sequence[JobValue]) -> list[str]:
     return sorted({value.socket.slug for value in values})
 
 

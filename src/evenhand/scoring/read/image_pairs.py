@@ -1,4 +1,4 @@
-"""Learn2Reg's folder of references, whose evaluation config lists the pairs of images."""
+"""A folder of references, whose evaluation config lists the pairs of images."""
 
 import os
 import re
@@ -36,7 +36,7 @@ class _Config(BaseModel):
     masked_evaluation: bool = False
 
 
-def learn2reg_config(references: Any) -> Path | None:
+def pairs_config(references: Any) -> Path | None:
     if not isinstance(references, str | os.PathLike):
         return None
     path = Path(references)
@@ -48,12 +48,12 @@ def learn2reg_config(references: Any) -> Path | None:
     return found[0] if found else None
 
 
-def learn2reg_submissions(
+def pair_submissions(
     path: Path, predictions: Any, suffixes: tuple[str, ...], read_as: Mapping[str, str]
 ) -> Submissions:
     config = validated(_Config, read_document(path), str(path))
     record_reading(
-        REFERENCES, "cases", counted(len(config.eval_pairs), "pair"), "Learn2Reg's config lists them"
+        REFERENCES, "cases", counted(len(config.eval_pairs), "pair"), "the evaluation config lists them"
     )
     for metric in sorted({method.metric for method in config.evaluation_methods} - {"sdlogj", "dice", "tre"}):
         record_reading(
