@@ -104,3 +104,29 @@ def test_the_leaderboard_never_contradicts_its_pairs(synthetic, scheme):
     assert all(board[a]["rank"] <= board[b]["rank"] for a, b in result.pairs.select("better", "worse").rows())
     won = result.pairs.filter(pl.col("verdict") == "better").select("better", "worse").rows()
     assert won and all(board[a]["tier"] < board[b]["tier"] for a, b in won)
+
+
+def test_a_large_field_is_tested_at_the_top_and_never_claims_more_than_all_pairs_would(
+    synthetic, monkeypatch
+):
+    long = synthetic(teams=14, cases=40, lead=0.4)
+    whole = evenhand.rank(long, resamples=20)
+    monkeypatch.setattr("evenhand.ranking.pairs.ALL_PAIRS_UP_TO", 10)
+    monkeypatch.setattr("evenhand.ranking.pairs.TOP_TEAMS", 5)
+    monkeypatch.setattr("evenhand.stats.ranks._SORTING_PAYS", 10)
+    part, teams = evenhand.rank(long, resamples=20), whole.leaderboard["team"].to_list()
+    tested = [*itertools.combinations(teams[:5], 2), *((teams[0], team) for team in teams[5:])]
+    assert sorted(part.pairs.select("better", "worse").rows()) == sorted(tested)
+    untested = np.ones(whole.pairs.height - len(tested))
+    peer = multipletests([*part.pairs["p_value"], *untested], method="holm")[1]
+    assert part.pairs["p_adjusted"].to_list() == pytest.approx(peer[: len(tested)])
+    assert (part.leaderboard["rank_low"] <= whole.leaderboard["rank_low"]).all()
+    assert (part.leaderboard["rank_high"] >= whole.leaderboard["rank_high"]).all()
+    beaten = part.pairs.filter(better=teams[0], verdict="better")["worse"]
+    assert (
+        set(part.leaderboard.filter(pl.col("tier").is_null())["team"])
+        == set(beaten) - set(teams[:5])
+        != set()
+    )
+    assert part._parts[0].facts.tasks[0].tau == pytest.approx(whole._parts[0].facts.tasks[0].tau)
+    assert "Each pair of the first 5 teams" in part._html()

@@ -24,7 +24,7 @@ from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.standings import Frames, TaskResult
 from evenhand.ranking.whole_set import rank_prediction_task
 
-MAX_COUNTS = {"task": 200, "team": 1000}
+MAX_COUNTS = {"task": 200, "team": 10_000}
 MAX_SITES = 200
 RankingPart = Part[RankingSettings, RankingFacts]
 

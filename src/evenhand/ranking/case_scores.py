@@ -14,7 +14,7 @@ from evenhand.core.words import counted, quoted
 from evenhand.ranking import spread
 from evenhand.ranking.contest import Contest
 from evenhand.ranking.facts import TaskFacts
-from evenhand.ranking.pairs import PairTest, permranker_test
+from evenhand.ranking.pairs import PairTest, permranker_test, top_count
 from evenhand.ranking.schemes import SCHEMES, Scheme, find_scheme, rank_totals
 from evenhand.ranking.scorer import Placing, Scorer
 from evenhand.ranking.standings import Standings, TaskResult
@@ -38,10 +38,11 @@ def rank_task(contest: Contest, tasks: int = 1) -> TaskResult[TaskFacts]:
         standings.add_other_policy(_other_policy(contest, scheme))
     _add_decisive(standings, contest, scheme, scorer)
     result.tables["team_metrics"] = spread.team_metrics(contest, standings.order)
+    top = standings.order[: top_count(len(task.teams))]
     result.plotted |= {
-        "boxes": spread.boxes(contest, standings.order, _DOTS // tasks),
+        "boxes": spread.boxes(contest, top, _DOTS // tasks),
         "podium": spread.podium(contest, standings.order, _PODIUM_DOTS // tasks),
-        "places": spread.place_shares(contest, standings.order),
+        "places": spread.place_shares(contest, top),
     }
     _describe_scores(result, contest, scheme)
     result.warnings += _deciding_stand_ins(contest, scheme, scorer) + _other_mean(contest, scheme, scorer)

@@ -22,6 +22,7 @@ class TaskFacts:
     tau: Sequence[float] = ()  # its quartiles over the resamples
     removals_tried: int = 0  # units that were left out in search of another winner
     rivals_tried: int = 0  # teams, likewise
+    top_tested: int = 0  # in a large field, the teams of which every pair was tested
     # For scores. A stand-in is what a metric's missing score counted as; None is the worst value seen.
     stand_ins: dict[str, float | None] = field(default_factory=dict)
     test_of: str = ""  # what the pairwise test compares, unless it is PermRanker's

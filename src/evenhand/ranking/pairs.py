@@ -1,5 +1,6 @@
-"""Tests between every two teams, and the tiers and rank intervals that follow from them."""
+"""Tests between two teams, and the tiers and rank intervals that follow from them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,11 +20,13 @@ class Tested(NamedTuple):
 
 
 PairTest = Callable[[int, int], Tested]
+ALL_PAIRS_UP_TO = 300  # teams
+TOP_TEAMS = 100  # of a larger field, these are tested against each other, and the first against all
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """One entry for each pair, in the leaderboard's order."""
+    """One entry for each tested pair, in the leaderboard's order."""
 
     teams: int
     better: Ints
@@ -34,6 +37,18 @@ class Pairs:
     methods: list[str]
     significant: Bools
     won: Bools  # significant, and in favour of a team that is placed higher
+    top: Ints  # the teams of which every pair was tested
+
+    @property
+    def tiers(self) -> Floats:
+        """Only a higher-placed team can beat another, so those of the top teams are complete.
+
+        Another team is in tier 1 unless the first beats it, and then in none that is known.
+        """
+        beats = self.beats
+        tier = np.where(beats.any(axis=0), np.nan, 1)
+        tier[self.top] = tiers(beats[np.ix_(self.top, self.top)])
+        return tier
 
     @property
     def beats(self) -> Bools:
@@ -59,10 +74,17 @@ def permranker_test(totals: Floats) -> PairTest:
     return lambda better, worse: Tested(*sign_flip_test(rank_differences(totals, better, worse)))
 
 
+def top_count(teams: int) -> int:
+    return teams if teams <= ALL_PAIRS_UP_TO else TOP_TEAMS
+
+
 def compare_pairs(place: Floats, test: PairTest, alpha: float, order: Ints | None = None) -> Pairs:
     """`order` lists the teams by place, where that of teams with one place matters."""
     order = np.argsort(place, kind="stable") if order is None else order
-    better, worse = (order[side] for side in np.triu_indices(len(place), 1))
+    top = order[: top_count(len(order))]
+    others = np.arange(len(top), len(order))
+    sides = np.hstack([np.triu_indices(len(top), 1), [0 * others, others]])
+    better, worse = order[sides[:, np.lexsort(sides[::-1])]]
     results = []
     with progress.track("Testing pairs", len(better)) as advance:
         for index, (first, second) in enumerate(zip(better.tolist(), worse.tolist(), strict=True)):
@@ -75,11 +97,12 @@ def compare_pairs(place: Floats, test: PairTest, alpha: float, order: Ints | Non
             results.append(result)
             advance(1)
     one_sided, two_sided = (np.array([result[side] for result in results], float) for side in (0, 1))
-    adjusted = holm(two_sided)
+    # The top teams were picked by their scores, so the pairs that were not tested count too, with a p of 1.
+    adjusted = holm(two_sided, math.comb(len(order), 2))
     significant = adjusted <= alpha
     won = significant & (one_sided < 0.5) & (place[better] < place[worse])
     methods = [result.method for result in results]
-    return Pairs(len(place), better, worse, one_sided, two_sided, adjusted, methods, significant, won)
+    return Pairs(len(place), better, worse, one_sided, two_sided, adjusted, methods, significant, won, top)
 
 
 def tiers(beats: Bools) -> Ints:
@@ -89,6 +112,8 @@ def tiers(beats: Bools) -> Ints:
     for _ in range(len(beats)):
         left = beats[left].sum(axis=0) > 0
         tier += left
+        if not left.any():
+            break
     return tier
 
 

@@ -26,7 +26,7 @@ from evenhand.ranking.steps import (
     parse_chains,
     site_column,
 )
-from evenhand.ranking.wilcoxon import WilcoxonWins
+from evenhand.ranking.wilcoxon import MAX_TEAMS, WilcoxonWins
 from evenhand.stats.ranks import Ties
 from evenhand.stats.sign_flip import sign_flip_test
 
@@ -207,7 +207,8 @@ class Significance(Scheme):
         )
 
     def cost(self, contest: Contest) -> float:
-        return contest.task.values.size * len(contest.task.teams) / 2
+        teams = len(contest.task.teams)
+        return contest.task.values.size * teams / 2 if teams <= MAX_TEAMS else np.inf
 
     def _wins(self, contest: Contest, measure: int) -> WilcoxonWins:
         """A cluster enters the test once, with its mean."""

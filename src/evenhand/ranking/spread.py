@@ -72,18 +72,21 @@ def podium(contest: Contest, order: Ints, rows: int) -> pl.DataFrame:
 
 
 def place_shares(contest: Contest, order: Ints) -> pl.DataFrame:
-    """The share of cells in which each team takes each place. A tie is spread over the places that it covers."""
-    teams, weights = len(order), contest.cell_weights()[contest.counted]
+    """The share of cells in which each of the teams takes each of as many places.
+
+    A tie is spread over the places that it covers.
+    """
+    teams, weights = len(contest.task.teams), contest.cell_weights()[contest.counted]
     shares = []
     for team in order:
         low, high = (bound[team][contest.counted] for bound in contest.bounds)
         each = weights / (high - low + 1) / weights.sum()
         steps = np.bincount(low - 1, each, teams + 1) - np.bincount(high, each, teams + 1)
-        shares.append(np.cumsum(steps)[:teams].round(9))
+        shares.append(np.cumsum(steps)[: len(order)].round(9))
     return pl.DataFrame(
         {
-            "team": pl.Series(contest.task.teams).gather(np.repeat(order, teams)),
-            "place": np.tile(np.arange(1, teams + 1), teams),
+            "team": pl.Series(contest.task.teams).gather(np.repeat(order, len(order))),
+            "place": np.tile(np.arange(1, len(order) + 1), len(order)),
             "share": np.concatenate(shares),
         }
     ).filter(pl.col("share") > 0)

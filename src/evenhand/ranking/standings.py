@@ -50,12 +50,15 @@ class Standings:
         self._place, self._missing = scorer.places(scorer.observed), missing
         self.order = np.lexsort((places(tie_breaker), self._place))
         self._pairs = compare_pairs(self._place, test, settings.alpha, self.order)
+        self._tiers = pl.Series(self._pairs.tiers).fill_nan(None).cast(pl.Int64)
         self.bootstrap = bootstrap(scorer, settings.resamples, settings.seed)
         units, resamples = len(scorer.criteria[0].units), self.bootstrap.resamples if self.bootstrap else 0
         facts = TaskFacts(name, scorer.meaning, "higher" if scorer.sign > 0 else "lower", units, resamples)
         self.result = TaskResult(
             name, facts, {"leaderboard": self._leaderboard(), "pairs": self._pair_table()}
         )
+        if (top := len(self._pairs.top)) < len(teams):
+            facts.top_tested = top
         self._add_stability()
 
     def by_team(self, **columns: Any) -> pl.DataFrame:
@@ -82,7 +85,7 @@ class Standings:
         tier = pl.Series([None] * len(place), dtype=pl.Int64)
         if other and len(place) <= _RETESTED_TEAMS:
             tier = pl.Series(tiers(compare_pairs(place, other[1], self._settings.alpha).beats))
-        both = [(self._ranks(self._place), tiers(self._pairs.beats)), (self._ranks(place), tier)]
+        both = [(self._ranks(self._place), self._tiers), (self._ranks(place), tier)]
         worst, drop = both[::-1] if self._settings.missing == "drop" else both
         self.result.tables["missing"] = self.by_team(
             missing=self._missing,
@@ -104,7 +107,7 @@ class Standings:
                     (self._settings.unit, names[unit], None, self._teams[upset.first])
                     for unit in upset.removed
                 ]
-            tried = others[:most_teams] if len(others) > 1 else []
+            tried = others[: min(most_teams, len(self._pairs.top))] if len(others) > 1 else []
             for upset in decisive_teams(self._scorer, winner, tried, without):
                 rows.append(("team", None, self._teams[upset.removed[0]], self._teams[upset.first]))
             self.result.facts.removals_tried = min(MOST_UNITS, len(names) - 1) if searched else 0
@@ -122,7 +125,7 @@ class Standings:
         return self.by_team(
             rank=self._ranks(self._place),
             score=self._scorer.observed,
-            tier=tiers(beats),
+            tier=self._tiers,
             rank_low=rank_low,
             rank_high=rank_high,
             score_low=low,
@@ -172,7 +175,7 @@ class Standings:
         )
         blobs = [
             (self._teams[team], place, count / drawn.shape[1])
-            for team in self.order.tolist()
+            for team in self._pairs.top.tolist()
             for place, count in zip(*np.unique(drawn[team], return_counts=True), strict=True)
         ]
         schema = {"team": pl.String, "place": pl.Float64, "share": pl.Float64}

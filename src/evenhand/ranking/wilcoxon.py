@@ -12,18 +12,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evenhand.core.arrays import Bools, Floats
+from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.ranking.criteria import Criterion
 from evenhand.ranking.units import Units
 from evenhand.stats.ranks import BLOCK, places, rank_bounds
 
 # Resampling moves a z-value by about 1, so a pair this far past the critical value is not tested again.
 _SETTLED = 6.0
+MAX_TEAMS = 1000
 
 
 class WilcoxonWins(Criterion):
     def __init__(self, scores: Floats, units: Units, alpha: float, holm: bool) -> None:
         """`scores` is team x unit, higher is better. In a unit that does not count, all teams tie."""
         super().__init__(len(scores), units, 1)
+        _check_field(self.teams)
         self._scores, self._alpha, self._holm = scores, alpha, holm
         self._first, self._second = np.triu_indices(self.teams, 1)
         self._z = np.empty((2, len(self._first)))  # first beats second, and second beats first
@@ -86,6 +90,7 @@ class RankSumLosses(Criterion):
 
     def __init__(self, scores: Floats, units: Units, alpha: float, holm: bool = False) -> None:
         super().__init__(len(scores), units, -1)
+        _check_field(self.teams)
         self._scores, self._critical = scores, _critical_values(alpha / 2, 1)[0]
 
     def values(self, draws: Floats) -> Floats:
@@ -121,6 +126,14 @@ class RankSumLosses(Criterion):
             for rival in self._scores
         ]
         return np.asarray((beaten - size**2) / 2 > self._critical * size * np.sqrt((2 * size + 1) / 12))
+
+
+def _check_field(teams: int) -> None:
+    if teams > MAX_TEAMS:
+        raise InputError(
+            f"Counting wins tests every pair, which is done for at most {MAX_TEAMS:,} teams, and there are {teams:,}. "
+            f"Choose another {option('scheme')}."
+        )
 
 
 def _signed_ranks(gaps: Floats) -> Floats:

@@ -5,10 +5,13 @@ import numpy as np
 from evenhand.core.arrays import Floats
 
 
-def holm(p_values: Floats) -> Floats:
+def holm(p_values: Floats, tests: int = 0) -> Floats:
+    """In a family of more `tests` than were made, the others count with a p-value of 1."""
     order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
     adjusted = np.full(len(p_values), np.nan)
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    adjusted[order] = np.maximum.accumulate(
+        p_values[order] * (max(tests, len(order)) - np.arange(len(order)))
+    )
     return adjusted.clip(max=1.0)
 
 

@@ -10,6 +10,7 @@ Ties = Literal["min", "average", "max"]
 
 BLOCK = 1 << 20  # elements handled at a time, so that temporary arrays stay small
 _ROUNDING = 1e-12
+_SORTING_PAYS = 700  # teams, from which it beats comparing every pair
 
 
 def rank_bounds(scores: Floats, tolerance: float = 0.0) -> tuple[Ints, Ints]:
@@ -56,6 +57,10 @@ def cell_ranks(scores: Floats) -> Floats:
 
 def kendall_tau(ranks: Floats, others: Floats) -> Floats:
     """Tau-b between one ranking and each column of `others`; NaN where either ties every team."""
+    if len(ranks) > _SORTING_PAYS:
+        from scipy.stats import kendalltau
+
+        return np.array([kendalltau(ranks, other).statistic for other in others.T])
     agreement, untied = np.zeros(others.shape[1]), np.zeros(others.shape[1])
     untied_in_ranks = 0
     for team in range(1, len(ranks)):

@@ -23,7 +23,8 @@ Out: TypeAlias = Annotated[
 DEFAULT_OUT = Path("evenhand-out")
 # A flag that is repeated names one thing at a time.
 _FLAG_NAMES = {
-    "columns": "column", "lesions": "lesion", "metrics": "metric", "penalties": "penalty", "records": "record",
+    "columns": "column", "lesions": "lesion", "levels": "level", "metrics": "metric", "penalties": "penalty",
+    "records": "record",
     "regions": "region", "teams": "team", "weights": "weight", "widths": "width", "rng": "seed",
     "roles": "role", "sheets": "sheet", "ignore_labels": "ignore-label", "request_fields": "request-field",
 }  # fmt: skip

@@ -52,7 +52,7 @@ def winner(task: RankedTaskView) -> str:
     rest = board.height - len(tier)
     wins = pairs.filter(pl.col("better").is_in(tier) & (pl.col("verdict") == "better")).height
     if rest and wins == rest * len(tier):
-        others = f"the other {rest:,}" if rest > 1 else board.filter(pl.col("tier") > 1)["team"][0]
+        others = f"the other {rest:,}" if rest > 1 else board.filter(pl.col("tier").ne_missing(1))["team"][0]
         return f"{text} {'Both' if len(tier) == 2 else 'All of them'} beat {others}."
     return f"{text} On the leaderboard, {_lead(task)}."
 

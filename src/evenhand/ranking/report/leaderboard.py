@@ -45,7 +45,12 @@ def leaderboard_blocks(view: RankingView) -> list[Block]:
         reading += f". The tests compare teams {view.tasks[0].tested}."
     else:
         reading += f". The tests compare teams {view.tasks[0].tested}, and not by this score."
-    if not all(task.board["tier"].is_sorted() for task in view.tasks):
+    if top := max(task.facts.top_tested for task in view.tasks):
+        reading += (
+            f" In so large a field, only the first {top} teams were tested against each other, and the first against "
+            "all. A later team has no tier if the first beats it, and untested pairs widen the plausible ranks."
+        )
+    if not all(task.board["tier"].drop_nulls().is_sorted() for task in view.tasks):
         reading += (
             " Tiers can skip about, since a team whose results vary more is harder to tell from others."
         )
@@ -214,7 +219,7 @@ def _pair_table(view: RankingView) -> Details:
         "equal teams it falls under 0.05 one time in ten. The adjusted p decides the tiers."
     )
     if shown.height < pairs.height:
-        reading += f" pairs.csv holds all {pairs.height:,} pairs."
+        reading += f" pairs.csv holds all {pairs.height:,} tested pairs."
     formats: dict[str, Format] = dict.fromkeys(("p_permranker", "p_value", "p_adjusted"), "p")
     table = Table("pairs", "Pairwise tests", shown, columns, formats, reading, view.choices)
     return Details("The p-values, pair by pair", [table])

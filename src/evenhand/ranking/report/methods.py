@@ -129,8 +129,14 @@ def _tests(view: RankingView) -> list[str]:
         how = f"by {exact} of {view.tasks[0].facts.test_of or 'their cumulative case-wise ranks'}"
     if "rounded" in used:
         how += ", on differences rounded to 1/512 of their root mean square"
+    top = max(task.facts.top_tested for task in view.tasks)
+    pairs = (
+        f"Each pair of the first {top} teams, and the first team with every other,"
+        if top
+        else "Each pair of teams"
+    )
     return [
-        f"Each pair of teams was compared {how}, and p-values were adjusted over all pairs of a task (Holm 1979).",
+        f"{pairs} was compared {how}, and p-values were adjusted over all pairs of a task (Holm 1979).",
         f"A team beat another if it was placed higher and the test favoured it at an adjusted p of at most "
         f"{view.settings.alpha:g}; tiers and simultaneous rank intervals followed from these wins.",
     ]
