@@ -23,7 +23,7 @@ class Candidates:
     sizes: Ints
     depth: Ints
     codes: Ints  # attribute x case
-    to_cells: sparse.csc_array  # cell x case
+    to_cells: sparse.csc_array | sparse.csr_array  # cell x case
     from_cells: sparse.csr_array  # candidate x cell
 
     def sums(self, values: Any) -> Any:
@@ -44,19 +44,22 @@ def list_candidates(codes: Ints, allowed: Sequence[Bools], least: int, hide_belo
     sizes: dict[Terms, int] = {(): count}
     terms: list[Terms] = []
     cell_of_case, rows, columns, offset = [], [], [], 0
-    tables = []
+    tables: dict[tuple[int, ...], tuple[dict[int, Ints], Ints, int]] = {}
     for block in _blocks(levels, count):
         index = np.ravel_multi_index(tuple(codes[list(block)]), [levels[attribute] for attribute in block])
         _, first, cell, weight = np.unique(index, return_index=True, return_inverse=True, return_counts=True)
-        tables.append((set(block), codes[:, first], weight, offset))
+        table = {attribute: codes[attribute, first] for attribute in block}, weight, offset
+        for chosen in _subsets(block):
+            tables.setdefault(chosen, table)
         cell_of_case.append(cell + offset)
         offset += len(first)
     for depth in range(1, MAX_DEPTH + 1):
         for chosen in combinations(range(len(levels)), depth):
-            _, cell_codes, weight, start = next(table for table in tables if table[0] >= set(chosen))
+            cell_codes, weight, start = tables[chosen]
             shape = [levels[attribute] for attribute in chosen]
             found, inverse = np.unique(
-                np.ravel_multi_index(tuple(cell_codes[list(chosen)]), shape), return_inverse=True
+                np.ravel_multi_index(tuple(cell_codes[attribute] for attribute in chosen), shape),
+                return_inverse=True,
             )
             totals = np.bincount(inverse, weight).astype(int)
             groups = np.transpose(np.unravel_index(found, shape))
@@ -76,17 +79,24 @@ def list_candidates(codes: Ints, allowed: Sequence[Bools], least: int, hide_belo
             rows.append(row[inverse[used]])
             columns.append(used + start)
     cells, entries = np.transpose(cell_of_case), (np.concatenate(rows), np.concatenate(columns))
+    to_cells = sparse.csc_array(
+        (np.ones(cells.size, np.float32), cells.ravel(), np.arange(count + 1) * len(cell_of_case)),
+        shape=(offset, count),
+    )
     return Candidates(
         terms,
         np.array([sizes[intersection] for intersection in terms], dtype=int),
         np.array([len(intersection) for intersection in terms], dtype=int),
         codes,
-        sparse.csc_array(
-            (np.ones(cells.size, np.float32), cells.ravel(), np.arange(count + 1) * len(tables)),
-            shape=(offset, count),
-        ),
+        to_cells.tocsr()
+        if offset > count
+        else to_cells,  # the side that is visited at random must be the small one
         sparse.csr_array((np.ones(len(entries[0]), np.float32), entries), shape=(len(terms), offset)),
     )
+
+
+def _subsets(block: tuple[int, ...]) -> list[tuple[int, ...]]:
+    return [chosen for depth in range(1, MAX_DEPTH + 1) for chosen in combinations(block, depth)]
 
 
 def _blocks(levels: Sequence[int], count: int) -> list[tuple[int, ...]]:
@@ -96,8 +106,9 @@ def _blocks(levels: Sequence[int], count: int) -> list[tuple[int, ...]]:
         return list(combinations(range(len(levels)), width))
     wanted = set(combinations(range(len(levels)), min(MAX_DEPTH, len(levels))))
     blocks = []
-    while wanted:
-        block = min(wanted)
+    for block in sorted(wanted):
+        if block not in wanted:
+            continue
         while wider := [
             tuple(sorted((*block, added)))
             for added in range(len(levels))

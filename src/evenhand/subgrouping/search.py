@@ -17,6 +17,7 @@ _FEWEST, _MOST = 199, 999
 _FLOOR = 1.5  # a shortfall under this many standard errors is never the worst of a search
 _NO_VARIANCE = 1e-6
 _COLUMNS, _BATCH = 96, 200_000  # how many columns, and how many shuffled values, are summed at a time
+_NARROWEST = 48  # with fewer columns at a time, finding the cells takes longer than adding to them
 _PER_TERM = 6.0  # in squared z: how much better a narrower finding must fit to be preferred
 MOST_FINDINGS, _MOST_TRIES = 5, 60
 
@@ -139,7 +140,7 @@ def _shuffled(searched: SearchInput, chosen: range, count: int, rng: np.random.G
     scale, skews = _t_and_skew(1.0, np.where(variance > _NO_VARIANCE, variance, 0), lean)
     scale, most_skew = scale.astype(np.float32)[:, None], np.abs(skews).max(axis=0)
     by_class = np.argsort(strata, kind="stable")
-    step = max(_BATCH // (len(chosen) * max(cases, len(scale))), 1)
+    step = max(_BATCH // (len(chosen) * max(cases, len(scale))), _NARROWEST // len(chosen), 1)
     for start in range(0, count, step):
         orders = [rng.permutation(cases) for _ in range(min(step, count - start))]
         for order in orders if len(totals) > 1 else ():
