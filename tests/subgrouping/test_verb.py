@@ -227,13 +227,14 @@ def test_hiding_leaves_no_small_count_and_no_way_to_subtract(scores, cases, tmp_
             assert column["name"] != "n" or all(n is None or n >= 11 for n in column["values"])
     centres = result.groups.filter(team="A", attribute="centre")
     assert centres.filter(region="liver")["group", "n"].rows() == [
-        ("East or West", 30),
+        ("East or others", 30),
         ("North", 250),
         ("South", 120),
     ]
-    for region in ("tumour", "all regions"):
+    assert "all regions" not in centres["region"]
+    for region in ("tumour",):
         hidden = centres.filter(region=region, verdict="hidden")
-        assert hidden["group"].to_list() == ["East or West", "South"]
+        assert hidden["group"].to_list() == ["East or others", "South"]
         assert (
             hidden.select(pl.selectors.numeric()).null_count().row(0)
             == (2,) * hidden.select(pl.selectors.numeric()).width
@@ -433,8 +434,8 @@ def test_pooling_does_not_change_the_population_in_silence(scores, cases):
 
     apart = reweighted({"North": 1, "South": 1, "East": 1, "West": 1})
     assert apart.reweighted["score"].count() == 0
-    assert any('separate shares within "East or West"' in note for note in apart.notes)
-    assert reweighted({"North": 1, "South": 1, "East or West": 2}).reweighted["score"].null_count() == 0
+    assert any('separate shares within "East or others"' in note for note in apart.notes)
+    assert reweighted({"North": 1, "South": 1, "East or others": 2}).reweighted["score"].null_count() == 0
 
 
 def test_a_distance_of_zeros_and_ones_is_no_proportion(cases):

@@ -191,6 +191,11 @@ class Result:
             keep=[*inputs, *keep],
             alone=hides and earlier is None,
         )
+        if any(plain(part.settings).get("hide_below") for part in self._parts) and not hides:
+            self._remarks.append(
+                f"Do not publish {folder} itself: it may hold ids, rare values or other commands' files. "
+                f"`evenhand report {folder} --public` writes a folder that holds no patient."
+            )
         if kept:
             self._remarks.append(
                 f"{folder} held another command's files of the same names. They are now {listed(kept)}."

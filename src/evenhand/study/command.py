@@ -34,12 +34,12 @@ def _choices(entries: list[str]) -> dict[str, list[str]]:
 def report(call: Call, *, out: Path | None = None) -> None:
     """
     Args:
-        out: Where to write. By default FOLDER, or FOLDER/public with --pseudonyms.
+        out: Where to write. By default FOLDER, or FOLDER/public with --public or --pseudonyms.
     """
     given, source = call.keywords, _result_folder(call)
     if out:
         check_writable(out)
-    out = out or (source / "public" if given.get("pseudonyms") else source)
+    out = out or (source / "public" if given.get("pseudonyms") or given.get("public") else source)
     result = call()
     page = result.save(out)
     for remark in result._remarks:

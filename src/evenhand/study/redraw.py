@@ -27,11 +27,13 @@ from evenhand.results.result_json import (
     is_export,
     is_withheld,
     packed_part,
+    plain,
     read_stored,
 )
 from evenhand.study.pseudonym_key import KEY_FILE, read_key, write_key
 from evenhand.study.report.feedback import feedback_files
 from evenhand.study.report.pseudonyms import Renaming, left_in_labels, new_pseudonyms, team_names
+from evenhand.study.report.public import public_parts
 from evenhand.study.result import Report
 
 _WIDTHS_MM = (40, 400)
@@ -48,6 +50,7 @@ def report(
     widths: Sequence[float] = (89, 183),
     pseudonyms: bool = False,
     feedback: bool = False,
+    public: bool = False,
     title: str | None = None,
 ) -> Report:
     """Draw a stored result again, and export its figures and tables.
@@ -62,6 +65,7 @@ def report(
         widths: A figure's width in millimetres. By default 89 and 183.
         pseudonyms: Make a copy that names no team. The key is written into the folder at once, as pseudonyms.csv.
         feedback: Write a private page for each team at once, into the folder.
+        public: Make a copy that holds no patient: only rankings, and subgroups whose small groups are hidden.
         title: The report's title.
 
     Returns:
@@ -93,13 +97,19 @@ def report(
     with _drawing(stored):
         result = original = _Redrawn(stored.parts, stored.provenance, title or stored.title)
         original._html()
-    key = _key(stored) if pseudonyms or feedback else {}
+    key, remarks = _key(stored) if pseudonyms or feedback else {}, list[str]()
+    if public:
+        result = _Redrawn(
+            public_parts(_as_stored(stored.parts), remarks), _withheld(stored.provenance), result._title
+        )
     if pseudonyms:
-        renaming = Renaming(stored.parts, key)
+        renaming = Renaming(result._parts, key)
         result = _Redrawn(renaming.parts(), _withheld(stored.provenance), renaming.blanked(original._title))
-        result._private = stored.folder
         if "team" in chosen:
             chosen["team"] = [key.get(team, team) for team in chosen["team"]]
+    result._remarks += remarks
+    if (public or pseudonyms) and not isinstance(folder, Result):
+        result._private = stored.folder
     if key and (left := left_in_labels(Renaming(stored.parts, key).parts(), key)):
         result._remarks.append(
             f"Not hidden: {quoted(left)} also names something that is not a team, such as a task or a group. "
@@ -126,7 +136,7 @@ def report(
 class _Redrawn(Report):
     """A result read back, with its exports. It lacks the files that `result.json` does not hold."""
 
-    _private: Path | None = None  # where the key to its pseudonyms is
+    _private: Path | None = None  # where what it hides is kept
 
     def __init__(self, parts: Sequence[Part], provenance: Provenance, title: str) -> None:
         super().__init__(parts, provenance, title)
@@ -135,9 +145,7 @@ class _Redrawn(Report):
     def save(self, out: str | os.PathLike[str]) -> Path:
         folder = Path(out)
         if self._private and self._private.resolve().is_relative_to(folder.resolve()):
-            raise InputError(
-                f"{folder} holds the real names and the key to the pseudonyms. Choose another {option('out')}."
-            )
+            raise InputError(f"{folder} holds what this copy hides. Choose another {option('out')}.")
         files = self._data_files() | self._exports
         if (earlier := self._same_in(folder)) is None:
             return self._write(folder, files)
@@ -178,6 +186,10 @@ def _drawing(stored: Stored) -> Iterator[None]:
         pl.exceptions.PolarsError,
     ) as error:
         raise damaged(stored.folder / "result.json") from error
+
+
+def _as_stored(parts: Sequence[Part]) -> list[Part]:
+    return [replace(part, settings=plain(part.settings), facts=plain(part.facts)) for part in parts]
 
 
 def _key(stored: Stored) -> dict[str, str]:

@@ -88,11 +88,6 @@ def run(
         notes.append(
             "Small cells are hidden, so the audit did not count the cases table, which would show them."
         )
-    if hides and {"score", "extract"} & calls.keys():
-        notes.append(
-            "Small cells are hidden, but scoring and extraction describe single cases. "
-            "To publish, run a study that names their scores.csv and cases.csv as inputs."
-        )
 
     results: dict[str, Result] = {}
     with reading_once(), named_by(path, path.parent, allow_code=allow_code):

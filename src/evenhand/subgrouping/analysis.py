@@ -26,6 +26,7 @@ from evenhand.subgrouping.facts import (
     SubgroupSettings,
 )
 from evenhand.subgrouping.grouped_task import GroupedTask
+from evenhand.subgrouping.hiding import without_rare_values
 from evenhand.subgrouping.intersections import search_intersections
 from evenhand.subgrouping.leaderboards import adjusted_reversals, by_worst_group, overall_rows, within_groups
 from evenhand.subgrouping.preparation import TaskInput, lacking_counts, prepare
@@ -88,7 +89,11 @@ def analyse(inputs: Sequence[TaskInput], settings: SubgroupSettings, notes: list
     users = definitions(outcome.metric for task in grouped for outcome in task.outcomes)
     has_classes = any(task.classes is not None for task in grouped)
     from_masks = any(isinstance(given.task, PredictionTask) and given.task.evidence for given in inputs)
-    facts = SubgroupFacts(described, pairs_tested, False, search, users, has_classes, METHOD, from_masks)
+    facts = SubgroupFacts(
+        described, pairs_tested, False, search, users, has_classes, METHOD, True, from_masks
+    )
+    if settings.hide_below:
+        notes = without_rare_values(notes, [given.cases for given in inputs], settings.hide_below)
     return Part("subgroups", settings, facts, tables, plotted, tuple(dict.fromkeys(notes)))
 
 

@@ -79,6 +79,7 @@ class SubgroupFacts:
     user_metrics: Sequence[Definition] = ()
     has_classes: bool = True  # where the input was predictions: they were of classes
     method: int = 1  # see `terms.METHOD`
+    counts_patients: bool = False  # in hiding, which then also guards against subtraction across attributes
     from_masks: bool = False  # some metric pools evidence that was gathered from masks
 
 

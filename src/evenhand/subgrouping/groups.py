@@ -29,6 +29,7 @@ MAX_GROUPS = 200
 _FEW_NUMBERS = 6  # a column with no more distinct numbers than this holds categories
 _MOST_CHOSEN, _MOST_GROUPS_CHOSEN = 10, 12
 _NOT_AN_ATTRIBUTE = re.compile(r"(patient|subject|lesion|study|series)(id|name)?|split|fold|set|usage")
+_PROSE = r"^\W*(\w+\W*\s\W*){4}\w|[\p{Han}\p{Hiragana}\p{Katakana}]{12}"  # five words or more
 _TRUTH = re.compile(r"truth|label|groundtruth|target|ytrue")
 
 
@@ -45,6 +46,7 @@ class Grouping:
     unit: str = ""
     joined: Mapping[str, str] = field(default_factory=dict)  # a small group's label -> that of its pool
     reference: int | None = None  # the group that the user compares the others with
+    patients: Ints | None = None  # each case's, where small groups are hidden and some cases share one
 
     @property
     def known(self) -> Bools:
@@ -57,6 +59,17 @@ class Grouping:
 
     def counts(self, cases: Ints | None = None) -> Ints:
         return np.bincount(self.codes if cases is None else self.codes[cases], minlength=len(self.labels))
+
+    def heads(self, cases: Ints) -> Floats:
+        """Each group's patients. One in several groups is shared among them, so that no sum counts them twice."""
+        if self.patients is None:
+            return self.counts(cases).astype(float)
+        patient, group = np.divmod(
+            np.unique(self.patients[cases] * len(self.labels) + self.codes[cases]), len(self.labels)
+        )
+        return np.asarray(
+            np.bincount(group, 1 / np.bincount(patient)[patient], len(self.labels)).round(9), float
+        )
 
 
 def named_attributes(cases: Cases, requests: Sequence[str], notes: list[str]) -> list[Grouping]:
@@ -85,6 +98,8 @@ def chosen_attributes(
             continue
         if len(chosen) == _MOST_CHOSEN or (key.endswith("id") and attribute_kind(column) is None):
             continue
+        if attribute_kind(column) is None and cases.text[column].str.contains(_PROSE).any():
+            continue  # words from a report may describe one patient
         remarks: list[str] = []
         try:
             grouping = attribute(cases, column, None, remarks)

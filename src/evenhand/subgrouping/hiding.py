@@ -1,14 +1,21 @@
 """Keeping small groups out of every output, and out of reach of subtraction."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.attributes import band_labels, band_limits
+from evenhand.core.cases import Cases
+from evenhand.core.words import counted
 from evenhand.subgrouping.groups import Grouping
 from evenhand.subgrouping.outcomes import GroupOutcome
+from evenhand.subgrouping.subtraction import PublishedSets
+from evenhand.subgrouping.terms import ALL_REGIONS
+
+_QUOTE = re.compile('"([^"]*)"')
 
 
 def pooled(attribute: Grouping, least: int, classes: Ints | None = None) -> Grouping:
@@ -22,15 +29,25 @@ def pooled(attribute: Grouping, least: int, classes: Ints | None = None) -> Grou
     joined = _covered(_class_counts(attribute, classes), least)
     if not joined.any():
         return attribute
-    names = [attribute.labels[group] for group in np.flatnonzero(joined)]
-    return _joined(attribute, joined, " or ".join(names) if len(names) <= 3 else f"{len(names)} small groups")
+    # A value that few patients hold is itself a fact about them.
+    common = (attribute.heads(np.arange(len(attribute.codes))) >= least) | ~attribute.known
+    names = [
+        attribute.labels[group]
+        for group in np.flatnonzero(joined & (common | (attribute.numbers is not None)))
+    ]
+    unnamed = int(joined.sum()) - len(names)
+    label = " or ".join(names + ["others"] * bool(unnamed)) if 0 < len(names) <= 3 else "small groups"
+    return _joined(attribute, joined, label)
 
 
-def _class_counts(attribute: Grouping, classes: Ints | None) -> Ints:
+def _class_counts(attribute: Grouping, classes: Ints | None) -> Floats:
     """Class x group."""
-    if classes is None:
-        return attribute.counts()[None]
-    return np.array([attribute.counts(np.flatnonzero(classes == truth)) for truth in np.unique(classes)])
+    return np.array([attribute.heads(cases) for cases in layers(np.arange(len(attribute.codes)), classes)])
+
+
+def layers(cases: Ints, classes: Ints | None) -> list[Ints]:
+    """The cases whose sums an outcome gives away. A classifier's metrics together give those of each class."""
+    return [cases] if classes is None else [np.flatnonzero(classes == truth) for truth in np.unique(classes)]
 
 
 def _with_wider_bands(attribute: Grouping, least: int, classes: Ints | None) -> Grouping:
@@ -77,7 +94,7 @@ def hidden_groups(
             _covered(np.vstack([by_class, *_flagged_counts(attribute, outcome)]), least)
             for outcome in outcomes
         ]
-    counts = [attribute.counts(outcome.cases) for outcome in outcomes]
+    counts = [attribute.heads(outcome.cases) for outcome in outcomes]
     masks = [_covered(row[None], least) for row in counts]
     anywhere = np.any(masks, axis=0)
     return [
@@ -86,16 +103,62 @@ def hidden_groups(
     ]
 
 
-def _flagged_counts(attribute: Grouping, outcome: GroupOutcome) -> list[Ints]:
+def _flagged_counts(attribute: Grouping, outcome: GroupOutcome) -> list[Floats]:
     rows = outcome.values if _is_precision(outcome) else ()
-    return [attribute.counts(outcome.cases[~np.isnan(row)]) for row in rows]
+    return [attribute.heads(outcome.cases[~np.isnan(row)]) for row in rows]
 
 
-def without_rare_calls(outcome: GroupOutcome, least: int) -> GroupOutcome:
+def published_sets(
+    attributes: Sequence[Grouping], outcomes: Sequence[GroupOutcome], classes: Ints | None, least: int
+) -> tuple[list[Grouping], dict[bytes, PublishedSets]]:
+    """The attributes that single out no few patients when combined with those before, and their sets by layer."""
+    first, kept = attributes[0], list[Grouping]()
+    patients = np.arange(len(first.codes)) if first.patients is None else first.patients
+    parts = {cases.tobytes(): cases for outcome in outcomes for cases in layers(outcome.cases, classes)}
+    published = {key: PublishedSets(patients[cases], least) for key, cases in parts.items()}
+    for attribute in attributes:
+        hidden = hidden_groups(attribute, outcomes, classes, least)
+        families = {
+            key: attribute.codes[cases]
+            == np.flatnonzero(~_hidden_in(key, outcomes, hidden, classes))[:, None]
+            for key, cases in parts.items()
+        }
+        if not kept or all(published[key].admits(family) for key, family in families.items()):
+            kept.append(attribute)
+            for key, family in families.items():
+                published[key].families.append(family)
+    return kept, published
+
+
+def _hidden_in(
+    layer: bytes, outcomes: Sequence[GroupOutcome], hidden: list[Bools], classes: Ints | None
+) -> Bools:
+    """The groups that no outcome of these cases shows."""
+    own = [
+        mask
+        for one, mask in zip(outcomes, hidden, strict=True)
+        if classes is not None or one.cases.tobytes() == layer
+    ]
+    return np.asarray(np.all(own, axis=0))
+
+
+def without_uneven_means(outcomes: Sequence[GroupOutcome]) -> list[GroupOutcome]:
+    """Less the regions' own means, a mean over regions gives away the cases that lack one of them."""
+    return [
+        outcome
+        for outcome in outcomes
+        if outcome.region != ALL_REGIONS
+        or all(len(other.cases) == len(outcome.cases) for other in outcomes if other.metric == outcome.metric)
+    ]
+
+
+def without_rare_calls(outcome: GroupOutcome, least: int, patients: Ints) -> GroupOutcome:
     """Even the overall precision of a team is a small cell if it called few cases positive."""
     if not _is_precision(outcome):
         return outcome
-    few = np.count_nonzero(~np.isnan(outcome.values), axis=1) < least
+    few = np.array(
+        [len(np.unique(patients[outcome.cases[~np.isnan(row)]])) < least for row in outcome.values]
+    )
     return replace(outcome, values=np.where(few[:, None], np.nan, outcome.values))
 
 
@@ -103,7 +166,7 @@ def _is_precision(outcome: GroupOutcome) -> bool:
     return outcome.estimator.is_percentage and not outcome.is_mean
 
 
-def _covered(counts: Ints, least: int, start: Bools | None = None) -> Bools:
+def _covered(counts: Floats, least: int, start: Bools | None = None) -> Bools:
     """`counts` is rows x groups. In each row, what is hidden comes to 0 or to `least` or more, if it can."""
     hidden = np.zeros(counts.shape[1], dtype=bool) if start is None else start.copy()
     hidden |= ((counts > 0) & (counts < least)).any(axis=0)
@@ -115,3 +178,21 @@ def _covered(counts: Ints, least: int, start: Bools | None = None) -> Bools:
                 hidden[spare[row[spare].argmin()]] = True
         if hidden.sum() == before:
             return hidden
+
+
+def without_rare_values(notes: Sequence[str], tables: Sequence[Cases], least: int) -> list[str]:
+    """Leave out the notes that quote a case's id, or a value that few cases hold."""
+    quotes = {quote for note in notes for quote in _QUOTE.findall(note)}
+    rare = {
+        value
+        for table in tables
+        for column in table.text
+        for value, count in column.filter(column.is_in(quotes)).value_counts(name="\0").rows()
+        if count < least
+    }
+    kept = [note for note in notes if rare.isdisjoint(_QUOTE.findall(note))]
+    if withheld := len(notes) - len(kept):
+        kept.append(
+            f"Withheld {counted(withheld, 'note')} on rare values. A run that hides nothing shows all."
+        )
+    return kept

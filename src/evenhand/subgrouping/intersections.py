@@ -13,6 +13,7 @@ from evenhand.subgrouping.candidates import Terms, list_candidates
 from evenhand.subgrouping.facts import SearchFacts
 from evenhand.subgrouping.grouped_task import GroupedTask
 from evenhand.subgrouping.groups import Grouping
+from evenhand.subgrouping.hiding import layers, published_sets
 from evenhand.subgrouping.outcomes import GroupOutcome
 from evenhand.subgrouping.search import (
     MOST_FINDINGS,
@@ -24,6 +25,7 @@ from evenhand.subgrouping.search import (
 )
 from evenhand.subgrouping.search_scores import SearchScores
 from evenhand.subgrouping.shrinkage import Shrinker
+from evenhand.subgrouping.subtraction import PublishedSets
 from evenhand.subgrouping.terms import ALPHA, MIN_CASES
 
 _SCHEMA = {
@@ -51,13 +53,38 @@ def search_intersections(grouped: Sequence[GroupedTask], seed: int) -> tuple[pl.
     searches = [job.searched for job in jobs]
     permutations = permutations_for(searches)
     maxima = null_maxima(searches, permutations, np.random.default_rng(seed))
-    rows = [row for job in jobs for row in _rows(job, maxima)]
+    guards = {id(task): _Guard(task) for task in grouped}
+    rows = [row for job in jobs for row in _rows(job, maxima, guards[id(job.task)])]
     table = pl.DataFrame(rows, _SCHEMA, orient="row").sort("p_adjusted", maintain_order=True)
     searched_count = sum(len(job.searched.candidates.terms) * len(job.by_team) for job in jobs)
     return table, SearchFacts(permutations, searched_count)
 
 
-def _rows(job: _SearchJob, maxima: Floats) -> Iterator[tuple[Any, ...]]:
+class _Guard:
+    """Keeps back an intersection that, with all else that is shown of a team, would single out a few patients."""
+
+    def __init__(self, task: GroupedTask) -> None:
+        self._task, self._of_team = task, dict[tuple[str, bytes], PublishedSets]()
+        if task.hide_below:
+            self._groups = published_sets(task.attributes, task.outcomes, task.classes, task.hide_below)[1]
+
+    def admits(self, team: str, outcome: GroupOutcome, inside: Bools) -> bool:
+        if not self._task.hide_below:
+            return True
+        members = np.zeros(len(self._task.attributes[0].codes), bool)
+        members[outcome.cases[inside]] = True
+        shown = [
+            (self._of_team.setdefault((team, key), self._groups[key].copy()), members[None, cases])
+            for cases in layers(outcome.cases, self._task.classes)
+            for key in [cases.tobytes()]
+        ]
+        if admitted := all(sets.admits(family) for sets, family in shown):
+            for sets, family in shown:
+                sets.families.append(family)
+        return admitted
+
+
+def _rows(job: _SearchJob, maxima: Floats, guard: _Guard) -> Iterator[tuple[Any, ...]]:
     candidates, columns = job.searched.candidates, count()
     shrinker = Shrinker(candidates)
     for team, scored in job.by_team:
@@ -69,7 +96,8 @@ def _rows(job: _SearchJob, maxima: Floats) -> Iterator[tuple[Any, ...]]:
         for intersection, score in zip(found, shrunken, strict=True):
             terms = candidates.terms[intersection.candidate]
             group = " & ".join(f"{job.attributes[a].name}: {job.attributes[a].labels[g]}" for a, g in terms)
-            inside = candidates.members(terms)
+            if not guard.admits(team, scored.outcome, inside := candidates.members(terms)):
+                continue
             keys = (job.task.name, team, scored.outcome.region, scored.outcome.metric.name, group)
             figures = (
                 scored.estimate(inside),

@@ -29,6 +29,17 @@ def patient_column(cases: Cases) -> str | None:
     return None
 
 
+def patient_numbers(cases: Cases, cluster: str | None) -> Ints:
+    """Each case's patient: by a column of patients, or else by the clusters, unless those are sites."""
+    column = patient_column(cases)
+    if not column and cluster and attribute_kind(cases.column(cluster)) != "centre":
+        column = cases.column(cluster)
+    if not column:
+        return np.arange(cases.text.height)
+    # Cases with no name may all be one patient's.
+    return np.asarray(cases.text[column].fill_null("").rank("dense").to_numpy(), np.int64) - 1
+
+
 def patient_cases(cases: Cases, patients: Ints, notes: list[str]) -> Cases:
     """A patient has the largest of their rows' numbers; words that differ between the rows become "mixed"."""
     texts, numbers = {"case": pl.Series(np.arange(patients.max() + 1)).cast(pl.String)}, {}

@@ -20,12 +20,19 @@ from evenhand.metrics.pooled import PooledMetric
 from evenhand.subgrouping.facts import SubgroupSettings
 from evenhand.subgrouping.grouped_task import GroupedTask
 from evenhand.subgrouping.groups import Grouping, chosen_attributes, named_attributes, with_references
-from evenhand.subgrouping.hiding import pooled, without_rare_calls
-from evenhand.subgrouping.outcomes import prediction_outcomes, rank_outcome, score_outcomes
+from evenhand.subgrouping.hiding import (
+    layers,
+    pooled,
+    published_sets,
+    without_rare_calls,
+    without_uneven_means,
+)
+from evenhand.subgrouping.outcomes import GroupOutcome, prediction_outcomes, rank_outcome, score_outcomes
 from evenhand.subgrouping.patients import (
     patient_cases,
     patient_column,
     patient_lacking,
+    patient_numbers,
     patient_predictions,
     patient_scores,
 )
@@ -79,8 +86,9 @@ def prepare(given: TaskInput, notes: list[str]) -> GroupedTask:
         lacking = None if lacking is None else patient_lacking(lacking, patients)
         lesion_free = np.bincount(patients, ~lesion_free) == 0
     measures = task.measures if isinstance(task, Task) else ()
+    heads = patient_numbers(cases, settings.cluster)
     if settings.hide_below:
-        task = _without_rare_measures(task, settings, notes)
+        task = _without_rare_measures(task, settings, heads, notes)
     if isinstance(task, Task):
         assert lacking is not None
         lacking = lacking[:, :, [measure in task.measures for measure in measures]]
@@ -121,9 +129,9 @@ def prepare(given: TaskInput, notes: list[str]) -> GroupedTask:
     covariates = _covariates(cases, attributes, settings.adjust, remarks)
     notes += [note for note in remarks if not (settings.hide_below and "such as" in note)]
     if settings.hide_below:
-        outcomes = [without_rare_calls(outcome, settings.hide_below) for outcome in outcomes]
-        attributes = [pooled(attribute, settings.hide_below, classes) for attribute in attributes]
-        covariates = [pooled(attribute, settings.hide_below, classes) for attribute in covariates]
+        outcomes, attributes, covariates = _with_few_hidden(
+            outcomes, attributes, covariates, classes, heads[scored], settings.hide_below, notes
+        )
     attributes = with_references(attributes, settings.references, notes)
     return GroupedTask(
         task.name,
@@ -140,6 +148,36 @@ def prepare(given: TaskInput, notes: list[str]) -> GroupedTask:
     )
 
 
+def _with_few_hidden(
+    outcomes: Sequence[GroupOutcome],
+    attributes: Sequence[Grouping],
+    covariates: Sequence[Grouping],
+    classes: Ints | None,
+    patients: Ints,
+    least: int,
+    notes: list[str],
+) -> tuple[list[GroupOutcome], list[Grouping], list[Grouping]]:
+    shown = [without_rare_calls(outcome, least, patients) for outcome in without_uneven_means(outcomes)]
+    if len(shown) < len(outcomes):
+        notes.append(
+            "Left out the mean over all regions, which would give away the cases that lack one of them."
+        )
+    # An adjusted gap is a combination of its covariates' groups, so those count as shown too.
+    every = {
+        attribute.name: pooled(replace(attribute, patients=patients), least, classes)
+        for attribute in (*attributes, *covariates)
+    }
+    kept = {one.name: one for one in published_sets(list(every.values()), shown, classes, least)[0]}
+    if left := [name for name in every if name not in kept]:
+        notes.append(
+            f"Left out {quoted(left)}: set against the groups before, fewer than {least} patients would stand out."
+        )
+    attributes, covariates = (
+        [kept[one.name] for one in side if one.name in kept] for side in (attributes, covariates)
+    )
+    return shown, attributes, covariates
+
+
 def _lesion_free(task: Task | PredictionTask) -> Bools:
     """The cases to which no sensitivity applies, where one was scored."""
     measures = task.measures if isinstance(task, Task) else ()
@@ -150,23 +188,25 @@ def _lesion_free(task: Task | PredictionTask) -> Bools:
 
 
 def _without_rare_measures(
-    task: Task | PredictionTask, settings: SubgroupSettings, notes: list[str]
+    task: Task | PredictionTask, settings: SubgroupSettings, patients: Ints, notes: list[str]
 ) -> Task | PredictionTask:
     """Even the overall figure of a measure is a small cell if the measure has few cases."""
     least = settings.hide_below
     if isinstance(task, PredictionTask):
-        sizes = np.unique(task.truth, return_counts=True)[1] if task.classes else [len(task.cases)]
-        if min(sizes) < least:
+        parts = layers(np.arange(len(patients)), task.truth.astype(int) if task.classes else None)
+        if min(len(np.unique(patients[cases])) for cases in parts) < least:
             raise InputError(f"{option('hide_below', least)} would hide all cases of one class. Lower it.")
         return task
-    kept = counted_cells(task, settings.missing).sum(axis=0) >= least
+    kept = np.array(
+        [len(np.unique(patients[cells])) >= least for cells in counted_cells(task, settings.missing).T]
+    )
     if kept.all():
         return task
     if not kept.any():
         raise InputError(
             f"{option('hide_below', least)} would hide all {counted(len(task.cases), 'case')}. Lower it."
         )
-    notes.append(f"Left out {counted(int((~kept).sum()), 'measure')} with fewer than {least} cases.")
+    notes.append(f"Left out {counted(int((~kept).sum()), 'measure')} of fewer than {least} patients.")
     return replace(task, measures=tuple(compress(task.measures, kept)), values=task.values[:, :, kept])
 
 

@@ -81,7 +81,7 @@ def subgroups(
             group and share, or as {"sex": {"f": 0.5, "m": 0.5}}.
         organ: With cases from `extract`, the organ whose tumour to group by. By default, the one in each
             region's name.
-        hide_below: Show nothing of any group with fewer cases than this.
+        hide_below: Show nothing of any group with fewer patients than this.
         missing: A missing score counts as "worst", is left out for every team ("drop"), or is an "error".
         truth: The table of true labels, where `scores` holds predictions.
         threshold: The score from which a prediction counts as positive: one for all, or one for each TEAM,

@@ -24,12 +24,13 @@ def score_blocks(view: RankingView) -> list[Block]:
     if view.predictions:
         return [Heading("The metrics behind the ranking"), _set_metrics(view), *_label_metrics(view)]
     choices = [*view.choices, *(["region"] if any(view.frame("team_metrics")["region"]) else []), "metric"]
-    blocks: list[Block] = [Heading("The scores behind the ranking"), _boxes(view, choices)]
+    blocks: list[Block] = [Heading("The scores behind the ranking")]
+    of_cases = view.frame("boxes").height  # a public copy has no single scores
+    blocks += [_boxes(view, choices)] if of_cases else []
     if view.frame("pairs").height:
-        blocks += [
-            _heat_map(view),
-            Details("The podium, case by case", [_podium(view, choices), _podium_shares(view)]),
-        ]
+        blocks.append(_heat_map(view))
+    if view.frame("pairs").height and of_cases:
+        blocks.append(Details("The podium, case by case", [_podium(view, choices), _podium_shares(view)]))
     columns = {"team": "Team", "n": "Cases", "missing": "Missing", "mean": "Mean", "median": "Median"}
     table = Table(
         "team-metrics", "Mean and median", view.frame("team_metrics"), columns, {}, _filled(view), choices

@@ -36,9 +36,10 @@ def _decisive(task: RankedTaskView) -> str:
     units, teams = (decisive.filter((pl.col("removed") == "team") == side) for side in (False, True))
     sentences = []
     if units.height:
+        names = "" if units["name"].null_count() else f" ({quoted(units['name'], most=5)})"
         sentences.append(
-            f"Without {counted(units.height, unit)} ({quoted(units['name'], most=5)}), {units['first_team'][0]} "
-            f"would come first instead of {first}."
+            f"Without {counted(units.height, unit)}{names}, "
+            f"{units['first_team'][0]} would come first instead of {first}."
         )
     elif most := task.facts.removals_tried:
         sentences.append(f"{first} stays first without the {counted(most, unit)} most in its favour.")

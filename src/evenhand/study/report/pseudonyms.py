@@ -77,7 +77,7 @@ class Renaming:
     def _text(self, field: str, text: str) -> str:
         if TEAM_FIELD.fullmatch(field):
             return self._key.get(text, text)
-        return self.blanked(text) if field == "case" or _PROSE_OR_PATH.search(text) else text
+        return self.blanked(text) if _PROSE_OR_PATH.search(text) else text
 
     def _value(self, value: Any, field: str = "") -> Any:
         if isinstance(value, Mapping):
@@ -94,6 +94,9 @@ class Renaming:
         return items
 
     def _table(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Whoever must not see the teams' names must not see the cases' either."""
+        named = "case" if "case" in table.columns else "name" if "removed" in table.columns else None
+        table = table.with_columns(pl.lit(None, pl.String).alias(named)) if named else table
         texts = [column.cast(pl.String) for column in table if _is_text(column)]
         table = table.with_columns(
             column.replace({text: self._text(column.name, text) for text in column.drop_nulls().unique()})

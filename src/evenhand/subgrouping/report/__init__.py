@@ -38,8 +38,9 @@ def build(part: SubgroupPart) -> Section:
         )
     ]
     if least := part.settings.hide_below:
+        noun = "patients" if part.facts.counts_patients else "cases"
         blocks.append(
-            Text(f"No group under {least} cases is shown: each is pooled with another or left blank.")
+            Text(f"No group under {least} {noun} is shown: each is pooled with another or left blank.")
         )
     if found:
         blocks.append(Heading("The findings that matter"))
