@@ -14,6 +14,7 @@ from benchmarks.llama_server import installed, llama_server
 from benchmarks.scripted_server import completion, scripted_server
 from evenhand import extract
 from evenhand.extraction.attributes import BUILT_IN
+from evenhand.extraction.merging import DISAGREEMENT
 from evenhand.extraction.model_reading import MALFORMED, NOT_IN_REPORT, OTHER_NUMBER, UNCONFIRMED, UNSUPPORTED
 from evenhand.extraction.prompt import CLEAR_ORGANS, OTHER_TUMOURS, report_form
 from evenhand.language.access import model_access
@@ -193,3 +194,14 @@ def test_ctrl_c_does_not_wait_for_the_server(tmp_path):
             finally:
                 process.kill()
                 released.set()
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "reason"),
+    [
+        (GERMAN, None, "the model left this empty"),
+        ("An indeterminate adrenal nodule. No lung mass.", said("No lung mass", False), DISAGREEMENT),
+    ],
+)
+def test_a_tumour_that_either_reader_leaves_open_goes_to_review(text, answer, reason):
+    assert reasons(read(text, {"tumour_present": answer}))["tumour_present"] == reason

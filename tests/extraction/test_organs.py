@@ -77,3 +77,9 @@ def test_subgroups_use_the_scored_organ_and_show_how_well_it_was_read(tmp_path):
     )
     with pytest.raises(InputError, match=r"tumours\.csv"):
         subgroups(unnamed, found.cases, organ="pancreas")
+
+
+def test_an_organ_with_nothing_to_group_by_stops_nothing():
+    texts = ["A 2 cm pancreatic mass. A renal mass.", "A 5 cm pancreatic mass."]
+    result = subgroups(SCORES, extract(REPORTS.with_columns(text=pl.Series(texts * 20))))
+    assert set(result.groups["task"]) == {"pancreas"} and any("Left out" in note for note in result.notes)

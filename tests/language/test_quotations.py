@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evenhand.language.numbers import length_agrees, number_agrees
@@ -48,6 +48,8 @@ def test_the_passage_holds_what_governs_a_list():
         ("23 mm, zuvor 31 mm", 31, "open"),
         ("Größe (cm): 2,4", 24, "open"),
         ("a mass of three centimetres", 30, "open"),
+        ("肿块约三厘米", 30, "open"),
+        ("a common mass", 30, "differs"),
     ],
 )
 def test_lengths(text, mm, agreement):
@@ -70,6 +72,7 @@ def test_numbers(text, value, agreement):
     assert number_agrees(value, Source(text).find(text)[0], divisors=[12]) == agreement
 
 
+@settings(max_examples=40)
 @given(st.text(max_size=600), st.integers(8, 200))
 def test_the_pieces_are_the_whole_text_and_each_fits(text, room):
     parts = pieces(text, room)

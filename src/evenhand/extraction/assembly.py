@@ -10,7 +10,7 @@ import polars as pl
 from evenhand.core.part import Part
 from evenhand.extraction.accuracy import Values, accuracy_table
 from evenhand.extraction.attributes import AttributeSpec
-from evenhand.extraction.claims import Claim, Value, value_text
+from evenhand.extraction.claims import FOREIGN, TABULAR, Claim, Value, value_text
 from evenhand.extraction.facts import ExtractionFacts, ExtractionPart, ExtractionSettings
 from evenhand.extraction.merging import MergedCase, ReviewItem, merge_claims
 from evenhand.extraction.organs import ORGAN_ATTRIBUTES, merge_organs, sheet_name, split_sheet_name
@@ -128,7 +128,9 @@ def _review_items(gathered: CaseClaims, merged: MergedCase, names: Sequence[str]
     for claim in gathered.accepted:
         if claim.value is not None or claim.method == "review":
             methods.setdefault(sheet_name(claim.attribute, claim.organ), set()).add(claim.method)
-    items = list(merged.review_items)
+    # Where the rules gave up, it matters more why the model gave nothing.
+    beyond = [item for item in merged.review_items if gathered.asked and item.reason in (FOREIGN, TABULAR)]
+    items = [item for item in merged.review_items if item not in beyond]
     for claim in gathered.rejected:
         kept = None if claim.organ else merged.values.get(claim.attribute)
         if not claim.organ or claim.value is not False:  # an organ that is not cleared is merely unknown
@@ -139,6 +141,7 @@ def _review_items(gathered: CaseClaims, merged: MergedCase, names: Sequence[str]
         for name, claim in merged.values.items():
             if methods[name] == {"rules"}:
                 items.append(ReviewItem(name, "only the rules found this", claim))
+    items += [item._replace(reason="the model left this empty") for item in beyond]
     first = {item.attribute: item for item in reversed(items)}
     ordered = dict.fromkeys([*names, *sorted(first)])
     return [first[name] for name in ordered if name in first and "review" not in methods.get(name, ())]

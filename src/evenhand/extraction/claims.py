@@ -3,7 +3,11 @@
 from typing import NamedTuple, TypeAlias
 
 Value: TypeAlias = str | float | int | bool
+# Why the rules leave a tumour empty, where the model's answer is weighed against that.
+FOREIGN = "the rules read only English"
+TABULAR = "the rules do not read tables or tick boxes"
 LEFT_OPEN = "the report leaves a tumour open"
+UNCHARACTERISED = "a finding is not characterised"
 
 
 class Claim(NamedTuple):

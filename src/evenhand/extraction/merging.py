@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evenhand.extraction.attributes import TUMOUR_DETAILS, same_value
-from evenhand.extraction.claims import LEFT_OPEN, Claim
+from evenhand.extraction.claims import LEFT_OPEN, UNCHARACTERISED, Claim
 from evenhand.extraction.rules.protocol import MULTIPHASE
 
 CONFLICT = "sources conflict"
@@ -100,7 +100,7 @@ def _choose(attribute: str, ordered: list[list[Claim]]) -> tuple[Claim | None, R
         if not agree(kept, claim):
             reason = DISAGREEMENT if {kept.method, claim.method} == {"rules", "model"} else CONFLICT
             return kept, ReviewItem(attribute, reason, kept, claim)
-    hedged = next((claims[0] for claims in ordered if claims[0].doubt == LEFT_OPEN), None)
+    hedged = next((claims[0] for claims in ordered if claims[0].doubt in (LEFT_OPEN, UNCHARACTERISED)), None)
     if hedged and kept.method == "model":
         return kept, ReviewItem(attribute, DISAGREEMENT, kept, hedged)
     return kept, ReviewItem(attribute, kept.doubt, kept) if kept.doubt and len(stated) == 1 else None

@@ -16,6 +16,7 @@ _NUMBER = r"\d+(?:[.,٫·]\d+)*"
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?:[ ,.'’]\d{3})+(?!\d)")
 _MM = r"mm|мм|مم|ملم|毫米|ミリ|mill?[ií]m[eè]t[^\W\d]*|миллиметр[^\W\d]*"
 _CM = r"cms?|см|سم|厘米|公分|センチ|[cz]ent[ií]m[eè]t[^\W\d]*|сантиметр[^\W\d]*"
+_UNIT = re.compile(rf"(?<![a-zа-я])(?:{_MM}|{_CM})(?![a-zа-я])")
 _AXIS = r"(?:\([^\W\d]{1,12}\) *)?"  # "2.1 (AP) x 1.8 (TR) cm"
 _SIDE = re.compile(rf"({_NUMBER})[ -]*{_AXIS}(?:(?:({_MM})|({_CM}))(?![a-wyzа-фц-я]))?")
 _TIMES = re.compile(rf"\.?\s*{_AXIS}[x×✕х*]\s*")
@@ -47,7 +48,10 @@ def length_agrees(mm: float, quotation: Quotation) -> Agreement:
     """Of "3.2 x 2.5 cm", only 32 mm agrees: a measurement counts by its longest side."""
     certain, possible = _lengths(quotation.sentence)
     if not any(math.isclose(mm, length) for length in (*certain, *possible)):
-        return "differs" if certain or _numbers(quotation.words) else "open"
+        is_spelt_out = (
+            _UNIT.search(_normal(quotation.sentence)) and not certain and not _numbers(quotation.words)
+        )
+        return "open" if is_spelt_out else "differs"
     in_quotation = _lengths(quotation.words)
     if in_quotation[0] and not any(math.isclose(mm, length) for part in in_quotation for length in part):
         # It quotes another measurement, unless it stops short of a longer side.

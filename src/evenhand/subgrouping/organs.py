@@ -90,7 +90,8 @@ def _split(
             f"{count} tumours in several organs, and the largest was used. To use the organ that was scored, "
             f"name it with {option('organ')}."
         )
-    distinct = sorted(set(organs))
+    # The organ with the most tumours leads. Another that gives nothing to group by is left out with a note.
+    distinct = sorted(set(organs), key=lambda organ: (-(with_tumours["organ"] == organ).sum(), organ))
     for organ in distinct:
         part = task
         if len(distinct) > 1 and isinstance(task, Task):
@@ -104,6 +105,7 @@ def _split(
             task=part,
             cases=cases_of(organ, given.cases) if organ else given.cases,
             repeats=organ != distinct[0],
+            unasked=organ != distinct[0],
         )
     if named := list(filter(None, distinct)):
         notes.append(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from evenhand.extraction.claims import FOREIGN, TABULAR
 from evenhand.extraction.rules.mentions import CLOSES, LEXICON, OPENS
 from evenhand.extraction.rules.natures import GROWTHS
 from evenhand.extraction.rules.sentences import LONGEST_SENTENCE, Sentence
@@ -12,7 +13,7 @@ _CUES = OPENS | CLOSES
 _BULLET = re.compile(r"[-•*·]|o |\(?\w{1,2}[.)] ")
 _TABLE = re.compile(r"(?m)^(?:.*(?:\|.*\||\S\t+\S.*\t\S|[☐☑☒✓✗]|[\[(][ xX]?[\])]).*|.{1,40}\|.*)$")
 # "Kein Tumor" must not be read as a tumour.
-_FOREIGN = re.compile(
+_OTHER_LANGUAGE = re.compile(
     r"\b(?:kein\w*|ohne|nicht|und|aucune?|avec|une|pas de|ausencia|observa|una|senza|nessun|g?een|uma)\b"
 )
 _ENGLISH = re.compile(r"\b(?:the|of|with|and|or|on|to|for|there|are|is|has|was)\b")
@@ -24,11 +25,11 @@ def beyond_the_rules(report: str, sentences: list[Sentence]) -> tuple[str, str] 
     is_unknown = 20 * len(_ENGLISH.findall(text)) <= text.count(" ") and (
         max(5 * sum(term.end - term.start for term in LEXICON.terms(text)), 15) < sum(map(str.isalpha, text))
     )
-    if is_unknown or _FOREIGN.search(text):
-        return sentences[0].quote, "the rules read only English"
+    if is_unknown or _OTHER_LANGUAGE.search(text):
+        return sentences[0].quote, FOREIGN
     for row in _TABLE.findall(report) if re.search(r"[|\t☐☑☒✓✗\[]|\([ xX]\)", report) else ():
         if any(term.kind in GROWTHS for term in LEXICON.terms(row.lower())):
-            return row.strip()[:LONGEST_SENTENCE], "the rules do not read tables or tick boxes"
+            return row.strip()[:LONGEST_SENTENCE], TABULAR
     return None
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from evenhand.extraction.claims import LEFT_OPEN, Claim
+from evenhand.extraction.claims import LEFT_OPEN, UNCHARACTERISED, Claim
 from evenhand.extraction.rules.findings import Denial, ReportFindings
 from evenhand.extraction.rules.lesions import Lesion
 from evenhand.extraction.rules.mentions import LEXICON
@@ -77,7 +77,7 @@ def _without_tumour(
     general = [denial for denial in denials if not denial.organs]
     is_final = any(denial.kind == "tumour" or denial.sentence.section == "impression" for denial in general)
     if not is_final and (quote := unsettled[0].sentence.quote if unsettled else findings.unexplained):
-        return _left_open(quote, "a finding is not characterised")
+        return _left_open(quote, UNCHARACTERISED)
     known = findings.known_before or next((lesion.sentence.quote for lesion in found["referral"]), "")
     primary = {term.value for term in LEXICON.terms(known.lower())}
     if known and not general and not any(denial.organs & primary for denial in denials):

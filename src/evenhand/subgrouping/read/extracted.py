@@ -75,11 +75,13 @@ def _beside(source: Any, name: str, columns: tuple[str, ...]) -> pl.DataFrame | 
     if not isinstance(source, str | os.PathLike) or Path(source).name != "cases.csv":
         return None
     path = Path(source).with_name(f"{name}.csv")
-    if not path.is_file():
+    if not (path.is_file() and Path(source).is_file()):
         return None
-    with path.open("rb") as file:
-        header, first_row = file.readline(), file.readline()
-    if not all(column.encode() in header for column in columns):
+    header, first_row = _first_lines(path)
+    # `score` writes a cases.csv too, perhaps over the one that these tables belong to.
+    if b"tumour_organ" not in _first_lines(Path(source))[0] or not all(
+        name.encode() in header for name in columns
+    ):
         return None
     if not first_row.strip():
         return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
@@ -90,3 +92,8 @@ def _beside(source: Any, name: str, columns: tuple[str, ...]) -> pl.DataFrame | 
         path, "table", f"the {name} that `extract` found", "it lies beside cases.csv", "move the file"
     )
     return pl.DataFrame([grid.text(column) for column in columns])
+
+
+def _first_lines(path: Path) -> tuple[bytes, bytes]:
+    with path.open("rb") as file:
+        return file.readline(), file.readline()

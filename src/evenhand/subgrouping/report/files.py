@@ -9,5 +9,6 @@ FILES = {
     "reversals.csv": "Groups in which a team beats one that stands above it overall.",
     "worst_groups.csv": "The leaderboard by each team's worst group.",
     "reweighted.csv": "The leaderboard with the cases weighted to match a population.",
+    "attribute_accuracy.csv": "How well each extracted attribute agreed with your labels.",
     "coverage.csv": "The number of cases in each group, and in each pair of groups.",
 }
