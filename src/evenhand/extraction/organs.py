@@ -35,6 +35,12 @@ def merge_organs(
     present, main_organ = case.get("tumour_present"), case.get("tumour_organ")
     organs = {}
     for organ, of_organ in by_organ.items():
+        (only, *others), *more = of_organ.values()
+        if only.value is False and not (
+            others or more or only.doubt
+        ):  # by far the most common, and there is nothing to merge
+            organs[organ] = MergedCase({only.attribute: only}, [])
+            continue
         plain = [[claim._replace(organ="") for claim in claims] for claims in of_organ.values()]
         organs[organ] = merged = merge_claims(plain, methods)
         found = merged.values.get("tumour_present")

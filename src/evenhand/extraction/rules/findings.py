@@ -185,8 +185,9 @@ class ReportFindings:
 
 
 def _is_in_label(mention: Mention, text: str) -> bool:
-    noun, colon = mention.noun, re.sub(r"\d: ?\d", "   ", text).find(":")  # "(3:40)" is an image
-    in_label = noun.kind in GROWTHS and noun.end <= colon < min(noun.end + 15, 40)
+    noun, colon = mention.noun, text.find(":")
+    is_near = noun.kind in GROWTHS and noun.end <= colon < min(noun.end + 15, 40)
+    in_label = is_near and "(" not in text[noun.end : colon].rpartition(")")[2]  # "(3:40)" is an image
     return in_label and not mention.diagnoses and not _NUMBERED_ITEM.match(text, noun.end)
 
 

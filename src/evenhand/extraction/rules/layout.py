@@ -10,24 +10,26 @@ from evenhand.extraction.rules.natures import GROWTHS
 from evenhand.extraction.rules.sentences import LONGEST_SENTENCE, Sentence
 
 _CUES = OPENS | CLOSES
-_BULLET = re.compile(r"[-•*·]|o |\(?\w{1,2}[.)] ")
-_TABLE = re.compile(r"(?m)^(?:.*(?:\|.*\||\S\t+\S.*\t\S|[☐☑☒✓✗]|[\[(][ xX]?[\])]).*|.{1,40}\|.*)$")
+_BULLET = re.compile(r"[-•*·]|o |\(?\w{1,2}[.)](?: |$)")
+_TABLE = re.compile(r"(?m)^(?:.*(?:\|.*\||\S\t+\S.*\t\S|[☐☑☒✓✗]|\[[ xX]?\]).*|.{1,40}\|.*)$")
 # "Kein Tumor" must not be read as a tumour.
-_OTHER_LANGUAGE = re.compile(
-    r"\b(?:kein\w*|ohne|nicht|und|aucune?|avec|une|pas de|ausencia|observa|una|senza|nessun|g?een|uma)\b"
+_OTHER_LANGUAGE = frozenset(
+    re.findall(
+        r"\w+", "kein keine keinen ohne nicht und aucun aucune avec une pas observa una senza geen een uma"
+    )
 )
 _ENGLISH = re.compile(r"\b(?:the|of|with|and|or|on|to|for|there|are|is|has|was)\b")
 
 
 def beyond_the_rules(report: str, sentences: list[Sentence]) -> tuple[str, str] | None:
     """A quotation and the reason, if the rules should not judge this report's tumours."""
-    text = " ".join(sentence.text for sentence in sentences)
+    text = " ".join(sentence.text for sentence in sentences)[:500]
     is_unknown = 20 * len(_ENGLISH.findall(text)) <= text.count(" ") and (
         max(5 * sum(term.end - term.start for term in LEXICON.terms(text)), 15) < sum(map(str.isalpha, text))
     )
-    if is_unknown or _OTHER_LANGUAGE.search(text):
+    if is_unknown or not all(_OTHER_LANGUAGE.isdisjoint(sentence.parts) for sentence in sentences):
         return sentences[0].quote, FOREIGN
-    for row in _TABLE.findall(report) if re.search(r"[|\t☐☑☒✓✗\[]|\([ xX]\)", report) else ():
+    for row in _TABLE.findall(report) if any(mark in report for mark in "|\t☐☑☒✓✗[") else ():
         if any(term.kind in GROWTHS for term in LEXICON.terms(row.lower())):
             return row.strip()[:LONGEST_SENTENCE], TABULAR
     return None
@@ -38,9 +40,9 @@ def with_lists(report: str, sentences: list[Sentence]) -> Iterator[Sentence]:
     lead, assertion, in_list = 0, "", False
     for before, sentence in pairwise([*sentences[:1], *sentences]):
         text = sentence.text
-        is_item = bool(_BULLET.match(f"{text} ") or _BULLET.fullmatch(f"{before.text} "))
-        if not is_item and (opening := re.match(r"([^:]*[^\d:]):", text)):
-            lead, assertion = sentence.start, _governs(opening[1], heads_a_list=text.endswith(":"))
+        is_item = bool(_BULLET.match(text) or (assertion and _BULLET.fullmatch(before.text)))
+        if not is_item and ":" in text and not (opening := text.partition(":")[0])[-1:].isdigit():
+            lead, assertion = sentence.start, _governs(opening, heads_a_list=text.endswith(":"))
         elif before.section != sentence.section or (not is_item and (in_list or before.text.endswith("."))):
             assertion = ""
         in_list = is_item

@@ -115,6 +115,8 @@ def describe(mention: Mention, sentence: Sentence, terms: list[Term], topic: tup
     others = (term.value != topic[0] for term in terms if term.kind == "organ" and term.start < start)
     if not lesion.organ and topic[0] and not any(others):
         lesion.organ, lesion.organ_quote, lesion.guessed_organ = *topic, True
+    if mention.noun.kind == "benign" and not mention.diagnoses and not lesion.in_impression:
+        return lesion  # nothing more about a cyst is used
     lesion.seen_earlier = bool(_EARLIER_SCAN.search(text, 0, mention.noun.start))
     if (size := size_of(mention, text, terms)) and (size.when == NOW or not lesion.seen_earlier):
         lesion.size, lesion.size_quote = size, sentence.quote

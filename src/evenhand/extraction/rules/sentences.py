@@ -50,7 +50,7 @@ _BOUNDARY = re.compile(
 )
 # A line of a form: a label, a gap of any kind, and a one-word answer.
 _FORM_GAP = re.compile(
-    r"(?m)(?<=[\w)])(?:(?: ?[?|=]| ?\.{2,}| -+) +| {2,}(?=yes|no\b))(?=(?:not )?[\w/]+[ .]*$)"
+    r"(?m)(?=[ ?|=.][^a-z])(?<=[\w)])(?:(?: ?[?|=]| ?\.{2,}| -+) +| {2,}(?=yes|no\b))(?=(?:not )?[\w/]+[ .]*$)"
 )
 _INLINE_HEADING = re.compile(
     r"(?:FINDINGS|IMPRESSION|CONCLUSION|TECHNIQUE|COMPARISON|Findings|Impression|Conclusion):"

@@ -154,10 +154,7 @@ def _index_claims(tumours: list[Lesion], unnamed: list[Lesion]) -> list[Claim]:
         Claim("tumour_present", True, index.sentence.quote, doubt="only called a lesion" * only_a_lesion)
     ]
     if index.organ:
-        several = len({lesion.organ for lesion in tumours if lesion.organ and not lesion.secondary}) > 1
-        claims.append(
-            Claim("tumour_organ", index.organ, index.organ_quote, doubt="tumours in several organs" * several)
-        )
+        claims.append(Claim("tumour_organ", index.organ, index.organ_quote))
     sized = index if index.size else max(same_lesion, key=lambda lesion: lesion.size.mm if lesion.size else 0)
     if sized.size:
         doubt = "may be an earlier size" * (sized.size.when == MAYBE_EARLIER)
