@@ -11,8 +11,8 @@ from evenhand.version import __version__
 
 if TYPE_CHECKING:
     from evenhand import metrics
-    from evenhand.auditing.result import Audit
-    from evenhand.auditing.verb import audit
+    from evenhand.auditing.result import Audit, Draft
+    from evenhand.auditing.verb import audit, draft
     from evenhand.core.metric import Metric
     from evenhand.extraction.result import Extraction
     from evenhand.extraction.verb import extract
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Audit",
+    "Draft",
     "Evaluation",
     "Extraction",
     "InputError",
@@ -50,6 +51,7 @@ __all__ = [
     "__version__",
     "audit",
     "demo",
+    "draft",
     "evaluate",
     "extract",
     "metric",
@@ -65,6 +67,7 @@ __all__ = [
 ]
 _HOMES = {
     "Audit": "auditing.result",
+    "Draft": "auditing.result",
     "Evaluation": "study.result",
     "Extraction": "extraction.result",
     "Metric": "core.metric",
@@ -78,6 +81,7 @@ _HOMES = {
     "Verification": "study.result",
     "audit": "auditing.verb",
     "demo": "study.demo",
+    "draft": "auditing.verb",
     "evaluate": "study.evaluation.verb",
     "extract": "extraction.verb",
     "metric": "metrics.user",

@@ -74,6 +74,17 @@ HALVES = {"attributes": {"sex": {"female": "50%", "male": "50%"}}}
 HALF_SPLITS = ["train"] * 100 + ["test"] * 100
 WAIVER = [{"rule": "registration-open", "reason": "It only counts downloads."}]
 FURTHER = [
+    (
+        "terms-not-understood",
+        {"licences": [{"licence": "CC BY", "terms": "You must delete the scans after a year."}]},
+        {"licences": [{"licence": "CC BY", "terms": "You must cite our paper."}]},
+    ),
+    (
+        "documentation-not-found",
+        {"ethics": {"approval": "not found"}},
+        {"ethics": {"approval": "not reported"}},
+    ),
+    ("design-pitfall", {"protocol": "autopet-2022"}, {"protocol": "midog"}),
     ("terms-unreported", {"approval": None}, {"approval": False}),
     ("terms-unreported", reuses("CC BY 4.0", None), reuses("CC0", None)),
     ("licence-unrecognised", {"licence": "CC BY-CN 4.0"}, {"licence": "cc by-nc 4.0"}),

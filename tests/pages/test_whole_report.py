@@ -45,7 +45,9 @@ def folder(tmp_path_factory, demo_folder, awkward):
     figures = {awkward[6]: "only dice, mean over cases and regions"}
     rules = {"version": 1, "title": awkward[5], "quirks": awkward[5:7], "figures": figures}
     (root / "rules.json").write_text(json.dumps(rules))
+    (root / "README.md").write_text(f"# {awkward[5]}\n\nThe data is under CC BY 4.0.", "utf-8")
     for result in (
+        evenhand.draft(root / "README.md"),
         evenhand.rank(scores, protocol=root / "rules.json", resamples=50),
         evenhand.evaluate(protocol="kits23", predictions=inputs / "cases.csv"),
         evenhand.subgroups(scores.filter(task=awkward[4]), cases=cases, by=["centre", "age"], search=True),

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import evenhand
-from evenhand.auditing.protocol_review import pitfalls, protocol_schema
+from evenhand.auditing.protocol_review import protocol_schema, review
 from evenhand.cli.main import run
 from evenhand.protocols.protocol import SHIPPED, find_protocol, shipped_names
 
@@ -209,8 +209,8 @@ def test_a_submitted_table_gets_every_problem_at_once():
     ],
 )
 def test_the_review_finds_each_pitfall_and_no_other(rules, changes, warning):
-    assert pitfalls(find_protocol(protocol(rules))) == []
-    (found,) = pitfalls(find_protocol(protocol(rules, **changes)))
+    assert review(find_protocol(protocol(rules))).pitfalls == ()
+    (found,) = review(find_protocol(protocol(rules, **changes))).pitfalls
     assert warning in found
 
 

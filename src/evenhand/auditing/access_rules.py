@@ -61,6 +61,7 @@ def licence_findings(card: Card) -> list[Finding]:
             rules_by_field[outcome.field].append(outcome.rule)
     for field, rules in rules_by_field.items():
         state = "is unsettled" if field in card.unsettled else "is not known"
+        state = "was not found by the draft" if field in card.not_found else state
         subject = field[0].upper() + field[1:] if " " in field else f'"{field}"'
         message = f"{subject} {state}, so {listed(rules, most=3)} cannot be ruled out."
         fix = "Find out, and state it in the card." if " " in field else f'Fill in "{field}".'
@@ -70,7 +71,7 @@ def licence_findings(card: Card) -> list[Finding]:
 
 def _outcomes(card: Card) -> Iterator[Finding | _Undecided]:
     stated, access = statements(card), card.access
-    unsettled = any(field.startswith("licences") for field in card.unsettled)
+    unsettled = any(field.startswith("licences") for field in (*card.unsettled, *card.not_found))
     unreported = not stated and (licence_unreported(card) or unsettled)
     is_open, label = openness(stated), licence_label(card)
 
@@ -200,6 +201,8 @@ def _further_findings(card: Card) -> Iterator[Finding]:
             if statement.is_vague:
                 outcome = "does not say which licence applies"
             yield finding("licence-unrecognised", f'"{shortened(name, 120)}" ({statement.source}) {outcome}.')
+        if not statement.unrecognised and (doubt := _not_understood(statement)):
+            yield finding("terms-not-understood", f"One source ({statement.source}) {doubt}.")
         if statement.reserves_rights:
             yield finding("rights-reserved", f"One source ({statement.source}) reserves all rights.")
         if statement.is_custom and not statement.unrecognised:
@@ -212,6 +215,16 @@ def _further_findings(card: Card) -> Iterator[Finding]:
         yield finding(
             "promise-broken", f"Promised at review: {card.promised_licence}. In use: {licence_label(card)}."
         )
+
+
+def _not_understood(stated: Statement) -> str | None:
+    if stated.unread:
+        quotes = listed((f"“{sentence.rstrip('.')}”" for sentence in stated.unread), most=3)
+        return f"has terms that were not understood: {quotes}"
+    unknown = [one.name for one in stated.binding if not (one.understood or one.certified_open)]
+    if unknown and not (licences.LIMITS.intersection(stated.restrictions) or stated.grants):
+        return f"states {listed(unknown)}, whose conditions are not known"
+    return None
 
 
 def _quotes(statement: Statement, terms: Iterable[str]) -> str:

@@ -1,7 +1,8 @@
 """The whole audit of some cards, as tables."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -12,11 +13,11 @@ from evenhand.auditing.access_rules import licence_findings
 from evenhand.auditing.card import Card, value_at
 from evenhand.auditing.cohort import CaseGroups, tally
 from evenhand.auditing.countries import card_countries, world_population
-from evenhand.auditing.fields import NOT_APPLICABLE, items_of
+from evenhand.auditing.fields import NOT_APPLICABLE, NOT_FOUND, items_of
 from evenhand.auditing.policy import Policy, blocking, policy_findings, with_waivers
 from evenhand.auditing.records import LoadedCard, record_findings
 from evenhand.auditing.representation import Population
-from evenhand.auditing.rules import RULES, Finding
+from evenhand.auditing.rules import RULES, Finding, finding
 from evenhand.auditing.stars import Stars, grade
 from evenhand.auditing.statements import licence_label
 from evenhand.core.part import Part
@@ -32,7 +33,10 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **dict.fromkeys(("errors", "warnings", "notes", "items_reported", "items"), _COUNT),
         "passed": pl.Boolean,
         "file": _TEXT,
+        **dict.fromkeys(("items_not_found", "test_cases", "centres", "countries", "design_pitfalls"), _COUNT),
+        "fixes": _TEXT,
     },
+    "design": dict.fromkeys(("item", "stated", "source"), _TEXT),
     "stars": {"part": _TEXT, "title": _TEXT, "low": _NUMBER, "high": _NUMBER, "failed": _TEXT, "why": _TEXT},
     "reuse": dict.fromkeys(("question", "answer", "why"), _TEXT),
     "documentation": {
@@ -111,6 +115,10 @@ def assess(
         *record_findings(loaded),
         *checklist.documentation_findings(card),
         *representation.origin_findings(card),
+        *(
+            finding("design-pitfall", *_problem_and_fix(text))
+            for text in (loaded.review.pitfalls if loaded.review else ())
+        ),
         *(policy_findings(card, stars, policy) if policy else ()),
     ]
     checks = consistency.checks(card, analysis.cohort) if analysis else []
@@ -120,6 +128,24 @@ def assess(
         with_waivers(findings, card, policy), key=lambda found: (-found.severity, _RULE_ORDER[found.rule.id])
     )
     return Assessment(loaded, stars, findings, checks, reuse.answers(card, others))
+
+
+def _problem_and_fix(pitfall: str) -> tuple[str, str | None]:
+    problem, stop, fix = pitfall.rpartition(". ")
+    return (f"{problem}.", fix) if stop else (pitfall, None)
+
+
+def card_folders(names: Sequence[str]) -> list[str]:
+    """Where the files of each card go."""
+    return [f"cards/{number}-{slug(name)}/" if len(names) > 1 else "" for number, name in enumerate(names, 1)]
+
+
+def slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "card"
+
+
+def skipped_table(faults: Mapping[str, str]) -> pl.DataFrame:
+    return pl.DataFrame(sorted(faults.items()), {"file": _TEXT, "problem": _TEXT}, orient="row")
 
 
 def _unique_names(loaded_cards: Sequence[LoadedCard]) -> list[str]:
@@ -135,20 +161,23 @@ def audit_part(
     analysis: CohortAnalysis | None,
     policy: Policy | None,
     fail_on: str | None,
+    faults: Mapping[str, str],
 ) -> AuditPart:
     rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _COLUMNS}
     names = _unique_names([assessment.loaded for assessment in assessments])
-    for name, assessment in zip(names, assessments, strict=True):
-        for table, card_rows in _rows(assessment, fail_on).items():
+    folders = card_folders([assessment.loaded.card.name for assessment in assessments])
+    for name, folder, assessment in zip(names, folders, assessments, strict=True):
+        for table, card_rows in _rows(assessment, fail_on, folder).items():
             rows[table] += [(name, *row) for row in card_rows]
     tables = {name: pl.DataFrame(rows[name], {"card": _TEXT} | _COLUMNS[name], orient="row") for name in rows}
     plotted = {name: tables.pop(name) for name in ("counts", "modalities")}
+    tables |= {"skipped": skipped_table(faults)} if faults else {}
     gate = None
     if fail_on:
         failed = [
             found.rule.id for assessment in assessments for found in blocking(assessment.findings, fail_on)
         ]
-        gate = Gate(fail_on, not failed, tuple(dict.fromkeys(failed)))
+        gate = Gate(fail_on, not (failed or faults), tuple(dict.fromkeys(failed)))
     settings = AuditSettings(fail_on, policy)
     if not analysis:
         del tables["checks"]
@@ -166,7 +195,7 @@ def audit_part(
     return Part("audit", settings, facts, tables | analysis.tables, plotted, notes, exports)
 
 
-def _rows(assessment: Assessment, fail_on: str | None) -> dict[str, list[tuple[Any, ...]]]:
+def _rows(assessment: Assessment, fail_on: str | None, folder: str) -> dict[str, list[tuple[Any, ...]]]:
     card, stars, findings = assessment.loaded.card, assessment.stars, assessment.findings
     levels = Counter(found.severity.level for found in findings if found.waiver is None)
     statuses = {item.id: item.status(card) for item in checklist.ITEMS}
@@ -183,8 +212,17 @@ def _rows(assessment: Assessment, fail_on: str | None) -> dict[str, list[tuple[A
                 *(by_status["reported"], len(statuses) - by_status["not applicable"]),
                 not blocking(findings, fail_on) if fail_on else None,
                 assessment.loaded.file or None,
+                by_status["not found"],
+                *(
+                    None if count == NOT_APPLICABLE else count
+                    for count in (card.splits.test, card.data.centres)
+                ),
+                len(card_countries(card)[0]) or None,
+                len(review.pitfalls) if (review := assessment.loaded.review) else None,
+                f"{folder}fixes.html",
             )
         ],
+        "design": list(_design_rows(assessment.loaded)),
         "stars": [
             (part.part, part.title, part.low, part.high, " ".join(part.criteria), part.explanation)
             for part in stars.parts()
@@ -193,7 +231,7 @@ def _rows(assessment: Assessment, fail_on: str | None) -> dict[str, list[tuple[A
         "documentation": [
             (
                 *(item.id, item.label, statuses[item.id]),
-                item.advice if statuses[item.id] in ("missing", "partial") else None,
+                item.advice if statuses[item.id] in checklist.LACKING else None,
                 None if item.share_missing is None else round(1 - item.share_missing, 2),
             )
             for item in checklist.ITEMS
@@ -209,6 +247,21 @@ def _rows(assessment: Assessment, fail_on: str | None) -> dict[str, list[tuple[A
         ],
         "modalities": [(name,) for name in items_of(card.task.modalities)],
     }
+
+
+def _design_rows(loaded: LoadedCard) -> Iterator[tuple[str, str, str | None]]:
+    card, review = loaded.card, loaded.review
+    for field, label in (("metrics", "Metrics"), ("ranking", "Ranking"), ("missing_cases", "Missing cases")):
+        if review:
+            yield label, getattr(review, field), f"the protocol {review.title}"
+        if words := getattr(card.design, field):
+            yield label, words, "the card"
+        elif not review:
+            yield label, NOT_FOUND if f"design.{field}" in card.not_found else "not reported", None
+    if review:
+        yield from (("Pitfall", text, "the review") for text in review.pitfalls)
+        if not review.pitfalls:
+            yield "Pitfalls", "None of the known ones.", "the review"
 
 
 def _cohort_notes(analysis: CohortAnalysis, cards: int) -> list[str]:

@@ -1,5 +1,7 @@
 """The card: what a challenge task says about its data. A field left out is `None`: not reported."""
 
+from collections.abc import Mapping
+from functools import cache
 from operator import attrgetter
 from typing import Annotated, Any, Self
 
@@ -17,9 +19,12 @@ from evenhand.auditing.compound_fields import (
 )
 from evenhand.auditing.fields import Answer, Count, Date, Described, Flag, Items, Names, Number, Text, Year
 from evenhand.auditing.rules import RULES, find_rule
+from evenhand.core.errors import check_choice
 from evenhand.core.words import name_key, quoted
 
-CARD_VERSION = 1
+CARD_VERSION = 2
+# These say who screened what, or where a file lies, and nothing of the task.
+BOOKKEEPING = ("version", "name", "screener", "drafted_by", "not_found", "decided_by", "unsettled", "records")
 _BRITISH = {"license": "licence", "center": "centre", "organiz": "organis"}
 
 
@@ -120,6 +125,8 @@ class Data(CardSection):
     """Different people in all splits together."""
     metadata: Described = None
     """What comes with each image, such as spacing or acquisition settings."""
+    release_date: Date = None
+    """When the data was first offered."""
 
 
 class Splits(CardSection):
@@ -180,6 +187,15 @@ class Ethics(CardSection):
     """How identifying details were removed."""
 
 
+class Design(CardSection):
+    metrics: Described = None
+    """The metrics that decide the ranking."""
+    ranking: Described = None
+    """How their values become a ranking."""
+    missing_cases: Described = None
+    """What a team gets for a case that it did not answer."""
+
+
 class Access(CardSection):
     available: Flag = None
     """Can the data still be had?"""
@@ -233,7 +249,7 @@ class Waiver(CardSection):
 class Card(CardSection):
     """What a challenge task says about its data. A field left out means "not reported"."""
 
-    version: fields.Version = 1
+    version: fields.CardVersion = 1
     """The version of this format."""
     name: Required
     """The task's name."""
@@ -246,6 +262,9 @@ class Card(CardSection):
     annotation: Annotation = Annotation()
     cohort: Cohort = Cohort()
     ethics: Ethics = Ethics()
+    design: Design = Design()
+    protocol: Text = None
+    """A protocol that "evenhand protocols" lists, or a protocol file, relative to the card."""
     access: Access = Access()
     licences: Annotated[tuple[LicenceEntry, ...] | None, entries("licence")] = None
     """One entry for each place that states a licence; [] if none does."""
@@ -254,15 +273,47 @@ class Card(CardSection):
     derived_from: Annotated[tuple[Upstream, ...] | None, entries("name")] = None
     """Earlier collections that this data reuses; [] if it is all new."""
     records: Paths = ()
-    """Croissant, Hugging Face, Zenodo, DataCite or BIDS files, relative to the card."""
+    """Croissant, Hugging Face, Zenodo, DataCite, BIDS or AWS registry files, relative to the card."""
     waivers: tuple[Waiver, ...] = ()
     """Findings accepted on purpose."""
     screener: Text = None
     """Who filled in this card, in a survey."""
+    drafted_by: Text = None
+    """What made this draft. It stands as a machine's screening until "screener" names a person."""
+    not_found: Paths = ()
+    """The fields that a draft did not find, by dotted name. The value "not found" puts a field here."""
     decided_by: dict[str, str] = Field(default_factory=dict)
     """In a merged card, who settled each field, by its dotted name."""
     unsettled: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """In a merged card, the fields on which screeners still differ, by dotted name, with what each said."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_not_found(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        document = cls._respell(given)  # type: ignore[operator]
+        not_found = []
+        for name, value in document.items():
+            section = getattr(cls.model_fields.get(name), "default", None)
+            if isinstance(section, CardSection) and isinstance(value, dict):
+                absent = {key: item for key, item in value.items() if _is_not_found(item)}
+                not_found += [f"{name}.{key}" for key in section._respell(absent)]  # type: ignore[operator]
+                document[name] = {key: item for key, item in value.items() if key not in absent}
+            elif _is_not_found(value):
+                not_found.append(name)
+        if not not_found:
+            return given
+        kept = {name: value for name, value in document.items() if name not in not_found}
+        return kept | {"not_found": [*fields.read_items(document.get("not_found", ())), *not_found]}
+
+    @model_validator(mode="after")
+    def _keep_only_open_fields_as_not_found(self) -> Self:
+        for field in self.not_found:
+            check_choice("field", field, card_fields())
+        still_open = tuple(field for field in self.not_found if value_at(self, field) is None)
+        object.__setattr__(self, "not_found", still_open)
+        return self
 
     @model_validator(mode="after")
     def _refuse_impossible_ages(self) -> Self:
@@ -272,6 +323,32 @@ class Card(CardSection):
             if ages != sorted(ages):
                 raise ValueError("cohort: the mean and median age must lie from age_min to age_max")
         return self
+
+
+def _is_not_found(value: Any) -> bool:
+    return isinstance(value, str) and value.strip().casefold() == fields.NOT_FOUND
+
+
+@cache
+def card_fields() -> tuple[str, ...]:
+    """The dotted name of every field that holds a value."""
+    names: list[str] = []
+    for name, info in Card.model_fields.items():
+        is_section = isinstance(info.default, CardSection)
+        names += [f"{name}.{inner}" for inner in type(info.default).model_fields] if is_section else [name]
+    return tuple(names)
+
+
+def nested(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn dotted names into a card's document."""
+    document: dict[str, Any] = {}
+    for name, value in values.items():
+        section, _, inner = name.partition(".")
+        if inner:
+            document.setdefault(section, {})[inner] = value
+        else:
+            document[section] = value
+    return document
 
 
 def value_at(card: Card, field: str) -> Any:

@@ -5,10 +5,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from evenhand.auditing.card import Card, value_at
-from evenhand.auditing.fields import NOT_APPLICABLE
+from evenhand.auditing.fields import NOT_APPLICABLE, NOT_FOUND
 from evenhand.auditing.rules import Finding, finding
 
-Status = Literal["reported", "partial", "missing", "not applicable"]
+Status = Literal["reported", "partial", "missing", "not found", "not applicable"]
+LACKING = {
+    "missing": "not reported",
+    "partial": "reported only in part",
+    "not found": "not found by the draft",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,12 @@ class Item:
         return f'Under "{self.field}", give {self.wanted}.'
 
     def status(self, card: Card) -> Status:
+        """Where the draft did not find a field that the item needs, what it lacks is not yet known."""
+        status = self._stated(card)
+        is_unsure = any(field in card.not_found for field in _NEEDS.get(self.id, (self.field,)))
+        return NOT_FOUND if is_unsure and status in LACKING else status
+
+    def _stated(self, card: Card) -> Status:
         needed = {field_status(card, field) for field in _NEEDS.get(self.id, (self.field,))}
         needed = needed - {NOT_APPLICABLE} or needed
         status: Status = needed.pop() if len(needed) == 1 else "partial"
@@ -124,9 +135,8 @@ def field_status(card: Card, field: str) -> Status:
 
 
 def documentation_findings(card: Card) -> list[Finding]:
-    wording = {"missing": "not reported", "partial": "reported only in part"}
     return [
-        finding(f"documentation-{status}", f"{item.label}: {wording[status]}.", item.advice)
+        finding(f"documentation-{status.replace(' ', '-')}", f"{item.label}: {LACKING[status]}.", item.advice)
         for item in ITEMS
-        if (status := item.status(card)) in wording
+        if (status := item.status(card)) in LACKING
     ]

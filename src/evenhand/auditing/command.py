@@ -1,8 +1,9 @@
-"""`evenhand audit` and `evenhand explain`."""
+"""`evenhand audit`, `evenhand draft` and `evenhand explain`."""
 
 from evenhand.auditing import verb
 from evenhand.auditing.field_figures import REVIEW, TASKS_WITH_TERMS
 from evenhand.auditing.rules import RULES, category_title, find_rule
+from evenhand.files.folder import PRIVATE_FOLDER
 from evenhand.terminal.commands import DEFAULT_OUT, Call, Out, command, delivered
 from evenhand.terminal.display import say
 
@@ -11,6 +12,12 @@ from evenhand.terminal.display import say
 @command(verb.audit, parsers={"merge_with": ("Repeat for several.", list)})
 def audit(call: Call, *, out: Out = DEFAULT_OUT) -> int:
     return int(verb.gate_failed(delivered(call, out)))
+
+
+@command(verb.draft, without=["cache"])
+def draft(call: Call, *, out: Out = DEFAULT_OUT) -> None:
+    cache = out / PRIVATE_FOLDER / "cache" if call.keywords.get("endpoint") else None
+    delivered(lambda: call(cache=cache), out)
 
 
 def explain(rule: str | None = None, /) -> None:

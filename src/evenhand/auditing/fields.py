@@ -18,6 +18,7 @@ from evenhand.core.words import name_key, shortened
 
 NOT_APPLICABLE: Final = "not applicable"
 NotApplicable = Literal["not applicable"]
+NOT_FOUND: Final = "not found"  # by a draft; only a person can say "not reported"
 MAX_COUNT = 10**12
 MAX_TEXT = 2**20  # characters
 
@@ -119,12 +120,13 @@ def read_count(value: Any) -> int:
     return int(number)
 
 
-def _read_version(value: Any) -> int:
-    if str(value).strip() not in ("1", "1.0"):
+def _read_version(value: Any, newest: int) -> int:
+    if (version := str(value).strip().removesuffix(".0")) not in map(str, range(1, newest + 1)):
         raise ValueError(
-            "is the version of the file format, and this evenhand reads 1. Correct it, or upgrade evenhand"
+            f"is the version of the file format, and this evenhand reads {'up to ' * (newest > 1)}{newest}. "
+            "Correct it, or upgrade evenhand"
         )
-    return 1
+    return int(version)
 
 
 def _read_year(value: Any) -> int:
@@ -178,7 +180,8 @@ def vocabulary(
 STRING, STRINGS = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
 _WHOLE = {"type": "integer", "minimum": 0}
 
-Version = Annotated[Literal[1], BeforeValidator(_read_version)]
+Version = Annotated[Literal[1], BeforeValidator(lambda value: _read_version(value, 1))]
+CardVersion = Annotated[Literal[1, 2], BeforeValidator(lambda value: _read_version(value, 2))]
 Flag = Annotated[bool | None, BeforeValidator(read_flag), schema({"type": "boolean"}, inapplicable=False)]
 Answer = Annotated[bool | NotApplicable | None, optional(read_flag), schema({"type": "boolean"})]
 Text = Annotated[str | None, optional(read_text), schema(STRING)]

@@ -13,10 +13,12 @@ NON_COMMERCIAL, NO_DERIVATIVES, NO_SHARING = "no-commercial-use", "no-derivative
 RESEARCH_ONLY, CHALLENGE_ONLY = "research-only", "challenge-only"
 NO_TRAINING, PERMISSION = "no-training", "permission-required"
 NO_REIDENTIFICATION = "no-reidentification"
+LIMITED_PURPOSE, LIMITED_CONTEXT, FURTHER_DUTIES = "limited-purpose", "limited-context", "further-duties"
 
 # The terms that keep a licence from being open.
 LIMITS = frozenset(
     {NON_COMMERCIAL, NO_DERIVATIVES, NO_SHARING, RESEARCH_ONLY, CHALLENGE_ONLY, NO_TRAINING, PERMISSION}
+    | {LIMITED_PURPOSE, LIMITED_CONTEXT, FURTHER_DUTIES}
 )
 # Each of these rules out commercial use.
 NOT_FOR_PROFIT = frozenset({NON_COMMERCIAL, RESEARCH_ONLY, CHALLENGE_ONLY})

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from evenhand.auditing import checklist, fields
-from evenhand.auditing.card import Card, CardSection
+from evenhand.auditing.card import Card, CardSection, card_fields
 from evenhand.auditing.compound_fields import LicenceNames
 from evenhand.auditing.licence_names import identify
 from evenhand.auditing.rules import GATES, Finding, find_rule, finding
@@ -17,15 +17,6 @@ from evenhand.core.errors import check_choice
 from evenhand.core.words import listed
 
 _ITEMS = {item.id: item for item in checklist.ITEMS}
-
-
-def card_fields() -> Iterator[str]:
-    """The dotted name of every field that holds a value."""
-    for name, info in Card.model_fields.items():
-        if isinstance(info.default, CardSection):
-            yield from (f"{name}.{inner}" for inner in type(info.default).model_fields)
-        else:
-            yield name
 
 
 def _known_licences(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -81,7 +72,7 @@ def policy_findings(card: Card, stars: Stars, policy: Policy) -> Iterator[Findin
     for name in policy.required:
         item = _ITEMS.get(name)
         status = item.status(card) if item else checklist.field_status(card, name)
-        if status in ("missing", "partial"):
+        if status in checklist.LACKING:
             message = f"{item.label if item else name}: required by {venue}, but {status}."
             yield finding("policy-required", message, item.advice if item else f'Fill in "{name}".')
     if stars.low < policy.min_stars:
@@ -118,6 +109,6 @@ def _is_allowed(stated: Statement, allowed: Sequence[str]) -> bool:
         )
         for used in stated.licences
     ]
-    return (
-        (any(fits) if stated.choice else all(fits)) and not stated.contradictions and not stated.unrecognised
+    return (any(fits) if stated.choice else all(fits)) and not (
+        stated.contradictions or stated.unrecognised or stated.unread
     )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import evenhand
+from evenhand.auditing.records import ProtocolReview
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.metric import Metric
 from evenhand.core.words import listed, name_key
@@ -16,6 +17,7 @@ from evenhand.metrics.pooled import EVIDENCE, PooledMetric
 from evenhand.metrics.registry import find_metric, known_metric
 from evenhand.protocols.protocol import Protocol, Rules, section_model
 from evenhand.ranking.schemes import Scheme, find_scheme
+from evenhand.ranking.settings import RankingSettings
 from evenhand.ranking.steps import is_composed
 from evenhand.scoring.recipe import LESION_NAME
 from evenhand.scoring.tasks import TASKS
@@ -28,9 +30,14 @@ _SHORTCUTS = {
     "skips the hard findings": np.repeat([1, 0, 0, 0], 100),
 }
 _SHAPES = {"classification": (-1,), MaskPair.holds: (1, 1, -1)}
+_MISSING = {
+    "worst": "A missing case gets the worst score or rank.",
+    "drop": "A case that any team misses is left out for all.",
+    "error": "A submission with a missing case is refused.",
+}
 
 
-def pitfalls(protocol: Protocol) -> list[str]:
+def review(protocol: Protocol) -> ProtocolReview:
     """A fault that would stop an evaluation is raised instead. No code that the protocol names is run."""
     score = protocol.arguments(evenhand.score) if protocol.rules.score is not None else {}
     rank = protocol.arguments(evenhand.rank)
@@ -45,12 +52,31 @@ def pitfalls(protocol: Protocol) -> list[str]:
         for section in (score, rank)
         for name, value in section.get("penalties", {}).items()
     }
-    return [
+    pitfalls = (
         *_missing_cases(metrics, penalties, rank, scheme),
         *_shortcuts(metrics if len(metrics) == len(ranked) else (), scheme),
         *_masks(metrics, score),
         *_unstated(protocol.rules, score),
-    ]
+    )
+    charged = listed(
+        (f"{name} {value:g}" for one in (score, rank) for name, value in one.get("penalties", {}).items()),
+        most=50,
+    )
+    missing = [_MISSING.get(rank.get("missing", "")), charged and f"A missing value counts as {charged}."]
+    settings = RankingSettings(
+        scheme.name, **{name: rank[name] for name in ("ties", "alpha") if name in rank}
+    )
+    if metrics and not scheme.pooling and all(isinstance(metric, PooledMetric) for metric in metrics):
+        ranking = f"Teams were ranked by {ranked[0]}, over all cases together."
+    else:
+        ranking = scheme.method(settings, len(ranked) > 1)
+    return ProtocolReview(
+        protocol.rules.title,
+        listed(ranked, most=50) or "None are named.",
+        ranking.replace(" were ", " are ").replace(" was ", " is ").replace(" shared ", " share "),
+        " ".join(filter(None, missing)) or "No rule is stated.",
+        pitfalls,
+    )
 
 
 def protocol_schema() -> dict[str, Any]:

@@ -22,17 +22,30 @@ class ArchiveRecord:
 
 
 @dataclass(frozen=True)
+class ProtocolReview:
+    title: str
+    metrics: str
+    ranking: str
+    missing_cases: str
+    pitfalls: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class LoadedCard:
     """A card as read from its file, with its gaps filled in from the records that it names."""
 
     card: Card
     file: str = ""
     records: tuple[ArchiveRecord, ...] = ()
-    named_files: tuple[Path, ...] = ()  # where those records lie
+    named_files: tuple[Path, ...] = ()  # where those records and the protocol lie
+    protocol: str | Path | None = None  # a name, or a file that lies nearby
+    review: ProtocolReview | None = None
 
 
 def completed(card: Card, records: Sequence[ArchiveRecord]) -> Card:
     """Add each record's licences as a source, and fill in what the card leaves out."""
+    if not records:
+        return card
     for record in records:
         update: dict[str, Any] = {}
         for name in Card.model_fields:
@@ -46,7 +59,9 @@ def completed(card: Card, records: Sequence[ArchiveRecord]) -> Card:
             elif name in ("description", "derived_from") and current is None:
                 update[name] = theirs
         card = card.model_copy(update=update)
-    return card
+    return card.model_copy(
+        update={"not_found": tuple(f for f in card.not_found if value_at(card, f) is None)}
+    )
 
 
 def record_findings(loaded: LoadedCard) -> Iterator[Finding]:

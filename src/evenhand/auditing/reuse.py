@@ -9,6 +9,7 @@ from evenhand.auditing import licences
 from evenhand.auditing.access_rules import review_cases
 from evenhand.auditing.card import Card
 from evenhand.auditing.statements import Statement, all_terms, licence_unreported, statements
+from evenhand.auditing.terms import ANY_PURPOSE, CHANGE, RESEARCH, SHARE
 from evenhand.core.words import listed
 
 Verdict = Literal["yes", "no", "unclear"]
@@ -23,6 +24,9 @@ _MEANINGS = {
     licences.NO_DERIVATIVES: "derivatives may not be shared",
     licences.SHARE_ALIKE: "derivatives must keep the licence",
     licences.PERMISSION: "some uses need the owner's permission",
+    licences.LIMITED_PURPOSE: "only some purposes are allowed",
+    licences.LIMITED_CONTEXT: "use is limited to some places, institutions or times",
+    licences.FURTHER_DUTIES: "use comes with further duties",
 }
 _CONDITIONS = {
     licences.ATTRIBUTION: "with credit",
@@ -48,27 +52,29 @@ class ReuseAnswer:
 
 
 _CLOSED = frozenset({licences.NO_SHARING, licences.CHALLENGE_ONLY})
-_ASK = frozenset({licences.PERMISSION})
+_ASK = frozenset(
+    {licences.PERMISSION, licences.LIMITED_PURPOSE, licences.LIMITED_CONTEXT, licences.FURTHER_DUTIES}
+)
 _SHARE_CHANGED = Use(
     "May I share a changed copy, such as with new labels?",
     _CLOSED | {licences.NO_DERIVATIVES},
     _ASK,
-    frozenset({"share", "change"}),
+    frozenset({SHARE, CHANGE}),
 )
 USES = (
     Use(
         "May I train a model on it for research?",
         frozenset({licences.NO_TRAINING, licences.CHALLENGE_ONLY}),
         _ASK | {licences.NO_DERIVATIVES},
-        frozenset({"change"}),
+        frozenset({RESEARCH}),
     ),
     Use(
         "May I sell a model trained on it?",
         licences.NOT_FOR_PROFIT | {licences.NO_TRAINING},
         _ASK | {licences.NO_DERIVATIVES, licences.SHARE_ALIKE},
-        frozenset({"any purpose"}),
+        frozenset({ANY_PURPOSE}),
     ),
-    Use("May I share the data?", _CLOSED, _ASK, frozenset({"share"})),
+    Use("May I share the data?", _CLOSED, _ASK, frozenset({SHARE})),
     _SHARE_CHANGED,
 )
 
@@ -135,8 +141,10 @@ def _statement_reply(stated: Statement, use: Use) -> Reply:
     if doubts := stated.terms & use.doubted_by:
         caveat = "" if doubts & _ASK else ", and it is unsettled whether a model is one"
         return "unclear", f"Under {stated.name}, {because(doubts)}{caveat}."
-    if stated.unrecognised or not all(
-        licence.understood or use.grants <= stated.grants for licence in stated.binding
+    if (
+        stated.unrecognised
+        or stated.unread
+        or not all(licence.understood or use.grants <= stated.grants for licence in stated.binding)
     ):
         return "unclear", f"No wording that settles it was found in {stated.name}. Read the terms."
     return "yes", ""

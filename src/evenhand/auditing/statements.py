@@ -2,15 +2,24 @@
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import combinations
 
 from evenhand.auditing.card import Card, LicenceEntry
-from evenhand.auditing.fields import NOT_APPLICABLE, is_inapplicable
+from evenhand.auditing.clauses import MAX_QUOTE, is_about_something_else, may_state_terms, sentences
+from evenhand.auditing.fields import NOT_APPLICABLE, NOT_FOUND, is_inapplicable
 from evenhand.auditing.licence_names import distinct, identify, mentions
-from evenhand.auditing.licences import LIMITS, SHARE_ALIKE, Licence, clash, custom
-from evenhand.auditing.terms import read_terms
+from evenhand.auditing.licences import (
+    ATTRIBUTION,
+    LIMITS,
+    NON_COMMERCIAL,
+    SHARE_ALIKE,
+    Licence,
+    clash,
+    custom,
+)
+from evenhand.auditing.terms import ANY_PURPOSE, CHANGE, SHARE, licences_by_subject, mislinked, read_terms
 from evenhand.core.words import listed, name_key, shortened
 
 # These match a whole name, as `name_key` gives it.
@@ -26,6 +35,12 @@ _VAGUE = re.compile(
     + _SOME_CC.pattern
 )
 _CUSTOM = re.compile(r"(custom|other|own|bespoke|proprietary)(licen[cs]e|terms)?")
+# What Zenodo and CKAN offer for terms that are not on their lists.
+_OTHER_TERMS = {
+    **dict.fromkeys(("othernc", "othernoncommercial"), (NON_COMMERCIAL,)),
+    **dict.fromkeys(("otherat", "otherattribution"), (ATTRIBUTION,)),
+    **dict.fromkeys(("otherclosed", "othernotopen", "otheropen"), ()),
+}
 # Words beside a licence's name that neither add a term nor take one away.
 _FILLER = re.compile(
     r"\b(the|this|an?|and|or|is|are|data(set)?|under|licen[cs]ed?|released|made|available|provided|shared|"
@@ -46,6 +61,8 @@ class Statement:
     grants: frozenset[str]
     choice: bool  # the user may pick one of the licences
     unrecognised: tuple[str, ...]  # names, or parts of names, that were not understood
+    unread: tuple[str, ...] = ()  # sentences that bind the user in a way that was not understood
+    mislinked: tuple[Licence, ...] = ()  # those to which the name of another licence links
 
     @cached_property
     def binding(self) -> tuple[Licence, ...]:
@@ -77,10 +94,10 @@ class Statement:
     @cached_property
     def understood(self) -> bool:
         """Whether `terms` can be taken as complete."""
-        if self.unrecognised and not self.is_custom:
+        if self.unread or (self.unrecognised and not self.is_custom):
             return False  # the words beside the name may take something back
         listed_in_card = any(term in LIMITS and not quote for term, quote in self.restrictions.items())
-        spelt_out = listed_in_card or {"share", "change"} <= self.grants
+        spelt_out = listed_in_card or {SHARE, CHANGE} <= self.grants
         return all(licence.understood or (licence.kind == "custom" and spelt_out) for licence in self.binding)
 
     @cached_property
@@ -88,7 +105,7 @@ class Statement:
         """Custom terms count as restrictive unless they grant sharing and change for any purpose."""
         if self.is_vague:
             return None
-        if self.terms & LIMITS or (self.is_custom and len(self.grants) < 3):
+        if self.terms & LIMITS or (self.is_custom and not {SHARE, CHANGE, ANY_PURPOSE} <= self.grants):
             return False
         known = all(
             licence.understood or licence.certified_open or licence.kind == "custom"
@@ -178,6 +195,8 @@ def licence_label(card: Card) -> str:
         if statement.label == statement.licences[0].name and statement.licences[0].version
     }
     labels = dict.fromkeys(statement.label for statement in stated if statement.label not in versioned)
+    if "licences" in card.not_found:
+        return NOT_FOUND
     return "; ".join(labels) or ("not reported" if licence_unreported(card) else "none")
 
 
@@ -185,7 +204,7 @@ def licence_family(card: Card) -> str:
     """Such as "CC BY-NC" or "MIT"; else "custom", "modified or combined", "none" or "not reported"."""
     stated = statements(card)
     if not stated:
-        return licence_label(card)
+        return "not reported" if licence_unreported(card) else "none"
     if all(statement.is_vague for statement in stated):
         return "not reported"
     families = {licence.family for statement in stated for licence in statement.licences}
@@ -226,6 +245,7 @@ def comparison_key(entry: LicenceEntry) -> Hashable:
         licence.family if licence.kind == "custom" else licence.name for licence in stated.licences
     )
     readable = stated.is_custom or stated.understood
+    names |= {f"link to {licence.name}" for licence in stated.mislinked}
     return names, stated.terms, stated.choice, stated.is_vague, readable, entry.covers_all is False
 
 
@@ -239,7 +259,7 @@ def _statements(entries: tuple[LicenceEntry, ...]) -> tuple[Statement, ...]:
         read_statement(entry, entry.source or (f"source {number}" if len(entries) > 1 else "the card"))
         for number, entry in enumerate(entries, 1)
     )
-    stated = tuple(statement for statement in read if statement)
+    stated = tuple(one for statement in read if statement for one in _with_its_link(statement))
     kinds = {licence.kind for statement in stated if not statement.is_vague for licence in statement.licences}
     if not kinds:
         return stated[:1]
@@ -252,20 +272,29 @@ def _statements(entries: tuple[LicenceEntry, ...]) -> tuple[Statement, ...]:
     )
 
 
+def _with_its_link(stated: Statement) -> list[Statement]:
+    """A link that leads to another licence than its words name is a source of its own."""
+    linked = replace(stated, source=f"the link in {stated.source}", licences=stated.mislinked, choice=False)
+    return [stated, replace(linked, unrecognised=(), unread=())] if stated.mislinked else [stated]
+
+
 @lru_cache(maxsize=4096)
 def read_statement(entry: LicenceEntry, source: str) -> Statement | None:
     names = [
         name for name in entry.licence if not (_NO_LICENCE.fullmatch(name_key(name)) or is_inapplicable(name))
     ]
     found: list[Licence] = []
-    texts, unrecognised = [], []
+    texts, unrecognised, added = [], [], list(entry.extra_terms)
     for name in names:
         parts = [identify(name)]
         if not parts[0]:  # an SPDX expression, or a name with its abbreviation in brackets
             expression = re.sub(r"\sWITH\s+[\w.-]+", "", name)
             pieces = re.split(r"(?i)\s(?:and|or(?! later)|/|\+|&)\s|[;,()]", expression)
             parts = [identify(piece) for piece in pieces if name_key(_FILLER.sub("", piece.lower()))]
-        if parts and all(parts):
+        if name_key(name) in _OTHER_TERMS:
+            found.append(custom())
+            added += _OTHER_TERMS[name_key(name)]
+        elif parts and all(parts):
             found += filter(None, parts)
         elif _CUSTOM.fullmatch(name_key(name)):
             found.append(custom())
@@ -282,17 +311,29 @@ def read_statement(entry: LicenceEntry, source: str) -> Statement | None:
             found = [licence for licence in found if licence != custom()] + list(in_text)
     parsed_texts = [read_terms(text) for text in texts]
     restrictions = {term: quote for parsed in parsed_texts for term, quote in parsed.restrictions.items()}
-    restrictions |= dict.fromkeys(entry.extra_terms, "")
+    restrictions |= dict.fromkeys(added, "")
     grants = frozenset[str]().union(*(parsed.grants for parsed in parsed_texts))
+    unread = [one for text in texts if text not in unrecognised for one in read_terms(text).unread]
     if not found:
-        only_asks_credit = bool(restrictions) and not grants and not LIMITS.intersection(restrictions)
-        if only_asks_credit or not (restrictions or texts):
+        only_asks_credit = bool(restrictions) and not LIMITS.intersection(restrictions)
+        if not (grants or unread) and (only_asks_credit or not (restrictions or any(map(_may_bind, texts)))):
             return None
         found = [custom()]
-    licences = tuple(distinct(found))
+    linked = [*mislinked(" ".join(names)), *(one for parsed in parsed_texts for one in parsed.mislinked)]
+    licences = tuple(distinct([licence for licence in found if licence not in linked] or found))
+    if texts and licences == (custom(),) and not (restrictions or grants or unread):
+        unread = [shortened(" ".join(texts[-1].split()), MAX_QUOTE)]
     either = len(names) == 1 and re.search(r"(?i)\sor\s(?!later)", names[0]) and " AND " not in names[0]
     choice = bool(either) and len(licences) > 1
-    return Statement(source, licences, restrictions, grants, choice, tuple(unrecognised))
+    doubts = tuple(unrecognised), tuple(unread), tuple(distinct(linked))
+    return Statement(source, licences, restrictions, grants, choice, *doubts)
+
+
+def _may_bind(text: str) -> bool:
+    """False for a page that states no terms, or only those of its code."""
+    on_the_data = (part for part in sentences(text) if not licences_by_subject(part) and part[0] != "#")
+    rest = " ".join(part for part in on_the_data if not is_about_something_else(part))
+    return bool(rest) and may_state_terms(rest)
 
 
 def _says_more(name: str) -> bool:

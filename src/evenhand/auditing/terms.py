@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from evenhand.auditing import licences
+from evenhand.auditing import clauses, duo, licences
+from evenhand.auditing.clauses import ADDRESS, MAX_QUOTE
 from evenhand.auditing.licence_names import distinct, folded, identify, mentions
 from evenhand.auditing.licences import Licence
 from evenhand.core.words import shortened
-
-MAX_QUOTE = 300
 
 # Within one clause: a gap never crosses "but" or "is allowed", after which the sense turns.
 _TURN = (
@@ -21,7 +20,8 @@ _GAP = rf"(?:(?!{_TURN})[^;]){{0,160}}?"
 _MAY_NOT = (
     r"(?:\b(?:may|must|shall|can|should|(?<!we )do|you will|agrees?|undertakes?)(?: to)? ?(?:not|never)\b|"
     r"\b(?:can|don)['’]t\b|\bnot (?:be )?(?:allowed|permitted|authori[sz]ed) to\b|"
-    r"\b(?:forbidden|prohibited) (?:to|from)\b|\bnot to be\b|\brefrain from\b|\bneither\b)"
+    r"\b(?:forbidden|prohibited) (?:to|from)\b|\bnot to (?:be\b|(?!exceed))|"
+    r"\bagrees? to not\b|\brefrain from\b|\bneither\b)"
 )
 _BANNED = r"\b(?:prohibited|forbidden|disallowed|not (?:be )?(?:allowed|permitted|authori[sz]ed)|is not\W*$)"
 _ONLY = (
@@ -59,8 +59,8 @@ _RESTRICTIONS = {
         r"(?:obtain|get|seek|request|ask for|have)) "
         r"(?:\w+ ){0,3}?(?:permission|approval)|\bpermission (?:\w+ ){0,4}?(?:is required|must be)",
         licences.NO_REIDENTIFICATION: _forbidden(r"\b(?:re-?)?identif(?:y|ication)\b"),
-        licences.ATTRIBUTION: r"\b(?:must|please|shall|should|required to|agree to) (?:\w+ "
-        "){0,2}?(?:cite|credit|acknowledge)",
+        licences.ATTRIBUTION: r"\b(?:must|please|shall|should|required to|agree to|include|give|provide) (?:\w+ )"
+        r"{0,2}?(?:cit(?:e|ation)|credit|acknowledg|attribut)|\b(?:citation|attribution) is required",
         licences.SHARE_ALIKE: r"\bunder the same (?:licen[cs]e|terms)",
     }.items()
 }
@@ -78,11 +78,27 @@ _GRANT = (
     r"\b(?:may(?! not)|can(?! not|['’]t)|free to|freely|(?<!not )(?:permitted|allowed) to|"
     r"permission (?:is \w* ?granted )?to)\b"
 )
+_ALLOWED = r"\b(?:is|are) (?:\w+ly |also )?(?:allowed|permitted|welcome)\b"
+_FOR_STUDY = rf"{_RESEARCH}|\bnon[ -]?commercial|\bnon[ -]?profit"
+SHARE, CHANGE, ANY_PURPOSE, RESEARCH = "share", "change", "any purpose", "research"
+
+
+def _allowed(action: str) -> str:
+    return rf"{_GRANT}{_GAP}(?:{action})|(?:{action})(?:(?!\bno)[^;,]){{0,60}}?{_ALLOWED}"
+
+
 _GRANTS = {
-    "share": re.compile(rf"{_GRANT}{_GAP}{_SHARE}"),
-    "change": re.compile(rf"{_GRANT}{_GAP}{_CHANGE}"),
-    "any purpose": re.compile(rf"{_GRANT}{_GAP}\b(?:for any purpose|without (?:any )?restrictions?)"),
+    grant: re.compile(pattern)
+    for grant, pattern in {
+        SHARE: _allowed(_SHARE),
+        CHANGE: _allowed(_CHANGE),
+        ANY_PURPOSE: _allowed(rf"\bfor any purpose|\bwithout (?:any )?restrictions?|{_COMMERCE}"),
+        RESEARCH: _allowed(rf"{_FOR_STUDY}|{_TRAIN}")
+        + rf"|\b(?:free|open|available|provided|released|intended|licen[cs]ed)\b"
+        rf"(?: \w+){{0,3}} for {_GAP}(?:{_FOR_STUDY})",
+    }.items()
 }
+_DENIAL = re.compile(r"\b(?:not|no|never|neither|cannot|prohibited|forbidden)\b")
 
 # A phrase found only in a licence's full text, and that licence. With None, the first group names it.
 _FULL_TEXTS = [
@@ -122,35 +138,125 @@ _LEGAL_WORDING = re.compile(
 class ParsedTerms:
     licences: tuple[Licence, ...]
     restrictions: Mapping[str, str]  # each term, with the sentence that states it
-    grants: frozenset[str]  # of "share", "change" and "any purpose"
+    grants: frozenset[str]
+    unread: tuple[str, ...] = ()  # sentences that bind the user in a way that was not understood
+    mislinked: tuple[Licence, ...] = ()  # those to which the name of another licence links
+    is_full_text: bool = False
+
+    @property
+    def says_anything(self) -> bool:
+        return bool(self.licences or self.restrictions or self.grants or self.unread)
 
 
 @lru_cache(maxsize=1024)
 def read_terms(text: str) -> ParsedTerms:
+    """What is said of code, a model or a paper is left out."""
     full_text = _full_text_licence(text)
     # An unknown legal text, such as a translation, names other licences in passing: only its title counts.
     legal = "creative commons corporation" in folded(text) or folded(text).count("this licen") >= 10
     found = [full_text] if full_text else mentions(_title(text))[0] if legal else []
     restrictions: dict[str, str] = {}
     grants: set[str] = set()
-    for sentence in _sentences(text):
+    unread, linked, heading = [], list[Licence](), None
+    for sentence in clauses.sentences(text):
         if full_text and _LEGAL_WORDING.search(folded(sentence)):
             continue
-        named, rest = mentions(sentence)
-        if not (full_text or legal) and not re.search(r"(?i)\b(?:not|no longer) (?:\w+ )?under\b", sentence):
-            found += [licence for licence in named if not _is_about_code(licence, sentence)]
-        rest = _HARMLESS.sub(" ; ", rest)
-        terms = [term for term, pattern in _RESTRICTIONS.items() if pattern.search(rest)]
-        for term in _without_qualified(terms, rest):
+        if sentence.startswith("#"):
+            heading = (
+                clauses.subject_of(sentence.partition(":")[0]) if _is_heading_on_terms(sentence) else None
+            )
+        if not (full_text or legal):
+            named = [licence for licence, of in licences_by_subject(sentence) if (of or heading) != "other"]
+            wrong = [licence for licence in mislinked(sentence) if licence in named]
+            found, linked = found + [licence for licence in named if licence not in wrong], linked + wrong
+        if clauses.is_about_something_else(sentence):
+            continue
+        rest = _HARMLESS.sub(" ; ", mentions(sentence)[1])
+        terms = _without_qualified(_restrictions_in(rest), rest)
+        for term in terms:
             restrictions.setdefault(term, shortened(sentence, MAX_QUOTE))
-        if not licences.LIMITS.intersection(terms) - {licences.NON_COMMERCIAL, licences.RESEARCH_ONLY}:
-            grants |= {grant for grant, pattern in _GRANTS.items() if pattern.search(rest)}
+        grants |= _grants_in(rest, terms)
+        if not (full_text or legal) and _binds_unread(sentence):
+            unread.append(shortened(sentence, MAX_QUOTE))
+    if not (full_text or legal) and clauses.is_foreign(mentions(text)[1]):
+        unread.append(shortened(" ".join(text.split()), MAX_QUOTE))
     if not (found or legal) and not licences.LIMITS.intersection(restrictions):
         if re.search(r"(?<!not )\b(?:in|into|to) the public domain", folded(text)):
             found.append(licences.PUBLIC_DOMAIN)
         elif "all rights reserved" in folded(text) and not grants:
             found.append(licences.RESERVED)
-    return ParsedTerms(tuple(distinct(found)), restrictions, frozenset(grants))
+    return ParsedTerms(
+        tuple(distinct(found)),
+        restrictions,
+        frozenset(grants),
+        tuple(dict.fromkeys(unread)),
+        tuple(distinct(linked)),
+        bool(full_text or legal),
+    )
+
+
+def licences_by_subject(sentence: str) -> list[tuple[Licence, clauses.Subject]]:
+    """Each licence that a sentence applies, and to what. A sentence with several is cut where a subject starts."""
+    if re.search(r"(?i)\b(?:not|no longer) (?:\w+ )?under\b", sentence) or not mentions(sentence)[0]:
+        return []
+    parts = [""]
+    for piece in re.split(r"(?i)(?<=[;,|])\s|\s(?=(?:and|but|while|whereas)\s)", sentence):
+        if mentions(parts[-1])[0] and clauses.subject_of(mentions(piece)[1]):
+            parts.append("")
+        parts[-1] += f" {piece}"
+    found = []
+    for part in parts:
+        named, rest = mentions(part)
+        found += [(licence, clauses.subject_of(rest)) for licence in named]
+    return found
+
+
+def mislinked(text: str) -> list[Licence]:
+    """The licences that addresses lead to, where the words beside them name another."""
+    named, linked = mentions(ADDRESS.sub(" ", text))[0], mentions(" ".join(ADDRESS.findall(text)))[0]
+    is_unlinked = any(not any(map(licence.matches, linked)) for licence in named)
+    return [licence for licence in linked if is_unlinked and not any(map(licence.matches, named))]
+
+
+def _is_heading_on_terms(heading: str) -> bool:
+    return bool(re.search(r"(?i)licen[cs]|terms", heading))
+
+
+def _restrictions_in(words: str) -> list[str]:
+    coded = [term for code in duo.CODE.findall(words) if code in duo.CODES for term in duo.CODES[code].terms]
+    return [*coded, *(term for term, pattern in _RESTRICTIONS.items() if pattern.search(words))]
+
+
+def _grants_in(words: str, terms: list[str]) -> set[str]:
+    """Terms that limit use to research thereby allow research, and so do those that allow more."""
+    if licences.LIMITS.intersection(terms) - {licences.NON_COMMERCIAL, licences.RESEARCH_ONLY}:
+        return set()
+    granted = {grant for grant, pattern in _GRANTS.items() if pattern.search(words)}
+    if _DENIAL.search(words):
+        granted -= {RESEARCH}
+    elif re.search(_ONLY, words) and licences.NOT_FOR_PROFIT.intersection(terms):
+        granted |= {RESEARCH}
+    granted -= {ANY_PURPOSE} if terms and licences.NOT_FOR_PROFIT.intersection(terms) else set()
+    return granted | ({RESEARCH} if granted & {CHANGE, ANY_PURPOSE} else set())
+
+
+def _binds_unread(sentence: str) -> bool:
+    """Whether some clause binds the user, and neither names a licence nor states a known term."""
+    whole = folded(sentence)
+    if any(code not in duo.CODES for code in duo.CODE.findall(whole)):
+        return True
+    parts = clauses.clauses(whole)
+    for at, clause in enumerate(parts):
+        # A clause that ends in a colon, such as "you may not", is completed by the next.
+        named, rest = mentions(" ".join(parts[at : at + 1 + (f"{clause}:" in whole)]))
+        rest = _HARMLESS.sub(" ", rest)
+        if named:
+            rest = re.sub(r"subject to|governed by|terms (?:of|and)|conditions|agreement", " ", rest)
+        if clauses.binds(rest, f"{whole} licence" if mentions(whole)[0] else whole) and not (
+            _restrictions_in(rest) or duo.CODE.search(rest)
+        ):
+            return True
+    return False
 
 
 def _without_qualified(terms: list[str], sentence: str) -> list[str]:
@@ -181,26 +287,3 @@ def _full_text_licence(text: str) -> Licence | None:
 
 def _title(text: str) -> str:
     return re.split(r"\n\s*\n", text.strip(), maxsplit=1)[0][:120]
-
-
-def _is_about_code(licence: Licence, sentence: str) -> bool:
-    about_code = re.search(r"(?i)\b(code|scripts?|software|toolkit)\b", sentence)
-    shared = re.search(
-        r"(?i)\b(data\w* and (the )?(code|software)|(code|software) and (the )?data)", sentence
-    )
-    return licence.kind == "software" and bool(about_code) and not shared
-
-
-def _sentences(text: str) -> list[str]:
-    """Split at full stops, blank lines and list marks. A list under "You may not:" takes that lead-in."""
-    sentences, lead_in = [], ""
-    for block in re.split(r"\n\s*\n|\n(?=[ \t]*(?:[-*•]|\(?\w{1,2}[.)])\s)", text):
-        line = " ".join(block.split())
-        item = re.match(r"(?:[-*•]|\(?\w{1,2}[.)])\s+", line)
-        lead_in = lead_in if item else ""
-        line = line[item.end() :] if item else line
-        parts = [part for part in re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+", line) if part]
-        sentences += [f"{lead_in} {part}".strip() if not index else part for index, part in enumerate(parts)]
-        if parts and parts[-1].endswith(":") and not item:
-            lead_in = shortened(parts[-1], MAX_QUOTE)
-    return sentences

@@ -1,5 +1,9 @@
 """The usual names of tasks, modalities, body regions and so on, each with its other spellings."""
 
+from collections.abc import Iterable
+
+from evenhand.core.words import name_key
+
 Vocabulary = dict[str, tuple[str, ...]]
 
 PROBLEMS: Vocabulary = {
@@ -89,7 +93,16 @@ EXTRA_TERMS: Vocabulary = {
     "challenge-only": ("challenge use only",),
     "no-training": ("no AI training",),
     "permission-required": (),
+    "limited-purpose": (),
+    "limited-context": (),
+    "further-duties": (),
     "share-alike": ("SA",),
     "attribution": ("citation", "citation required"),
     "no-reidentification": (),
 }
+
+
+def known_terms(names: Iterable[str], terms: Vocabulary) -> list[str]:
+    """The usual names of those among `names` that are terms of the vocabulary."""
+    usual = {name_key(spelling): term for term, others in terms.items() for spelling in (term, *others)}
+    return list(dict.fromkeys(usual[name_key(name)] for name in names if name_key(name) in usual))

@@ -20,6 +20,7 @@ COMMANDS = {
     "rank": ("ranking", "Who really won? Rank teams case by case and test every gap."),
     "subgroups": ("subgrouping", "For whom does it fail? Results by size, site, demographics and protocol."),
     "audit": ("auditing", "Is the benchmark fair? Check a card's licence, access, documentation and data."),
+    "draft": ("auditing", "Draft a card from a challenge's own documents, with a quotation for each value."),
     "score": ("scoring", "Score predictions against references."),
     "metrics": ("scoring", "List the metrics, and which way each is better."),
     "extract": ("extraction", "Read case attributes from reports and image headers."),

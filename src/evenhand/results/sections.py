@@ -15,6 +15,7 @@ KINDS = {
     "protocol": "ranking.report.protocol",
     "subgroups": "subgrouping.report",
     "audit": "auditing.report",
+    "draft": "auditing.report.draft",
     "survey": "surveying.report",
     "scoring": "scoring.report",
     "extraction": "extraction.report",

@@ -29,7 +29,7 @@ from evenhand.version import __version__
 Check: TypeAlias = tuple[str, str, str]  # its kind, what was checked, and the difference or ""
 _METHOD = "method"  # the kind of what could not be checked, since its method has changed
 
-_REPLAYABLE = ("audit", "evaluate", "extract", "plan", "rank", "run", "score", "subgroups", "survey")
+_REPLAYABLE = ("audit", "draft", "evaluate", "extract", "plan", "rank", "run", "score", "subgroups", "survey")
 # Where and how the work ran does not change its numbers, and is not for a stored file to decide.
 _LOCAL = ("scheduler", "workers", "cache")
 _UNSTORED = re.compile(r"<\w+>")

@@ -41,7 +41,7 @@ def agreement_table(tasks: Sequence[MergedTask]) -> pl.DataFrame:
         pairs = [
             (comparison_key(field, value_at(a, name)), comparison_key(field, value_at(b, name)))
             for a, b in cards
-            if name not in a.unsettled and name not in b.unsettled
+            if not any(name in card.unsettled or name in card.not_found for card in (a, b))
         ]
         if any(pair != (None, None) for pair in pairs):
             agreed = sum(a == b for a, b in pairs)

@@ -53,6 +53,7 @@ class SurveyFacts:
     cards_left_out: int
     decisions_not_applied: int
     sheet: str | None = None  # the file in which to decide what is unsettled
+    by_machine: int = 0  # screenings that are drafts
 
 
 SurveyPart: TypeAlias = Part[SurveySettings, SurveyFacts]
@@ -173,4 +174,5 @@ def _facts(units: SurveyUnits, remarks: Remarks) -> SurveyFacts:
         unsettled_tasks=sum(bool(task.open_fields) for task in tasks),
         cards_left_out=len(remarks.left_out),
         decisions_not_applied=len(remarks.unapplied),
+        by_machine=sum(screening.is_machine for task in tasks for screening in task.screenings),
     )

@@ -7,7 +7,7 @@ from evenhand.auditing import checklist, statements
 from evenhand.auditing import field_figures as review
 from evenhand.auditing.access_rules import review_cases
 from evenhand.auditing.card import Card, value_at
-from evenhand.auditing.fields import NOT_APPLICABLE
+from evenhand.auditing.fields import NOT_APPLICABLE, NOT_FOUND
 from evenhand.auditing.rules import CATEGORY_SHARES, REVIEW_RULES, category_title
 from evenhand.auditing.stars import grade
 from evenhand.surveying.form import FIELDS
@@ -111,6 +111,8 @@ def _documentation(item: checklist.Item) -> YesNoQuestions:
         status = item.status(card)
         # The review counts the prize only "where there is money".
         no_prize_known = item.id == "prize" and status == "missing" and card.challenge.awards is None
+        if status == NOT_FOUND or (no_prize_known and "challenge.awards" in card.not_found):
+            return [None, None]
         if status == NOT_APPLICABLE or no_prize_known:
             return [NOT_APPLICABLE, NOT_APPLICABLE]
         return [status != "reported", status == "partial"]

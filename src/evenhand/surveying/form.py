@@ -8,12 +8,10 @@ from typing import Any, Literal
 import yaml
 from pydantic import BaseModel
 
-from evenhand.auditing.card import Card
+from evenhand.auditing.card import BOOKKEEPING, Card
 
 Kind = Literal["entries", "described", "mapping", "list", "flag", "whole", "number", "text"]
 
-# These say who screened what, or where a file lies. Screeners are not compared on them.
-BOOKKEEPING = ("version", "name", "screener", "decided_by", "unsettled", "records")
 BLANK = Card(name="blank")
 
 
@@ -35,18 +33,6 @@ def with_values(card: Card, values: Mapping[str, Any]) -> Card:
             value = top.get(section, getattr(card, section)).model_copy(update={inner: value})
         top[section] = value
     return card.model_copy(update=top)
-
-
-def nested(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Turn dotted names into a card's document."""
-    document: dict[str, Any] = {}
-    for name, value in values.items():
-        section, _, inner = name.partition(".")
-        if inner:
-            document.setdefault(section, {})[inner] = value
-        else:
-            document[section] = value
-    return document
 
 
 def plain_value(value: Any) -> Any:

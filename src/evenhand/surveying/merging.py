@@ -10,9 +10,9 @@ from typing import Any, Final
 
 from pydantic import ValidationError
 
-from evenhand.auditing.card import Card, value_at
+from evenhand.auditing.card import Card, nested, value_at
 from evenhand.surveying.equivalence import comparison_key, merged_value
-from evenhand.surveying.form import BLANK, FIELDS, nested, plain_value, with_values
+from evenhand.surveying.form import BLANK, FIELDS, plain_value, with_values
 from evenhand.surveying.screenings import Remarks, Screening, folded, if_applicable, screenings_by_task
 
 MAX_COMBINATIONS = 4096
@@ -57,8 +57,15 @@ class MergedTask:
     def outcomes(self, read: Callable[[Card], Sequence[Any]], fields: Sequence[str]) -> Sequence[Any]:
         """Apply `read`, which looks only at `fields`, to every combination of the screeners' answers.
 
-        An outcome is `UNSETTLED` unless all combinations give it.
+        An outcome is `UNSETTLED` unless all combinations give it, and where it is unknown for want of a field
+        that only a draft has looked for.
         """
+        found = self._outcomes(read, fields)
+        if any(name in self.card.not_found and name not in self.decisions for name in fields):
+            return [UNSETTLED if outcome is None else outcome for outcome in found]
+        return found
+
+    def _outcomes(self, read: Callable[[Card], Sequence[Any]], fields: Sequence[str]) -> Sequence[Any]:
         names = [name for name in fields if name in self.disputes and name not in self.decisions]
         if not names:
             return read(self.card)
@@ -135,17 +142,21 @@ def _merged(screenings: Sequence[Screening]) -> MergedTask:
     if len(screenings) == 1 and not first.unsettled:
         return MergedTask(first.name, first, screenings, {})
     values: dict[str, Any] = {}
-    disputes = {}
+    disputes, not_found = {}, []
     for name, form_field in FIELDS.items():
         answers: dict[str, Any] = {}
         for screening in screenings:
             card = screening.card
             if name in card.unsettled:
                 answers |= _open_answers(card, name)
-            else:
+            elif name not in card.not_found:
                 answers[screening.screener] = value_at(card, name)
         given_answers = list(answers.values())
+        if not given_answers:
+            not_found.append(name)
+            continue
         if name not in first.unsettled and given_answers.count(given_answers[0]) == len(given_answers):
+            values[name] = given_answers[0]
             continue
         if len({comparison_key(form_field, answer) for answer in given_answers}) > 1:
             disputes[name], values[name] = answers, value_at(BLANK, name)
@@ -157,6 +168,8 @@ def _merged(screenings: Sequence[Screening]) -> MergedTask:
             name: by for screening in screenings for name, by in screening.card.decided_by.items()
         },
         "unsettled": {},
+        "not_found": tuple(not_found),
+        "drafted_by": None,
     }
     return MergedTask(first.name, with_values(first, values), screenings, disputes)
 

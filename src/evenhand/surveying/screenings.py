@@ -21,11 +21,19 @@ class Screening:
 
     @property
     def screener(self) -> str:
-        return if_applicable(self.card.screener) or ""
+        return (
+            f"{self.card.drafted_by} (machine)"
+            if self.is_machine
+            else if_applicable(self.card.screener) or ""
+        )
+
+    @property
+    def is_machine(self) -> bool:
+        return bool(self.card.drafted_by and not self.card.screener)
 
     @property
     def screener_key(self) -> str:
-        return folded(self.card.screener)
+        return folded(self.screener)
 
 
 @dataclass

@@ -63,7 +63,7 @@ def test_values_and_fields_as_people_type_them():
         ({"cohort": {"sex": {"f": "60%", "m": "60%"}}}, "adds up to 120%"),
         ({"challenge": {"date": "06/10/2024"}}, "such as 2024-10-06"),
         ({"licences": ["CC0"] * 101}, "limit of 100"),
-        ({"version": 2}, "upgrade evenhand"),
+        ({"version": 3}, "upgrade evenhand"),
     ],
 )
 def test_faults_are_named_with_their_fix(document, message):
@@ -114,10 +114,9 @@ def test_folder_passes_over_records_and_names_every_faulty_card(tmp_path):
     (tmp_path / "a.yaml").write_text("records: [zenodo.json]")
     (tmp_path / "zenodo.json").write_text('{"metadata": {"title": "A", "license": {"id": "cc-zero"}}}')
     (tmp_path / "study.yaml").write_text("card: a.yaml")
-    loaded_cards, notes = load_cards(tmp_path)
+    loaded_cards, _, notes = load_cards(tmp_path)
     assert [loaded.card.name for loaded in loaded_cards] == ["a"]
     assert len(notes) == 2
     for name in "bc":
         (tmp_path / f"{name}.yaml").write_text("acess: {}")
-    with pytest.raises(InputError, match=r"(?s)b\.yaml.*c\.yaml"):
-        load_cards(tmp_path)
+    assert [Path(file).name for file in load_cards(tmp_path)[1]] == ["b.yaml", "c.yaml"]

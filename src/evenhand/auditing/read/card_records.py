@@ -1,28 +1,34 @@
-"""Records that archives keep of a data set: Croissant, Hugging Face, Zenodo, DataCite and BIDS."""
+"""Records that archives keep of a data set: Croissant, Hugging Face, Zenodo, DataCite, BIDS and AWS."""
 
 import html
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 from evenhand.auditing.card import Card
 from evenhand.auditing.cohort import split_name
-from evenhand.auditing.licence_names import mentions
+from evenhand.auditing.licence_names import identify, mentions
 from evenhand.auditing.read.croissant import (
     as_list,
     best_name,
     croissant_fields,
     dataset_node,
+    date_of,
     first_text,
     texts,
 )
 from evenhand.auditing.records import ArchiveRecord
+from evenhand.auditing.stated_terms import stated_terms, terms_among
+from evenhand.auditing.terms import read_terms
+from evenhand.auditing.vocabulary import MODALITIES, PROBLEMS, known_terms
 from evenhand.core.errors import InputError
 from evenhand.core.reading import record_reading
 from evenhand.core.words import listed, name_key
 from evenhand.files.disk import MIB, read_text
-from evenhand.files.documents import parse_json, parse_yaml, validated
+from evenhand.files.documents import MAX_YAML_BYTES, parse_json, parse_yaml, validated
+from evenhand.files.prose import parse_prose
 
 MAX_RECORD_BYTES = 64 * MIB
 
@@ -45,16 +51,35 @@ _PROBLEMS = {
 }
 
 
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|$)", re.DOTALL)
+_HUB_KEY = re.compile(
+    r"(?m)^(?:licen[cs]e\w*|pretty_name|extra_gated\w*|task_categories|dataset_info|configs):"
+)
+
+
+def is_hub_card(text: str) -> bool:
+    front = _FRONT_MATTER.match(text)
+    return bool(front and _HUB_KEY.search(front[1] or ""))
+
+
+def read_structured(path: Path) -> Any:
+    if path.suffix.lower() in (".json", ".jsonld"):
+        return parse_json(read_text(path, limit=MAX_RECORD_BYTES), str(path))
+    return parse_yaml(read_text(path, limit=MAX_YAML_BYTES), str(path))
+
+
 def read_record(path: Path) -> ArchiveRecord:
-    text = read_text(path, limit=MAX_RECORD_BYTES)
     if path.suffix.lower() == ".md":
-        return _record(_hugging_face(text, path), "Hugging Face card", path)
+        return _record(
+            _hugging_face(read_text(path, limit=MAX_RECORD_BYTES), path), "Hugging Face card", path
+        )
     if path.suffix.lower() == ".xml":
+        text = read_text(path, limit=MAX_RECORD_BYTES)
         return _record(_datacite(_datacite_xml(text, path)), "DataCite record", path)
-    if record := json_record(parse_json(text, str(path)), path, as_card=False):
+    if record := json_record(read_structured(path), path, as_card=False):
         return record
     raise InputError(
-        f"{path} is not a Croissant, Zenodo, DataCite or BIDS record.\n"
+        f"{path} is not a Croissant, Zenodo, DataCite, BIDS or AWS registry record.\n"
         'Export the record as JSON. A licence text belongs under "licences", as "file".'
     )
 
@@ -69,6 +94,8 @@ def json_record(document: Any, path: Path, *, as_card: bool) -> ArchiveRecord | 
         return ArchiveRecord(record.source, record.card, document if "conformsTo" in document else None)
     if "BIDSVersion" in document or path.name == "dataset_description.json":
         return _record(_bids(document), "BIDS description", path)
+    if {"Name", "ManagedBy"} <= document.keys() or {"Name", "Resources"} <= document.keys():
+        return _record(_aws_registry(document), "AWS registry entry", path)
     attributes = _at(document, "data", "attributes") or document
     if isinstance(attributes, dict) and "titles" in attributes:
         return _record(_datacite(attributes), "DataCite record", path)
@@ -106,6 +133,24 @@ def _plain(markup: Any) -> str | None:
     return " ".join(html.unescape(re.sub(r"<[^<>]*>", " ", text)).split()) if text else None
 
 
+def _terms_text(markup: Any) -> str | None:
+    """With its paragraphs and links, which `_plain` loses."""
+    text = re.sub(
+        r"(?i)<a\s[^<>]*?href=.(http[^\"'<>]*)[^<>]*>([^<>]*)", r"\2 (\1)", first_text(markup) or ""
+    )
+    paragraphs = re.split(r"(?i)</(?:p|li|div)>", re.sub(r"(?i)<li>", "- ", text))
+    return "\n\n".join(filter(None, map(_plain, paragraphs))) or None
+
+
+def _joined(parts: Sequence[str | None]) -> str | None:
+    return "\n\n".join(filter(None, parts)) or None
+
+
+def _described_terms(markup: Any) -> str | None:
+    """A description may hold terms among much else."""
+    return _joined(terms_among(_terms_text(markup) or ""))
+
+
 def _doi_address(doi: Any) -> str | None:
     found = re.search(r"10\.\d{4,}/\S+", first_text(doi) or "")
     return f"https://doi.org/{found[0]}" if found else None
@@ -129,21 +174,29 @@ def _derived_from(relations: Any) -> list[str] | None:
 
 
 def _hugging_face(text: str, path: Path) -> Fields:
-    front = re.match(r"\s*---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|$)", text, re.DOTALL)
+    front = _FRONT_MATTER.match(text)
     meta = parse_yaml("\n" + (front[1] or ""), str(path)) if front else None
-    if not isinstance(meta, dict):
+    if not (front and isinstance(meta, dict)):
         raise InputError(
             f'{path} has no metadata between two lines of "---", as a Hugging Face card does.\n'
             'If it states terms in prose, list it under "licences", as "file".'
         )
-    custom_name = best_name(texts([meta.get("license_name"), meta.get("license_link")]))
-    names = [
-        custom_name if name == "other" and custom_name else name
-        for name in texts(meta.get("license"))
-        if name != "unknown"
+    own, link = texts(meta.get("license_name")), texts(meta.get("license_link"))
+    listed_names = [name for name in texts(meta.get("license")) if name != "unknown"] or own
+    names = [best_name([*(own if name == "other" else [name]), *link]) or name for name in listed_names]
+    gated = any(str(key).startswith("extra_gated") for key in meta) or bool(meta.get("gated")) or None
+    gate_fields = meta.get("extra_gated_fields")
+    boxes = [
+        str(label)
+        for label, kind in (gate_fields.items() if isinstance(gate_fields, dict) else ())
+        if "checkbox" in (kind, _at(kind, "type"))
     ]
-    gated = any(str(key).startswith("extra_gated") for key in meta) or None
-    prompt = first_text(meta.get("extra_gated_prompt"))
+    accepted = [*texts(meta.get("extra_gated_prompt")), *boxes]
+    beside = texts(
+        [meta.get(key) for key in ("license_details", "extra_gated_heading", "extra_gated_description")]
+    )
+    body = parse_prose(text[front.end() :].encode(), str(path)).passages
+    in_body = _joined([statement.text for statement in stated_terms(body, path.name, of_data=True)])
     # Several configurations may hold the same cases, so their sizes cannot be added.
     configurations = as_list(meta.get("dataset_info"))
     splits: dict[str, Any] = {}
@@ -157,9 +210,23 @@ def _hugging_face(text: str, path: Path) -> Fields:
             "problems": [_PROBLEMS[name] for name in texts(meta.get("task_categories")) if name in _PROBLEMS]
         },
         "splits": splits,
-        "access": {"registration": gated, "agreement": bool(prompt) or None},
-        "licences": [{"licence": names, "terms": prompt}],
+        "access": {
+            "registration": gated,
+            "approval": meta.get("gated") == "manual" or None,
+            "context_limited": meta.get("extra_gated_eu_disallowed") is True or None,
+            "agreement": bool(accepted) or None,
+        },
+        "licences": [
+            {"licence": names, "terms": _joined([*accepted, *beside])},
+            *_beside(names, in_body, f"the text of {path.name}"),
+        ],
     }
+
+
+def _beside(names: Sequence[str | None], terms: str | None, source: str) -> list[Fields]:
+    """Terms in a record's free text add to its licence, unless they name one themselves."""
+    own = [] if read_terms(terms or "").licences else list(filter(None, names))
+    return [{"source": source, "licence": own, "terms": terms}] if terms else []
 
 
 def _zenodo(document: Fields) -> Fields:
@@ -167,13 +234,22 @@ def _zenodo(document: Fields) -> Fields:
     meta = document["metadata"] if isinstance(document.get("metadata"), dict) else document
     rights = [*as_list(meta.get("license")), *as_list(meta.get("rights"))]
     names = [
-        best_name(texts([right.get("id"), right.get("title"), _at(right, "props", "url")]))
+        best_name(texts([right.get("id"), right.get("title"), _at(right, "props", "url"), right.get("link")]))
         if isinstance(right, dict)
         else best_name(texts(right))
         for right in rights
     ]
     custom_terms = texts([_at(right, "description") for right in rights if not _at(right, "id")])
-    terms = "\n\n".join(filter(None, [*custom_terms, _plain(meta.get("access_conditions"))]))
+    conditions = (
+        meta.get("access_conditions"),
+        _at(document, "parent", "access", "settings", "accept_conditions_text"),
+    )
+    terms = _joined([*custom_terms, *map(_terms_text, conditions)])
+    notes = [
+        meta.get("description"),
+        meta.get("notes"),
+        *texts(meta.get("additional_descriptions"), ("description",)),
+    ]
     doi = document.get("doi") or meta.get("doi") or _at(document, "pids", "doi", "identifier")
     status = meta.get("access_right") or _at(document, "access", "status") or _at(document, "access", "files")
     return {
@@ -184,8 +260,12 @@ def _zenodo(document: Fields) -> Fields:
                 [_at(creator, "person_or_org") or creator for creator in as_list(meta.get("creators"))]
             )
         },
+        "data": {"release_date": date_of(meta.get("publication_date"))},
         "access": _ACCESS.get(name_key(str(status)), {}) | {"url": _doi_address(doi)},
-        "licences": [{"licence": list(filter(None, names)), "terms": terms or None}],
+        "licences": [
+            {"licence": list(filter(None, names)), "terms": terms},
+            *_beside(names, _joined(list(map(_described_terms, notes))), "the record's description"),
+        ],
         "derived_from": _derived_from(meta.get("related_identifiers")),
     }
 
@@ -208,6 +288,7 @@ def _datacite(attributes: Fields) -> Fields:
         "name": next(iter(texts(attributes.get("titles"), ("title",))), None),
         "description": _plain(texts(attributes.get("descriptions"), ("description",))),
         "challenge": {"organisers": texts(attributes.get("creators"), ("name", "familyName"))},
+        "data": {"release_date": date_of(attributes.get("publicationYear"))},
         "access": access | {"url": _doi_address(attributes.get("doi") or attributes.get("id"))},
         "licences": [{"licence": names}],
         "derived_from": _derived_from(attributes.get("relatedIdentifiers")),
@@ -234,11 +315,36 @@ def _datacite_xml(text: str, path: Path) -> Fields:
 
     return {
         "doi": resource.findtext("{*}identifier"),
+        "publicationYear": resource.findtext("{*}publicationYear"),
         "titles": items("titles", "title"),
         "descriptions": items("descriptions", "description"),
         "creators": [element.text for element in resource.iterfind("{*}creators/{*}creator/{*}creatorName")],
         "rightsList": items("rightsList", "rights"),
         "relatedIdentifiers": items("relatedIdentifiers", "relatedIdentifier"),
+    }
+
+
+def _aws_registry(document: Fields) -> Fields:
+    """An entry of the Registry of Open Data on AWS. Its License is a name, a link or the terms themselves."""
+    resources, tags = as_list(document.get("Resources")), texts(document.get("Tags"))
+    controlled = texts([_at(resource, "ControlledAccess") for resource in resources])
+    needs_account = [
+        _at(resource, "AccountRequired") or _at(resource, "RequesterPays") for resource in resources
+    ]
+    access: Fields = (
+        {"registration": True} if controlled or any(needs_account) else _OPEN if resources else {}
+    )
+    licence = first_text(document.get("License")) or ""
+    names = [known.name for known in read_terms(licence).licences] or ["custom"]
+    entry = {"licence": [licence]} if identify(licence) else {"licence": names, "terms": licence}
+    return {
+        "name": first_text(document.get("Name")),
+        "description": (_plain(document.get("Description")) or "").strip('"') or None,
+        "task": {"problems": known_terms(tags, PROBLEMS), "modalities": known_terms(tags, MODALITIES)},
+        "access": access
+        | ({"available": False} if document.get("Deprecated") is True else {})
+        | {"url": next(iter(controlled), None) or first_text(_at(next(iter(resources), None), "ARN"))},
+        "licences": [entry] if licence else None,
     }
 
 

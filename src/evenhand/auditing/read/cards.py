@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from evenhand.auditing.card import Card
-from evenhand.auditing.read.card_records import MAX_RECORD_BYTES, json_record, read_record
+from evenhand.auditing.fields import NOT_APPLICABLE
+from evenhand.auditing.read.card_records import json_record, read_record, read_structured
 from evenhand.auditing.records import LoadedCard, completed
 from evenhand.core.errors import InputError
 from evenhand.core.reading import record_reading
-from evenhand.core.words import counted
-from evenhand.files.disk import MIB, read_text, visible_files
-from evenhand.files.documents import MAX_YAML_BYTES, Model, parse_json, parse_yaml, read_document, validated
+from evenhand.files.disk import MIB, read_text, too_large, visible_files
+from evenhand.files.documents import Model, read_document, validated
+from evenhand.files.prose import read_prose
 
 CARD_SUFFIXES = (".yaml", ".yml", ".json")
 MAX_TERMS_BYTES = MIB
@@ -73,12 +74,9 @@ def load_card(path: Path) -> LoadedCard:
     if path.suffix.lower() in (".md", ".xml"):
         record = read_record(path)
         return LoadedCard(record.card, path.as_posix(), (record,))
-    if path.suffix.lower() in (".json", ".jsonld"):
-        document = parse_json(read_text(path, limit=MAX_RECORD_BYTES), str(path))
-        if found := json_record(document, path, as_card=True):
-            return LoadedCard(found.card, path.as_posix(), (found,))
-    else:
-        document = parse_yaml(read_text(path, limit=MAX_YAML_BYTES), str(path))
+    document = read_structured(path)
+    if found := json_record(document, path, as_card=True):
+        return LoadedCard(found.card, path.as_posix(), (found,))
     record_reading(path, "file", "a card, with every field", "it is no other kind of record")
     if isinstance(document, dict):
         named = [key for key in document if str(key).strip().lower() == "name"]
@@ -93,16 +91,18 @@ def load_card(path: Path) -> LoadedCard:
 
 def load_cards(
     cards: DocumentLike | Sequence[DocumentLike], *, skip: Sequence[Path] = ()
-) -> tuple[list[LoadedCard], list[str]]:
-    """Read cards and folders of cards; also return notes. Every faulty card is named in one error."""
+) -> tuple[list[LoadedCard], dict[str, str], list[str]]:
+    """Read cards and folders of cards. Also returns what is wrong with each faulty one, and notes."""
     loaded_cards: dict[Any, LoadedCard] = {}
-    faults: dict[Any, str] = {}
+    faults: dict[Any, tuple[str, str]] = {}
     in_folders, not_cards = dict[Path, Path](), {path.resolve() for path in skip}
     for number, card in enumerate([cards] if isinstance(cards, str | os.PathLike | Mapping) else cards, 1):
         if isinstance(card, Mapping):
-            loaded_cards[number] = with_files(
-                parse_card({"name": f"card {number}", **card}, f"card {number}"), Path(), ""
-            )
+            name = f"card {number}"
+            try:
+                loaded_cards[number] = with_files(parse_card({"name": name, **card}, name), Path(), "")
+            except InputError as error:
+                faults[number] = name, str(error)
             continue
         if not isinstance(card, str | os.PathLike):
             raise InputError(f"Card {number} is neither a path nor a dictionary.")
@@ -111,20 +111,15 @@ def load_cards(
             paths = card_files(Path(card))
             in_folders |= {path.resolve(): path for path in paths}
             not_cards |= {path.resolve() for path in paths if path.name in _SETTINGS_FILES}
+        elif not Path(card).exists():
+            raise InputError(f"{card} does not exist. Check the path.")
         for path in paths:
             try:
                 loaded_cards[path.resolve()] = load_card(path)
             except InputError as error:
-                faults[path.resolve()] = str(error)
+                faults[path.resolve()] = path.as_posix(), str(error)
     not_cards |= {path for loaded in loaded_cards.values() for path in loaded.named_files}
     skipped = sorted(not_cards & in_folders.keys())
-    messages = [message for key, message in faults.items() if key not in skipped]
-    if messages:
-        more = [f"And {counted(len(messages) - 10, 'more faulty card')}."] if len(messages) > 10 else []
-        raise InputError("\n".join(messages[:10] + more))
-    found = [loaded for key, loaded in loaded_cards.items() if key not in skipped]
-    if not found:
-        raise InputError('Found no card. Name a YAML or JSON file; "evenhand init" writes one to fill in.')
     for path in skipped:
         record_reading(
             in_folders[path],
@@ -134,12 +129,13 @@ def load_cards(
             "name it alone",
         )
     notes = [f"{in_folders[path]} was not audited as a card of its own." for path in skipped]
-    return sorted(found, key=lambda loaded: (loaded.card.name, loaded.file)), notes
+    found = [loaded for key, loaded in loaded_cards.items() if key not in skipped]
+    return found, dict(fault for key, fault in faults.items() if key not in skipped), notes
 
 
 def with_files(card: Card, folder: Path, file: str) -> LoadedCard:
     """Put the text of each licence file into the card, and add what its records say."""
-    if not card.records and not any(entry.file for entry in card.licences or ()):
+    if not (card.records or card.protocol) and not any(entry.file for entry in card.licences or ()):
         return LoadedCard(card, file)
     entries = []
     for entry in card.licences or ():
@@ -153,7 +149,12 @@ def with_files(card: Card, folder: Path, file: str) -> LoadedCard:
     paths = [_named_file(name, folder, file) for name in card.records]
     records = tuple(read_record(path) for path in paths)
     card = card.model_copy(update={"licences": tuple(entries) or card.licences, "records": ()})
-    return LoadedCard(completed(card, records), file, records, tuple(path.resolve() for path in paths))
+    protocol: str | Path | None = None if card.protocol == NOT_APPLICABLE else card.protocol
+    if protocol and Path(protocol).suffix.lower() in CARD_SUFFIXES:
+        paths.append(protocol := _named_file(str(protocol), folder, file))
+    return LoadedCard(
+        completed(card, records), file, records, tuple(path.resolve() for path in paths), protocol
+    )
 
 
 def _named_file(name: str, folder: Path, card: str) -> Path:
@@ -175,7 +176,13 @@ def _named_file(name: str, folder: Path, card: str) -> Path:
 
 
 def _licence_text(path: Path) -> str:
-    text = read_text(path, limit=MAX_TERMS_BYTES)
+    if path.suffix.lower() in (".pdf", ".docx", ".html", ".htm"):
+        passages = read_prose(path).passages
+        text = "\n\n".join(" ".join(("#" * one.is_heading, one.text, *one.links)).strip() for one in passages)
+        if len(text) > MAX_TERMS_BYTES:
+            raise too_large(f"The text of {path}", MAX_TERMS_BYTES)
+    else:
+        text = read_text(path, limit=MAX_TERMS_BYTES)
     if text.startswith(("%PDF", "PK\x03\x04", "{\\rtf")) or not text.strip():
         raise InputError(f"{path} is empty or is not plain text. Save the terms as a .txt or .md file.")
     return text

@@ -1,6 +1,7 @@
 """A Croissant (schema.org Dataset) description, as the fields of a card."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from evenhand.auditing import duo
@@ -8,6 +9,7 @@ from evenhand.auditing.card import Card
 from evenhand.auditing.fields import is_unreported
 from evenhand.auditing.licence_names import identify
 from evenhand.auditing.statements import all_terms, named_statement, statements
+from evenhand.auditing.terms import mislinked, read_terms
 from evenhand.files.documents import parse_json, validated
 
 CARD_PROPERTY = "evenhand-card"  # the PropertyValue that keeps what Croissant has no word for
@@ -33,13 +35,14 @@ def dataset_node(document: Any) -> dict[str, Any] | None:
 
 def croissant_fields(node: dict[str, Any], source: str, *, as_card: bool) -> dict[str, Any]:
     """A file that evenhand wrote holds a whole card, whose licence sources are restored only `as_card`."""
-    codes = _duo_codes(node.get("usageInfo"))
+    codes = [duo.CODES[code] for code in duo.CODE.findall(str(node.get("usageInfo"))) if code in duo.CODES]
+    conditions = [*texts(node.get("conditionsOfAccess")), *_other_conditions(node)]
     names = [_licence_name(licence) for licence in as_list(node.get("license"))]
     entry = {
         "source": source,
         "licence": [name for name in names if name],
-        "extra_terms": [duo.TERMS[code] for code in codes if code in duo.TERMS],
-        "terms": "\n\n".join(texts(node.get("conditionsOfAccess"))) or None,
+        "extra_terms": list(dict.fromkeys(term for code in codes for term in code.terms)),
+        "terms": "\n\n".join(conditions) or None,
     }
     entries = [entry] if entry["licence"] or entry["extra_terms"] or entry["terms"] else []
     for item in as_list(node.get("additionalProperty")):
@@ -56,9 +59,10 @@ def croissant_fields(node: dict[str, Any], source: str, *, as_card: bool) -> dic
         "description": first_text(node.get("description")),
         "challenge": {"organisers": texts(node.get("creator"))},
         "data": {
-            "countries": [name for name in texts(node.get("spatialCoverage")) if not name.startswith("http")]
+            "countries": [name for name in texts(node.get("spatialCoverage")) if not name.startswith("http")],
+            "release_date": date_of(node.get("datePublished")),
         },
-        "access": {"url": first_text(node.get("url")), "approval": duo.NEEDS_APPROVAL in codes or None},
+        "access": {"url": first_text(node.get("url"))} | {code.access: True for code in codes if code.access},
         "licences": entries or None,
         "derived_from": texts(node.get("isBasedOn") or node.get("wasDerivedFrom")) or None,
     }
@@ -89,8 +93,16 @@ def first_text(value: Any) -> str | None:
 
 
 def best_name(spellings: list[str]) -> str | None:
-    """Of several spellings of one licence, the first that is a known one."""
-    return next((name for name in spellings if identify(name)), next(iter(spellings), None))
+    """Of several spellings of one licence, the first that is a known one, with any link that leads to another."""
+    known = [name for name in spellings if identify(name)]
+    links = (f"{name} ({link})" for name in known for link in known if mislinked(f"{name} {link}"))
+    return next(links, next(iter(known or spellings), None))
+
+
+def date_of(value: Any) -> str | None:
+    """Archives also write spans and times, of which the start's date is kept."""
+    found = re.match(r"\d{4}(-(0[1-9]|1[0-2])(-[0-3]\d)?)?\b", str(value).partition("T")[0])
+    return found[0] if found else None
 
 
 def _licence_name(licence: Any) -> str | None:
@@ -103,8 +115,16 @@ def _licence_name(licence: Any) -> str | None:
     return None if is_unreported(name) else name
 
 
-def _duo_codes(usage: Any) -> list[str]:
-    return list(dict.fromkeys(re.findall(r"(?i)\bduo[:_](\d{7})", str(usage))))
+def _other_conditions(node: dict[str, Any]) -> Iterator[str]:
+    """What binds the user beside the known codes, as sentences, so that the audit reads or reports each."""
+    for usage in as_list(node.get("usageInfo")):
+        codes = duo.CODE.findall(str(usage))
+        yield from (f"Use is subject to DUO:{code}." for code in codes if code not in duo.CODES)
+        if not codes:
+            words = first_text(usage) or "a policy that is given as data"
+            yield words if words.endswith(".") else f"Use is subject to {words}."
+    if node.get("isAccessibleForFree") in (False, "false", "False"):
+        yield "Access is subject to payment."
 
 
 def _says_nothing_new(entry: dict[str, Any], card: Card) -> bool:
@@ -114,7 +134,13 @@ def _says_nothing_new(entry: dict[str, Any], card: Card) -> bool:
     known = all(
         any(licence.matches(other) for other in in_card) for licence in (listed.licences if listed else ())
     )
-    return known and set(entry["extra_terms"]) <= all_terms(stated)
+    added = read_terms(entry["terms"] or "")
+    unread = {sentence for statement in stated for sentence in statement.unread}
+    return (
+        known
+        and {*entry["extra_terms"], *added.restrictions} <= all_terms(stated)
+        and set(added.unread) <= unread
+    )
 
 
 def _bare(name: str) -> str:

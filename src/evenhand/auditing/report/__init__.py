@@ -3,7 +3,8 @@
 from evenhand.auditing.assessment import AuditFacts, AuditSettings
 from evenhand.auditing.countries import POPULATION_SOURCE
 from evenhand.auditing.field_figures import REVIEW, REVIEW_CITATION
-from evenhand.auditing.report import answers, cohort, coverage, terms
+from evenhand.auditing.report import answers, cohort, coverage, design, terms
+from evenhand.auditing.report.cards import skipped_blocks
 from evenhand.auditing.report.files import FILES
 from evenhand.core.part import Part
 from evenhand.pages.blocks import Section
@@ -22,6 +23,10 @@ def build(part: Part[AuditSettings, AuditFacts]) -> Section:
         methods.append(
             f"Countries were set beside their share of the world's population ({POPULATION_SOURCE})."
         )
+    if "design_pitfalls" in (summary := part.tables["summary"]) and summary["design_pitfalls"].count():
+        methods.append(
+            "Protocols were checked for known pitfalls (Maier-Hein et al. 2018; Reinke et al. 2024)."
+        )
     tests = {
         "population": f"with {part.facts.population} by exact binomial tests",
         "shift": "between training and test cases by Fisher's exact tests",
@@ -35,7 +40,13 @@ def build(part: Part[AuditSettings, AuditFacts]) -> Section:
     return Section(
         "Is the benchmark fair?",
         answers.sentences(part),
-        [*terms.blocks(part), *coverage.blocks(part), *cohort.blocks(part)],
+        [
+            *skipped_blocks(part),
+            *terms.blocks(part),
+            *design.blocks(part),
+            *coverage.blocks(part),
+            *cohort.blocks(part),
+        ],
         methods,
         [
             REVIEW_CITATION,

@@ -4,7 +4,7 @@ import polars as pl
 
 from evenhand.auditing.assessment import AuditPart
 from evenhand.auditing.field_figures import FREE_OF_PROBLEMS, MEDIAN_STARS
-from evenhand.auditing.report.cards import IN_REVIEW, standing_findings
+from evenhand.auditing.report.cards import IN_REVIEW, skipped_sentence, standing_findings
 from evenhand.auditing.stars import stars_text
 from evenhand.core.words import counted, listed
 from evenhand.pages.formats import capitalised
@@ -33,17 +33,23 @@ _PHRASES = {
     "record-conflict": "a record disagrees with the card",
     "population-gap": "the cases differ from the named population",
     "split-shift": "the test cases differ from the training cases",
+    "design-pitfall": "the protocol has known pitfalls",
     "single-centre": "all cases come from one centre",
     "single-device": "all cases come from one device",
     "narrow-geography": "all cases come from one continent",
 }
-_IN_DOUBT = pl.col("rule").is_in(["terms-unreported", "licence-unrecognised"])
+_IN_DOUBT = pl.col("rule").is_in(["terms-unreported", "licence-unrecognised", "terms-not-understood"])
 _ABOUT_TERMS = IN_REVIEW | pl.col("rule").is_in(["promise-broken", "rights-reserved"])
 
 
 def sentences(part: AuditPart) -> list[str]:
     several = part.tables["summary"].height > 1
-    return list(filter(None, [*(_several_cards(part) if several else _one_card(part)), _gate(part)]))
+    return list(
+        filter(
+            None,
+            [*(_several_cards(part) if several else _one_card(part)), skipped_sentence(part), _gate(part)],
+        )
+    )
 
 
 def _one_card(part: AuditPart) -> list[str]:
@@ -52,9 +58,11 @@ def _one_card(part: AuditPart) -> list[str]:
     problems = _phrases(findings.filter(_ABOUT_TERMS))
     if problems:
         first = f"The data has {counted(len(problems), 'licence or access problem')}: {_clauses(problems)}."
+    elif "terms-not-understood" in findings["rule"]:
+        first = "Some of the data's terms were not understood, so a person must read them."
     elif findings.filter(_IN_DOUBT).height:
         first = "The card says too little to rule out licence or access problems."
-    elif summary["licence"] in ("none", "not reported") and not waived:
+    elif summary["licence"] in ("none", "not reported", "not found") and not waived:
         first = "The data is not available, and no licence is stated."
     else:
         first = (
@@ -68,6 +76,8 @@ def _one_card(part: AuditPart) -> list[str]:
         f"median is {MEDIAN_STARS}), and the card reports {summary['items_reported']} of "
         f"{summary['items']} checklist items."
     )
+    if not_found := summary.get("items_not_found"):
+        second += f" The draft did not find {not_found} of the others, which a person should look for."
     others = _clauses(_phrases(findings.filter(~_ABOUT_TERMS)))
     return [first, second, others and f"{capitalised(others)}."]
 
@@ -106,6 +116,8 @@ def _gate(part: AuditPart) -> str:
         return ""
     if gate.passed:
         return f'The gate at "{gate.level}" is passed.'
+    if not gate.rules:
+        return f'The gate at "{gate.level}" is failed, since not all could be read.'
     summary = part.tables["summary"]
     failing = (
         f" by {summary['passed'].not_().sum():,} of {summary.height:,} cards" if summary.height > 1 else ""

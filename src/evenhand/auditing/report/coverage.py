@@ -33,7 +33,7 @@ def blocks(part: AuditPart) -> Iterator[Block]:
         checklist.with_columns(lacking=pl.col("advice").is_not_null()),
         {"label": "Item", "status": "Status", "field_reports": "The field reports it"},
         {"field_reports": "percent"},
-        reading="Marked items are missing or partial. A dash stands for one for which the review gives no figure.",
+        reading="Marked items are missing, partial or not found. A dash means that the review gives no figure.",
         choices=choices,
         emphasis="lacking",
     )
@@ -53,7 +53,7 @@ def blocks(part: AuditPart) -> Iterator[Block]:
             counts.with_columns(pl.col("field").replace(_COUNTS)),
             {"field": "Count", "value": "This task", "field_median": "The field's median"},
             {"value": "integer", "field_median": "integer"},
-            reading="A dash means not reported, or not applicable.",
+            reading="A dash means not reported, not found or not applicable.",
             choices=card_choice(part),
         )
 
@@ -61,7 +61,7 @@ def blocks(part: AuditPart) -> Iterator[Block]:
 def _geography(part: AuditPart) -> Iterator[Block]:
     origins, several = part.tables["origins"], bool(card_choice(part))
     if not origins.height:
-        yield Text('No country of origin is reported, so there is no map. Fill in "data.countries".')
+        yield Text('No country of origin is given, so there is no map. Fill in "data.countries".')
         return
     countries = origins.group_by("code", "country", "continent", "world_share").len("value").sort("country")
     share = countries["world_share"].sum()

@@ -3,8 +3,9 @@
 from typing import Any
 
 from evenhand.auditing.assessment import Assessment
-from evenhand.auditing.card import Card, CardSection
+from evenhand.auditing.card import Card
 from evenhand.auditing.consistency import is_shares
+from evenhand.auditing.fields import NOT_FOUND
 from evenhand.auditing.rules import category_title
 from evenhand.auditing.stars import stars_text
 from evenhand.auditing.statements import licence_label, statements
@@ -20,6 +21,7 @@ _SECTIONS = {
     "cohort": "Who is in it",
     "annotation": "Annotation",
     "ethics": "Ethics",
+    "design": "Design",
     "access": "Access",
 }
 _LABELS = {"url": "Address", "age_sd": "Age, standard deviation", "deidentification": "De-identification"}
@@ -27,7 +29,7 @@ _LABELS = {"url": "Address", "age_sd": "Age, standard deviation", "deidentificat
 
 def datasheet(assessment: Assessment) -> str:
     card = assessment.loaded.card
-    chapters = {title: _fields(getattr(card, name)) for name, title in _SECTIONS.items()}
+    chapters = {title: _fields(card, name) for name, title in _SECTIONS.items()}
     chapters["Licence"] = [
         *_licences(card),
         ("Reusability", f"{stars_text(assessment.stars.low, assessment.stars.high)} of 5 stars"),
@@ -53,9 +55,11 @@ def datasheet(assessment: Assessment) -> str:
     return "\n\n".join(filter(None, [*paragraphs, NOT_LEGAL_ADVICE])) + "\n"
 
 
-def _fields(section: CardSection) -> list[tuple[str, str]]:
+def _fields(card: Card, section: str) -> list[tuple[str, str]]:
     facts = []
-    for name, value in section:
+    for name, value in getattr(card, section):
+        if f"{section}.{name}" in card.not_found:
+            value = NOT_FOUND
         if name == "attributes":
             facts += [(attribute, _value(amounts)) for attribute, amounts in value.items()]
         else:
@@ -67,11 +71,18 @@ def _fields(section: CardSection) -> list[tuple[str, str]]:
 def _licences(card: Card) -> list[tuple[str, str]]:
     facts = [(f"Stated by {statement.source}", statement.label) for statement in statements(card)]
     facts = facts or [("Stated", licence_label(card))]
-    facts.append(("Promised at review", _value(card.promised_licence)))
+    facts.append(
+        (
+            "Promised at review",
+            NOT_FOUND if "promised_licence" in card.not_found else _value(card.promised_licence),
+        )
+    )
     for upstream in card.derived_from or ():
         name, licence, credited = map(_value, (upstream.name, upstream.licence or None, upstream.attributed))
         facts.append(("Reuses", f"{name}; licence: {licence}; credited: {credited}"))
-    if not card.derived_from:
+    if "derived_from" in card.not_found:
+        facts.append(("Reuses", NOT_FOUND))
+    elif not card.derived_from:
         facts.append(("Reuses", "not reported" if card.derived_from is None else "no earlier data"))
     return facts
 

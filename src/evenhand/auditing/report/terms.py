@@ -1,6 +1,6 @@
 """The findings, what users may do, and the stars."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
@@ -14,13 +14,20 @@ from evenhand.core.words import counted
 from evenhand.pages.blocks import Block, Callout, Details, Heading, Table, Text
 
 _MOST_CALLOUTS = 12
+_COMPARED = {
+    "items_not_found": "Not found",
+    "test_cases": "Test cases",
+    "centres": "Centres",
+    "countries": "Countries",
+    "design_pitfalls": "Design pitfalls",
+}
 _BESIDE_CHECKLIST = ~pl.col("rule").str.starts_with("documentation-")
 
 
 def blocks(part: AuditPart) -> Iterator[Block]:
     choices = card_choice(part)
     if choices:
-        yield _overview(part)
+        yield _overview(part, _COMPARED)
     yield Heading("Findings" if choices else f"Findings for {part.tables['summary']['card'][0]}")
     yield Text(f'"The field" means the {field_figures.TASKS} tasks of {field_figures.REVIEW}.')
     yield from _findings(part)
@@ -58,7 +65,7 @@ def terminal_table(part: AuditPart) -> Table | None:
     )
 
 
-def _overview(part: AuditPart) -> Table:
+def _overview(part: AuditPart, further: Mapping[str, str] = {}) -> Table:
     summary = _with_stars(part.tables["summary"], "stars_low", "stars_high")
     columns = {
         "card": "Card",
@@ -68,11 +75,16 @@ def _overview(part: AuditPart) -> Table:
         "warnings": "Warnings",
         "documented": "Items reported",
     }
+    columns |= {name: label for name, label in further.items() if name in summary and summary[name].count()}
+    if not summary.get_column("items_not_found", default=pl.Series([0])).sum():
+        columns.pop("items_not_found", None)
     return Table(
         "audit-cards",
         "The cards",
         summary.with_columns(documented=pl.format("{} of {}", "items_reported", "items")),
         columns | ({"passed": "Passes"} if part.facts.gate else {}),
+        reading="Each card's page of what to fix is fixes.html, in its folder under cards."
+        * bool(further and "fixes" in summary),
     )
 
 

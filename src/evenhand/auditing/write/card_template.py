@@ -10,6 +10,7 @@ import yaml
 
 from evenhand.auditing import vocabulary
 from evenhand.auditing.card import CARD_VERSION, Card, CardSection
+from evenhand.auditing.fields import NOT_FOUND
 
 SCHEMA_FILE = "card.schema.json"
 
@@ -21,9 +22,14 @@ _HEADER = f"""\
 # given elsewhere. Put quotes around text that holds ": " or " #".
 version: {CARD_VERSION}
 """
+_DRAFT_HEADER = f"""\
+# A draft. evidence.csv has the quotation and the place of each value: check them.
+# Replace "not found" with the value, or with "not reported" once you have looked. Then: evenhand audit card.yaml
+version: {CARD_VERSION}
+"""
 _ORDER = (
     "name description access licences promised_licence derived_from records "
-    "task data splits cohort annotation ethics challenge waivers"
+    "task data splits cohort annotation ethics design protocol challenge waivers"
 )
 _EXAMPLES = {
     "licences": f"""\
@@ -53,6 +59,15 @@ def card_template(values: Mapping[str, Any]) -> str:
     return _HEADER + "\n".join(_lines(Card, _ORDER.split(), values, "")) + "\n"
 
 
+def draft_text(document: Mapping[str, Any]) -> str:
+    order = [
+        name
+        for name in ("drafted_by", "screener", *_ORDER.split())
+        if name in (*document, "screener", "protocol")
+    ]
+    return _DRAFT_HEADER + "\n".join(_lines(Card, order, document, "")) + "\n"
+
+
 def _lines(
     model: type[CardSection], names: list[str], values: Mapping[str, Any], indent: str
 ) -> Iterator[str]:
@@ -69,13 +84,20 @@ def _lines(
         hint += " (true or false)" if str(info.annotation).startswith(("bool", "typing.Union[bool")) else ""
         for line in textwrap.wrap(f"{info.description}{hint}", 106):
             yield f"{indent}# {line}"
+        if name == "licences" and isinstance(values.get(name), list):
+            yield yaml.safe_dump(
+                {name: values[name]}, sort_keys=False, allow_unicode=True, width=110
+            ).rstrip()
+            continue
         value = "" if values.get(name) in (None, "", []) else f" {_yaml(values[name])}"
         yield f"{indent}{name}:{value}"
         yield from (f"#{line}" for line in _EXAMPLES.get(name, "").splitlines())
 
 
 def _yaml(value: Any) -> str:
-    if isinstance(value, str):
+    if value == NOT_FOUND:
+        return NOT_FOUND
+    if isinstance(value, str) and value.isprintable():
         return json.dumps(value, ensure_ascii=False)
     return yaml.safe_dump(
         [value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf

@@ -14,7 +14,7 @@ from evenhand.auditing.licence_names import distinct
 from evenhand.auditing.licences import LIMITS, Licence
 from evenhand.auditing.read.croissant import CARD_PROPERTY, RAI_PROPERTIES, as_list
 from evenhand.auditing.records import LoadedCard
-from evenhand.auditing.statements import statements
+from evenhand.auditing.statements import all_terms, conflicts, openness, statements
 
 _CROISSANT_TERMS = (
     "arrayShape citeAs column containedIn equivalentProperty extract field fileObject fileProperty fileSet format "
@@ -63,6 +63,31 @@ def croissant_bytes(loaded: LoadedCard) -> bytes:
     return (json.dumps(kept, indent=2, ensure_ascii=False) + "\n").encode(errors="replace")
 
 
+def date_published(card: Card) -> str | None:
+    """Croissant requires it, but no date is made up for a card that gives none."""
+    dates = (
+        card.data.release_date,
+        card.challenge.date,
+        card.challenge.year,
+        card.challenge.publication_date,
+    )
+    return next((str(date) for date in dates if date not in (None, NOT_APPLICABLE)), None)
+
+
+def duo_codes(card: Card) -> list[str]:
+    """Claims "no restriction" only where the card rules out every one."""
+    stated, access = statements(card), card.access
+    terms = all_terms([statement for statement in stated if not statement.reserves_rights])
+    codes = [code for term, code in duo.WRITTEN.items() if term in terms]
+    if access.approval:
+        codes.append(duo.NEEDS_APPROVAL)
+    unhindered = access.approval is access.context_limited is access.agreement is False
+    clear = not conflicts(stated) and not any(
+        statement.incompatibility or statement.unrecognised or statement.unread for statement in stated
+    )
+    return [duo.NO_RESTRICTION] if openness(stated) and unhindered and clear else codes
+
+
 def _text(card: Card, field: str) -> str | None:
     value = value_at(card, field)
     is_text = field_status(card, field) in ("reported", "partial") and value not in ("reported", "partial")
@@ -77,6 +102,7 @@ def _described(card: Card) -> dict[str, Any]:
         "creator": [
             {"@type": "sc:Organization", "name": name} for name in items_of(card.challenge.organisers)
         ],
+        "datePublished": date_published(card),
         "citeAs": _text(card, "challenge.publication"),
         "keywords": [term for _, terms in card.task for term in items_of(terms)],
         "spatialCoverage": [country.name for country in card_countries(card)[0]],
@@ -100,11 +126,18 @@ def _terms(card: Card, earlier: Mapping[str, Any]) -> dict[str, Any]:
         for term, quote in statement.additions.items()
         if term in LIMITS
     ]
+    added += [sentence for statement in statements(card) for sentence in statement.unread]
     codes = [
-        {"@type": "sc:DefinedTerm", "name": duo.LABELS[code], "termCode": f"DUO_{code}", "url": f"duo:{code}"}
-        for code in duo.duo_codes(card)
+        {
+            "@type": "sc:DefinedTerm",
+            "name": duo.CODES[code].label,
+            "termCode": f"DUO_{code}",
+            "url": f"duo:{code}",
+        }
+        for code in duo_codes(card)
     ]
-    known_codes = re.compile(rf"(?i)duo[:_]({'|'.join(duo.LABELS)})")
+    ours = (*duo.WRITTEN.values(), duo.NEEDS_APPROVAL, duo.NO_RESTRICTION)
+    known_codes = re.compile(rf"(?i)duo[:_]({'|'.join(ours)})")
     other_usage = [
         usage
         for usage in as_list(earlier.get("usageInfo"))

@@ -3,7 +3,7 @@
 import json
 
 import evenhand
-from evenhand.auditing.protocol_review import pitfalls, protocol_schema
+from evenhand.auditing.protocol_review import protocol_schema, review
 from evenhand.core.words import counted
 from evenhand.files.folder import PRIVATE_FOLDER
 from evenhand.protocols.protocol import find_protocol, is_file, shipped_names
@@ -38,7 +38,7 @@ def protocols(protocol: str | None = None, /, *, schema: bool = False) -> None:
     elif not is_file(protocol):
         print(find_protocol(protocol).path.read_text("utf-8"), end="")
     else:
-        warnings = pitfalls(find_protocol(protocol))
+        warnings = review(find_protocol(protocol)).pitfalls
         say(
             f"{protocol} has {counted(len(warnings), 'known pitfall') if warnings else 'no known pitfall'}.",
             "bold",

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from evenhand.auditing.card import value_at
+from evenhand.auditing.card import nested, value_at
 from evenhand.auditing.fields import is_unreported
 from evenhand.auditing.read.cards import parse_card, with_files
 from evenhand.core.errors import InputError, suggest
@@ -13,7 +13,7 @@ from evenhand.core.words import counted, name_key, quoted, shortened
 from evenhand.files.grid import Grid
 from evenhand.files.tabular import TableLike, read_grids
 from evenhand.surveying.equivalence import comparison_key
-from evenhand.surveying.form import FIELDS, cell_of, nested
+from evenhand.surveying.form import FIELDS, cell_of
 from evenhand.surveying.merging import Decision, MergedTask
 from evenhand.surveying.read.screening_cells import cell_value
 from evenhand.surveying.screenings import Remarks, folded

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from evenhand.auditing.card import nested
 from evenhand.auditing.fields import is_unreported
 from evenhand.auditing.read.cards import parse_card, with_files
 from evenhand.core.errors import InputError
@@ -13,7 +14,7 @@ from evenhand.core.words import name_key, quoted
 from evenhand.files.columns import is_summary
 from evenhand.files.grid import Grid
 from evenhand.runtime import progress
-from evenhand.surveying.form import ALL_FIELDS, FormField, nested
+from evenhand.surveying.form import ALL_FIELDS, FormField
 from evenhand.surveying.read.screening_cells import cell_value
 from evenhand.surveying.screenings import Remarks, Screening
 

@@ -120,9 +120,14 @@ def _methods(part: SurveyPart) -> Iterator[str]:
         f"The survey covered {counted(facts.tasks, 'task')} from {counted(facts.challenges, 'challenge')} in "
         f"{counted(facts.series, 'series', 'series')}, a challenge that did not recur being a series of its own."
     )
+    if facts.by_machine:
+        yield (
+            f"A machine made {facts.by_machine:,} of the {counted(facts.screenings, 'screening')}; a field that it did "
+            "not find counted as no answer."
+        )
     if facts.screened_twice:
         yield (
-            f"Two or more people screened {facts.screened_twice:,} of the tasks; agreement was measured by Cohen's "
+            f"Two or more screeners read {facts.screened_twice:,} of the tasks; agreement was measured by Cohen's "
             f"kappa (Cohen 1960). Of their disagreements, {facts.decided:,} were adjudicated and "
             f"{facts.unsettled:,} remained open."
         )

@@ -25,6 +25,14 @@ def warnings(part: SurveyPart) -> Iterator[Block]:
         )
     if facts.decisions_not_applied:
         yield Callout(f"{counted(facts.decisions_not_applied, 'decision')} not applied", [where], "bad")
+    if facts.by_machine:
+        yield Callout(
+            f"{facts.by_machine:,} of {counted(facts.screenings, 'screening')} made by a machine",
+            [
+                "What a draft did not find is no answer. Unless a person gave one, the task is left out of that figure."
+            ],
+            "warning",
+        )
     if facts.unsettled:
         lines = ["A figure leaves a task out if it would depend on which screener is right."]
         if sheet := facts.sheet:
@@ -47,7 +55,7 @@ def screening_blocks(part: SurveyPart) -> Iterator[Block]:
         yield Text("No task was screened twice, so agreement cannot be measured.")
     else:
         yield Text(
-            f"Two or more people screened {facts.screened_twice:,} of {counted(facts.tasks, 'task')}. "
+            f"Two or more screeners read {facts.screened_twice:,} of {counted(facts.tasks, 'task')}. "
             f"They agreed on {agreement['agreed'].sum():,} of {counted(int(agreement['pairs'].sum()), 'answer')}. "
             f"Disagreements: {facts.decided:,} decided, {facts.unsettled:,} unsettled."
         )

@@ -1,0 +1,121 @@
+"""All that one audit is given: cards, records and documents. One that cannot be read stops no other."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from evenhand.auditing.card import Card
+from evenhand.auditing.drafts import DraftedCard
+from evenhand.auditing.read.card_records import is_hub_card, json_record, read_structured
+from evenhand.auditing.read.cards import DocumentLike, card_files, load_cards, output_folders
+from evenhand.auditing.read.challenges import Drafting, draft_documents, is_design_form, is_prose
+from evenhand.auditing.records import LoadedCard
+from evenhand.core.errors import InputError
+from evenhand.core.reading import collecting_reading
+from evenhand.core.words import counted, name_key
+from evenhand.files.disk import read_text, visible_entries, visible_files
+
+
+@dataclass(frozen=True)
+class Round:
+    cards: list[LoadedCard]
+    drafts: list[DraftedCard | None]  # for each card, if it was drafted
+    documents: int
+    faults: dict[str, str]  # by file
+    notes: list[str]
+
+
+def read_round(given: DocumentLike | Sequence[DocumentLike], *, skip: Sequence[Path] = ()) -> Round:
+    inputs = [given] if isinstance(given, str | os.PathLike | Mapping) else list(given)
+    paths = [Path(item) for item in inputs if isinstance(item, str | os.PathLike)]
+    with collecting_reading():
+        documents = [path for path in paths if _holds_documents(path)]
+        if all(path.suffix.lower() == ".md" and is_hub_card(read_text(path)) for path in documents):
+            documents = []
+        forms = [form for path in paths if path.is_dir() and path not in documents for form in _forms(path)]
+    others = [
+        item for item in inputs if not isinstance(item, str | os.PathLike) or Path(item) not in documents
+    ]
+    cards, faults, notes = load_cards(others, skip=skip)
+    draftings = [draft_documents(documents)] if documents else list[Drafting]()
+    draftings += [draft_documents(forms, "each")] if forms else []
+    found: list[tuple[LoadedCard, DraftedCard | None]] = [(loaded, None) for loaded in cards]
+    for drafting in draftings:
+        found += [(LoadedCard(draft.card, draft.source), draft) for draft in drafting.drafts]
+        faults |= drafting.faults
+    reviewed = []
+    for loaded, draft in sorted(found, key=lambda pair: (pair[0].card.name, pair[0].file)):
+        try:
+            reviewed.append((_with_review(loaded), draft))
+        except InputError as error:
+            faults[loaded.file or loaded.card.name] = f"{loaded.file or loaded.card.name}, protocol: {error}"
+    if not reviewed:
+        raise nothing_read(
+            faults, 'Found no card. Name a card, or documents; "evenhand init" writes a card to fill in.'
+        )
+    count = sum(drafting.documents for drafting in draftings)
+    return Round([loaded for loaded, _ in reviewed], [draft for _, draft in reviewed], count, faults, notes)
+
+
+def nothing_read(faults: Mapping[str, str], otherwise: str) -> InputError:
+    messages = list(faults.values())
+    more = [f"And {counted(len(messages) - 10, 'more faulty file')}."] if len(messages) > 10 else []
+    return InputError("\n".join(messages[:10] + more) or otherwise)
+
+
+def _with_review(loaded: LoadedCard) -> LoadedCard:
+    if not loaded.protocol:
+        return loaded
+    # The metrics take a second to import, and most cards name no protocol.
+    from evenhand.auditing.protocol_review import review
+    from evenhand.protocols.protocol import find_protocol
+
+    return replace(loaded, review=review(find_protocol(loaded.protocol)))
+
+
+def _holds_documents(path: Path) -> bool:
+    """A folder does if it has prose and no card. A repository's other YAML and JSON files are not cards."""
+    if not path.is_dir():
+        return path.is_file() and is_prose(path)
+    files = visible_files(path)
+    written = output_folders(files) - {path}
+    if not any(is_prose(file) and not written.intersection(file.parents) for file in files):
+        return False
+    records = 0
+    for file in card_files(path):
+        if written.intersection(file.parents):
+            continue
+        try:
+            document = read_structured(file)
+            if json_record(document, file, as_card=True):
+                records += file.parent == path
+            elif _is_like_a_card(document):
+                return False
+        except InputError:
+            if "card" in file.stem.lower():
+                return False
+    return records < 2
+
+
+def _is_like_a_card(document: object) -> bool:
+    keys = (
+        {name_key(str(key)).replace("license", "licence") for key in document}
+        if isinstance(document, dict)
+        else set()
+    )
+    known = keys & {name_key(name) for name in Card.model_fields}
+    return 2 * len(known) > len(keys) and bool(known - {"name", "version", "description", "data", "task"})
+
+
+def _forms(folder: Path) -> list[Path]:
+    """The proposals that came as design documents, in a folder of cards. One that is unreadable may be one."""
+    found = []
+    for path in visible_entries(folder):
+        if path.suffix.lower() in (".pdf", ".docx", ".doc"):
+            found.append(path)
+            with suppress(InputError):
+                if not is_design_form(path):
+                    found.pop()
+    return found

@@ -1,0 +1,108 @@
+"""Finds, in a document that is mostly about other things, the sentences that state the data's terms."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from evenhand.auditing import clauses
+from evenhand.auditing.licence_names import mentions
+from evenhand.auditing.licences import LIMITS, Licence
+from evenhand.auditing.terms import licences_by_subject, read_terms
+
+if TYPE_CHECKING:
+    from evenhand.files.prose import Passage
+
+_ON_TERMS = re.compile(
+    r"(?i)licen[cs]|\bterms\b|\bagreement|\bconditions\b|\busage (?:polic|notes|rights)|\bdua\b"
+)
+_LABEL = re.compile(r"(?i)^[\w ]{0,20}\blicen[cs]e\s*[:|]")
+# Data that the challenge only builds on, compares with or allows.
+_ELSEWHERE = re.compile(
+    r"(?i)\b(?:derived|based|adapted|taken|built) (?:from|on|upon)\b|\b(?:external|third[- ]party|other|additional|"
+    r"previous|original|upstream|source) (?:\w+ )?(?:data|images|collections?)|\b(?:such as|e\.g\.|unlike|if)\s"
+)
+_LONGEST_SENTENCE = 2000
+
+
+@dataclass(frozen=True)
+class StatedTerm:
+    text: str  # a sentence, followed by the licences' addresses that it links to
+    place: str
+    licences: tuple[Licence, ...] = ()
+
+
+def stated_terms(passages: Sequence["Passage"], name: str, *, of_data: bool = False) -> list[StatedTerm]:
+    """A sentence counts if it speaks of the data, or stands under a heading on terms and speaks of nothing else.
+
+    A licence for software is the data's only where that is said, or in a document that is `of_data` alone.
+    """
+    found: list[StatedTerm] = []
+    for passage in passages:
+        context = [
+            part for part in (re.sub(r"[_.-]", " ", name), *passage.headings) if _ON_TERMS.search(part)
+        ]
+        topic = next(filter(None, map(clauses.subject_of, reversed(context))), None)
+        if context and passage.headings and not topic:
+            topic = clauses.subject_of(passage.headings[-1])
+        topic = topic or ("data" if of_data else None)
+        for sentence in _sentences(passage):
+            if term := _term(sentence, passage.place, topic, bool(context)):
+                found.append(term)
+    # Beside a licence that it gives to something else, a document's loose words on terms are of that thing.
+    says_data = any(term.licences or clauses.mentions_data(term.text) for term in found)
+    return list(dict.fromkeys(found)) if says_data or of_data or not _names_a_licence(passages) else []
+
+
+def terms_among(text: str) -> list[str]:
+    """The same for a text with no headings, such as a record's description."""
+    return [sentence for sentence in clauses.sentences(text) if _term(sentence, "", None, False)]
+
+
+def _names_a_licence(passages: Sequence["Passage"]) -> bool:
+    return any(mentions(passage.text)[0] for passage in passages)
+
+
+def _sentences(passage: "Passage") -> Iterator[str]:
+    """A line that opens with a label starts a sentence. A link goes to the first sentence that names a licence."""
+    links = [link for link in passage.links if mentions(link)[0] and link not in passage.text]
+    text = re.sub(r"\n(?=[^\n:.]{1,30}:\s)", "\n\n", passage.text)
+    found = [sentence for sentence in clauses.sentences(text) if len(sentence) <= _LONGEST_SENTENCE]
+    for link in links if found else ():
+        naming = [at for at, sentence in enumerate(found) if mentions(sentence)[0]]
+        agreeing = [at for at in naming if any(map(mentions(link)[0][0].matches, mentions(found[at])[0]))]
+        on_terms = [at for at, sentence in enumerate(found) if _ON_TERMS.search(sentence)]
+        at = (agreeing or naming or on_terms or [0])[0]
+        found[at] = f"{found[at].rstrip('.')} ({link})."
+    yield from found
+
+
+def _term(sentence: str, place: str, topic: clauses.Subject, is_on_terms: bool) -> StatedTerm | None:
+    is_on_terms = is_on_terms or bool(_LABEL.match(sentence) and not place.startswith("page"))
+    if named := licences_by_subject(sentence):
+        own = tuple(
+            licence
+            for licence, subject in named
+            if subject == "data"
+            or (
+                is_on_terms
+                and not subject
+                and (topic == "data" or (not topic and licence.kind != "software"))
+            )
+        )
+        return StatedTerm(sentence, place, own) if own and not _ELSEWHERE.search(_lead(sentence)) else None
+    if clauses.is_about_something_else(sentence) or (
+        topic == "other" and not clauses.mentions_data(sentence)
+    ):
+        return None
+    parsed = read_terms(sentence)
+    limits = LIMITS.intersection(parsed.restrictions)
+    if is_on_terms:
+        return StatedTerm(sentence, place) if limits or parsed.grants or parsed.unread else None
+    is_on_use = re.search(r"(?i)\b(?:(?:the|this|these|our) (?:\w+ )?data(?: ?sets?)?)\b", sentence)
+    return StatedTerm(sentence, place) if limits and is_on_use and not _ELSEWHERE.search(sentence) else None
+
+
+def _lead(sentence: str) -> str:
+    """The words before the first licence, which say what it is the licence of."""
+    return re.split(r"(?i)\bunder\b|licen[cs]|\bcc\b|creative commons", sentence)[0]
