@@ -112,7 +112,8 @@ def _settled(field: str, items: list[QuotedValue]) -> tuple[Any, list[QuotedValu
     best = min(_PRECEDENCE[item.method] for item in usable)
     chosen = [item for item in usable if _PRECEDENCE[item.method] == best]
     chosen = chosen[:1] if field in _FIRST_SERVES else chosen
-    values, value = [item.value for item in chosen], None
+    values = [item.value for item in chosen]
+    value: Any = None
     if field == "licences":
         value = _entries(values)
     elif isinstance(values[0], list):

@@ -5,6 +5,7 @@ import polars as pl
 from evenhand.auditing.drafts import USED, DraftFacts, DraftSettings
 from evenhand.auditing.fields import NOT_FOUND
 from evenhand.auditing.report.cards import skipped_blocks, skipped_sentence
+from evenhand.auditing.report.files import DRAFT_FILES
 from evenhand.core.part import Part
 from evenhand.core.words import counted
 from evenhand.pages.blocks import Block, Details, Section, Table
@@ -54,6 +55,7 @@ def build(part: Part[DraftSettings, DraftFacts]) -> Section:
         [f"{methods}."],
         summary=overview,
         prepares_data=True,
+        files=DRAFT_FILES,
     )
 
 

@@ -1,4 +1,4 @@
-"""What each of the audit's files holds."""
+"""What each of the audit's and the draft's files holds."""
 
 FILES = {
     "findings.csv": "Each problem that was found, and its fix.",
@@ -14,5 +14,16 @@ FILES = {
     "overlap.csv": "Patients who are in more than one split. It holds their ids, so do not publish it.",
     "croissant.json": "The card as Croissant metadata.",
     "datasheet.md": "The card as a datasheet.",
-    "cards/*": "Each card as Croissant metadata and as a datasheet.",
+    "fixes.html": "A page of what to fix, to send to the card's authors.",
+    "design.csv": "The metrics, the ranking and the rule for missing cases, with known pitfalls.",
+    "skipped.csv": "The files that could not be read, and why.",
+    "cards/*": "Each card's page of what to fix, its Croissant metadata and its datasheet.",
+}
+DRAFT_FILES = {
+    "card.yaml": "The drafted card, to check and complete.",
+    "cards/*": "The drafted cards, to check and complete.",
+    "drafts.csv": "Each draft's licence, and how many of its fields are filled.",
+    "evidence.csv": "Each value with its quotation and its place.",
+    "not_found.csv": "The fields that a person should look for.",
+    "skipped.csv": FILES["skipped.csv"],
 }
