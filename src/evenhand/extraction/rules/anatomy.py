@@ -85,8 +85,6 @@ def location(organ: str, text: str) -> str:
         text = _LUNG_LOBE.sub(lambda short: f"{names[0][short[1]]} {names[1][short[2]]} lobe", text)
     text = _NO_PLACE.sub("", text)
     parts = [part for part, pattern in _PATTERNS.get(organ, {}).items() if pattern.search(text)]
-    if "uncinate" in parts and "head" in parts and re.search(r"uncinate (?:process )?of", text):
-        parts.remove("head")
     sides = {match.lastindex for match in _SIDE.finditer(text)} if organ in _SIDED else set()
     side = "" if not sides else "left" if sides == {1} else "right" if sides == {2} else "bilateral"
     return f"{side} {'/'.join(parts)}".strip()

@@ -52,7 +52,7 @@ class ReportFindings:
     denials: list[Denial] = field(default_factory=list)
     normal: str = ""  # a sentence that calls the study or an organ normal
     cleared: dict[str, str] = field(default_factory=dict)  # the sentence that clears each organ
-    named: set[str] = field(default_factory=set)  # the organs that the findings speak of
+    named: set[str] = field(default_factory=set)  # the organs with a finding; "" for anything else
     known_before: str = ""  # a sentence of the history that names a tumour
     unexplained: str = ""  # a sentence with enlarged nodes, a hedged denial or an unknown answer
     _topic: tuple[str, str] = ("", "")  # the organ that the text is about, and the sentence that named it
@@ -90,7 +90,10 @@ class ReportFindings:
             self._continue_lesion(self._last, sentence, terms, mentions)
         for mention in mentions:
             self._add(mention, sentence, terms)
-        self.named.update(term.value for term in organs if all(m.assertion != "past" for m in mentions))
+        if kinds.isdisjoint(("denies", "past", "removed")) and all(
+            one.assertion != "past" for one in mentions
+        ):
+            self.named.update(term.value for term in terms if term.kind in ("organ", "structure", "sign"))
         if "normal" in kinds and ((organs and "denies" not in kinds) or _NORMAL_STUDY.search(sentence.text)):
             self.normal = self.normal or sentence.quote
             if (

@@ -15,7 +15,7 @@ _TABLE = re.compile(r"(?m)^(?:.*(?:\|.*\||\S\t+\S.*\t\S|[☐☑☒✓✗]|\[[ xX
 # "Kein Tumor" must not be read as a tumour.
 _OTHER_LANGUAGE = frozenset(
     re.findall(
-        r"\w+", "kein keine keinen ohne nicht und aucun aucune avec une pas observa una senza geen een uma"
+        r"\w+", "kein keine keinen ohne nicht und aucun aucune avec une pas una sin del senza geen een sem"
     )
 )
 _ENGLISH = re.compile(r"\b(?:the|of|with|and|or|on|to|for|there|are|is|has|was)\b")
@@ -45,12 +45,15 @@ def with_lists(report: str, sentences: list[Sentence]) -> Iterator[Sentence]:
             lead, assertion = sentence.start, _governs(opening, heads_a_list=text.endswith(":"))
         elif before.section != sentence.section or (not is_item and (in_list or before.text.endswith("."))):
             assertion = ""
+        elif is_item and not (in_list or assertion or before.text.endswith((".", ":"))):
+            assertion = "doubted" * bool(_governs(before.text, heads_a_list=False))
         in_list = is_item
-        if not assertion or re.search(r"\d ?[cm]m", text):
+        is_measured = assertion and re.search(r"\d ?[cm]m", text)
+        if not assertion or (is_measured and not (is_item and assertion == "denied")):
             yield sentence
-        elif (is_item or lead == sentence.start) and sentence.start - lead < LONGEST_SENTENCE:
-            quote = report[lead : sentence.start] + sentence.quote
-            yield sentence._replace(governed=assertion, quote=quote)
+        elif assertion != "doubted" and (is_item or lead == sentence.start) and not is_measured:
+            opening = report[max(lead, sentence.start - LONGEST_SENTENCE) : sentence.start]
+            yield sentence._replace(governed=assertion, quote=opening + sentence.quote)
         else:
             yield sentence._replace(governed="doubted")
 

@@ -144,9 +144,9 @@ def add_detail(lesion: Lesion, sentence: Sentence, terms: list[Term], mention: M
     old = lesion.size
     if size and (old is None or (size.when, -size.mm) < (old.when, -old.mm)):
         lesion.size, lesion.size_quote = size, sentence.quote
-    place = (
-        _item_around(lesion.organ, text, size, start, end) if size and lesion.count != 1 else text[start:end]
-    )
+    place = text[start:end]
+    if size and lesion.count != 1:
+        place = _item_around(lesion.organ, text, size, start, end)
     if location(lesion.organ, place) and lesion.place in ("", "left", "right"):
         lesion.place_text, lesion.place_quote = f"{lesion.place} {place}", sentence.quote
 

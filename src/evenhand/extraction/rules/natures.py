@@ -50,7 +50,7 @@ def _nature(mention: Mention) -> Nature:
     neoplastic = [assertion for read, assertion in diagnoses if read in (*NAMED, "mass")]
     harmless = [(read, assertion) for read, assertion in diagnoses if read in HARMLESS]
     if kind in HARMLESS:
-        if neoplastic or (kind == "node" and qualities & {"metastatic", "malignant"}):
+        if neoplastic or (kind != "other" and qualities & {"metastatic", "malignant", "indeterminate"}):
             return "tumour" if "affirmed" in neoplastic and kind != "node" else "possible"
         return "benign" if kind == "benign" else "other"
     if harmless and neoplastic:

@@ -50,7 +50,8 @@ _BOUNDARY = re.compile(
 )
 # A line of a form: a label, a gap of any kind, and a one-word answer.
 _FORM_GAP = re.compile(
-    r"(?m)(?=[ ?|=.][^a-z])(?<=[\w)])(?:(?: ?[?|=]| ?\.{2,}| -+) +| {2,}(?=yes|no\b))(?=(?:not )?[\w/]+[ .]*$)"
+    r"(?m)(?=[ ?|=.][^a-z])(?<=[\w)])(?: ?[?|=]| ?\.{2,}| [-–—]+) +(?=(?i:not )?[\w/]+[ .\r]*$)"
+    r"|[ \t,-](?=[ \t]*[YyNn])(?<=\w.)(?<!\bis.)(?<!\bare.)[ \t]*(?=(?i:yes|no)[ .\r]*(?:\n\W*[A-Z][a-z]|\s*\Z))"
 )
 _INLINE_HEADING = re.compile(
     r"(?:FINDINGS|IMPRESSION|CONCLUSION|TECHNIQUE|COMPARISON|Findings|Impression|Conclusion):"
@@ -107,8 +108,8 @@ def is_an_instruction(text: str) -> bool:
 
 
 def split_sentences(report: str) -> list[Sentence]:
-    plain = without_markup(report)
-    folded = _FORM_GAP.sub(lambda gap: ": ".rjust(len(gap[0])), fold(plain))
+    plain = without_markup(report).replace("\u00a0", " ")
+    folded = fold(_FORM_GAP.sub(lambda gap: ": "[: len(gap[0])].rjust(len(gap[0])), plain))
     pieces: list[tuple[str | None, int, int, bool]] = []
     for start, end in sentence_spans(plain, folded):
         opens_line = start == 0 or folded[start - 1] == "\n"

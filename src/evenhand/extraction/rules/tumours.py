@@ -84,7 +84,7 @@ def _without_tumour(
         return _left_open(known, "only the history names a tumour")
     benign = [lesion.sentence.quote for lesion in found["benign"]]
     quote = denials[-1].sentence.quote if denials else benign[0] if benign else findings.normal
-    if len(findings.cleared) == 1 and not (general or benign) and len(findings.named) > 1:
+    if len(findings.cleared) == 1 and not (general or benign) and findings.named - findings.cleared.keys():
         return _left_open(min(findings.cleared.values()), "only one organ is cleared")
     return [Claim("tumour_present", False, quote)] if quote else []
 
@@ -149,10 +149,8 @@ def _index_claims(tumours: list[Lesion], unnamed: list[Lesion]) -> list[Claim]:
     measured = [lesion for lesion in nearby if lesion.in_impression != index.in_impression]
     same_lesion = list(filter(index.may_be, in_organ + measured))
 
-    only_a_lesion = all(lesion.mention.is_bare for lesion in tumours)
-    claims = [
-        Claim("tumour_present", True, index.sentence.quote, doubt="only called a lesion" * only_a_lesion)
-    ]
+    doubt = "only called a lesion" * all(lesion.mention.is_bare for lesion in tumours)
+    claims = [Claim("tumour_present", True, index.sentence.quote, doubt=doubt)]
     if index.organ:
         claims.append(Claim("tumour_organ", index.organ, index.organ_quote))
     sized = index if index.size else max(same_lesion, key=lambda lesion: lesion.size.mm if lesion.size else 0)
