@@ -1,10 +1,14 @@
+import re
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
 from evenhand.core.part import Part, Provenance
+from evenhand.pages.blocks import Chart, Section
 from evenhand.pages.page import render_notebook, render_page
 
 
@@ -122,3 +126,19 @@ def test_in_a_notebook_the_report_runs_in_its_own_frame(visit, report, section, 
     frame.get_by_role("link", name="Methods").click()
     expect(frame.locator("#methods h2")).to_be_in_viewport()
     assert page.evaluate("window.ran") is None
+
+
+def test_a_chart_taller_than_a_page_is_cut_between_rows_and_repeats_its_axis(
+    visit, section, program, tmp_path
+):
+    teams = [f"The same long name of a university, and then number {at}" for at in range(50)]
+    bars = next(block for block in section.blocks if isinstance(block, Chart))
+    tall = replace(bars, data=pl.DataFrame({"team": teams, "value": 0.5}), choices=())
+    tall = replace(tall, spec={**tall.spec, "height": {"step": 20}})
+    path = tmp_path / "report.html"
+    path.write_text(render_page("T", [Part("ranking")], [Section("S", [], [tall])], Provenance()), "utf-8")
+    visit(path).pdf(path=tmp_path / "print.pdf", format="A4")
+    text = subprocess.check_output([program("pdftotext"), "-layout", tmp_path / "print.pdf", "-"], text=True)
+    pages = [page for page in text.partition("The numbers")[0].split("\f") if "0.40" in page]
+    assert len(pages) > 1
+    assert [int(at) for page in pages for at in re.findall(r"number (\d+)", page)] == list(range(50))

@@ -123,9 +123,12 @@ def _wrap_columns(definition: Spec, labels: list[str]) -> int:
 
 def _wrap_legend(definition: Spec, labels: list[str], room: _Room) -> None:
     legend = definition.setdefault("legend", {})
+    if isinstance(domain := (definition.get("scale") or {}).get("domain"), list):
+        labels = [*map(str, domain)] or labels
     width = min(room.legend, _WIDE.row)
     entry = min(max(map(len, labels)), width) + 4  # with its symbol
-    legend["columns"] = max(1, room.legend // entry)
+    in_one_row = sum(len(label) + 4 for label in labels) <= room.legend
+    legend["columns"] = 0 if in_one_row else max(1, room.legend // entry)
     if _most_lines(labels, width) > 1:
         legend.setdefault("labelExpr", _lines("datum.label", width))
 

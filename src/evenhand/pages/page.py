@@ -81,7 +81,7 @@ def render_page(
         beside=beside,
         linked={name for entries in (beside or {}).values() for entry in entries for name in entry.names},
         style=_assets("base.css", "tables.css", "report.css", "contents.css", "print.css"),
-        script=_assets(*_TABLE_SCRIPTS, "lookup.js", "charts.js", "contents.js", "report.js"),
+        script=_assets(*_TABLE_SCRIPTS, "lookup.js", "paging.js", "charts.js", "contents.js", "report.js"),
         vega=Markup(vega_script() if charts else ""),
     )
 

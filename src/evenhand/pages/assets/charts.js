@@ -1,5 +1,4 @@
 // Charts. `standalone` in figures.py prepares a specification in the same way for export.
-const PRINT_WIDTH = 680;
 const SAVED_WIDTH = 760;
 const NARROWEST = 320;
 const DRAWING = { actions: false, renderer: "svg" };
@@ -77,7 +76,7 @@ function setUpChart(figure) {
   setUpTable(figure.querySelector(".numbers"), figure.id, chart.numbers, choose);
   return () => {
     const picked = choose(), room = printing ? PRINT_WIDTH : roomFor(figure);
-    const wanted = JSON.stringify([room, ...picked]);
+    const wanted = JSON.stringify([printing, room, ...picked]);
     if (wanted === shown) return drawing;
     shown = wanted;
     figure.dataset.state = "drawing";
@@ -86,6 +85,7 @@ function setUpChart(figure) {
       canvas.style.minHeight = `${canvas.offsetHeight}px`;
       const drawn = await vegaEmbed(canvas, specFor(chart, picked, room), DRAWING);
       unclip(canvas.querySelector("svg"));
+      if (printing) cutIntoPages(canvas, drawn.view);
       canvas.style.minHeight = "";
       if (wanted === shown) figure.dataset.state = "drawn";
       return drawn;
