@@ -139,6 +139,6 @@ def test_a_chart_taller_than_a_page_is_cut_between_rows_and_repeats_its_axis(
     path.write_text(render_page("T", [Part("ranking")], [Section("S", [], [tall])], Provenance()), "utf-8")
     visit(path).pdf(path=tmp_path / "print.pdf", format="A4")
     text = subprocess.check_output([program("pdftotext"), "-layout", tmp_path / "print.pdf", "-"], text=True)
-    pages = [page for page in text.partition("The numbers")[0].split("\f") if "0.40" in page]
+    pages = [page for page in text.partition("The numbers")[0].split("\f") if "0.3" in page]
     assert len(pages) > 1
     assert [int(at) for page in pages for at in re.findall(r"number (\d+)", page)] == list(range(50))

@@ -17,6 +17,8 @@ from evenhand.ranking.report.specs import (
 )
 from evenhand.ranking.report.view import RankingView
 
+_LAST_RANK = 80  # of the axis, so that the names keep their room in a large field
+
 
 def task_paragraphs(view: RankingView, sentences: list[str]) -> list[Block]:
     """A paragraph for each task that has something to say."""
@@ -90,8 +92,8 @@ def _lines(view: RankingView, names: dict[str, str], noun: str, numbers: Numbers
         scheme=pl.lit(""), rank=pl.col("position").cast(pl.Float64), step=pl.lit(0, pl.Int64)
     )
     data, colour = leader_colours(pl.concat([starts, ranks]))
-    last = int(data["rank"].to_numpy().max())
-    y = place_axis("rank", "Rank", last, reverse=True)
+    last = min(int(data["rank"].to_numpy().max()), _LAST_RANK)
+    y = place_axis("rank", "Rank", last, reverse=True, clamp=True)
     y["axis"] |= {"orient": "right"}
     x = category(
         "scheme",
@@ -103,7 +105,7 @@ def _lines(view: RankingView, names: dict[str, str], noun: str, numbers: Numbers
     tooltip = [category("team", "Team"), category("scheme", capitalised(noun)), category("rank", "Rank")]
     spec = {
         "width": "container",
-        "height": row_height(data) * min(last, 80),
+        "height": row_height(data) * last,
         "encoding": {"x": x, "y": y, "color": colour | {"legend": None}},
         "layer": [
             layer({"type": "line"}, detail=category("team"), opacity=faint),
@@ -114,5 +116,7 @@ def _lines(view: RankingView, names: dict[str, str], noun: str, numbers: Numbers
     reading = (
         f"Each line is a team. A level line means that its rank does not depend on the {noun}.{view.cut_note}"
     )
+    if data["rank"].to_numpy().max() > last:
+        reading += f" A rank beyond {last} is drawn at the lower edge."
     alternative = f"Lines that follow each team's rank from one {noun} to the next."
     return Chart("schemes", f"Ranks across {noun}s", spec, data, reading, alternative, view.choices, numbers)

@@ -8,6 +8,10 @@ from evenhand.pages.page import render_listing
 
 _COLUMNS = {
     "task": "Task",
+    "licence": "Licence",
+    "categories": "Category",
+    "cases": "Licence or access problem",
+    "stars": "Stars",
     "year": "Year",
     "venue": "Venue",
     "problem": "Problem",
@@ -15,10 +19,6 @@ _COLUMNS = {
     "body_region": "Body region",
     "country": "Data from",
     "test_cases": "Test cases",
-    "licence": "Licence",
-    "stars": "Stars",
-    "categories": "Category",
-    "cases": "Licence or access problem",
 }
 _FACETS = ("year", "venue", "problem", "modality", "body_region", "country", "licence", "categories", "cases")
 _UNSETTLED = " (unsettled)"
