@@ -15,7 +15,7 @@ the values of one report as independent and so is too narrow for the totals. All
 - *Public* is chest CT reports from openimagingdata/CDEStaging and transcribed reports from socd06/medical-nlp, cloned
   into the folder `PUBLIC_REPORTS`. The rules were changed on 34 and then met 40 others, with a precision of 85.2% (46
   of 54) and a recall of 82.1% (46 of 56). That **misses** the goal, and is the best guide to new text. The released
-  rules had a precision of 63.9% (46 of 72) there. Four kinds of error were then mended, and the figures below are
+  rules had a precision of 63.9% (46 of 72) there. The rules were then mended, and the figures below are
   from after that.
 
 medspaCy gets the same words for tumours and its own default rules for negation, history and sections. It runs

@@ -133,7 +133,16 @@ def _word_passages(data: bytes, source: str) -> Iterator[Passage]:
             document = docx.Document()
             document.element[:] = list(parse_xml(archive.read("word/document.xml")))
         style_names = {style.style_id: (style.name or "").lower() for style in document.styles}
-    except (LookupError, ValueError, SyntaxError, AttributeError, EOFError, zipfile.BadZipFile, zlib.error):
+    except (
+        LookupError,
+        ValueError,
+        SyntaxError,
+        AttributeError,
+        NotImplementedError,
+        EOFError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ):
         raise InputError(f"{source} is damaged or is not a Word file. Save it again as .docx.") from None
     outline = _Outline()
     for part, place in [(document.part, ""), *_margins(document.part)]:
