@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from evenhand.language.numbers import length_agrees, number_agrees
 from evenhand.language.passages import pieces
-from evenhand.language.quotations import Source
+from evenhand.language.quotations import QuotableText
 
 
 @pytest.mark.parametrize(
@@ -18,18 +18,18 @@ from evenhand.language.quotations import Source
     ],
 )
 def test_a_quotation_is_found_as_the_source_has_it(text, quote, words):
-    assert [found.words for found in Source(text).find(quote)] == [words]
+    assert [found.words for found in QuotableText(text).find(quote)] == [words]
 
 
 @pytest.mark.parametrize(
     "quote", ["", " .", "a 12.5 cm cyst", "5 cm mass", "2.5 cm mass", "A 12", "mass, 67"]
 )
 def test_invented_words_and_parts_of_a_number_are_not(quote):
-    assert Source("A 12.5 cm mass, 670 slices.").find(quote) == []
+    assert QuotableText("A 12.5 cm mass, 670 slices.").find(quote) == []
 
 
 def test_the_passage_holds_what_governs_a_list():
-    (found,) = Source("No evidence of:\n- liver mass\n- ascites").find("ascites")
+    (found,) = QuotableText("No evidence of:\n- liver mass\n- ascites").find("ascites")
     assert (found.sentence, found.passage[:11]) == ("- ascites", "No evidence")
 
 
@@ -53,7 +53,7 @@ def test_the_passage_holds_what_governs_a_list():
     ],
 )
 def test_lengths(text, mm, agreement):
-    assert length_agrees(mm, Source(text).find(text)[0]) == agreement
+    assert length_agrees(mm, QuotableText(text).find(text)[0]) == agreement
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_lengths(text, mm, agreement):
     ],
 )
 def test_numbers(text, value, agreement):
-    assert number_agrees(value, Source(text).find(text)[0], divisors=[12]) == agreement
+    assert number_agrees(value, QuotableText(text).find(text)[0], divisors=[12]) == agreement
 
 
 @settings(max_examples=40)

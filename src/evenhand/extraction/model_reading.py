@@ -12,7 +12,7 @@ from evenhand.extraction.merging import DISAGREEMENT
 from evenhand.extraction.rules.anatomy import location
 from evenhand.extraction.rules.sentences import fold, is_an_instruction
 from evenhand.language.numbers import Agreement, length_agrees, number_agrees
-from evenhand.language.quotations import Quotation, Source
+from evenhand.language.quotations import QuotableText, Quotation
 from evenhand.language.reader import Question, Reader
 
 MALFORMED = "the model's value is not of the attribute's type"
@@ -88,7 +88,7 @@ def _judged(candidate: _Candidate, verdicts: Mapping[Question, bool | None]) -> 
 
 class _ReportCheck:
     def __init__(self, report: str, by_rules: Sequence[Claim], named: Mapping[str, AttributeSpec]) -> None:
-        self._source, self._named = Source(report), named
+        self._source, self._named = QuotableText(report), named
         self._by_rules = [claim for claim in by_rules if claim.value is not None]
 
     def of_the_model(self, answer: Mapping[str, Any]) -> list[_Candidate]:

@@ -24,7 +24,7 @@ class Quotation(NamedTuple):
     passage: str  # enough around it to judge what it means
 
 
-class Source:
+class QuotableText:
     """A text in which quotations are found, allowing for case, spacing, dashes and quotation marks."""
 
     def __init__(self, text: str) -> None:

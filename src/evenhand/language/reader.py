@@ -2,7 +2,7 @@
 
 with Reader(access) as reader:
     for text, replies in reader.read(texts, form).items():
-        ...  # find each quotation with `Source(text).find`, and compare its numbers (`numbers`)
+        ...  # find each quotation with `QuotableText(text).find`, and compare its numbers (`numbers`)
     verdicts = reader.confirm([Question(statement, quotation.passage), ...])
 notes = reader.notes
 """

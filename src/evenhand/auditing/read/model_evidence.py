@@ -15,7 +15,7 @@ from evenhand.auditing.terms import licences_by_subject
 from evenhand.core.words import name_key, shortened
 from evenhand.files.prose import Prose
 from evenhand.language.numbers import number_agrees
-from evenhand.language.quotations import Quotation, Source
+from evenhand.language.quotations import QuotableText, Quotation
 from evenhand.language.reader import Form, Question, Reader, closed_object
 
 # What a quotation must say for each field. The same sentence asks for the fact and then checks it.
@@ -107,7 +107,7 @@ def model_evidence(reader: Reader, documents: Sequence[tuple[Prose, str]]) -> li
     found: list[list[tuple[QuotedValue, Question | None]]] = []
     for prose, file in documents:
         answers = replies[prose.text].answers if prose.text else []
-        source = Source(prose.text)
+        source = QuotableText(prose.text)
         found.append([_checked(fact, source, prose, file) for answer in answers for fact in _facts(answer)])
     verdicts = reader.confirm(question for pairs in found for _, question in pairs if question)
     return [
@@ -127,7 +127,7 @@ def _facts(answer: Mapping[str, Any]) -> Iterator[dict[str, str]]:
 
 
 def _checked(
-    fact: dict[str, str], source: Source, prose: Prose, file: str
+    fact: dict[str, str], source: QuotableText, prose: Prose, file: str
 ) -> tuple[QuotedValue, Question | None]:
     field, said = "licences" if fact["field"] == "terms" else fact["field"], shortened(fact["value"], 100)
     quotation = next(iter(source.find(fact["quote"])), None)
