@@ -45,7 +45,10 @@ def absence_blocks(view: SubgroupView, lead: Row | None) -> list[Block]:
             choices=view.choices("metric", "region"),
         ),
     ]
-    coverage = view.part.tables["coverage"]
+    if (
+        coverage := view.part.tables.get("coverage")
+    ) is None:  # a public copy does not say where cases are few
+        return blocks
     alone, pairs = coverage.filter(other_attribute=""), coverage.filter(pl.col("other_attribute") != "")
     absent = alone.filter(cases="none").select("attribute", "group").unique(maintain_order=True)
     empty = [view.cases(*pair) for pair in absent.iter_rows()]
