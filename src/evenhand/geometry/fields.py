@@ -1,6 +1,5 @@
 """A displacement field: where it moves points, and where it folds."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,29 +40,36 @@ class Field:
 
     def warped(self, moving: Array) -> Array:
         """The moving image's labels on the fixed image's voxels: the nearest one, and 0 outside."""
-        from scipy.ndimage import map_coordinates
+        from evenhand.geometry.warping import fill_nearest  # the kernels take half a second to load
 
-        warped = np.empty(self.steps.shape[1:], moving.dtype)
+        to_moving, axes = np.eye(4), [*range(len(self.steps)), 3]
+        to_moving[np.ix_(axes, axes)] = np.eye(len(axes)) if self.to_moving is None else self.to_moving
+        labels, warped = np.append(moving, moving.dtype.type(0)), np.empty(self._sides, moving.dtype)
+        slices, rows, columns = (1, *moving.shape)[-3:]
         for at in range(0, len(warped), _SLAB):
-            places = self._in_voxels(at, at + _SLAB)
-            places += np.indices(places.shape[1:])[::-1]
-            places[-1] += at
-            warped[at : at + _SLAB] = map_coordinates(moving, self._in_moving(places)[::-1], order=0)
-        return warped
+            places = np.empty(warped[at : at + _SLAB].shape, np.int64)
+            fill_nearest(self._in_voxels(at, at + _SLAB), at, to_moving, slices, rows, columns, places)
+            warped[at : at + _SLAB] = labels[places]
+        return warped.reshape(self.steps.shape[1:])
 
-    def determinants(self) -> Iterator[Floats]:
-        """Of the Jacobian, by central differences, a few slices at a time."""
-        dimensions = len(self.steps)
-        for at in range(0, self.steps.shape[1], _SLAB):
+    def determinants(self) -> Floats:
+        """Of the Jacobian, by central differences."""
+        from evenhand.geometry.warping import fill_determinants
+
+        found = np.empty(self._sides)
+        for at in range(0, len(found), _SLAB):
             low = max(at - 1, 0)
-            slopes = np.array(
-                np.gradient(self._in_voxels(low, at + _SLAB + 1), axis=tuple(range(dimensions, 0, -1)))
-            )
-            jacobians = np.moveaxis(slopes[:, :, at - low : at - low + _SLAB], (0, 1), (-1, -2))
-            yield np.linalg.det(jacobians + np.eye(dimensions))
+            fill_determinants(self._in_voxels(low, at + _SLAB + 1), at - low, found[at : at + _SLAB])
+        return found.reshape(self.steps.shape[1:])
+
+    @property
+    def _sides(self) -> tuple[int, ...]:
+        return (1, *self.steps.shape[1:])[-3:]
 
     def _in_voxels(self, start: int, stop: int) -> Floats:
-        return np.tensordot(self.to_voxels, self.steps[:, start:stop].astype(np.float64), 1)
+        """Some slices, with three components even in 2D."""
+        slab = self.steps.reshape(-1, *self._sides)[:, start:stop].astype(np.float64, order="C")
+        return np.tensordot(np.pad(self.to_voxels, ((0, 3 - len(slab)), (0, 0))), slab, 1)
 
     def _in_moving(self, places: Floats) -> Floats:
         if self.to_moving is None:

@@ -75,7 +75,7 @@ class LandmarkPair:
 
     @cached_property
     def determinants(self) -> Floats | None:
-        return np.concatenate(list(self.field.determinants())) if self.field else None
+        return self.field.determinants() if self.field else None
 
 
 def _field_of(steps: Array) -> Field:

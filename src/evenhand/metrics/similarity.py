@@ -1,12 +1,12 @@
 """How close a synthesised image is to the real one, within a mask and a fixed data range if there are any."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf, nan
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,8 +17,8 @@ from evenhand.core.options import option
 from evenhand.metrics.per_case import CaseMetric, as_evaluation_mask, check_finite
 from evenhand.metrics.user_function import MetricFailure
 
-WINDOW = 7
-_SLAB_VOXELS = 2**23
+WINDOW = 7  # that of the kernel, which is slow to import
+_SLAB_VOXELS = 2**19
 _RANGE, _MASKED = "The data range was {data_range}.", "{masked}"
 
 
@@ -71,35 +71,47 @@ class ImagePair:
         return self.bounds[1] - self.bounds[0]
 
     @cached_property
-    def squared_error(self) -> float:
-        return self.mean_of(lambda reference, prediction, _: (reference - prediction) ** 2)
+    def errors(self) -> "_Errors":
+        totals, count = np.zeros(3), 0
+        for reference, prediction, mask in self.slabs():
+            first, second = (
+                (image if mask is None else image[mask]).astype(float).ravel()
+                for image in (reference, prediction)
+            )
+            gaps = first - second
+            clipped = self.clipped(first) - self.clipped(second) if self.data_range else gaps
+            totals, count = (
+                np.add(totals, [np.abs(gaps).sum(), gaps @ gaps, clipped @ clipped]),
+                count + len(gaps),
+            )
+        return _Errors(*(totals / (count or nan)).tolist())
 
     def clipped(self, image: Array) -> Array:
         return np.clip(image, *self.data_range) if self.data_range else image
 
-    def mean_of(self, values: Callable[[Array, Array, Bools | None], Array], border: int = 0) -> float:
-        """Over the mask, less a border. It goes by slabs that overlap, which keeps the memory small."""
-        inner, step = (
-            len(self.reference) - 2 * border,
-            max(4 * WINDOW, _SLAB_VOXELS // self.reference[0].size),
-        )
-        kept = (slice(border, -border or None),) * (self.reference.ndim - 1)
-        means, counts = [], []
-        for at in range(0, inner, step):
-            slab = slice(at, at + step + 2 * border)
-            mask = None if self.mask is None else self.mask[slab]
-            if mask is None or mask[kept].any():
-                found = values(self.reference[slab].astype(float), self.prediction[slab].astype(float), mask)[
-                    kept
+    def slabs(self, border: int = 0) -> Iterator[tuple[Array, Array, Bools | None]]:
+        """Boxes around the mask that overlap by twice the border. They keep the memory small."""
+        step = max(8 * border, _SLAB_VOXELS // self.reference[0].size, 1)
+        for at in range(0, len(self.reference) - 2 * border, step):
+            box: tuple[slice, ...] = (slice(at, at + step + 2 * border),)
+            if self.mask is not None:
+                mask, axes = self.mask[box], range(self.mask.ndim)
+                used = [
+                    np.flatnonzero(mask.any(tuple(other for other in axes if other != axis)))
+                    for axis in axes[1:]
                 ]
-                found = found if mask is None else found[mask[kept]]
-                means.append(float(found.mean()))
-                counts.append(found.size)
-        return (
-            sum(count / sum(counts) * mean for count, mean in zip(counts, means, strict=True))
-            if means
-            else nan
-        )
+                if not mask.any():
+                    continue
+                box += tuple(slice(max(side[0] - 2 * border, 0), side[-1] + 2 * border + 1) for side in used)
+            yield self.reference[box], self.prediction[box], None if self.mask is None else self.mask[box]
+
+
+class _Errors(NamedTuple):
+    """Means over the mask."""
+
+    absolute: float
+    squared: float
+    clipped_squared: float
 
 
 def checked_range(data_range: Any) -> tuple[float, float] | None:
@@ -129,13 +141,7 @@ def psnr(pair: ImagePair) -> float:
     """
     if not pair.span:
         return nan
-    error = (
-        pair.mean_of(
-            lambda reference, prediction, _: (pair.clipped(reference) - pair.clipped(prediction)) ** 2
-        )
-        if pair.data_range
-        else pair.squared_error
-    )
+    error = pair.errors.clipped_squared
     return 20 * math.log10(pair.span) - 10 * math.log10(error) if error else inf
 
 
@@ -153,22 +159,29 @@ def ssim(pair: ImagePair) -> float:
     >>> evenhand.metrics.ssim(image, image)
     1.0
     """
-    from skimage.metrics import structural_similarity
+    from evenhand.geometry.windows import similarities  # the kernels take half a second to load
 
+    if pair.reference.ndim > 4:
+        raise MetricFailure("ssim", "takes at most three axes beside the channels.")
     if min(pair.reference.shape[:-1]) < WINDOW:
         raise MetricFailure("ssim", f"needs at least {WINDOW} voxels along each axis.")
     lowest = pair.bounds[0]
     lift = max(-lowest, 0) if pair.data_range else 0
 
-    def similarities(reference: Array, prediction: Array, mask: Bools | None) -> Array:
-        images = (pair.clipped(image) for image in (reference, prediction))
-        images = (
-            lift + (image if mask is None else np.where(mask[..., None], image, lowest)) for image in images
-        )
-        options = {"win_size": WINDOW, "data_range": pair.span, "channel_axis": -1}
-        return np.asarray(structural_similarity(*images, full=True, **options)[1])
-
-    return pair.mean_of(similarities, WINDOW // 2) if pair.span else nan
+    total, count = 0.0, 0
+    for reference, prediction, mask in pair.slabs(WINDOW // 2) if pair.span else ():
+        for channel in range(reference.shape[-1]):
+            first, second = (
+                pair.clipped(image[..., channel].astype(float)) for image in (reference, prediction)
+            )
+            for image in (first, second):
+                if mask is not None:
+                    image[~mask] = lowest
+                image += lift
+            found = similarities(first, second, pair.span)
+            found = found if mask is None else found[mask[(slice(WINDOW // 2, -(WINDOW // 2)),) * mask.ndim]]
+            total, count = total + float(found.sum()), count + found.size
+    return total / count if count else nan
 
 
 @CaseMetric.define("lower", (0, inf), pair=ImagePair, label="MSE", methods=(_MASKED,))
@@ -178,7 +191,7 @@ def mse(pair: ImagePair) -> float:
     >>> evenhand.metrics.mse([[0, 10]], [[1, 13]])
     5.0
     """
-    return pair.squared_error
+    return pair.errors.squared
 
 
 @CaseMetric.define("lower", (0, inf), pair=ImagePair, name="mae", label="MAE", methods=(_MASKED,))
@@ -188,4 +201,4 @@ def _mae(pair: ImagePair) -> float:
     >>> evenhand.metrics.mae([[0, 10]], [[1, 13]])
     2.0
     """
-    return pair.mean_of(lambda reference, prediction, _: np.abs(reference - prediction))
+    return pair.errors.absolute
