@@ -63,7 +63,7 @@ seen:
     access.url: https://mira.rsna.org/dataset/2
   msd:
     from: awslabs/open-data-registry 1fd41203 datasets/msd.yaml
-    licences: [CC-BY-SA-4.0, CC-BY-4.0, share-alike]  # the name, and its link
+    licences: [CC-BY-SA-4.0, CC-BY-4.0]  # the name, and its link
     challenge.website: http://medicaldecathlon.com
     task.problems: [segmentation]
     task.modalities: [MRI, CT]

@@ -27,18 +27,25 @@ _CLAUSE_BREAK = re.compile(
     r";|:\s|(?=\b(?:but(?! not limited)|while|whereas|provided that|as long as|unless|except|until)\b)|"
     r"\band (?=(?:\w+ )?(?:must|may|shall|will|agrees?|cannot)\b)"
 )
-_BINDS = re.compile(
-    r"\b(?:must|shall|(?:may|can|should|do|will) ?not|don't|never|no one|agrees?|agreement|undertakes?|"
-    r"required?s?|prohibit\w*|forbid\w*|restrict\w*|limited to|reserved for|only|solely|exclusively|"
-    r"not (?:be )?(?:allowed|permitted|for|to)|(?<!per )subject to|governed by|bound by|except|unless|"
-    r"embargo\w*|confidential|expires?|revoked?|terms (?:of|and)|conditions)\b"
+# A duty or a ban binds whatever it is about, unless that is how to run a program. A hint binds only the data's use.
+_DUTY = re.compile(
+    r"\b(?:must|shall|(?:may|can) ?not|no one|agrees?|undertakes?|prohibit\w*|forbid\w*|not (?:be )?(?:allowed|"
+    r"permitted)|(?<!per )subject to|governed by|bound by|(?:is|are) (?:excluded|banned|ruled out)|"
+    r"needs? (?:\S+ ){0,3}(?:consent|permission|approval))\b"
+)
+_HINT = re.compile(
+    r"\b(?:(?:should|do|will) ?not|don't|never|agreement|required?s?|restrict\w*|limited to|reserved for|only|solely|"
+    r"exclusively|not (?:for|to)|"
+    r"except|unless|embargo\w*|confidential|expires?|revoked?|terms (?:of|and)|conditions)\b"
+)
+_OF_A_PROGRAM = re.compile(
+    r"`|\b(?:install\w*|run(?:s|ning)?|python|docker|gpus?|formats?|folders?|director(?:y|ies))\b"
 )
 _OF_USE = re.compile(
-    rf"\b(?:{_DATA}|us(?:e[ds]?|age|ers?)|you|access\w*|licen[cs]\w+|terms|publi(?:sh|cation)\w*|cop(?:y|ies)|"
-    r"results|participants?|recipients?|researchers?)\b"
+    rf"\b(?:{_DATA}|us(?:e[ds]?|age|ers?)|access\w*|licen[cs]\w+|terms|publi(?:sh|cation)\w*|cop(?:y|ies))\b"
 )
 _OF_RIGHTS = re.compile(
-    r"\b(?:licen[cs]\w+|copyright\w*|rights?|permi(?:t|ssion)\w*|allowed|free(?:ly)?|may|purposes?|terms|"
+    r"\b(?:licen[cs]\w+|copyright\w*|rights?|permi(?:t|ssion)\w*|allowed|free(?:ly)?|purposes?|terms|"
     r"public domain)\b|©"
 )
 # These say nothing of what a user may do: a disclaimer, and the words that lead up to a list of terms.
@@ -110,19 +117,20 @@ def is_about_something_else(sentence: str) -> bool:
 
 def binds(clause: str, sentence: str) -> bool:
     """Whether a clause, in lower case, forbids, demands or limits something in a sentence on the data's use."""
-    return bool(_BINDS.search(clause) and _OF_USE.search(sentence) and not _EMPTY.search(clause))
+    if _EMPTY.search(clause) or _OF_A_PROGRAM.search(sentence):
+        return False
+    return bool(_DUTY.search(clause) or (_HINT.search(clause) and _OF_USE.search(sentence)))
 
 
 def may_state_terms(text: str) -> bool:
     """False only for English that speaks of no right and no duty. Another language cannot be judged."""
-    plain = ADDRESS.sub(" ", text).casefold()
-    return is_foreign(plain) or bool(_OF_RIGHTS.search(plain))
+    return is_foreign(text) or bool(_OF_RIGHTS.search(text.casefold()))
 
 
 def is_foreign(text: str) -> bool:
     """Whether it has a sentence's worth of letters, and too few of the commonest English words."""
     plain = ADDRESS.sub(" ", text).casefold()
-    english = sum(len(words.findall(plain)) for words in (_ENGLISH, _OF_USE, _OF_RIGHTS, _BINDS))
+    english = sum(len(words.findall(plain)) for words in (_ENGLISH, _OF_USE, _OF_RIGHTS, _DUTY, _HINT))
     return len(re.sub(r"[\W\d]", "", plain).encode()) >= 20 and english < max(1, len(plain.split()) / 12)
 
 

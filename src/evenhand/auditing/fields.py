@@ -7,12 +7,13 @@ import datetime
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Final, Literal
 
 from pydantic import BeforeValidator, WithJsonSchema
 
+from evenhand.auditing.vocabulary import Vocabulary, usual_names
 from evenhand.core.errors import suggest
 from evenhand.core.words import name_key, shortened
 
@@ -161,11 +162,9 @@ def read_items(value: Any, separators: str = ";,") -> tuple[str, ...]:
     return tuple(dict.fromkeys(read_text(item) for item in items if not is_unreported(item)))
 
 
-def vocabulary(
-    terms: Mapping[str, Sequence[str]], *, closed: bool = False
-) -> Callable[[Any], tuple[str, ...] | None]:
+def vocabulary(terms: Vocabulary, *, closed: bool = False) -> Callable[[Any], tuple[str, ...] | None]:
     """Read a list of terms, each under its usual name. An open vocabulary keeps other terms as written."""
-    usual = {name_key(spelling): term for term, others in terms.items() for spelling in (term, *others)}
+    usual = usual_names(terms)
 
     def read(value: Any) -> tuple[str, ...] | None:
         items = read_items("none" if value is False else value)

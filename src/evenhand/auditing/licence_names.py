@@ -107,7 +107,7 @@ def mentions(text: str) -> tuple[list[Licence], str]:
         found.append(licence)
         return " "
 
-    rest = _ADDRESS.sub(lambda match: take(match, _addressed(match["name"])), folded(text))
+    rest = _ADDRESS.sub(lambda match: take(match, _addressed(match)), folded(text))
     for pattern in _CREATIVE_COMMONS:
         rest = pattern.sub(lambda match: take(match, _creative_commons(match)), rest)
     rest = _NAMED.sub(lambda match: take(match, _keyed(match[0])), rest)
@@ -140,7 +140,8 @@ def _creative_commons(match: re.Match[str]) -> Licence | None:
     return standard_licence(f"{family}-{version}" if version else family)
 
 
-def _addressed(path: str) -> Licence | None:
+def _addressed(address: re.Match[str]) -> Licence | None:
+    path = "cdla-" * ("cdla." in address[0]) + address["name"]
     name = re.sub(r"(\.[a-z]{2})?\.(html|txt|php|json)$|/(summary|index)$", "", path.rstrip("/.,;"))
     name = re.sub(
         r"^license-(?=\d)", "apache-", re.sub(r"^by\b", "odc-by", name.removeprefix("old-licenses/"))

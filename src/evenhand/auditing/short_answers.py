@@ -9,10 +9,12 @@ from evenhand.auditing.clauses import ADDRESS
 from evenhand.auditing.cohort import split_name
 from evenhand.auditing.countries import find_country
 from evenhand.auditing.fields import is_inapplicable, is_unreported, read_count
+from evenhand.core.words import name_key
 
 Values = dict[str, Any]  # by dotted field
 Parser = Callable[[str], Values]
 
+INEXACT = re.compile(r"\b(?:about|around|approx\w*|nearly|over|least|up to|than)\b|[~<>]", re.IGNORECASE)
 _SHORT = 160  # characters; a longer answer is prose, in which a term may be named for any reason
 _NUMBER = r"(?<![\w.,-])(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?![\w%]|[.,-]\d| ?%)"
 _SPLIT_OR_NUMBER = re.compile(rf"(?i)\b(?:train(?:ing)?|val(?:idation)?|test(?:ing)?|total)\b|{_NUMBER}")
@@ -40,14 +42,15 @@ def as_address(field: str) -> Parser:
 
 
 def as_terms(field: str, terms: vocabulary.Vocabulary) -> Parser:
-    """Each item of a list must hold a known term, or be short enough to be one."""
+    """The known terms in it, or failing those its items that are short enough to be terms."""
 
     def parse(answer: str) -> Values:
         if len(answer) > _SHORT or _DENIAL.search(answer):
             return {}
-        found = vocabulary.known_terms([answer], terms)
-        for item in [] if found else re.split(r"[,;/\n]|\s(?:and|&|\+)\s(?!neck)", answer):
-            found += terms_in(item, terms) or ([item.strip(" .")] if 0 < len(item.split()) <= 2 else [])
+        items = [item.strip(" .") for item in re.split(r"[,;/\n]|\s(?:and|&|\+)\s", answer)]
+        found = terms_in(answer, terms) or [
+            item for item in items if 0 < len(item.split()) <= 2 and item != "etc"
+        ]
         return {field: list(dict.fromkeys(found))} if found else {}
 
     return parse
@@ -55,15 +58,17 @@ def as_terms(field: str, terms: vocabulary.Vocabulary) -> Parser:
 
 def terms_in(item: str, terms: vocabulary.Vocabulary) -> list[str]:
     """Longer spellings first, so that cone-beam CT is not also CT."""
-    words, found = re.findall(r"[\w&]+", item), []
+    words, found = re.findall(r"[\w&]+", item), dict[int, str]()
+    usual = vocabulary.usual_names(terms)
     for size in (4, 3, 2, 1):
         for at in range(len(words) - size + 1):
-            if all(run := words[at : at + size]) and (
-                known := vocabulary.known_terms([" ".join(run)], terms)
+            if (
+                all(run := words[at : at + size])
+                and run != ["us"]
+                and (term := usual.get(name_key("".join(run))))
             ):
-                found += known
-                words[at : at + size] = [""] * size
-    return found
+                found[at], words[at : at + size] = term, [""] * size
+    return [found[at] for at in sorted(found)]
 
 
 def as_countries(answer: str) -> Values:
@@ -82,7 +87,7 @@ def as_split_sizes(answer: str) -> Values:
     number_first = {(first[0].isdigit(), second[0].isdigit()) for first, second in pairs}
     if len(tokens) % 2 or number_first not in ({(True, False)}, {(False, True)}) or len(answer) > 2 * _SHORT:
         return {}
-    if re.search(r"(?i)\b(?:about|around|approx\w*|over|least|up to|than|each|per)\b|[~<>+]", answer):
+    if INEXACT.search(answer) or re.search(r"(?i)\b(?:each|per)\b|\+", answer):
         return {}
     sizes = {split_name(name): read_count(number) for number, name in map(sorted, pairs)}
     if len(sizes) < len(pairs):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from evenhand.auditing import clauses
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from evenhand.files.prose import Passage
 
 _ON_TERMS = re.compile(
-    r"(?i)licen[cs]|\bterms\b|\bagreement|\bconditions\b|\busage (?:polic|notes|rights)|\bdua\b"
+    r"(?i)licen[cs]|\b(?:terms|conditions) (?:of|for) (?:us|access|service)|\bterms (?:and|&)|^\W*(?:terms|dua)\b|"
+    r"\b(?:use|usage|access) (?:agreement|terms|conditions|polic|notes|rights)|^\W*agreement"
 )
 _LABEL = re.compile(r"(?i)^[\w ]{0,20}\blicen[cs]e\s*[:|]")
 # Data that the challenge only builds on, compares with or allows.
@@ -38,15 +39,22 @@ def stated_terms(passages: Sequence["Passage"], name: str, *, of_data: bool = Fa
     A licence for software is the data's only where that is said, or in a document that is `of_data` alone.
     """
     found: list[StatedTerm] = []
+    lead_in = ""
     for passage in passages:
+        if passage.is_item and lead_in:
+            passage = replace(passage, text=f"{lead_in} {passage.text}")
+        elif not passage.is_item:
+            lead_in = clauses.sentences(passage.text)[-1] if passage.text.endswith(":") else ""
         context = [
             part for part in (re.sub(r"[_.-]", " ", name), *passage.headings) if _ON_TERMS.search(part)
         ]
         topic = next(filter(None, map(clauses.subject_of, reversed(context))), None)
-        if context and passage.headings and not topic:
+        if passage.headings and not topic and (context or len(passage.headings[-1].split()) < 3):
             topic = clauses.subject_of(passage.headings[-1])
         topic = topic or ("data" if of_data else None)
         for sentence in _sentences(passage):
+            if lead_in and sentence == lead_in and not mentions(sentence)[0]:
+                continue
             if term := _term(sentence, passage.place, topic, bool(context)):
                 found.append(term)
     # Beside a licence that it gives to something else, a document's loose words on terms are of that thing.
@@ -80,17 +88,11 @@ def _sentences(passage: "Passage") -> Iterator[str]:
 def _term(sentence: str, place: str, topic: clauses.Subject, is_on_terms: bool) -> StatedTerm | None:
     is_on_terms = is_on_terms or bool(_LABEL.match(sentence) and not place.startswith("page"))
     if named := licences_by_subject(sentence):
-        own = tuple(
-            licence
-            for licence, subject in named
-            if subject == "data"
-            or (
-                is_on_terms
-                and not subject
-                and (topic == "data" or (not topic and licence.kind != "software"))
-            )
-        )
-        return StatedTerm(sentence, place, own) if own and not _ELSEWHERE.search(_lead(sentence)) else None
+        own = tuple(one for one, subject in named if _is_of_the_data(one, subject, topic, is_on_terms))
+        # A paper's own notice speaks of its images and data, and a wide table compares data sets.
+        is_elsewhere = _ELSEWHERE.search(_lead(sentence)) or re.search(r"(?i)this article|\|.*\|", sentence)
+        is_stated = is_on_terms or re.search(r"(?i)\b(?:under|licen[cs]ed?|is|are)\s|^[\w ]+[:|]", sentence)
+        return StatedTerm(sentence, place, own) if own and is_stated and not is_elsewhere else None
     if clauses.is_about_something_else(sentence) or (
         topic == "other" and not clauses.mentions_data(sentence)
     ):
@@ -98,9 +100,20 @@ def _term(sentence: str, place: str, topic: clauses.Subject, is_on_terms: bool) 
     parsed = read_terms(sentence)
     limits = LIMITS.intersection(parsed.restrictions)
     if is_on_terms:
-        return StatedTerm(sentence, place) if limits or parsed.grants or parsed.unread else None
-    is_on_use = re.search(r"(?i)\b(?:(?:the|this|these|our) (?:\w+ )?data(?: ?sets?)?)\b", sentence)
+        is_unread = parsed.unread and (sentence[-1] in ".!。" or not clauses.is_foreign(sentence))
+        return StatedTerm(sentence, place) if limits or parsed.grants or is_unread else None
+    is_on_use = re.search(r"(?i)\b(?:the|this|our) (?:\w+ )?data(?: ?sets?)?\b", sentence)
     return StatedTerm(sentence, place) if limits and is_on_use and not _ELSEWHERE.search(sentence) else None
+
+
+def _is_of_the_data(
+    licence: Licence, subject: clauses.Subject, topic: clauses.Subject, is_on_terms: bool
+) -> bool:
+    if subject or topic == "other":
+        return subject == "data"
+    return (is_on_terms and topic == "data") or (
+        licence.kind != "software" and (is_on_terms or topic == "data")
+    )
 
 
 def _lead(sentence: str) -> str:

@@ -98,6 +98,7 @@ _GRANTS = {
         rf"(?: \w+){{0,3}} for {_GAP}(?:{_FOR_STUDY})",
     }.items()
 }
+_UNRESTRICTED = re.compile(r"\bno restrictions? on (?:the |its |their )?(?:re-?)?use\b")
 _DENIAL = re.compile(r"\b(?:not|no|never|neither|cannot|prohibited|forbidden)\b")
 
 # A phrase found only in a licence's full text, and that licence. With None, the first group names it.
@@ -178,10 +179,12 @@ def read_terms(text: str) -> ParsedTerms:
         grants |= _grants_in(rest, terms)
         if not (full_text or legal) and _binds_unread(sentence):
             unread.append(shortened(sentence, MAX_QUOTE))
+    if _UNRESTRICTED.search(folded(text)) and not licences.LIMITS.intersection(restrictions):
+        grants |= {RESEARCH, ANY_PURPOSE}
     if not (full_text or legal) and clauses.is_foreign(mentions(text)[1]):
         unread.append(shortened(" ".join(text.split()), MAX_QUOTE))
     if not (found or legal) and not licences.LIMITS.intersection(restrictions):
-        if re.search(r"(?<!not )\b(?:in|into|to) the public domain", folded(text)):
+        if re.search(r"(?<!not )\b(?:in|into|to) the public domain|^public domain\b", folded(text)):
             found.append(licences.PUBLIC_DOMAIN)
         elif "all rights reserved" in folded(text) and not grants:
             found.append(licences.RESERVED)
@@ -252,6 +255,7 @@ def _binds_unread(sentence: str) -> bool:
         rest = _HARMLESS.sub(" ", rest)
         if named:
             rest = re.sub(r"subject to|governed by|terms (?:of|and)|conditions|agreement", " ", rest)
+            rest = re.sub(r"\b(?:after|once)\b", "only", rest)
         if clauses.binds(rest, f"{whole} licence" if mentions(whole)[0] else whole) and not (
             _restrictions_in(rest) or duo.CODE.search(rest)
         ):

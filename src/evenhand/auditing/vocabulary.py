@@ -102,7 +102,11 @@ EXTRA_TERMS: Vocabulary = {
 }
 
 
+def usual_names(terms: Vocabulary) -> dict[str, str]:
+    """By the `name_key` of each spelling."""
+    return {name_key(spelling): term for term, others in terms.items() for spelling in (term, *others)}
+
+
 def known_terms(names: Iterable[str], terms: Vocabulary) -> list[str]:
-    """The usual names of those among `names` that are terms of the vocabulary."""
-    usual = {name_key(spelling): term for term, others in terms.items() for spelling in (term, *others)}
+    usual = usual_names(terms)
     return list(dict.fromkeys(usual[name_key(name)] for name in names if name_key(name) in usual))

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, groupby
 from pathlib import Path, PurePath
@@ -29,7 +29,7 @@ _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*$", re.DOTA
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCKS = (
     *_HEADINGS,
-    *("p", "div", "li", "dt", "dd", "pre", "blockquote", "caption", "figcaption", "summary", "address"),
+    *("p", "tr", "div", "li", "dt", "dd", "pre", "blockquote", "caption", "figcaption", "summary", "address"),
     *("section", "article", "header", "footer", "main", "nav", "aside", "title", "body", "html"),
 )
 
@@ -42,6 +42,7 @@ class Passage:
     place: str  # "page 3", "line 12" or 'under "Licence"'
     headings: tuple[str, ...] = ()  # those that it stands under, outermost first; a heading is its own last
     links: tuple[str, ...] = ()
+    is_item: bool = False  # of a list
 
     @property
     def is_heading(self) -> bool:
@@ -156,7 +157,10 @@ def _word_passages(data: bytes, source: str) -> Iterator[Passage]:
                 addresses[name] for name in block.xpath(".//w:hyperlink/@r:id") if name in addresses
             )
             if text := text or _word_text(block):
-                yield outline.passage(text, int(level[1] or 0) if level else None, links, place)
+                passage = outline.passage(text, int(level[1] or 0) if level else None, links, place)
+                yield replace(
+                    passage, is_item=style.startswith("list") or bool(block.xpath("./w:pPr/w:numPr"))
+                )
 
 
 def _margins(part: Any) -> list[tuple[Any, str]]:
@@ -194,23 +198,31 @@ def _page_passages(markup: bytes | str) -> Iterator[Passage]:
     for _, group in groupby(page.strings, lambda string: id(_block_of(string))):
         strings = list(group)
         block = _block_of(strings[0])
-        cells = groupby(strings, lambda string: id(string.find_parent(("td", "th"))))
+        cells = groupby(strings, lambda string: id(_inside(string, ("td", "th"))))
         texts = ["".join(cell) for _, cell in cells]
         if block.name != "pre":
             texts = [re.sub(r"[ \t\r\n]+", " ", text) for text in texts]
         if text := _joined_cells([re.sub(" ?\u2028 ?", "\n", text) for text in texts]):
-            anchors = (string.find_parent("a", href=True) for string in strings)
-            links = tuple(dict.fromkeys(str(anchor["href"]) for anchor in anchors if anchor))
+            anchors = (_inside(string, ("a",)) for string in strings)
+            links = tuple(
+                dict.fromkeys(str(anchor["href"]) for anchor in anchors if anchor and anchor.get("href"))
+            )
             level = int(block.name[1]) if block.name in _HEADINGS else None
-            line = strings[0].find_parent(attrs={"data-source-line": True})
-            yield outline.passage(text, level, links, f"line {line['data-source-line']}" if line else "")
+            line = next((tag for tag in strings[0].parents if tag.has_attr("data-source-line")), None)
+            passage = outline.passage(text, level, links, f"line {line['data-source-line']}" if line else "")
+            yield replace(passage, is_item=bool(_inside(strings[0], ("li",))))
 
 
 def _block_of(string: Any) -> Any:
     """A row is one passage, unless its table only lays out the page."""
-    block = string.find_parent((*_BLOCKS, "tr"))
-    row = block.find_parent("tr") if block and block.name == "p" and len(block.parent) <= 3 else None
+    block = _inside(string, _BLOCKS)
+    row = _inside(block, ("tr",)) if block and block.name == "p" and len(block.parent) <= 3 else None
     return row or block or string.parent
+
+
+def _inside(node: Any, names: tuple[str, ...]) -> Any:
+    """Much quicker than the library's `find_parent`."""
+    return next((tag for tag in node.parents if tag.name in names), None)
 
 
 def _markdown_passages(data: bytes, source: str) -> Iterator[Passage]:

@@ -27,6 +27,7 @@ from evenhand.files.prose import CELL_BREAK, Passage, Prose
 
 _LONGEST_ANSWER = 12_000
 _FEWEST_QUESTIONS = 4  # of those below, for a document to count as the form
+_LICENCES_AS_EXAMPLES = 6
 _TASK = re.compile(r"(?m)^TASK(?: \d+)?: *(.+(?:\n(?!SUMMARY$).+){0,3})\nSUMMARY$")
 _FURNITURE = re.compile(
     r"Page \d+ of \d+|Biomedical Image Analysis ChallengeS \(BIAS\) Initiative|^Created at \d{4}-\S+ \(.*\)$"
@@ -52,6 +53,10 @@ class FormTask:
 def _terms(answer: str) -> Values:
     parsed = read_terms(answer)
     names = [licence.name for licence in parsed.licences]
+    if (
+        len(names) >= _LICENCES_AS_EXAMPLES
+    ):  # a form of another year, whose examples were taken for the answer
+        return {}
     values: Values = {"promised_licence": names[0]} if len(names) == 1 else {}
     return values | {"licences": {"source": "design document", "licence": names, "terms": answer}}
 

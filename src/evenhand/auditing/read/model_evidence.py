@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from evenhand.auditing.clauses import ADDRESS
 from evenhand.auditing.countries import find_country
 from evenhand.auditing.drafts import DESCRIPTIONS, USED, QuotedValue
 from evenhand.auditing.fields import read_number
-from evenhand.auditing.short_answers import terms_in
+from evenhand.auditing.short_answers import INEXACT, terms_in
 from evenhand.auditing.terms import licences_by_subject
 from evenhand.core.words import name_key, shortened
 from evenhand.files.prose import Prose
@@ -69,6 +70,8 @@ _VOCABULARIES = {
     "challenge.submission_types": vocabulary.SUBMISSION_TYPES,
     "challenge.awards": vocabulary.AWARDS,
 }
+_SMALL = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBER = re.compile(rf"\b(?:\d+(?:[.,]\d+)*|{'|'.join(_SMALL)})\b")
 _MOST_FACTS = 16  # in one piece of a document
 _FACT = closed_object(
     {
@@ -167,19 +170,25 @@ def _value(field: str, said: str, quotation: Quotation, sentence: str, file: str
         return said if said in ADDRESS.findall(sentence) else None
     if field == "challenge.venue":
         return said if name_key(said) and name_key(said) in name_key(sentence) else None
-    try:
-        number = read_number(said)
-    except ValueError:
+    return _number(said, quotation)
+
+
+def _number(said: str, quotation: Quotation) -> float | None:
+    """The one number in the model's value, if the quotation has it too, and not as a bound or an estimate."""
+    written = set(_NUMBER.findall(said.casefold()))
+    if len(written) != 1:
         return None
-    # The shared check leaves a quotation without digits to a reader, which here would pass any number.
-    is_written = re.search(r"\d", quotation.words) or _spells(number, quotation.words)
-    return (
-        (int(number) if number.is_integer() else number)
-        if is_written and number_agrees(number, quotation) != "differs"
-        else None
-    )
-
-
-def _spells(number: float, words: str) -> bool:
-    small = ("zero", "one|single", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-    return number in range(len(small)) and bool(re.search(rf"(?i)\b(?:{small[int(number)]})\b", words))
+    word = written.pop()
+    with suppress(ValueError):
+        number = _SMALL.index(word) if word in _SMALL else read_number(word)
+        spellings = [
+            re.escape(word),
+            *(_SMALL[int(number) : int(number) + 1] if number == int(number) else ()),
+        ]
+        if re.search(rf"(?i)(?:{INEXACT.pattern})\s*(?:{'|'.join(spellings)})\b", quotation.sentence):
+            return None
+        is_spelt = len(spellings) > 1 and re.search(rf"(?i)\b{spellings[1]}\b", quotation.words)
+        # The shared check leaves a quotation without digits to a reader, which here would pass any number.
+        if is_spelt or (re.search(r"\d", quotation.words) and number_agrees(number, quotation) != "differs"):
+            return int(number) if number == int(number) else number
+    return None
