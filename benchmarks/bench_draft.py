@@ -2,13 +2,17 @@
 
 The documents of 20 challenges: 8 repositories' README and LICENSE, 6 entries of the AWS open-data registry, and 6
 pages of Awesome-Medical-Dataset. They were model-labelled before the draft read them, and half were first opened
-once the code was finished. They are not ours to ship: `benchmarks/challenge_labels.yaml` says where each is from, and
+once the rules were finished. They are not ours to ship: `benchmarks/challenge_labels.yaml` says where each is from, and
 `EVENHAND_CHALLENGE_DOCUMENTS` names a folder that holds them as `HALF/NAME/FILE`. No real design document, paper or
 saved web page is among them.
 
 Each term of a list counts as a value. The name and the description, which are copied, do not count. The share filled
 is of the values that the documents state. A licence is right if the draft names just the labelled licences, and no
-limit that they lack. With a model, the figures are those of the rules and the model together.
+limit that they lack.
+
+The model is SmolLM2-1.7B-Instruct (Q8_0, llama.cpp, one thread), served at `MODEL_ENDPOINT`. It is so slow that it
+read only the three registry entries of the unseen half, which are the shortest documents. Its figures are those of
+the rules and the model together, and are too few to judge a model by. No larger model was measured.
 """
 
 import os
@@ -16,10 +20,10 @@ import tempfile
 from pathlib import Path
 
 import yaml
+from platformdirs import user_cache_path
 
 import evenhand
 from benchmarks.harness import Figure
-from benchmarks.llama_server import installed, llama_server
 from evenhand.auditing.card import value_at
 from evenhand.auditing.drafts import DRAFTED_FIELDS
 from evenhand.auditing.licences import LIMITS
@@ -28,6 +32,7 @@ from evenhand.auditing.statements import statements
 from evenhand.files.documents import read_document
 
 LABELS = read_document(Path(__file__).with_name("challenge_labels.yaml"))
+SHORTEST = ("monkey", "stoic2021-training", "rsna-cervical-spine-fracture-detection")
 SCORED = [field for field in DRAFTED_FIELDS if field not in ("description", "licences")]
 
 
@@ -70,12 +75,13 @@ def stated_values(label):
     )
 
 
-def figures(what, root, half, **options):
-    outcomes = {name: judged(root / half / name, label, **options) for name, label in LABELS[half].items()}
+def figures(what, root, half, names=None, **options):
+    labels = {name: LABELS[half][name] for name in names or LABELS[half]}
+    outcomes = {name: judged(root / half / name, label, **options) for name, label in labels.items()}
     values = [(name, *value) for name, (found, _) in outcomes.items() for value in found]
     if wrong := [value for value in values if not value[-1]]:
         print(yaml.safe_dump({what: [str(value[:-1]) for value in wrong]}))
-    right, stated = len(values) - len(wrong), sum(map(stated_values, LABELS[half].values()))
+    right, stated = len(values) - len(wrong), sum(map(stated_values, labels.values()))
     fields = len({value[:2] for value in values})
     verdicts = [licence for _, licence in outcomes.values()]
     licences = (
@@ -97,10 +103,11 @@ def run():
     if not (root := os.environ.get("EVENHAND_CHALLENGE_DOCUMENTS")):
         return [Figure("The documents", "not at hand")]
     found = [one for half in LABELS for one in figures(f"No model, {half}", Path(root), half)]
-    if not installed():
+    found += figures("No model, the three entries", Path(root), "unseen", SHORTEST)
+    if not (endpoint := os.environ.get("MODEL_ENDPOINT")):
         return [*found, Figure("The model", "not installed")]
-    model = Path(installed()[1])
-    with llama_server() as endpoint:
-        options = {"endpoint": endpoint, "model": model.stem, "workers": 1, "timeout": 3600}
-        cache = os.environ.get("EVENHAND_REPLIES", model.with_name("replies"))
-        return found + figures(f"{model.stem}, unseen", Path(root), "unseen", cache=cache, **options)
+    options = {"endpoint": endpoint, "model": "SmolLM2-1.7B-Instruct", "workers": 1, "timeout": 3600}
+    cache = user_cache_path("evenhand") / "benchmark"
+    return found + figures(
+        "With the model, the three entries", Path(root), "unseen", SHORTEST, cache=cache, **options
+    )

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from evenhand.auditing import vocabulary
-from evenhand.auditing.clauses import ADDRESS
+from evenhand.auditing.clauses import ADDRESS, is_foreign
 from evenhand.auditing.countries import find_country
-from evenhand.auditing.drafts import DESCRIPTIONS, USED, QuotedValue
+from evenhand.auditing.drafts import USED, QuotedValue
 from evenhand.auditing.fields import read_number
 from evenhand.auditing.short_answers import INEXACT, terms_in
 from evenhand.auditing.terms import licences_by_subject
@@ -62,6 +62,29 @@ _STATEMENTS = {
     "design.metrics": "This names the metrics by which teams are ranked.",
     "design.ranking": "This says how scores become a ranking.",
     "design.missing_cases": "This says how a missing result is scored.",
+}
+# A field with no value to compare needs a quotation that is on its topic: a small model confirms almost anything.
+_TOPICS = {
+    "access.registration": r"regist|account|sign.?up|log.?in",
+    "access.approval": r"approv|request|apply|review",
+    "access.agreement": r"agree|sign|accept",
+    "access.context_limited": r"only|embargo|until|restrict",
+    "cohort.sex": r"male|men\b",
+    "data.device_models": r"scanner|device|camera|system|acquired|vendor|manufactur",
+    "data.metadata": r"meta|header|spacing|parameter|json",
+    "splits.method": r"split|assign|partition|stratif|divid",
+    "annotation.protocol": r"protocol|instruct|guideline|consensus|review",
+    "annotation.tools": r"software|tool|platform|using|(?:drawn|annotated|labell?ed|segmented) (?:in|with)",
+    "annotation.variability": r"agreement|variab|kappa|(?:inter|intra)-?(?:rater|observer|annotator|reader)",
+    "cohort.population": r"patient|subject|individual|participant|volunteer|adult|child",
+    "cohort.clinical_information": r"clinical (?:data|info|var)|each patient|demograph|history",
+    "cohort.selection": r"select|consecutiv|random|sampl|spective",
+    "cohort.eligibility": r"(?:in|ex)clu(?:sion|ded)|criteri|eligib",
+    "ethics.approval": r"ethic|irb|review board",
+    "ethics.deidentification": r"nymi|identif|defac",
+    "design.metrics": r"metric|score|measure|evaluat",
+    "design.ranking": r"rank",
+    "design.missing_cases": r"missing|fail",
 }
 _VOCABULARIES = {
     "task.problems": vocabulary.PROBLEMS,
@@ -149,10 +172,9 @@ def _checked(
 
 def _value(field: str, said: str, quotation: Quotation, sentence: str, file: str) -> Any:
     """No word of the model's own reaches the card: a value is the document's, or a term of a vocabulary."""
-    if field in DESCRIPTIONS or field == "cohort.sex":
-        return sentence
-    if field.startswith("access."):
-        return True
+    if field in _TOPICS:
+        is_on_topic = re.search(_TOPICS[field], sentence, re.IGNORECASE) or is_foreign(sentence)
+        return is_on_topic and (field.startswith("access.") or sentence)
     if field in ("licences", "terms"):
         named = licences_by_subject(sentence)
         own = [licence.name for licence, subject in named if subject != "other"]
