@@ -33,15 +33,15 @@ def cohen_kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float | None:
 
 def agreement_table(tasks: Sequence[MergedTask]) -> pl.DataFrame:
     """One row for each field that anyone filled in, from the answers before any decision."""
-    cards = [(a.card, b.card) for task in tasks for a, b in combinations(task.screenings, 2)]
+    screenings = [pair for task in tasks for pair in combinations(task.screenings, 2)]
     decided = Counter(name for task in tasks for name in task.decisions)
     unsettled = Counter(name for task in tasks for name in task.open_fields)
     rows = []
     for name, field in FIELDS.items():
         pairs = [
-            (comparison_key(field, value_at(a, name)), comparison_key(field, value_at(b, name)))
-            for a, b in cards
-            if not any(name in card.unsettled or name in card.not_found for card in (a, b))
+            (comparison_key(field, value_at(a.card, name)), comparison_key(field, value_at(b.card, name)))
+            for a, b in screenings
+            if not any(name in side.card.unsettled or side.is_silent_on(name) for side in (a, b))
         ]
         if any(pair != (None, None) for pair in pairs):
             agreed = sum(a == b for a, b in pairs)

@@ -149,11 +149,11 @@ def _merged(screenings: Sequence[Screening]) -> MergedTask:
             card = screening.card
             if name in card.unsettled:
                 answers |= _open_answers(card, name)
-            elif name not in card.not_found:
+            elif not screening.is_silent_on(name):
                 answers[screening.screener] = value_at(card, name)
         given_answers = list(answers.values())
         if not given_answers:
-            not_found.append(name)
+            not_found += [name] if name in first.not_found else []
             continue
         if name not in first.unsettled and given_answers.count(given_answers[0]) == len(given_answers):
             values[name] = given_answers[0]

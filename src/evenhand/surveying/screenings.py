@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from evenhand.auditing.card import Card
+from evenhand.auditing.card import Card, value_at
+from evenhand.auditing.drafts import DRAFTED_FIELDS
 from evenhand.auditing.fields import NOT_APPLICABLE
 from evenhand.core.words import counted, name_key, quoted
 
@@ -34,6 +35,12 @@ class Screening:
     @property
     def screener_key(self) -> str:
         return folded(self.screener)
+
+    def is_silent_on(self, name: str) -> bool:
+        """A field that a draft did not find, or never looks for, is no answer."""
+        return name in self.card.not_found or (
+            self.is_machine and name not in DRAFTED_FIELDS and not value_at(self.card, name)
+        )
 
 
 @dataclass

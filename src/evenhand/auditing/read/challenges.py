@@ -104,7 +104,7 @@ def _challenges(
     folder = paths[0] if len(paths) == 1 and paths[0].is_dir() else None
     entries = _entries(folder) if folder else list(dict.fromkeys(paths))
     has_front_page = any(entry.is_file() and _FRONT_PAGE.search(entry.name) for entry in entries)
-    if folder and (grouping == "one" or (grouping == "auto" and has_front_page)):
+    if folder and has_front_page and grouping != "each":
         entries = [folder]
     files = {entry: _files(entry) if entry.is_dir() else [entry] for entry in entries}
     if (total := sum(map(len, files.values()))) > MAX_DOCUMENTS:
