@@ -53,6 +53,7 @@ def folder(tmp_path_factory, demo_folder, awkward):
         evenhand.subgroups(scores.filter(task=awkward[4]), cases=cases, by=["centre", "age"], search=True),
         evenhand.plan(scores.filter(task=awkward[4])),
         evenhand.rank(inputs / "classification.csv", resamples=50, **classified),
+        evenhand.plan(inputs / "classification.csv", non_inferior_to="Birch", **classified),
         evenhand.subgroups(
             inputs / "classification.csv", cases=inputs / "cases.csv", by=["sex"], **classified
         ),

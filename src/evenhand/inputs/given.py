@@ -116,19 +116,24 @@ def read_given(
     )
 
 
-def read_pilot(sources: ScoresLike | Scored, reading: ReadOptions) -> Scores:
-    """For a verb that needs a score for each case."""
-    check_options(reading)
-    grids = first_grids(
-        [source for source in each_source(sources) if not isinstance(source, Scored)],
-        TableChoices.of(reading),
+def read_pilot(
+    sources: ScoresLike | Scored,
+    cases: TableLike | Sequence[TableLike] | None,
+    truth: TableLike | None,
+    points: OperatingPoints,
+    positive: str | None,
+    reading: ReadOptions,
+) -> Scores | GivenPredictions:
+    """Scores for each case, or a classifier's predictions."""
+    given = read_given(sources, cases, truth, points, positive, reading)
+    if isinstance(given, Scores) or all(task.classes for task in given.predictions.tasks):
+        return given
+    if isinstance(sources, Scored):
+        return given_scores(sources, reading)
+    raise InputError(
+        "These predictions are not a classifier's, so planning needs a score for each case.\n"
+        "Give one, such as each case's absolute error."
     )
-    if holds_predictions(grids, reading) or any(map(holds_evidence, grids)):
-        raise InputError(
-            "These are predictions, and planning needs a score for each case.\n"
-            'Give one, such as a metric "correct" that is 1 for a right answer and 0 for a wrong one.'
-        )
-    return given_scores(sources, reading)
 
 
 def first_grids(sources: Sequence[Any], choices: TableChoices) -> list[Grid]:
@@ -190,6 +195,16 @@ def with_attributes(
         and column != grid.find(SYNONYMS["case"])
     }
     return cast(ReadOptions, {**reading, "roles": roles | dict(choices.roles)}) if roles else reading
+
+
+def with_team(reading: ReadOptions, team: str | None, sources: Any) -> ReadOptions:
+    """A column that is named as a team is one, even if it holds a reader's labels beside models' scores."""
+    choices = TableChoices.of(reading)
+    if not team or choices.role(team):
+        return reading
+    grids = first_grids([one for one in each_source(sources) if not isinstance(one, Scored)], choices)
+    found = any(team in grid.columns for grid in grids)
+    return reading | {"roles": {**choices.roles, team: "team"}} if found else reading
 
 
 def given_cases(

@@ -225,11 +225,24 @@ def _curve(cases: _Cases, weights: Floats, *, with_ties: bool = True) -> _Curve:
 
 def _sensitivities(cases: _Cases, weights: Floats, rates: Sequence[float]) -> Floats:
     """The mean over the rates."""
+    return np.asarray(_found_within(cases, weights, rates).mean(axis=0))
+
+
+def _found_within(cases: _Cases, weights: Floats, rates: Sequence[float]) -> Floats:
     curve, scans = _curve(cases, weights), weights.sum(axis=1, keepdims=True)
     found = [
         curve.hits.max(axis=1, where=curve.false <= rate * scans + _ROUNDING, initial=0) for rate in rates
     ]
-    return ratio(np.mean(found, axis=0), curve.lesions)
+    return ratio(np.array(found), curve.lesions)
+
+
+def lesions_found(sample: Sample, weights: Floats, rates: Floats) -> Floats:
+    """Row x rate: the share of the lesions found within so many false positives per scan."""
+    regions = []
+    for lists in sample.evidence[key_of(_FINDINGS)].T:
+        if (annotated := np.fromiter(map(len, lists), np.intp) > 0).any():
+            regions.append(_found_within(_Cases(lists[annotated]), weights[:, annotated], rates.tolist()))
+    return over_classes(regions).T
 
 
 def _interpolated_sensitivities(cases: _Cases, weights: Floats, rates: Sequence[float]) -> Floats:

@@ -8,9 +8,18 @@ from evenhand.core.errors import InputError
 from evenhand.core.missing import Missing
 from evenhand.core.options import option
 from evenhand.core.part import Part
+from evenhand.core.predictions import Predictions
 from evenhand.core.scores import Scores
 from evenhand.files.tabular import TableLike
-from evenhand.inputs.given import Scored, given_cases, given_scores, read_given, read_pilot, with_attributes
+from evenhand.inputs.given import (
+    Scored,
+    given_cases,
+    given_scores,
+    read_given,
+    read_pilot,
+    with_attributes,
+    with_team,
+)
 from evenhand.inputs.operating_points import OperatingPoints, RuleLike, ThresholdLike
 from evenhand.inputs.scores import ReadOptions, ScoresLike
 from evenhand.protocols.protocol import Protocol, ProtocolLike, find_protocol
@@ -23,6 +32,7 @@ from evenhand.ranking.settings import RankingSettings, check_share
 from evenhand.ranking.steps import is_composed
 from evenhand.results.recording import Seed, as_seed, verb
 from evenhand.stats.ranks import Ties
+from evenhand.validating.facts import SizingFacts, ValidationSettings, asked, checked_margins
 
 
 @verb
@@ -121,8 +131,14 @@ def _ranked(
         part = rank_scores(given, table, settings)
     else:
         part = rank_predictions(*given, table, settings)
+    parts: list[Part] = [part]
+    if isinstance(read, Predictions) and read.own_thresholds:
+        from evenhand.validating.analysis import validate_whole  # it tells the thresholds; few runs need it
+
+        shared = ValidationSettings(missing=settings.missing, cluster=settings.cluster, seed=seed)
+        parts.append(validate_whole(read, table, shared))
     if not protocol:
-        return [part]
+        return parts
     by_case = given if isinstance(given, Scores) else None
     if not by_case and isinstance(scores, Scored) and stepped:
         by_case = given_scores(scores, {})
@@ -131,7 +147,7 @@ def _ranked(
     facts = ProtocolFacts(
         protocol.name, rules.title, source, rules.verified, rules.unverified, rules.quirks, figures
     )
-    return [part, Part("protocol", facts=facts, tables={"official": official})]
+    return [*parts, Part("protocol", facts=facts, tables={"official": official})]
 
 
 rank.__doc__ = str(rank.__doc__).replace("the name of a scheme", ", ".join(SCHEMES))
@@ -148,14 +164,24 @@ def plan(
     cases: TableLike | Sequence[TableLike] | None = None,
     cluster: str | None = None,
     equal_clusters: bool = False,
+    truth: TableLike | None = None,
+    threshold: ThresholdLike = 0.5,
+    at: RuleLike | None = None,
+    tuning: TableLike | None = None,
+    positive: str | None = None,
+    goal: Mapping[str, float] | None = None,
+    non_inferior_to: str | None = None,
+    prevalence: float | Mapping[str, float] | None = None,
+    margin: float | Mapping[str, float] | None = None,
     alpha: float = 0.05,
     rng: Seed = 0,
     **reading: Unpack[ReadOptions],
 ) -> Plan:
-    """From pilot scores, find the cases needed to tell two teams apart, and the smallest gap in sight.
+    """From a pilot, find the cases needed to tell two teams apart, to meet a goal, or to show non-inferiority.
 
     Args:
-        scores: The pilot's per-case scores: files or a folder. In Python also a frame, or what `score` returns.
+        scores: The pilot's per-case scores or predictions: files or a folder. In Python also a frame, or what
+            `score` returns.
         teams: The two teams to separate. By default the first and the second.
         power: The wanted chance of finding the gap.
         missing: A missing score counts as the worst, is left out for every team (drop), or is an error.
@@ -163,11 +189,21 @@ def plan(
         cases: The table of cases that holds the cluster column, where the scores' does not.
         cluster: Cases that share a value in this column, such as a patient, are collected together.
         equal_clusters: Each cluster counts equally, however many cases it has.
-        alpha: The level of the test.
+        truth: The table of true labels, for predictions.
+        threshold: The score from which a prediction counts as positive: one for all, or one for each TEAM,
+            LABEL or TEAM/LABEL, with "*" for the rest.
+        at: Choose each team's threshold by a rule instead: specificity=0.9, sensitivity=0.9 or youden.
+        tuning: Predictions for other cases, on which `at` chooses. By default it chooses on these.
+        positive: The positive class, where its name does not make that plain.
+        goal: For a classifier, the least value that a metric must be shown to have.
+        non_inferior_to: The model or reader that the other teams must not fall behind by more than the margin.
+        prevalence: The share of positive cases at which a goal for PPV or NPV holds: one, or one by label.
+        margin: That of non-inferiority: one number, or one for each metric. By default 0.05.
+        alpha: The level of the two-sided test.
         rng: The seed of the simulated test sets.
 
     Returns:
-        A `Plan`, with the tables `plan` and `detectable`.
+        A `Plan`, with the table `plan` and, from scores, `detectable`.
 
     Examples:
         >>> import polars as pl
@@ -183,6 +219,24 @@ def plan(
         raise InputError(
             f"Name two different teams, as in {option('teams', ['A', 'B'])}, or none for the first two."
         )
-    read = read_pilot(scores, with_attributes(reading, [cluster], scores, cases))
+    if margin is not None and non_inferior_to is None:
+        raise InputError(f"{option('margin')} is for {option('non_inferior_to')}. Add that, or leave it out.")
+    reading = with_attributes(reading, [cluster], scores, truth if cases is None else cases)
+    reading = with_team(reading, non_inferior_to, scores)
+    given = read_pilot(scores, cases, truth, OperatingPoints.of(threshold, at, tuning), positive, reading)
+    read, requests = (given, []) if isinstance(given, Scores) else given
     table = given_cases(read, scores, cases, [cluster], reading) if cluster else None
-    return Plan([replace(plan_cases(read, table, teams or (), power, settings), doubts=read.doubts)])
+    tasks, names = () if isinstance(read, Scores) else read.tasks, [request.name for request in requests]
+    shared: dict[str, Any] = {"missing": missing, "cluster": cluster, "seed": settings.seed}
+    questions = asked(
+        goal, non_inferior_to, checked_margins(margin), prevalence, None, tasks=tasks, metrics=names, **shared
+    )
+    if isinstance(read, Scores):
+        return Plan([replace(plan_cases(read, table, teams or (), power, settings), doubts=read.doubts)])
+    if weights or equal_clusters:
+        raise InputError(
+            f"{option('weights')} and {option('equal_clusters')} are for scores. Leave them out."
+        )
+    from evenhand.validating.sizing import size_study
+
+    return Plan([size_study(read, table, teams or (), names, questions, SizingFacts(power, alpha))])

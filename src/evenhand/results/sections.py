@@ -14,6 +14,8 @@ KINDS = {
     "planning": "ranking.report.planning",
     "protocol": "ranking.report.protocol",
     "subgroups": "subgrouping.report",
+    "validation": "validating.report",
+    "sizing": "validating.report.sizing",
     "audit": "auditing.report",
     "draft": "auditing.report.draft",
     "survey": "surveying.report",

@@ -18,7 +18,16 @@ from evenhand.scoring.summary import PROBLEMS, ScoreCube, long_table, pooled_row
 MACRO = "(mean of the labels)"
 
 
-def score_predictions(predictions: Predictions, requests: Sequence[Request]) -> ScoringPart:
+def score_predictions(predictions: Predictions, requests: Sequence[Request]) -> list[Part]:
+    if not predictions.own_thresholds:
+        return [_scored(predictions, requests)]
+    from evenhand.validating.analysis import validate_whole  # it tells the thresholds; few runs need it
+    from evenhand.validating.facts import ValidationSettings
+
+    return [_scored(predictions, requests), validate_whole(predictions, None, ValidationSettings())]
+
+
+def _scored(predictions: Predictions, requests: Sequence[Request]) -> ScoringPart:
     frames: dict[str, list[pl.DataFrame]] = {"means": [], "problems": [], "scores": []}
     used: dict[str, PooledMetric] = {}
     for task in predictions.tasks:

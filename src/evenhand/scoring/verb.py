@@ -171,7 +171,7 @@ def score(
             )
         tables: Any = predictions, references
         read = read_predictions(tables[0], tables[1], points, positive, task, requests, **reading)
-        result = Scoring([score_predictions(read, requests)])
+        result = Scoring(score_predictions(read, requests))
         result._requests, result._predictions = tuple(requests), read
         return result
     points.refuse("these are no tables of predictions. Leave it out")

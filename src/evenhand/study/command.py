@@ -18,8 +18,10 @@ def demo(call: Call, *, out: Out = DEFAULT_OUT) -> None:
 @command(evenhand.run, without=["cache"])
 def run(call: Call, *, out: Out = DEFAULT_OUT) -> int:
     from evenhand.auditing.verb import gate_failed  # slow to load, and no other command here needs it
+    from evenhand.validating import facts as validation
 
-    return int(gate_failed(delivered(lambda: call(cache=out / PRIVATE_FOLDER / "cache"), out)))
+    result = delivered(lambda: call(cache=out / PRIVATE_FOLDER / "cache"), out)
+    return int(gate_failed(result) or validation.gate_failed(result._parts))
 
 
 def _choices(entries: list[str]) -> dict[str, list[str]]:

@@ -16,6 +16,7 @@ from evenhand.runtime import progress
 from evenhand.subgrouping.adjusted_gaps import AdjustedGaps
 from evenhand.subgrouping.comparisons import compare
 from evenhand.subgrouping.coverage import coverage_rows
+from evenhand.subgrouping.drift import drift_rows, judged_drift
 from evenhand.subgrouping.facts import (
     AttributeFacts,
     GroupedTaskFacts,
@@ -29,7 +30,7 @@ from evenhand.subgrouping.grouped_task import GroupedTask
 from evenhand.subgrouping.hiding import without_rare_values
 from evenhand.subgrouping.intersections import search_intersections
 from evenhand.subgrouping.leaderboards import adjusted_reversals, by_worst_group, overall_rows, within_groups
-from evenhand.subgrouping.preparation import TaskInput, lacking_counts, prepare
+from evenhand.subgrouping.preparation import TaskInput, lacking_counts
 from evenhand.subgrouping.reweighting import reweighted
 from evenhand.subgrouping.smoothing import curve_rows
 from evenhand.subgrouping.terms import METHOD, THE_REST
@@ -51,7 +52,8 @@ def analyse(inputs: Sequence[TaskInput], settings: SubgroupSettings, notes: list
     grouped, described, pairs_tested, search = [], [], 0, None
     for given in inputs:
         try:
-            task, population = prepare(given, notes), None
+            (task, remarks), population = given.prepared, None
+            notes += remarks
             if settings.population:
                 table, population = reweighted(task, settings.population, notes)
                 rows["reweighted"].append(table)
@@ -82,6 +84,8 @@ def analyse(inputs: Sequence[TaskInput], settings: SubgroupSettings, notes: list
         tables["intersections"], search = search_intersections(grouped, settings.seed)
     if adjusted := rows.pop("adjusted_gaps", None):
         tables["adjusted_gaps"] = with_adjusted_p(pl.concat(adjusted))
+    if drift := rows.pop("drift", None):
+        tables["drift"] = judged_drift(pl.concat(drift))
     if reversals := rows.pop("reversals", None):
         tables["reversals"] = adjusted_reversals(reversals, pairs_tested)
     plotted = {name: pl.concat(rows.pop(name)) for name in ("overall", "curves", "missing") if name in rows}
@@ -143,6 +147,8 @@ def _compare_groups(
                 rows["adjusted_gaps"].append(adjusted)
             if (curve := curve_rows(task, outcome, attribute, bool(hidden.any()))) is not None:
                 rows["curves"].append(curve)
+            if attribute.years is not None:
+                rows["drift"].append(drift_rows(keys, outcome, attribute, found.estimates, known))
             advance(1)
     for outcome, frames in zip(task.outcomes, by_outcome, strict=True):
         rows["groups"].append(pl.concat(frames))

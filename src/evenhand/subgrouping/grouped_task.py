@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.core.arrays import Bools, Ints
+from evenhand.core.predictions import PredictionTask
 from evenhand.subgrouping.groups import Grouping
 from evenhand.subgrouping.hiding import hidden_groups
 from evenhand.subgrouping.outcomes import GroupOutcome
@@ -29,6 +30,8 @@ class GroupedTask:
     classes: Ints | None = None  # each case's truth, for a classifier
     hide_below: int = 0
     unit: str = "case"
+    predictions: PredictionTask | None = None  # where the groups cover all its cases
+    cluster_labels: Sequence[str] | None = None
 
     @cached_property
     def hidden(self) -> list[list[Bools]]:

@@ -23,6 +23,7 @@ from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError, suggest
 from evenhand.core.options import option
 from evenhand.core.words import counted, name_key, quoted
+from evenhand.subgrouping.periods import column_dates, names_periods, periods
 from evenhand.subgrouping.terms import MIN_CASES, NO_TUMOUR
 
 MAX_GROUPS = 200
@@ -47,6 +48,7 @@ class Grouping:
     joined: Mapping[str, str] = field(default_factory=dict)  # a small group's label -> that of its pool
     reference: int | None = None  # the group that the user compares the others with
     patients: Ints | None = None  # each case's, where small groups are hidden and some cases share one
+    years: Floats | None = None  # for each case, its date, where the groups are periods
 
     @property
     def known(self) -> Bools:
@@ -73,8 +75,8 @@ class Grouping:
 
 
 def named_attributes(cases: Cases, requests: Sequence[str], notes: list[str]) -> list[Grouping]:
-    """Each request is a column, or `COLUMN:EDGE,EDGE`."""
-    attributes = [attribute(cases, *_parsed(cases, request), notes) for request in dict.fromkeys(requests)]
+    """Each request is a column, or `COLUMN:EDGE,EDGE`; for dates also `COLUMN:month`, `:quarter` or `:year`."""
+    attributes = [_requested(cases, request, notes) for request in dict.fromkeys(requests)]
     names = [grouping.name for grouping in attributes]
     for grouping in attributes:
         if names.count(grouping.name) > 1:
@@ -158,6 +160,8 @@ def with_references(
 
 
 def attribute(cases: Cases, column: str, edges: Sequence[float] | None, notes: list[str]) -> Grouping:
+    if not edges and (dates := column_dates(cases, column, asked=False)) is not None:
+        return _dated(dates, None)
     kind, text = attribute_kind(column), cases.text[column]
     unit = "years" if kind == "age" else _length_unit(column, kind)
     numbers = column_numbers(cases, column, notes)
@@ -270,14 +274,23 @@ def _categories(
     return Grouping(column, (*(same[0] for same in groups), *[UNKNOWN] * unknown), codes)
 
 
-def _parsed(cases: Cases, request: str) -> tuple[str, list[float] | None]:
+def _dated(dates: pl.Series, cuts: str | None) -> Grouping:
+    labels, codes, years = periods(dates, cuts)
+    return Grouping(dates.name, labels, codes, years=years)
+
+
+def _requested(cases: Cases, request: str, notes: list[str]) -> Grouping:
     name, colon, cuts = request.rpartition(":")
     if not colon or request in cases.attributes:
-        return cases.column(request), None
+        return attribute(cases, cases.column(request), None, notes)
+    if (
+        dates := column_dates(cases, cases.column(name), asked=names_periods(cuts))
+    ) is not None and not re.fullmatch(r"[\d,]+", cuts):
+        return _dated(dates, cuts)
     try:
         edges = [float(edge) for edge in cuts.split(",")]
     except ValueError:
         edges = [math.nan]
     if not all(map(math.isfinite, edges)) or any(low >= high for low, high in pairwise(edges)):
         raise InputError(f'"{request}": write the edges as rising numbers with commas, such as {name}:20,40.')
-    return cases.column(name), edges
+    return attribute(cases, cases.column(name), edges, notes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -51,6 +52,12 @@ class TaskInput:
     lesion_free: Sequence[str] = ()  # cases that are known to hold no lesion
     unasked: bool = False  # so what does not suit it leaves it out, and stops nothing
     repeats: bool = False  # it holds a further organ of the cases of the task before
+
+    @cached_property
+    def prepared(self) -> tuple[GroupedTask, list[str]]:
+        """With its notes."""
+        notes: list[str] = []
+        return prepare(self, notes), notes
 
 
 def lacking_counts(task: Task | PredictionTask, metrics: Sequence[PooledMetric]) -> Ints:
@@ -103,6 +110,8 @@ def prepare(given: TaskInput, notes: list[str]) -> GroupedTask:
             f"No case{f' of task {quoted([task.name])}' * bool(task.name)} has a value for these metrics."
         )
     scored = np.unique(np.concatenate([outcome.cases for outcome in outcomes]))
+    if settings.hide_below and classes is not None:  # the validation must pool its groups alike
+        scored = np.arange(len(classes))
     # Cases to which no score applies must not weigh in bands, pools or the population's weights.
     cases = replace(cases, text=cases.text[scored], numbers=cases.numbers[scored])
     failures = {name_key(name): threshold for name, threshold in settings.failures.items()}
@@ -133,6 +142,7 @@ def prepare(given: TaskInput, notes: list[str]) -> GroupedTask:
             outcomes, attributes, covariates, classes, heads[scored], settings.hide_below, notes
         )
     attributes = with_references(attributes, settings.references, notes)
+    clusters = _clusters(cases, settings.cluster, attributes, notes)
     return GroupedTask(
         task.name,
         task.teams,
@@ -140,11 +150,13 @@ def prepare(given: TaskInput, notes: list[str]) -> GroupedTask:
         attributes,
         covariates,
         ranks,
-        _clusters(cases, settings.cluster, attributes, notes),
+        clusters,
         settings.cluster and cases.column(settings.cluster),
         classes,
         settings.hide_below,
         given.unit,
+        task if isinstance(task, PredictionTask) and len(scored) == len(task.cases) else None,
+        None if clusters is None else cases.text[cases.column(str(settings.cluster))].to_list(),
     )
 
 

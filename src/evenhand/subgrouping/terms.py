@@ -10,6 +10,10 @@ ALL_REGIONS, MEAN_RANK = "all regions", "mean rank"
 WORSE = "worse"
 WITHIN_MARGIN = "no gap larger than the margin"
 TOO_FEW = "too few cases to tell"
+MISCALIBRATED = (
+    "miscalibrated"  # in place of any verdict but worse, where the group's calibration slope is off
+)
+RISES, FALLS, NO_DRIFT = "rises", "falls", "no drift shown"
 HIDDEN = "hidden"
 NO_TUMOUR = "no tumour"  # the group of scans without one, by an attribute of tumours
 THE_REST = "the rest"

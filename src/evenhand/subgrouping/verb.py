@@ -3,21 +3,24 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack, get_args
 
 import polars as pl
 
+from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.metric import Metric
 from evenhand.core.missing import Missing
 from evenhand.core.options import option
+from evenhand.core.part import Part
 from evenhand.core.predictions import Predictions, PredictionTask
 from evenhand.core.scores import Scores
 from evenhand.core.words import name_key
 from evenhand.files.tabular import TableLike
 from evenhand.inputs.cases import NoAttributes, read_cases
 from evenhand.inputs.choices import TableChoices, as_names
-from evenhand.inputs.given import given_cases, read_given, with_attributes
+from evenhand.inputs.given import given_cases, read_given, with_attributes, with_team
 from evenhand.inputs.operating_points import OperatingPoints, RuleLike, ThresholdLike
 from evenhand.inputs.scores import ReadOptions, ScoresLike
 from evenhand.metrics.choosing import Request, fitting_metrics, pooled_metrics
@@ -25,6 +28,7 @@ from evenhand.metrics.pooled import PooledMetric
 from evenhand.results.recording import Seed, as_seed, verb
 from evenhand.subgrouping.analysis import analyse
 from evenhand.subgrouping.facts import SubgroupSettings
+from evenhand.subgrouping.groups import NoGroups
 from evenhand.subgrouping.lesions import METRICS, detection_inputs, lesion_free_scans, with_lesion_attributes
 from evenhand.subgrouping.organs import by_organ, checked_organ, with_accuracy
 from evenhand.subgrouping.preparation import TaskInput
@@ -32,6 +36,7 @@ from evenhand.subgrouping.read.detections import split_detections
 from evenhand.subgrouping.read.extracted import find_extracted
 from evenhand.subgrouping.read.population import PopulationLike, read_population
 from evenhand.subgrouping.result import Subgroups
+from evenhand.validating.facts import FailOn, ValidationSettings, asked, can_validate, checked_margins
 
 
 @verb
@@ -56,6 +61,10 @@ def subgroups(
     at: RuleLike | None = None,
     tuning: TableLike | None = None,
     positive: str | None = None,
+    goal: Mapping[str, float] | None = None,
+    non_inferior_to: str | None = None,
+    prevalence: float | Mapping[str, float] | None = None,
+    fail_on: FailOn | None = None,
     rng: Seed = 0,
     **reading: Unpack[ReadOptions],
 ) -> Subgroups:
@@ -65,7 +74,8 @@ def subgroups(
         scores: Per-case scores, predictions or detections.csv: files, a folder, a frame, or the result of `score`.
         cases: The table of the cases' attributes, or the result of `score` or `extract`. By default, the
             attributes beside the scores, predictions or truth.
-        by: Columns to group by, as "sex" or, with edges, "tumour_size_mm:20,40". By default, those that
+        by: Columns to group by, as "sex" or, with edges, "tumour_size_mm:20,40". Dates take ":month",
+            ":quarter", ":year" or dates as edges. By default, the columns that
             split the cases into a few groups.
         cluster: Cases that share a value in this column, such as a patient, are not independent.
         per: Join the rows that share a value in this column first: lesions become patients.
@@ -89,11 +99,17 @@ def subgroups(
         at: Choose each team's threshold by a rule instead: specificity=0.9, sensitivity=0.9 or youden.
         tuning: Predictions for other cases, on which `at` chooses. By default it chooses on these.
         positive: The positive class, where its name does not make that plain.
+        goal: For a classifier, the least value that a metric must be shown to have, overall and in each group.
+        non_inferior_to: The model or reader that the other teams must not fall behind by more than the margin.
+        prevalence: The share of positive cases where the model will be used, for PPV and NPV: one, or one by label.
+        fail_on: Exit with 1 if a goal or non-inferiority is not shown everywhere, is not shown overall, or is
+            anywhere shown not to be met.
         rng: The seed of the permutations and of the bootstrap.
         reading: How to read the scores. With predictions, `metrics` or `only` names what to compute.
 
     Returns:
         Each team's estimate and verdict in each group, the gaps between groups, and rankings by group.
+        Predictions also get a validation: figures with intervals, curves, calibration and the cohort.
 
     Examples:
         >>> import polars as pl
@@ -114,7 +130,7 @@ def subgroups(
         per=per,
         search=search,
         missing=missing,
-        margins=_margins(margin),
+        margins=checked_margins(margin),
         population={} if population is None else read_population(population),
         hide_below=hide_below,
         seed=as_seed(rng),
@@ -124,6 +140,13 @@ def subgroups(
     )
     notes: list[str] = []
     points = OperatingPoints.of(threshold, at, tuning)
+    shared: dict[str, Any] = {
+        "missing": missing,
+        "cluster": cluster,
+        "hide_below": hide_below,
+        "seed": settings.seed,
+    }
+    questions = partial(asked, goal, non_inferior_to, settings.margins, prevalence, fail_on, **shared)
     if per and tuning is not None:
         raise InputError(
             f"{option('per')} does not join the rows of {option('tuning')}. Join both beforehand."
@@ -131,15 +154,17 @@ def subgroups(
     detections, scores = split_detections(scores, notes)
     if detections is not None and scores is None:
         points.refuse("these are detections. Leave it out")
+        questions()
         return Subgroups(
             [analyse(_detections_alone(detections, cases, settings, reading, notes), settings, notes)]
         )
     named = [*settings.by, *settings.adjust, cluster, per]
-    reading = with_attributes(reading, named, scores, cases)
+    reading = with_team(with_attributes(reading, named, scores, cases), non_inferior_to, scores)
     given = read_given(scores, cases, truth, points, positive, reading)
     read: Scores | Predictions = given if isinstance(given, Scores) else given.predictions
     notes += read.notes
     metrics = {}
+    predictions = None if isinstance(given, Scores) else given.predictions
     if not isinstance(given, Scores):
         settings = replace(
             settings,
@@ -148,6 +173,7 @@ def subgroups(
             own_thresholds=given.predictions.own_thresholds,
         )
         metrics = {task.name: _metrics(task, given.metrics, notes) for task in given.predictions.tasks}
+    validation = questions(tasks=predictions.tasks if predictions else (), metrics=settings.metrics)
     table = given_cases(read, scores, cases, named, reading)
     of_lesions: list[TaskInput] = []
     lesion_free: list[str] = []
@@ -161,21 +187,46 @@ def subgroups(
             with_lesion_attributes(table, ids, detections, settings),
             lesion_free_scans(detections),
         )
-    if table is None:
-        raise NoAttributes(
-            f"No column beside the scores describes the cases. Name a table that does with {option('cases')}."
+    if predictions and not all(map(can_validate, predictions.tasks)):
+        predictions = None
+    parts: list[Part] = []
+    try:
+        if table is None:
+            raise NoAttributes(
+                f"No column beside the scores describes the cases. Name a table that does with {option('cases')}."
+            )
+        inputs = [
+            TaskInput(task, table, settings, metrics.get(task.name, ()), lesion_free=lesion_free)
+            for task in read.tasks
+        ]
+        inputs = by_organ(
+            inputs, extracted, lambda tables: given_cases(read, scores, tables, named, reading), notes
         )
-    inputs = [
-        TaskInput(task, table, settings, metrics.get(task.name, ()), lesion_free=lesion_free)
-        for task in read.tasks
-    ]
-    inputs = by_organ(
-        inputs, extracted, lambda tables: given_cases(read, scores, tables, named, reading), notes
-    )
-    part = analyse([*inputs, *(replace(given, unasked=True) for given in of_lesions)], settings, notes)
-    part = with_accuracy(part, extracted)
+        part = analyse([*inputs, *(replace(given, unasked=True) for given in of_lesions)], settings, notes)
+    except (NoAttributes, NoGroups):
+        if not predictions or any((by, adjust, per, search, reference, population, cluster and not table)):
+            raise
+        parts = [_ungrouped(predictions, table, validation, notes)]
+    else:
+        parts = [with_accuracy(part, extracted)]
+        if predictions:
+            from evenhand.subgrouping.validation import with_validation  # no run on scores needs it
+
+            parts = with_validation(parts[0], predictions, inputs, validation)
     warnings = read.warnings if isinstance(read, Predictions) else ()
-    return Subgroups([replace(part, doubts=read.doubts, warnings=warnings)])
+    return Subgroups([replace(parts[0], doubts=read.doubts, warnings=warnings), *parts[1:]])
+
+
+def _ungrouped(
+    read: Predictions, table: Cases | None, questions: ValidationSettings, notes: list[str]
+) -> Part:
+    from evenhand.validating.analysis import validate_whole
+
+    note = (
+        "No column splits the cases into groups. Name a table of attributes with --cases, or one with --by."
+    )
+    kept = [note for note in notes if not (questions.hide_below and '"' in note)]  # it may quote a case
+    return replace(validate_whole(read, table, questions), notes=(*kept, note))
 
 
 def _detections_alone(
@@ -252,11 +303,3 @@ def _failures(failure: Any) -> dict[str, float]:
             f"{option('failure')} is {failure!r}. Give a metric and a number, as in {option('failure', {'dice': 0.7})}."
         )
     return {str(name): float(value) for name, value in failure.items()}
-
-
-def _margins(margin: Any) -> dict[str, float]:
-    margins = {} if margin is None else dict(margin) if isinstance(margin, Mapping) else {"": margin}
-    for value in margins.values():
-        if not isinstance(value, int | float) or not 0 < value < math.inf:
-            raise InputError(f"The margin is {value!r}. Give a number above 0, in the metric's own units.")
-    return {name: float(value) for name, value in margins.items()}

@@ -7,6 +7,7 @@ from evenhand.subgrouping.facts import SubgroupPart
 from evenhand.subgrouping.report.absence import absence_blocks
 from evenhand.subgrouping.report.answers import answers
 from evenhand.subgrouping.report.cards import card_blocks
+from evenhand.subgrouping.report.drift import drift_answers, drift_blocks, drift_methods
 from evenhand.subgrouping.report.extraction_errors import (
     accuracy_answers,
     accuracy_blocks,
@@ -56,16 +57,17 @@ def build(part: SubgroupPart) -> Section:
         *accuracy_blocks(accuracy),
         *lesion_blocks(view),
         *group_blocks(view, lead),
+        *drift_blocks(view, lead),
         *intersection_blocks(view),
         *adjusted_blocks(view, lead),
         *absence_blocks(view, lead),
         *leaderboard_blocks(view, lead),
         *card_blocks(view),
     ]
-    sentences = methods(view)
+    sentences = methods(view) + drift_methods(view)
     return Section(
         "For whom does it fail?",
-        answers(view, groups, found) + accuracy_answers(found, accuracy),
+        answers(view, groups, found) + drift_answers(view) + accuracy_answers(found, accuracy),
         blocks,
         sentences,
         cited(sentences),

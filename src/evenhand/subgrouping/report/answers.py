@@ -5,7 +5,16 @@ import polars as pl
 from evenhand.core.words import counted, listed
 from evenhand.subgrouping.report.findings import GroupFinding, intersection_sentences, who
 from evenhand.subgrouping.report.view import MEASURE, SubgroupView
-from evenhand.subgrouping.terms import ALPHA, HIDDEN, MIN_CASES, NO_TUMOUR, TOO_FEW, WITHIN_MARGIN, WORSE
+from evenhand.subgrouping.terms import (
+    ALPHA,
+    HIDDEN,
+    MIN_CASES,
+    MISCALIBRATED,
+    NO_TUMOUR,
+    TOO_FEW,
+    WITHIN_MARGIN,
+    WORSE,
+)
 
 _LEADING, _NAMED = 3, 8
 
@@ -26,6 +35,7 @@ def answers(view: SubgroupView, groups: list[pl.DataFrame], found: list[GroupFin
     few = unsettled["cases_needed"].count()
     total = few + view.groups["verdict"].is_in([WORSE, WITHIN_MARGIN]).sum()
     flagged = set(view.groups.filter(verdict=WORSE)["attribute"])
+    miscalibrated = set(view.groups.filter(verdict=MISCALIBRATED)["attribute"])
     hidden = set(view.groups.filter(verdict=HIDDEN)["attribute"])
     compared = set(view.gaps.drop_nulls("p_value")["attribute"])
     wide = view.gaps.join(view.margins, on=MEASURE).filter(
@@ -35,7 +45,7 @@ def answers(view: SubgroupView, groups: list[pl.DataFrame], found: list[GroupFin
     quiet, uneven, partly_hidden, untested = (
         listed((view.name(name) for name in view.attributes if name in names), most=10, last="or")
         for names in (
-            compared - flagged - hidden - differing,
+            compared - flagged - miscalibrated - hidden - differing,
             differing,
             hidden,
             set(view.attributes) - compared - hidden,
@@ -51,6 +61,8 @@ def answers(view: SubgroupView, groups: list[pl.DataFrame], found: list[GroupFin
         sentences = [f"{nobody} shown to do worse in any group by {quiet}."]
     elif quiet and not intersection:
         closing.append(f"No group by {quiet} was shown to do worse.")
+    if names := [view.name(name) for name in view.attributes if name in miscalibrated]:
+        closing.append(f"Risks are miscalibrated in some groups by {listed(names, most=10)}.")
     if partly_hidden:
         closing.append(f"Some groups by {partly_hidden} are hidden, so a gap there would not show.")
     if untested:
@@ -62,7 +74,9 @@ def answers(view: SubgroupView, groups: list[pl.DataFrame], found: list[GroupFin
             + f"; in {tiny:,} of them, fewer than {MIN_CASES}" * (0 < tiny < few)
             + "."
         )
-    elif total and not (found or intersection or uneven or partly_hidden or untested or unsettled.height):
+    elif total and not (
+        found or miscalibrated or intersection or uneven or partly_hidden or untested or unsettled.height
+    ):
         typical = " in its typical score" * view.asks_two_questions
         closing.append(
             f"Every single group has enough cases to rule out a gap{typical} larger than the margin."

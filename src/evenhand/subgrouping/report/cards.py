@@ -6,7 +6,7 @@ from evenhand.core.words import counted, listed
 from evenhand.pages.blocks import Block, Bullets, Details, Heading, Text
 from evenhand.subgrouping.report.findings import intersection_sentences, team_finding, worse_rows
 from evenhand.subgrouping.report.view import SubgroupView
-from evenhand.subgrouping.terms import NO_TUMOUR, TOO_FEW, WITHIN_MARGIN, WORSE
+from evenhand.subgrouping.terms import MISCALIBRATED, NO_TUMOUR, TOO_FEW, WITHIN_MARGIN, WORSE
 
 _MOST_FINDINGS, _MOST_UNFOLDED = 4, 8
 
@@ -39,6 +39,8 @@ def card_blocks(view: SubgroupView) -> list[Block]:
         tally = Text(
             f"Of its {counted(shown + within + few, 'comparison')}: {shown:,} worse, {within:,} with no gap larger "
             f"than the margin, and {few:,} with too few cases to tell."
+            + " Its risks are miscalibrated in some groups."
+            * (MISCALIBRATED in rows["verdict"])
         )
         state = (
             f"worse in {counted(team_worse.height, 'group')}"

@@ -4,6 +4,7 @@ FILES = {
     "groups.csv": "Each team's result in each group, with its interval and verdict.",
     "gaps.csv": "For each attribute, the gap between the best and the worst group, and its test.",
     "adjusted_gaps.csv": "The same gaps with the other attributes held equal.",
+    "drift.csv": "How much each result changes in a year, and the test for drift.",
     "intersections.csv": "The worst combinations of attributes that the search found.",
     "group_ranks.csv": "The ranking within each group.",
     "reversals.csv": "Groups in which a team beats one that stands above it overall.",

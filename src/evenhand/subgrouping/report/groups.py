@@ -6,7 +6,16 @@ from evenhand.core.words import listed, number_text
 from evenhand.pages.blocks import Block, Chart, Details, Heading, Numbers, Table, Text
 from evenhand.subgrouping.report import specs
 from evenhand.subgrouping.report.view import CHARTED_TEAMS, MEASURE, Row, SubgroupView, headings
-from evenhand.subgrouping.terms import ALL_REGIONS, ALPHA, HIDDEN, MIN_CASES, NO_TUMOUR, THE_REST, WORSE
+from evenhand.subgrouping.terms import (
+    ALL_REGIONS,
+    ALPHA,
+    HIDDEN,
+    MIN_CASES,
+    MISCALIBRATED,
+    NO_TUMOUR,
+    THE_REST,
+    WORSE,
+)
 
 _GAP_COLUMNS = ("team", "attribute", "worst_group", "worst", "best_group", "best", "gap", "p_adjusted")
 
@@ -68,7 +77,7 @@ def _forest(view: SubgroupView, data: pl.DataFrame, rows: pl.DataFrame) -> Chart
     return Chart(
         "subgroup-forest",
         "One team, group by group",
-        specs.FOREST,
+        specs.forest(miscalibrated=MISCALIBRATED in data["verdict"]),
         data,
         "Each line is a 95% interval, and the number of cases stands in brackets."
         + " The lines are for mean scores, and the verdicts for typical scores and failures."

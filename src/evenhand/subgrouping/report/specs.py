@@ -5,7 +5,7 @@ from typing import Any
 from evenhand.pages.encodings import Spec
 from evenhand.pages.theme import BLUE, GREY, INK, ORANGE, PALE, RED
 from evenhand.subgrouping.report.view import headings
-from evenhand.subgrouping.terms import TOO_FEW, WITHIN_MARGIN, WORSE
+from evenhand.subgrouping.terms import MISCALIBRATED, TOO_FEW, WITHIN_MARGIN, WORSE
 
 
 def _number(field: str, title: str, **more: Any) -> Spec:
@@ -50,7 +50,7 @@ def _categories(field: str, domain: list[str], shown_as: list[str], **more: Any)
 _CELLS = {"type": "rect", "stroke": "white"}
 _GROUPS = _names("label", "order")
 _TEAMS = _names("team", "place", axis={"orient": "top", "labelAngle": -40})
-_VERDICTS = [WORSE, WITHIN_MARGIN, TOO_FEW]
+_VERDICTS = [WORSE, WITHIN_MARGIN, TOO_FEW, MISCALIBRATED]
 _SHADES = "datum.value < 0 ? 'much worse' : datum.value > 0 ? 'much better' : 'same'"
 
 HEAT_MAP = _layers(
@@ -79,27 +79,33 @@ HEAT_MAP = _layers(
     step=18,
 )
 
-FOREST = _layers(
-    {
-        "y": _names("counted", "order"),
-        "color": _categories("verdict", _VERDICTS, [RED, BLUE, GREY]),
-        "tooltip": _tooltip("label", "n", "estimate", "low", "high", "verdict"),
-    },
-    {
-        "mark": {"type": "rule", "strokeWidth": 2},
-        "encoding": {
-            "x": _number("low", "Estimate, with its 95% interval", scale={"zero": False}),
-            "x2": {"field": "high"},
+
+def forest(*, miscalibrated: bool) -> Spec:
+    verdicts = _VERDICTS[: (count := 3 + miscalibrated)]
+    return _layers(
+        {
+            "y": _names("counted", "order"),
+            "color": _categories("verdict", verdicts, [RED, BLUE, GREY, ORANGE][:count]),
+            "tooltip": _tooltip("label", "n", "estimate", "low", "high", "verdict"),
         },
-    },
-    {
-        "mark": {"type": "point", "size": 55, "opacity": 1, "filled": True},
-        "encoding": {
-            "x": _number("estimate", "Estimate, with its 95% interval"),
-            "shape": _categories("verdict", _VERDICTS, ["diamond", "circle", "square"]),
+        {
+            "mark": {"type": "rule", "strokeWidth": 2},
+            "encoding": {
+                "x": _number("low", "Estimate, with its 95% interval", scale={"zero": False}),
+                "x2": {"field": "high"},
+            },
         },
-    },
-)
+        {
+            "mark": {"type": "point", "size": 55, "opacity": 1, "filled": True},
+            "encoding": {
+                "x": _number("estimate", "Estimate, with its 95% interval"),
+                "shape": _categories(
+                    "verdict", verdicts, ["diamond", "circle", "square", "triangle"][:count]
+                ),
+            },
+        },
+    )
+
 
 CURVE: Spec = {
     "width": "container",

@@ -1,0 +1,120 @@
+"""The validation in sentences."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from evenhand.core.words import counted, listed
+from evenhand.validating.facts import (
+    AT_PREVALENCE,
+    CALIBRATED,
+    GOAL,
+    MEAN_OF_LABELS,
+    MET,
+    MISCALIBRATED,
+    NOT_MET,
+    ValidationPart,
+)
+from evenhand.validating.report.wording import LABELS, Row, claim_text, group_text, interval_text, subject
+
+_MOST = 4
+_SUBJECT = ("task", "region", "team")
+_HEADLINE = ("auc", "sensitivity", "specificity", "c_index", "froc_score")
+
+
+def answers(part: ValidationPart) -> list[str]:
+    overall = part.tables["performance"].filter(attribute="")
+    return [*_questions(part), *_thresholds(part), *_figures(part, overall), *_calibration(part)]
+
+
+def _questions(part: ValidationPart) -> Iterator[str]:
+    if (table := part.tables.get("questions")) is None:
+        return
+    if part.facts.passed is not None:
+        yield f"The gate “{part.settings.fail_on}” is {'passed' if part.facts.passed else 'failed'}."
+    asked = table.partition_by(*_SUBJECT, "question", "metric")
+    asked.sort(key=lambda rows: bool((rows["verdict"] == MET).all()))
+    for rows in asked[: 2 * _MOST]:
+        first, *groups = rows.to_dicts()
+        figure = f"{'' if first['question'] == GOAL else 'a difference of '}{interval_text(first)}"
+        text = f"{subject(first)}: {claim_text(first)} is {first['verdict']} overall, with {figure}."
+        if groups and all(row["verdict"] == MET for row in groups):
+            text += f" It is met in each of the {len(groups):,} groups."
+        if failed := [group_text(row) for row in groups if row["verdict"] == NOT_MET]:
+            text += f" It is not met for {listed(failed, most=_MOST)}."
+        if unsure := [group_text(row) for row in groups if row["verdict"] not in (MET, NOT_MET)]:
+            text += f" It is not shown either way for {listed(unsure, most=_MOST)}."
+        yield text
+    if len(asked) > 2 * _MOST:
+        yield f"questions.csv holds {counted(len(asked) - 2 * _MOST, 'more answer')}."
+
+
+def _thresholds(part: ValidationPart) -> Iterator[str]:
+    table = part.tables.get("thresholds")
+    if table is not None and (part.facts.rule or table["threshold"].n_unique() > 1):
+        each = (
+            f"{row['threshold']:.4g} for {row['team']}" + f" in {row['task']}" * bool(row["task"])
+            for row in table.to_dicts()
+        )
+        cases = "the tuning set" if part.facts.tuned else "these same cases"
+        how = f", chosen on {cases} for {part.facts.rule}" * bool(part.facts.rule)
+        yield f"Scores count as positive from {listed(each, most=_MOST)}{how}."
+
+
+def _figures(part: ValidationPart, overall: pl.DataFrame) -> Iterator[str]:
+    means = overall.filter((pl.col("task") == MEAN_OF_LABELS) | (pl.col("region") == MEAN_OF_LABELS))
+    subjects = (means if means.height else overall).partition_by(_SUBJECT)
+    for rows in subjects if len(subjects) <= _MOST else ():
+        found, first = rows.to_dicts(), rows.row(0, named=True)
+        usual = [
+            f"{LABELS[row['metric']]} {interval_text(row)}" for row in found if row["metric"] in _HEADLINE
+        ]
+        yield f"{subject(first)}: {listed(usual)}." + "".join(_at_prevalence(part, found))
+    if len(subjects) > _MOST:
+        yield f"performance.csv holds the figures of {counted(overall['team'].n_unique(), 'team')}, with intervals."
+
+
+def _at_prevalence(part: ValidationPart, rows: Sequence[Row]) -> Iterator[str]:
+    if found := [interval_text(row) for row in rows if row["metric"].endswith(AT_PREVALENCE)]:
+        given = set(part.settings.prevalence.values())
+        prevalence = f"a prevalence of {100 * given.pop():g}%" if len(given) == 1 else "the given prevalence"
+        yield f" At {prevalence}, PPV and NPV are {listed(found)}."
+
+
+def _calibration(part: ValidationPart) -> Iterator[str]:
+    if (table := part.tables.get("calibration")) is None:
+        return
+    surely_off = pl.max_horizontal(
+        1 - pl.col("slope_high"),
+        1 - 1 / pl.col("slope_low").clip(1),
+        "intercept_low",
+        -pl.col("intercept_high"),
+    )
+    faulty = table.filter(verdict=MISCALIBRATED).sort(-surely_off, maintain_order=True)
+    worst = faulty.unique(_SUBJECT, keep="first", maintain_order=True).head(_MOST - 1)
+    for row in worst.to_dicts():
+        same = faulty.filter(**{name: row[name] for name in _SUBJECT}).sort(pl.col("attribute") != "")
+        others = [group_text(other) for other in same.to_dicts() if other != row]
+        yield (
+            f"{subject(row)}: miscalibrated for {group_text(row)} ({row['fault']}), with {_fit(row)}."
+            + f" Also for {listed(others, most=_MOST)}." * bool(others)
+        )
+    if more := faulty.n_unique(_SUBJECT) - worst.height:
+        yield f"calibration.csv holds {more:,} more with miscalibrated risks."
+    if faulty.is_empty():
+        overall = table.filter(attribute="").drop_nulls("slope")
+        fit = f": {_fit(overall.row(0, named=True))}" if overall.height == 1 else ""
+        sure = (table["verdict"] == CALIBRATED).all()
+        yield (
+            f"The risks are calibrated{fit}."
+            if sure
+            else f"No miscalibration was shown, nor ruled out everywhere{fit}."
+        )
+
+
+def _fit(row: Row) -> str:
+    return listed(
+        f"{name} {row[name]:.2f} ({row[f'{name}_low']:.2f} to {row[f'{name}_high']:.2f})"
+        for name in ("slope", "intercept")
+        if row[name] is not None
+    )
