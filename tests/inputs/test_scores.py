@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from evenhand import InputError
-from evenhand.files import delimited
+from evenhand.files import delimited, memory, tabular
 from evenhand.inputs.scores import read_scores
 
 LONG = "team,case,metric,value\nA,001,dice,0.9\nA,002,dice,0.8\nZoë,001,dice,0.7\nZoë,002,dice,\n"
@@ -225,3 +225,29 @@ def test_a_slip_or_a_failure_code_is_refused(read, slip):
 
 def test_a_team_named_like_a_metric_stays_a_team(read):
     assert read({"dice.csv": "case,HD-BET,unet\n1,0.9,0.8\n"}).tasks[0].teams == ("HD-BET", "unet")
+
+
+def test_a_large_parquet_file_is_held_as_codes_and_reads_the_same(tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"team {team}", case, region, "dice", None if rng.random() < 0.1 else str(rng.random()), sex)
+        for team in range(300)
+        for case, sex in (("001", "F"), (" 002", None), ("003", "M"), ("mean", None))
+        for region in ("liver", "tumour")
+    ]
+    columns = ["team", "case", "region", "metric", "value", "sex"]
+    pl.DataFrame(rows, columns, orient="row").write_parquet(tmp_path / "scores.parquet")
+    plain = read_scores(tmp_path / "scores.parquet")
+    monkeypatch.setattr(tabular, "CODED_FROM_CELLS", 0)
+    coded = read_scores(tmp_path / "scores.parquet")
+    assert list(coded.tasks[0].cases) == ["001", "002", "003"]
+    assert (coded.tasks[0].teams, coded.notes) == (plain.tasks[0].teams, plain.notes)
+    assert_array_equal(coded.tasks[0].values, plain.tasks[0].values)
+
+
+@pytest.mark.parametrize("rows", [50_000, 400_000])  # one for each parser
+def test_a_table_that_cannot_fit_in_memory_is_refused_before_it_is_parsed(read, monkeypatch, rows):
+    monkeypatch.setattr(memory, "memory_limit", lambda: 2**23)
+    packed = gzip.compress(b"team,case,metric,value\n" + b"A,001,dice,0.9\n" * rows, 1)
+    with pytest.raises(InputError, match=r"scores.csv.gz needs about .* GiB of memory"):
+        read({"scores.csv.gz": packed})

@@ -93,9 +93,10 @@ def test_curves_match_scikit_learn(result, group):
         assert len(points) > 30
         assert set(map(tuple, points)) <= set(map(tuple, np.column_stack(peer).round(9)))
     observed, predicted = calibration_curve(truth, risk, n_bins=10, strategy="quantile")
-    assert pytest.approx(
-        np.array([predicted, observed])
-    ) == curves.filter(curve="reliability")["x", "y"].to_numpy().T
+    assert (
+        pytest.approx(np.array([predicted, observed]))
+        == curves.filter(curve="reliability")["x", "y"].to_numpy().T
+    )
     for x, y in curves.filter(curve="decision")["x", "y"].rows():
         assert y == pytest.approx(np.mean((risk >= x) * np.where(truth, 1, -x / (1 - x))))
 

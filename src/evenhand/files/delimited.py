@@ -9,12 +9,16 @@ from itertools import islice
 import polars as pl
 
 from evenhand.core.errors import InputError
+from evenhand.files.memory import check_memory
 
 MAX_COLUMNS = 100_000
 MAX_CELL_CHARACTERS = 16 * 2**20
 # Below this, Python's parser is quick enough, and more forgiving of stray quotes and ragged rows.
 FAST_PARSER_BYTES = 4 * 2**20
 _SAMPLE_BYTES = 2**18
+# The memory that each parser's table takes at its peak: copies of the text, and bytes for each cell.
+_FAST_COPIES, _FAST_CELL_BYTES = 2, 24
+_FORGIVING_COPIES, _FORGIVING_CELL_BYTES = 6, 64
 
 
 def parse_delimited(data: bytes, source: str) -> tuple[pl.DataFrame, str]:
@@ -27,8 +31,11 @@ def parse_delimited(data: bytes, source: str) -> tuple[pl.DataFrame, str]:
         separator = _separator(sample)
     if len(data) > FAST_PARSER_BYTES and b' "' not in data[:_SAMPLE_BYTES]:
         width = max(map(len, islice(_rows(sample, separator), 200)))
+        check_memory(_FAST_COPIES * len(data) + _FAST_CELL_BYTES * width * data.count(b"\n"), source)
         if width <= MAX_COLUMNS and (cells := _parse_fast(data, separator, width)) is not None:
             return cells, separator
+    cell_count = data.count(b"\n") + data.count(separator.encode())
+    check_memory(_FORGIVING_COPIES * len(data) + _FORGIVING_CELL_BYTES * cell_count, source)
     return _parse_forgiving(data.decode(), separator, source), separator
 
 

@@ -29,6 +29,7 @@ from evenhand.files.disk import (
     visible_files,
 )
 from evenhand.files.grid import Grid, find_table
+from evenhand.files.memory import check_memory
 
 if TYPE_CHECKING:
     from pandas import DataFrame as PandasFrame
@@ -49,6 +50,8 @@ TABLE_SUFFIXES = (
     ".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq", ".csv.gz", ".tsv.gz",
 )  # fmt: skip
 MAX_PARQUET_CELLS = 1_000_000_000
+CODED_FROM_CELLS = 5_000_000  # from here on, each distinct text is held once
+_BYTES_PER_CODED_CELL = 8
 _PEEK_BYTES = 2**18
 _SIGNATURE_BYTES = 8192
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
@@ -186,7 +189,7 @@ def frame_grid(frame: pl.DataFrame, source: str) -> Grid:
     ]
     if not flat or frame.is_empty():
         raise InputError(f"{source} has no rows of data.")
-    grid = Grid(source, pl.DataFrame(flat), np.arange(1, frame.height + 1))
+    grid = Grid(source, pl.DataFrame(flat), np.arange(1, frame.height + 1, dtype=np.int32))
     if skipped := [name for name in frame.columns if name not in grid.columns]:
         for name in skipped:
             grid = grid.having_read(f'column "{name}"', NOT_USED, "it holds neither text nor numbers")
@@ -248,9 +251,13 @@ def _as_polars(table: Any) -> pl.DataFrame:
 def _parse_parquet(data: bytes, source: str) -> pl.DataFrame:
     try:
         scan = pl.scan_parquet(io.BytesIO(data))
-        if scan.select(pl.len()).collect().item() * len(scan.collect_schema()) > MAX_PARQUET_CELLS:
+        cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
+        if cells > MAX_PARQUET_CELLS:
             raise InputError(f"{source} has more than the limit of {MAX_PARQUET_CELLS:,} cells. Split it.")
-        return scan.collect()
+        if cells < CODED_FROM_CELLS:
+            return scan.collect()
+        check_memory(len(data) + _BYTES_PER_CODED_CELL * cells, source)
+        return scan.cast({pl.String: pl.Categorical}).collect(engine="streaming")
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise InputError(f"{source} is a damaged Parquet file. Copy or write it again.") from None
 

@@ -97,7 +97,7 @@ def _unify(
         names = [name for name in names if name not in respelt]
         position = {name: index for index, name in enumerate(names)}
         merged = np.array([position[respelt.get(name, name)] for name in spellings], dtype=np.int32)
-    enum = pl.Enum(spellings)
+    enum, merged = pl.Enum(spellings), merged.astype(np.min_scalar_type(len(names)))
     return names, {
         column: merged[column.names.cast(enum).to_physical().to_numpy()][column.codes] for column in columns
     }
@@ -166,9 +166,9 @@ def _task(
     name: str, coded: list[_CodedColumn], names: dict[str, list[str]], options: TableOptions, notes: list[str]
 ) -> Task:
     metric_count = len(names["metric"])
-    axes = []
+    axes, measure_type = [], np.min_scalar_type(len(names["region"]) * metric_count)
     for part in coded:
-        measure = part.take("region").astype(np.int64) * metric_count + part.take("metric")
+        measure = part.take("region").astype(measure_type) * metric_count + part.take("metric")
         axes.append((part.take("team"), part.take("case"), measure))
     used = [_distinct([axis[at] for axis in axes]) for at in range(3)]
     shape = tuple(len(codes) for codes in used)
@@ -193,10 +193,11 @@ def _task(
     values, taken = np.full(shape, np.nan), np.zeros(shape, bool)
     cells = []
     for part, axis in zip(coded, axes, strict=True):
-        team, case, measure = map(_index, axis, used)
-        cell = (team * shape[1] + case) * shape[2] + measure
-        cells.append(np.broadcast_to(cell, int(part.kept.sum())))
-        values.reshape(-1)[cells[-1]] = part.column.values[part.kept]
+        cells.append(np.zeros(int(part.kept.sum()), np.int32))  # which holds MAX_CELLS
+        for codes, distinct in zip(axis, used, strict=True):
+            cells[-1] *= len(distinct)
+            cells[-1] += codes if distinct[-1] == len(distinct) - 1 else np.searchsorted(distinct, codes)
+        values.reshape(-1)[cells[-1]] = part.column.values[slice(None) if part.kept.all() else part.kept]
         taken.reshape(-1)[cells[-1]] = True
     if np.count_nonzero(taken) < sum(map(len, cells)):
         raise _duplicate(coded, cells)
@@ -223,10 +224,6 @@ def _distinct(columns: list[Ints]) -> Ints:
     for codes in columns:
         present[codes] = True
     return np.flatnonzero(present)
-
-
-def _index(codes: Ints, used: Ints) -> Ints:
-    return codes.astype(np.int64) if used[-1] == len(used) - 1 else np.searchsorted(used, codes)
 
 
 def _without_empty(task: Task, source: str, notes: list[str]) -> Task:

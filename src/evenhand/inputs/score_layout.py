@@ -43,10 +43,20 @@ class Labels:
 
     @classmethod
     def of(cls, cells: pl.Series) -> "Labels":
-        text = (clean_text(cells) if cells.dtype.is_float() else cells.cast(pl.String)).fill_null("")
-        distinct = text.unique()
-        codes = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).to_numpy()
-        return cls(clean_text(distinct).fill_null(""), codes)
+        if cells.dtype != pl.Categorical:
+            text = (clean_text(cells) if cells.dtype.is_float() else cells.cast(pl.String)).fill_null("")
+            distinct = text.unique()
+            return cls(
+                clean_text(distinct).fill_null(""), text.cast(pl.Enum(distinct)).to_physical().to_numpy()
+            )
+        # Categories are numbered over all columns, and a number says nothing until it is looked up.
+        distinct = cells.unique()
+        numbers = (distinct.to_physical() + 1).fill_null(0).to_numpy()
+        codes = np.zeros(numbers.max() + 1, np.min_scalar_type(len(distinct)))
+        codes[numbers] = np.arange(len(distinct))
+        return cls(
+            clean_text(distinct).fill_null(""), codes[(cells.to_physical() + 1).fill_null(0).to_numpy()]
+        )
 
     def at(self, index: int) -> str:
         return str(self.names[int(self.codes[index if len(self.codes) > 1 else 0])])

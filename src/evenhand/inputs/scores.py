@@ -104,12 +104,42 @@ def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
         {name_key(name) for name in only},
     )
     notes: list[str] = []
+    score_columns, attributes, headings = _columns(scores, as_names(options.get("levels")), wanted, notes)
+    found = {name for score_column in score_columns for name in score_column.labels["metric"].names}
+    declared = [name for name in wanted.book.declared if wanted.wants(name)]
+    for name in (*only, *declared, *(options.get("penalties") or ())):
+        if name_key(name) not in map(name_key, found):
+            hint = (
+                "A pooled metric is ranked from pooled.csv, or from the predictions."
+                if wanted.book.is_pooled(name)
+                else suggest(name, sorted(found))
+            )
+            raise InputError(f'The scores have no metric "{name}". {hint}')
+    if not score_columns:
+        raise InputError(f"No scores are left to analyse. Check {option('only')} and {option('ignore')}.")
+    assembled = assemble(score_columns, wanted, regions)
+    used = {name_key(metric.name): metric.name for task in assembled.tasks for _, metric in task.measures}
+    others = [name for key, name in used.items() if key not in map(name_key, declared)]
+    if others and wanted.book.names_without_direction:
+        notes.append(
+            f"Naming a metric does not leave out the others: {quoted(others)} counted too. See --only."
+        )
+    choices.check_found(
+        [*headings, *(team for task in assembled.tasks for team in task.teams)], columns=False
+    )
+    return replace(assembled, notes=condensed([*notes, *assembled.notes]), case_columns=tuple(attributes))
+
+
+def _columns(
+    scores: ScoresLike, levels: Sequence[str], wanted: TableOptions, notes: list[str]
+) -> tuple[list[ScoreColumn], list[CaseColumns], list[str]]:
+    """The columns of scores and of attributes, and every heading. The tables are freed on return."""
     score_columns: list[ScoreColumn] = []
     attributes: list[CaseColumns] = []
     headings: list[str] = []
-    platforms = PlatformFiles(wanted, notes)
+    platforms, choices = PlatformFiles(wanted, notes), wanted.choices
     given = expanded(scores, (*TABLE_SUFFIXES, *DOCUMENT_SUFFIXES), notes)
-    tables = platforms.take_documents(with_levels(given, as_names(options.get("levels"))))
+    tables = platforms.take_documents(with_levels(given, levels))
     placed = placed_grids(
         tables, {*ROLE_NAMES, *wanted.columns.values()}, notes, choices.sheets, choices.ignore
     )
@@ -146,27 +176,4 @@ def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
                 score_columns += columns
                 attributes += more
                 notes += table_notes
-    score_columns += platforms.score_columns()
-    found = {name for score_column in score_columns for name in score_column.labels["metric"].names}
-    declared = [name for name in wanted.book.declared if wanted.wants(name)]
-    for name in (*only, *declared, *(options.get("penalties") or ())):
-        if name_key(name) not in map(name_key, found):
-            hint = (
-                "A pooled metric is ranked from pooled.csv, or from the predictions."
-                if wanted.book.is_pooled(name)
-                else suggest(name, sorted(found))
-            )
-            raise InputError(f'The scores have no metric "{name}". {hint}')
-    if not score_columns:
-        raise InputError(f"No scores are left to analyse. Check {option('only')} and {option('ignore')}.")
-    assembled = assemble(score_columns, wanted, regions)
-    used = {name_key(metric.name): metric.name for task in assembled.tasks for _, metric in task.measures}
-    others = [name for key, name in used.items() if key not in map(name_key, declared)]
-    if others and wanted.book.names_without_direction:
-        notes.append(
-            f"Naming a metric does not leave out the others: {quoted(others)} counted too. See --only."
-        )
-    choices.check_found(
-        [*headings, *(team for task in assembled.tasks for team in task.teams)], columns=False
-    )
-    return replace(assembled, notes=condensed([*notes, *assembled.notes]), case_columns=tuple(attributes))
+    return [*score_columns, *platforms.score_columns()], attributes, headings

@@ -55,7 +55,7 @@ class GroupOutcome:
         worse, better = np.quantile(given if given.size else self.values, [0.25, 0.75])[:: self.metric.sign]
         return float(f"{worse + 3 * (worse - better):.2g}")
 
-    @cached_property
+    @property
     def failures(self) -> "GroupOutcome | None":
         """Of scores: 1 where one is past the threshold, the worst possible, or missing."""
         if not self.estimator.is_score:
