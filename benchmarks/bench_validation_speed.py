@@ -3,11 +3,14 @@
 100,000 synthetic cases of one model, with five attributes of 17 groups in all. Each tool starts from the same CSV
 file and writes its HTML report, with its default settings: sensitivity, specificity, PPV, accuracy, Brier score,
 AUC and calibration, their intervals, a test of the AUC between groups, and ROC, precision-recall and reliability
-curves with bands. evenhand also tests its other metrics and draws decision curves. Times are CPU seconds of all
-processes. meval's licence is not ours, so install it apart and name that interpreter in `EVENHAND_MEVAL_PYTHON`.
+curves with bands. evenhand also tests its other metrics and draws decision curves. Times are CPU seconds. meval
+(commit da2ea0f) runs in one process, and is stopped after 400. Its licence is not ours, so install it apart and name
+that interpreter in `EVENHAND_MEVAL_PYTHON`.
 """
 
 import os
+import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -19,7 +22,7 @@ from scipy.special import expit
 
 from benchmarks.harness import Figure
 
-CASES = 100_000
+CASES, MOST_SECONDS = 100_000, 400
 GROUPS = {"sex": 2, "site": 5, "scanner": 3, "view": 3, "race": 4}
 PEER = f"""
 import pandas as pd
@@ -45,8 +48,14 @@ def write_cases(folder):
 
 
 def cpu_seconds(folder, *command):
-    start = sum(os.times()[2:4])
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    def limit():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS + 1, MOST_SECONDS + 5))
+
+    start, environment = sum(os.times()[2:4]), os.environ | {"MEVAL_PARALLEL": "false"}
+    done = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, preexec_fn=limit)
+    if done.returncode != -signal.SIGXCPU:
+        done.check_returncode()
     return sum(os.times()[2:4]) - start
 
 
@@ -69,5 +78,7 @@ def run():
             (folder / "peer.py").write_text(PEER)
             theirs = cpu_seconds(folder, peer, "peer.py")
             measured = f"{theirs / ours:.0f}× ({ours:.1f} s against {theirs:.0f} s)"
+            if theirs >= MOST_SECONDS:
+                measured = f"over {measured}, when meval had not finished"
             whole = Figure("The whole command", measured, "20×", theirs / ours >= 20)
     return [whole, Figure("The same with `--at specificity=0.9`", f"{chosen:.1f} s")]

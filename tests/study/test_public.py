@@ -80,6 +80,52 @@ def test_no_marker_reaches_the_public_folder(private, cli):
     assert cli("report", private, "--public", "--out", private).status == 2
 
 
+def predictions():
+    """Ash calls positive the 14 scans of one patient, and no other of the women's."""
+    rng, cases = np.random.default_rng(0), study(0)[1]
+    at, row = np.arange(COUNT), pl.int_range(COUNT)
+    cases = cases.with_columns(sex=pl.when(row < 80).then(pl.lit("f")).otherwise(pl.lit("m")))
+    truth = (at < 14) | (rng.random(COUNT) < 0.5)
+    risk = np.where(at < 14, 0.9, rng.uniform(0, np.where(at < 80, 0.4, 0.7)) + 0.09 * truth)
+    return cases.with_columns(
+        truth=pl.when(row != 90).then(truth * 1), Ash=risk, Birch=pl.when(row != 91).then(rng.random(COUNT))
+    )
+
+
+def test_a_public_validation_has_no_marker_and_counts_patients(tmp_path):
+    table, options = predictions(), {"non_inferior_to": "Birch", "goal": {"ppv": 0.5}, "hide_below": LEAST}
+    result = evenhand.subgroups(table, by=["sex", "centre"], **options)
+    result.save(tmp_path)
+    assert not (tmp_path / "left_out.csv").exists()
+    assert result.exclusions["cases"].to_list() == [None, None]
+    assert set(result.curves.filter(curve="decision")["group"]) == {"all cases"}
+    precision = result.questions.filter(metric="precision", attribute="sex")
+    assert precision["verdict"][0] == "hidden" != precision["verdict"][1]
+    assert result.performance.filter(team="Ash", metric="precision", group="f").is_empty()
+
+    evenhand.report(tmp_path, public=True, pseudonyms=True).save(public := tmp_path / "public")
+    assert marked(public) == {}
+    assert not any(re.search(r"\b(Ash|Birch)\b", path.read_text("utf-8")) for path in public.glob("*.*"))
+    assert set(pl.read_csv(public / "curves.csv")["group"]) == {"all cases"}
+    for name in ("performance", "calibration", "questions", "confusion", "cohort", "exclusions"):
+        assert pl.read_csv(public / f"{name}.csv").height == result.tables[name].height
+
+
+def test_a_validation_without_groups_is_published_only_if_it_hides_patients():
+    table = predictions().select("case", "patient", "truth", "Ash", "Birch")
+    shown = evenhand.subgroups(table)
+    assert "Add --cluster patient" in " ".join(shown.notes)
+    with pytest.raises(evenhand.InputError, match="hide_below=11"):
+        evenhand.report(shown, public=True)
+    with pytest.raises(evenhand.InputError, match="all cases of one class"):
+        evenhand.subgroups(
+            table.with_columns(truth=(pl.col("Ash") == 0.9) * 1), hide_below=LEAST
+        )  # 14 scans of one patient
+    ranked = evenhand.rank(table.drop("patient"), threshold={"Ash": 0.3}, resamples=0)
+    assert "curves" in ranked.tables
+    assert "curves" not in evenhand.report(ranked, public=True).tables
+
+
 def test_pseudonyms_and_feedback_name_no_case(private, tmp_path):
     evenhand.report(private, pseudonyms=True, feedback=True).save(tmp_path)
     assert marked(tmp_path) == marked(private / "feedback") == {}

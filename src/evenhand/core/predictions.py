@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # it loads polars, which no worker needs
     from evenhand.core.cases import CaseColumns
 
 Kind = Literal["classification", "regression", "survival", "evidence"]
+MEAN_OF_LABELS = "(mean of the labels)"
 
 
 @dataclass(frozen=True)

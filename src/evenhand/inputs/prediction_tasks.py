@@ -124,7 +124,7 @@ def prediction_task(
     if only_labels.any() and has_scores.any():
         notes.append(
             f"{quoted(names[only_labels])} gave labels and no probabilities, so all are compared by their labels. "
-            "The AUC and calibration need probabilities from every team."
+            "Teams are ranked, and groups compared, by AUC or calibration only if every team gives probabilities."
         )
     truth = known["truth"].replace_strict(index, return_dtype=pl.Float64).to_numpy()
     task = PredictionTask(

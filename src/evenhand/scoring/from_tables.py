@@ -8,14 +8,12 @@ import polars as pl
 
 from evenhand.core.metric import Metric
 from evenhand.core.part import Part
-from evenhand.core.predictions import Predictions, PredictionTask
+from evenhand.core.predictions import MEAN_OF_LABELS, Predictions, PredictionTask
 from evenhand.metrics.choosing import Request, fitting_metrics, pooled_metrics
 from evenhand.metrics.definitions import definitions
 from evenhand.metrics.pooled import PooledMetric, Sample
 from evenhand.scoring.facts import ScoringFacts, ScoringPart, ScoringSettings
 from evenhand.scoring.summary import PROBLEMS, ScoreCube, long_table, pooled_rows, with_directions
-
-MACRO = "(mean of the labels)"
 
 
 def score_predictions(predictions: Predictions, requests: Sequence[Request]) -> list[Part]:
@@ -44,7 +42,7 @@ def _scored(predictions: Predictions, requests: Sequence[Request]) -> ScoringPar
     if predictions.multilabel:
         average = PredictionTask.of_labels(predictions.tasks)
         rows = pooled_rows(average, [metric for metric in used.values() if metric.fits(average)])
-        frames["means"].insert(0, rows.select(pl.lit(MACRO).alias("task"), pl.all()))
+        frames["means"].insert(0, rows.select(pl.lit(MEAN_OF_LABELS).alias("task"), pl.all()))
     tables = {name: pl.concat(parts) for name, parts in frames.items()}
     if not any(task.name for task in predictions.tasks):
         tables = {name: table.drop("task") for name, table in tables.items()}

@@ -32,6 +32,7 @@ class GroupedTask:
     unit: str = "case"
     predictions: PredictionTask | None = None  # where the groups cover all its cases
     cluster_labels: Sequence[str] | None = None
+    patients: Ints | None = None
 
     @cached_property
     def hidden(self) -> list[list[Bools]]:

@@ -10,6 +10,7 @@ import polars as pl
 from evenhand.core.attributes import attribute_kind
 from evenhand.core.cases import Cases
 from evenhand.core.metric import Metric
+from evenhand.core.patients import patient_column
 from evenhand.core.scores import Measure, Task
 from evenhand.core.words import name_key
 from evenhand.metrics.lesions import (
@@ -19,7 +20,7 @@ from evenhand.metrics.lesions import (
     patient_specificity,
 )
 from evenhand.subgrouping.facts import SubgroupSettings
-from evenhand.subgrouping.patients import patient_cases, patient_column
+from evenhand.subgrouping.patients import patient_cases
 from evenhand.subgrouping.preparation import TaskInput
 
 METRICS = (lesion_sensitivity, patient_sensitivity, patient_specificity, false_positives)

@@ -13,31 +13,10 @@ from evenhand.core.missing import Missing, filled_values
 from evenhand.core.options import option
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.scores import Task
-from evenhand.core.words import name_key
 from evenhand.metrics.foreign import marks_detection
 from evenhand.subgrouping.groups import column_numbers
 
 MIXED = "mixed"
-
-
-def patient_column(cases: Cases) -> str | None:
-    """A column that names each case's patient, where some cases share one."""
-    for column in cases.attributes:
-        is_patient = name_key(column) in ("patient", "patientid", "subject", "subjectid")
-        if is_patient and cases.text[column].drop_nulls().is_duplicated().any():
-            return column
-    return None
-
-
-def patient_numbers(cases: Cases, cluster: str | None) -> Ints:
-    """Each case's patient: by a column of patients, or else by the clusters, unless those are sites."""
-    column = patient_column(cases)
-    if not column and cluster and attribute_kind(cases.column(cluster)) != "centre":
-        column = cases.column(cluster)
-    if not column:
-        return np.arange(cases.text.height)
-    # Cases with no name may all be one patient's.
-    return np.asarray(cases.text[column].fill_null("").rank("dense").to_numpy(), np.int64) - 1
 
 
 def patient_cases(cases: Cases, patients: Ints, notes: list[str]) -> Cases:

@@ -13,6 +13,7 @@ from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError
 from evenhand.core.missing import Missing, counted_cells, missing_counts, missing_scores
 from evenhand.core.options import option
+from evenhand.core.patients import check_enough_patients, patient_numbers, unclustered_notes
 from evenhand.core.predictions import PredictionTask
 from evenhand.core.scores import Task
 from evenhand.core.words import counted, name_key, quoted
@@ -22,7 +23,6 @@ from evenhand.subgrouping.facts import SubgroupSettings
 from evenhand.subgrouping.grouped_task import GroupedTask
 from evenhand.subgrouping.groups import Grouping, chosen_attributes, named_attributes, with_references
 from evenhand.subgrouping.hiding import (
-    layers,
     pooled,
     published_sets,
     without_rare_calls,
@@ -31,9 +31,7 @@ from evenhand.subgrouping.hiding import (
 from evenhand.subgrouping.outcomes import GroupOutcome, prediction_outcomes, rank_outcome, score_outcomes
 from evenhand.subgrouping.patients import (
     patient_cases,
-    patient_column,
     patient_lacking,
-    patient_numbers,
     patient_predictions,
     patient_scores,
 )
@@ -157,6 +155,7 @@ def prepare(given: TaskInput, notes: list[str]) -> GroupedTask:
         given.unit,
         task if isinstance(task, PredictionTask) and len(scored) == len(task.cases) else None,
         None if clusters is None else cases.text[cases.column(str(settings.cluster))].to_list(),
+        heads[scored],
     )
 
 
@@ -205,9 +204,7 @@ def _without_rare_measures(
     """Even the overall figure of a measure is a small cell if the measure has few cases."""
     least = settings.hide_below
     if isinstance(task, PredictionTask):
-        parts = layers(np.arange(len(patients)), task.truth.astype(int) if task.classes else None)
-        if min(len(np.unique(patients[cases])) for cases in parts) < least:
-            raise InputError(f"{option('hide_below', least)} would hide all cases of one class. Lower it.")
+        check_enough_patients(task, patients, least)
         return task
     kept = np.array(
         [len(np.unique(patients[cells])) >= least for cells in counted_cells(task, settings.missing).T]
@@ -237,11 +234,7 @@ def _covariates(
 
 def _clusters(cases: Cases, name: str | None, attributes: list[Grouping], notes: list[str]) -> Ints | None:
     if not name:
-        if column := patient_column(cases):
-            notes.append(
-                f'Some cases share a "{column}", yet were taken as independent, so intervals may be too '
-                f"narrow. Add --cluster {column}."
-            )
+        notes += unclustered_notes(cases)
         return None
     clusters, column = cases.clusters(name), cases.column(name)
     if clusters.max() == 0:

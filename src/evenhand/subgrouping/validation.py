@@ -50,6 +50,7 @@ def _cohort(given: TaskInput) -> Cohort:
         task.cluster_labels,
         [group for group in groups if len(group.cases)],
         given.settings.seed,
+        task.patients,
     )
 
 

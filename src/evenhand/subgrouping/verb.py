@@ -14,6 +14,7 @@ from evenhand.core.metric import Metric
 from evenhand.core.missing import Missing
 from evenhand.core.options import option
 from evenhand.core.part import Part
+from evenhand.core.patients import unclustered_notes
 from evenhand.core.predictions import Predictions, PredictionTask
 from evenhand.core.scores import Scores
 from evenhand.core.words import name_key
@@ -226,6 +227,8 @@ def _ungrouped(
         "No column splits the cases into groups. Name a table of attributes with --cases, or one with --by."
     )
     kept = [note for note in notes if not (questions.hide_below and '"' in note)]  # it may quote a case
+    if table and not questions.cluster:
+        kept += unclustered_notes(table)
     return replace(validate_whole(read, table, questions), notes=(*kept, note))
 
 

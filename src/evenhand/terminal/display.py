@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from evenhand.results.result import Result
 
 _SUMMARY_ROWS = 10
+_LONGEST_WORD = 16  # that is never broken
 _NOTES = _READING_LINES = 6
 
 
@@ -76,15 +77,18 @@ def _show_table(table: "Table") -> None:
     from evenhand.pages.formats import column_format, text_rows
 
     shown = RichTable(box=None, padding=(0, 0, 0, 2))
-    for name, heading in table.columns.items():
+    rows = list(text_rows(table, table.data.head(_SUMMARY_ROWS)))
+    for at, (name, heading) in enumerate(table.columns.items()):
+        words = " ".join([heading, *(row[at] for row in rows)]).split()
         shown.add_column(
             _safe(heading),
             justify="left" if column_format(table, name) == "text" else "right",
             overflow="fold",
+            min_width=min(max(map(len, words), default=0), _LONGEST_WORD),
         )
-    for row in text_rows(table, table.data.head(_SUMMARY_ROWS)):
+    for row in rows:
         shown.add_row(*map(_safe, row))
-    Console(highlight=False).print("", shown)
+    Console(highlight=False).print("", shown, crop=False)
     if table.data.height > _SUMMARY_ROWS:
         say(f"  and {table.data.height - _SUMMARY_ROWS:,} more", "dim")
 

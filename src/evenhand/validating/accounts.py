@@ -37,12 +37,17 @@ def cohort_table(cohorts: Sequence[Cohort], least: int) -> pl.DataFrame:
 def confusion_table(cohorts: Sequence[Cohort], least: int) -> pl.DataFrame:
     """A row of the matrix that holds a small count is blank, since its total would give that away."""
     rows = []
-    for task in (cohort.task for cohort in cohorts if cohort.task.classes):
+    for cohort in (cohort for cohort in cohorts if cohort.task.classes):
+        task = cohort.task
         size, names = len(task.classes), (*task.classes, _NO_ANSWER)
         for team, answers in zip(task.teams, task.predicted, strict=True):
             cells = (task.truth * (size + 1) + np.nan_to_num(answers, nan=size)).astype(int)
             counts = np.bincount(cells, minlength=size * (size + 1)).reshape(size, -1)
-            small = np.asarray(((counts > 0) & (counts < least)).any(axis=1))
+            small = {
+                cell // (size + 1)
+                for cell in (np.unique(cells) if least else ())
+                if cohort.patients_among(cells == cell) < least
+            }
             shown = (counts > 0) | (counts.any(axis=0) | (np.arange(size + 1) < size)) & (
                 size <= _MOST_CLASSES_IN_FULL
             )
@@ -52,7 +57,7 @@ def confusion_table(cohorts: Sequence[Cohort], least: int) -> pl.DataFrame:
                     team,
                     names[truth],
                     names[answer],
-                    None if small[truth] else int(counts[truth, answer]),
+                    None if truth in small else int(counts[truth, answer]),
                 )
                 for truth, answer in np.argwhere(shown)
             ]

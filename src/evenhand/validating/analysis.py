@@ -9,31 +9,38 @@ import polars as pl
 
 from evenhand.core.arrays import Ints
 from evenhand.core.cases import Cases
-from evenhand.core.errors import InputError
-from evenhand.core.options import option
 from evenhand.core.part import Part
-from evenhand.core.predictions import Predictions
+from evenhand.core.predictions import MEAN_OF_LABELS, Predictions
 from evenhand.metrics.gathered import froc_score
 from evenhand.metrics.pooled import PooledMetric
 from evenhand.metrics.survival import c_index
 from evenhand.validating import calibration
 from evenhand.validating.accounts import cohort_table, confusion_table, left_out_tables, threshold_table
-from evenhand.validating.cohorts import Calls, CaseGroup, Cohort, cluster_names, shared_units
-from evenhand.validating.curves import DECISION, Line, class_curves, lesion_curve, survival_curves
+from evenhand.validating.cohorts import Calls, CaseGroup, Cohort, shared_units, whole_cohorts
+from evenhand.validating.curves import (
+    DECISION,
+    FROC,
+    KAPLAN_MEIER,
+    Line,
+    class_curves,
+    lesion_curve,
+    survival_curves,
+)
 from evenhand.validating.facts import (
+    AT_PREVALENCE,
     HIDDEN,
-    MEAN_OF_LABELS,
     NON_INFERIOR,
     ValidationFacts,
     ValidationPart,
     ValidationSettings,
-    can_validate,
 )
 from evenhand.validating.performance import Estimate, estimates, mean_estimate
 from evenhand.validating.questions import Judged, claims, passes
 
 MOST_CURVES = 300  # teams x labels x groups
 _FEWEST_FOR_A_CURVE = 10
+# All groups share these curves' thresholds or times, so one group's would follow from the others'.
+_ON_ONE_GRID = (DECISION, KAPLAN_MEIER, FROC)
 _KEYS = dict.fromkeys(("task", "team", "region", "attribute", "group"), pl.String)
 _FIGURES = {"n": pl.Int64} | dict.fromkeys(("estimate", "low", "high"), pl.Float64)
 _SCHEMAS: dict[str, dict[str, Any]] = {
@@ -46,26 +53,6 @@ _SCHEMAS: dict[str, dict[str, Any]] = {
     | {"n": pl.Int64},
 }
 Keys = tuple[str, str, str, str, str]
-
-
-def whole_cohorts(read: Predictions, cases: Cases | None, settings: ValidationSettings) -> list[Cohort]:
-    """For a verb that forms no groups."""
-    cohorts = []
-    for task in filter(can_validate, read.tasks):
-        names = None
-        if cases and settings.cluster:
-            names = cluster_names(cases.aligned(task.cases), settings.cluster)
-        if settings.missing == "error" and np.isnan(task.predicted).any():
-            raise InputError(
-                f"Some predictions are missing. Add them, or choose {option('missing', 'worst')}."
-            )
-        cohorts.append(Cohort.whole(task, names, settings.missing, settings.seed))
-        kept = cohorts[-1].task
-        if min(np.unique(kept.truth * bool(kept.classes), return_counts=True)[1], default=0) < max(
-            settings.hide_below, 1
-        ):
-            raise InputError(f"Too few cases are left. Check {option('hide_below')} and {option('missing')}.")
-    return cohorts
 
 
 def validate_whole(read: Predictions, cases: Cases | None, settings: ValidationSettings) -> ValidationPart:
@@ -128,7 +115,7 @@ class _Rows:
                     pair = [cohort.calls(names.index(name), index, own) for name in (team, reference) if name]
                     for group in cohort.groups:
                         keys = (cohort.task.name, team, region, group.attribute, group.name)
-                        by_group[keys[3:]].append(self._judged(keys, group, pair))
+                        by_group[keys[3:]].append(self._judged(keys, cohort, group, pair))
             # One group at a time, so that only its cases' errors are held.
             for (attribute, name), pending in by_group.items():
                 judged = [one for generator in pending for one in generator]
@@ -151,23 +138,25 @@ class _Rows:
                 if not group.attribute:
                     self._rows["performance"].append((*keys, metric.name, len(task.cases), value, *ends))
                 if task.kind == "survival":
-                    self._add_curves(
-                        keys, group, survival_curves(cohort, at, group, self._settings.hide_below)
-                    )
+                    least = cohort.cases_spanning(self._settings.hide_below, group.cases)
+                    self._add_curves(keys, group, survival_curves(cohort, at, group, least))
                 else:
                     self._add_curves(keys, group, lesion_curve(cohort, at, group))
 
-    def _judged(self, keys: Keys, group: CaseGroup, pair: Sequence[Calls]) -> Iterator[Judged]:
+    def _judged(
+        self, keys: Keys, cohort: Cohort, group: CaseGroup, pair: Sequence[Calls]
+    ) -> Iterator[Judged]:
         """Add the rows of one team in one group, and give its figures unless they are hidden."""
         settings = self._settings
         prevalence = settings.prevalence_of(keys[2] or keys[0])
         own, *other = (
             Judged(calls, estimates(calls, prevalence)) for calls in (one.within(group) for one in pair)
         )
+        few = _resting_on_few(cohort, group, own.calls, settings.hide_below)
         if keys[1] != settings.reference_team:
             for claim in claims(own, other[0] if other else None, settings, prevalence):
                 if claim.estimate.n or not group.tells_truth:
-                    hidden = group.hidden or 0 < claim.estimate.n < settings.hide_below
+                    hidden = group.hidden or claim.metric in few
                     figures = (
                         (None,) * 4 if hidden else _figures(claim.estimate, -(claim.question == NON_INFERIOR))
                     )
@@ -178,14 +167,15 @@ class _Rows:
                     )
         if group.hidden:
             return
-        shown = {name: one for name, one in own.estimates.items() if one.n >= max(settings.hide_below, 1)}
+        shown = {name: one for name, one in own.estimates.items() if one.n and name not in few}
         self._rows["performance"] += [(*keys, name, *_figures(one)) for name, one in shown.items()]
+        least = cohort.cases_spanning(settings.hide_below, group.cases)
         if own.calls.is_risk and not group.tells_truth:
             row = calibration.calibration_row(own.calls)
-            if row[0] >= settings.hide_below:
+            if not settings.hide_below or row[0] >= least:
                 # The count of answers would give the few missing ones away.
                 self._rows["calibration"].append((*keys, None if settings.hide_below else row[0], *row[1:]))
-        self._add_curves(keys, group, class_curves(own.calls, settings.hide_below))
+        self._add_curves(keys, group, class_curves(own.calls, least))
         yield Judged(own.calls, shown)
 
     def _add_means(self, keys: Keys, labels: Sequence[Judged]) -> None:
@@ -199,12 +189,23 @@ class _Rows:
     def _add_curves(self, keys: Keys, group: CaseGroup, lines: Iterable[Line]) -> None:
         wanted = self._curves_by_group and len(group.cases) >= _FEWEST_FOR_A_CURVE and not group.hidden
         for line in lines if wanted or not group.attribute else ():
+            if group.attribute and self._settings.hide_below and line.curve in _ON_ONE_GRID:
+                continue
             least = -np.inf if line.curve == DECISION else 0
             limits = (np.clip(end, least, 1) for end in line.y)
             points = np.column_stack(np.broadcast_arrays(line.threshold, line.x, *limits, line.n)).tolist()
             self._rows["curves"] += [
                 (*keys, line.curve, line.name, *point[:-1], int(point[-1])) for point in points
             ]
+
+
+def _resting_on_few(cohort: Cohort, group: CaseGroup, calls: Calls, least: int) -> set[str]:
+    """A group has enough patients of each class, but a team may give one answer to few of them."""
+    if not least:
+        return set()
+    sides = {"precision": calls.called, "npv": ~calls.called}
+    few = {name for name, side in sides.items() if 0 < cohort.patients_among(group.cases[side]) < least}
+    return few | {name + AT_PREVALENCE for name in few}
 
 
 def _figures(estimate: Estimate, least: float = 0) -> tuple[Any, ...]:

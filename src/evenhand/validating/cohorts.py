@@ -8,10 +8,14 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.cases import Cases
-from evenhand.core.predictions import PredictionTask
+from evenhand.core.errors import InputError
+from evenhand.core.options import option
+from evenhand.core.patients import check_enough_patients, patient_numbers
+from evenhand.core.predictions import Predictions, PredictionTask
+from evenhand.core.words import counted
 from evenhand.metrics.operating import resampled_thresholds, with_rule_applied
 from evenhand.metrics.pooled import Sample
-from evenhand.validating.facts import ALL_CASES, RESAMPLES
+from evenhand.validating.facts import ALL_CASES, RESAMPLES, ValidationSettings, can_validate
 
 _BLOCK = 1_000_000  # weights at a time
 
@@ -78,13 +82,18 @@ class Cohort:
     cluster_names: Sequence[str] | None = None
     subgroups: Sequence[CaseGroup] = ()
     seed: int = 0
+    patients: Ints | None = None  # for hiding, where a column names them
 
-    @classmethod
-    def whole(cls, task: PredictionTask, names: Sequence[str] | None, missing: str, seed: int) -> "Cohort":
-        """With no groups, under the policy for missing predictions."""
-        kept = ~np.isnan(task.predicted).any(axis=0) | (missing != "drop")
-        names = None if names is None else np.array(names, object)[kept].tolist()
-        return cls(with_rule_applied(task.only_cases(np.asarray(kept))), names, seed=seed)
+    def patients_among(self, cases: Ints | Bools) -> int:
+        return len(
+            np.unique((np.arange(len(self.task.cases)) if self.patients is None else self.patients)[cases])
+        )
+
+    def cases_spanning(self, patients: int, among: Ints) -> int:
+        """So many of these cases belong to at least that many patients, whichever they are."""
+        if self.patients is None or not patients:
+            return patients
+        return int(np.sort(np.bincount(self.patients[among]))[::-1][: patients - 1].sum()) + 1
 
     @cached_property
     def groups(self) -> list[CaseGroup]:
@@ -137,9 +146,29 @@ class Cohort:
         )
 
 
-def cluster_names(cases: Cases, column: str) -> list[str]:
-    cases.clusters(column)  # refuses a case with none
-    return cases.text[cases.column(column)].to_list()
+def whole_cohorts(read: Predictions, cases: Cases | None, settings: ValidationSettings) -> list[Cohort]:
+    """For a verb that forms no groups."""
+    return [_whole(task, cases, settings) for task in read.tasks if can_validate(task)]
+
+
+def _whole(task: PredictionTask, cases: Cases | None, settings: ValidationSettings) -> Cohort:
+    answered = np.asarray(~np.isnan(task.predicted).any(axis=0))
+    if settings.missing != "worst" and not answered.all():
+        if settings.missing == "error" or not answered.any():
+            raise InputError(
+                f"Predictions are missing for {counted(int((~answered).sum()), 'case')}. "
+                f"Add those, or choose {option('missing', 'worst')}, where they count as wrong."
+            )
+        task = task.only_cases(answered)
+    names, patients = None, np.arange(len(task.cases))
+    if cases:
+        cases = cases.aligned(task.cases)
+        if settings.cluster:
+            cases.clusters(settings.cluster)  # refuses a case with none
+            names = cases.text[cases.column(settings.cluster)].to_list()
+        patients = patient_numbers(cases, settings.cluster)
+    check_enough_patients(task, patients, settings.hide_below)
+    return Cohort(with_rule_applied(task), names, seed=settings.seed, patients=patients)
 
 
 def shared_units(cohorts: Sequence[Cohort]) -> list[Ints]:

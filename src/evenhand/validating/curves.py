@@ -33,8 +33,6 @@ def class_curves(calls: Calls, least: int) -> Iterator[Line]:
     """Between two points lie no cases of a class, or `least` of them or more."""
     if calls.score is None or not np.isfinite(calls.score).any():
         return
-    if calls.clusters is not None:  # so that they are as many patients
-        least *= int(np.bincount(calls.clusters).max())
     if calls.positive.any() and not calls.positive.all():
         yield from _ranking_curves(calls, calls.score, least)
         if calls.is_risk:

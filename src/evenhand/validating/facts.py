@@ -14,7 +14,7 @@ from evenhand.metrics.gathered import froc_score
 from evenhand.metrics.registry import find_metric
 
 FailOn = Literal["not-shown", "not-shown-overall", "not-met"]
-ALL_CASES, MEAN_OF_LABELS = "all cases", "(mean of the labels)"
+ALL_CASES = "all cases"
 MET, NOT_MET, NOT_SHOWN, HIDDEN = "met", "not met", "not shown", "hidden"
 GOAL, NON_INFERIOR, SUPERIOR = "goal", "non-inferior", "superior"
 MISCALIBRATED, CALIBRATED, TOO_FEW = "miscalibrated", "calibrated", "too few cases to tell"

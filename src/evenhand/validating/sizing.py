@@ -13,7 +13,7 @@ from evenhand.core.errors import InputError, check_choice
 from evenhand.core.options import option
 from evenhand.core.part import Part
 from evenhand.core.predictions import Predictions
-from evenhand.validating.analysis import whole_cohorts
+from evenhand.validating.cohorts import whole_cohorts
 from evenhand.validating.facts import (
     GOAL,
     PAIRED,

@@ -6,9 +6,12 @@ kinds:
   protocol:
     tables: [official]
   subgroups:
-    tables: [groups, gaps, adjusted_gaps, intersections, group_ranks, reversals, worst_groups]
+    tables: [groups, gaps, adjusted_gaps, intersections, group_ranks, reversals, worst_groups, drift]
     plotted: [overall, missing]
     without: [references, population]  # settings that may name a rare group
+  validation:
+    tables: [performance, calibration, questions, thresholds, confusion, cohort, exclusions, curves]
+    texts: [question, reference_team, fault, curve, line, truth, predicted, reason, handling]
 
 # The columns that may hold text.
 texts: [

@@ -4,21 +4,33 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from evenhand.core.predictions import MEAN_OF_LABELS
 from evenhand.core.words import counted, listed
 from evenhand.validating.facts import (
     AT_PREVALENCE,
     CALIBRATED,
-    GOAL,
-    MEAN_OF_LABELS,
     MET,
     MISCALIBRATED,
     NOT_MET,
     ValidationPart,
 )
-from evenhand.validating.report.wording import LABELS, Row, claim_text, group_text, interval_text, subject
+from evenhand.validating.report.wording import (
+    LABELS,
+    Row,
+    claim_text,
+    claimed_figure,
+    group_text,
+    interval_text,
+    subject,
+)
 
 _MOST = 4
 _SUBJECT = ("task", "region", "team")
+_GATES = {
+    "not-shown": "every claim to be met, overall and in each group",
+    "not-shown-overall": "every claim to be met overall",
+    "not-met": "no claim to be shown false, overall or in any group",
+}
 _HEADLINE = ("auc", "sensitivity", "specificity", "c_index", "froc_score")
 
 
@@ -31,13 +43,16 @@ def _questions(part: ValidationPart) -> Iterator[str]:
     if (table := part.tables.get("questions")) is None:
         return
     if part.facts.passed is not None:
-        yield f"The gate “{part.settings.fail_on}” is {'passed' if part.facts.passed else 'failed'}."
+        yield (
+            f"The gate is {'passed' if part.facts.passed else 'failed'}. "
+            f"It needs {_GATES[str(part.settings.fail_on)]}."
+        )
     asked = table.partition_by(*_SUBJECT, "question", "metric")
     asked.sort(key=lambda rows: bool((rows["verdict"] == MET).all()))
     for rows in asked[: 2 * _MOST]:
         first, *groups = rows.to_dicts()
-        figure = f"{'' if first['question'] == GOAL else 'a difference of '}{interval_text(first)}"
-        text = f"{subject(first)}: {claim_text(first)} is {first['verdict']} overall, with {figure}."
+        figure = "" if first["estimate"] is None else f", with {claimed_figure(first)}"
+        text = f"{subject(first)}: {claim_text(first)} is {first['verdict']} overall{figure}."
         if groups and all(row["verdict"] == MET for row in groups):
             text += f" It is met in each of the {len(groups):,} groups."
         if failed := [group_text(row) for row in groups if row["verdict"] == NOT_MET]:
@@ -58,7 +73,8 @@ def _thresholds(part: ValidationPart) -> Iterator[str]:
         )
         cases = "the tuning set" if part.facts.tuned else "these same cases"
         how = f", chosen on {cases} for {part.facts.rule}" * bool(part.facts.rule)
-        yield f"Scores count as positive from {listed(each, most=_MOST)}{how}."
+        about = "about " * bool(part.facts.rule and part.settings.hide_below)
+        yield f"Scores count as positive from {about}{listed(each, most=_MOST)}{how}."
 
 
 def _figures(part: ValidationPart, overall: pl.DataFrame) -> Iterator[str]:
@@ -91,9 +107,11 @@ def _calibration(part: ValidationPart) -> Iterator[str]:
         -pl.col("intercept_high"),
     )
     faulty = table.filter(verdict=MISCALIBRATED).sort(-surely_off, maintain_order=True)
+    # All cases lead, and otherwise the group that is most surely off.
+    faulty = faulty.sort(pl.col("attribute") != "", maintain_order=True)
     worst = faulty.unique(_SUBJECT, keep="first", maintain_order=True).head(_MOST - 1)
     for row in worst.to_dicts():
-        same = faulty.filter(**{name: row[name] for name in _SUBJECT}).sort(pl.col("attribute") != "")
+        same = faulty.filter(**{name: row[name] for name in _SUBJECT})
         others = [group_text(other) for other in same.to_dicts() if other != row]
         yield (
             f"{subject(row)}: miscalibrated for {group_text(row)} ({row['fault']}), with {_fit(row)}."

@@ -64,10 +64,6 @@ def curve_blocks(curves: pl.DataFrame) -> Iterator[Block]:
     yield Heading("Curves")
     by_group = []
     for (name,), rows in curves.partition_by("curve", as_dict=True).items():
-        if name == DECISION:
-            rows = rows.filter(pl.col("y") >= _LOWEST_BENEFIT).with_columns(
-                pl.col("low").clip(_LOWEST_BENEFIT)
-            )
         overall, groups = rows.filter(attribute=""), rows.filter(pl.col("attribute") != "")
         by_risk = name == KAPLAN_MEIER
         if overall.height:
@@ -87,9 +83,11 @@ def _chart(name: str, rows: pl.DataFrame, colour: str, *picked: str, by_group: b
         return {"field": field, "type": "quantitative", "title": title, **more}
 
     x = number("x", look.x, scale=_WHOLE if look.x_scale is None else look.x_scale)
-    y = number("y", look.y, scale={} if name == DECISION else _WHOLE)
+    y = number(
+        "y", look.y, scale={"domainMin": _LOWEST_BENEFIT, "nice": False} if name == DECISION else _WHOLE
+    )
     shade = {"field": colour, "type": "nominal", "title": None, "sort": None, "legend": {"symbolOpacity": 1}}
-    shape = {"interpolate": "step-after" if look.steps else "linear"}
+    shape = {"interpolate": "step-after" if look.steps else "linear", "clip": name == DECISION}
     own, everyone = ({"filter": f"datum.line {sign} '{TREAT_ALL}'"} for sign in ("!=", "=="))
     line = {"x": x, "y": y, "color": shade}
     layers: list[dict[str, Any]] = [
@@ -106,7 +104,7 @@ def _chart(name: str, rows: pl.DataFrame, colour: str, *picked: str, by_group: b
         },
     ]
     if name == DECISION:
-        dashed = {"type": "line", "strokeDash": [4, 4], "strokeWidth": 1}
+        dashed = {"type": "line", "strokeDash": [4, 4], "strokeWidth": 1, **shape}
         layers.append(
             {"transform": [everyone], "mark": dashed, "encoding": line | {"detail": {"field": "line"}}}
         )

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from evenhand.core.predictions import MEAN_OF_LABELS
 from evenhand.validating.calibration import LEAST_RISK, TOLERANCE
-from evenhand.validating.facts import MEAN_OF_LABELS, RESAMPLES, ValidationPart
+from evenhand.validating.facts import RESAMPLES, ValidationPart
 
 _RESAMPLED = f"percentile intervals from {RESAMPLES:,} bootstrap resamples (Efron and Tibshirani 1993)."
 _BY_METRIC = {

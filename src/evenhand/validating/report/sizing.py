@@ -6,8 +6,15 @@ from evenhand.core.words import counted, percent_text
 from evenhand.pages.blocks import Format, Section, Table
 from evenhand.pages.citations import cited
 from evenhand.pages.formats import capitalised
-from evenhand.validating.facts import GOAL, SizingPart
-from evenhand.validating.report.wording import Row, choices, claim_text, interval_text, subject
+from evenhand.validating.facts import SizingPart
+from evenhand.validating.report.wording import (
+    Row,
+    choices,
+    claim_text,
+    claimed_figure,
+    interval_text,
+    subject,
+)
 
 _MOST = 6
 
@@ -21,6 +28,7 @@ def build(part: SizingPart) -> Section:
         "To show the same within a group, that group needs as many."
     )
     data = plan.with_columns(
+        pl.col("power_now").round(3),
         claim=pl.Series([capitalised(claim_text(row)) for row in plan.to_dicts()]),
         figure=pl.Series([interval_text(row) for row in plan.to_dicts()]),
     )
@@ -43,13 +51,14 @@ def build(part: SizingPart) -> Section:
 
 
 def _needed(row: Row, power: str) -> str:
-    pilot = f"{'' if row['question'] == GOAL else 'a difference of '}{interval_text(row)}"
+    pilot = claimed_figure(row)
     if row["cases_needed"] is None:
         return f"{subject(row)}: the pilot, with {pilot}, gives no ground to plan for {claim_text(row)}."
+    now = "over 99%" if (row["power_now"] or 0) > 0.99 else percent_text(row["power_now"] or 0)
     low, high = row["cases_needed_low"], row["cases_needed_high"]
     doubt = f"from {low or 1:,} to {high:,}" if high else f"as low as {low or 1:,}, or beyond any study"
     return (
         f"{subject(row)}: it takes about {counted(row['cases_needed'], 'case')} ({row['positives_needed']:,} positive) "
         f"to show {claim_text(row)} with {power} power. The pilot's {row['cases']:,} give "
-        f"{percent_text(row['power_now'] or 0)}. With its {pilot.removeprefix('a ')}, the need could be {doubt}."
+        f"{now}. With its {pilot.removeprefix('a ')}, the need could be {doubt}."
     )

@@ -36,7 +36,8 @@ def question_blocks(table: pl.DataFrame) -> Iterator[Block]:
     }
     reading = (
         "“Met” means that the whole interval is on the good side of the bound, and “not met” that it is all on the "
-        f"other. “Not shown” is neither, and may need more cases.{cut_note(rows, table, 'questions')}"
+        f"other. “Not shown” is neither, and may need more cases. Among many groups, one may be “not met” by chance."
+        f"{cut_note(rows, table, 'questions')}"
     )
     title = "Goals and non-inferiority"
     yield Table(

@@ -19,14 +19,19 @@ def value_text(metric: str, value: float) -> str:
 
 
 def interval_text(row: Row, metric: str | None = None) -> str:
-    """Such as "91.2% (88.0% to 93.6%)"."""
+    """Such as "91.2% (88.0% to 93.6%)" or, for a difference, "-1.2 points (-3.0 to 0.6)"."""
     if row["estimate"] is None:
         return "–"
     value, low, high = (
         None if row[name] is None else value_text(metric or row["metric"], row[name])
         for name in ("estimate", "low", "high")
     )
-    return f"{value} ({low} to {high})" if low and high else str(value)
+    text = f"{value} ({low} to {high})" if low and high else str(value)
+    return text if row.get("question", GOAL) == GOAL else text.replace("%", " points", 1).replace("%", "")
+
+
+def claimed_figure(row: Row) -> str:
+    return "a difference of " * (row["question"] != GOAL) + interval_text(row)
 
 
 def subject(row: Row) -> str:
