@@ -65,6 +65,14 @@ def test_cards_whose_terms_are_easily_misread(file, rule, label):
         ("CC BY", "Organisers must be listed as co-authors.", "terms-not-understood"),
         ("CC BY-NC", "Non-commercial use only, and you must delete all copies.", "terms-not-understood"),
         (None, "The data is under CC BY 4.0 except the test set.", "terms-not-understood"),
+        ("CC BY", "The data is for academic purposes.", "terms-not-understood"),
+        ("CC BY", "Keep the scans on your own servers.", "terms-not-understood"),
+        ("CC BY", "A fee applies to companies.", "terms-not-understood"),
+        ("CC BY", "Uso no comercial.", "terms-not-understood"),
+        (None, "The data is under CC BY 4.0 for academic groups.", "terms-not-understood"),
+        (None, "The data is under CC BY 4.0 and the Example Terms of Use.", "terms-not-understood"),
+        ("CC BY", "The images were acquired at two hospitals. See the paper for details.", ""),
+        ("CC BY", "# Rules\n\nSubmit by Friday.\n\n# Licence\n\nPlease cite:\n\nA paper on livers.", ""),
         ("CC BY", "The data is provided as is, without warranty. Please cite our paper.", ""),
         (f"CC BY 4.0, {BY_NC}", None, "conflicting-sources"),
         (None, f'<a href="{BY}">CC BY-NC 4.0</a>', "conflicting-sources"),
@@ -134,6 +142,11 @@ def test_each_restricting_code_of_the_ontology_is_a_finding(record, code):
 def test_each_field_of_a_record_that_can_restrict_use_is_read(record, content, expected):
     card = record(f"---\n{content}\n---\n", "README.md") if isinstance(content, str) else record(content)
     assert expected in rules(card)
+
+
+def test_a_condition_added_to_a_written_croissant_file_is_read(record):
+    document = json.loads(croissant_bytes(load_card(CASES / "model-licence.yaml")))
+    assert rules(record(document | {"conditionsOfAccess": "A fee applies."})) == {"terms-not-understood"}
 
 
 def test_zenodos_other_nc_forbids_commerce(record):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from evenhand.auditing import licences
-from evenhand.auditing.card import Card, Upstream
+from evenhand.auditing.card import Access, Card, Upstream
 from evenhand.auditing.rules import REVIEW_RULES, RULES, Finding, finding
 from evenhand.auditing.statements import (
     Statement,
@@ -65,6 +65,8 @@ def licence_findings(card: Card) -> list[Finding]:
         subject = field[0].upper() + field[1:] if " " in field else f'"{field}"'
         message = f"{subject} {state}, so {listed(rules, most=3)} cannot be ruled out."
         fix = "Find out, and state it in the card." if " " in field else f'Fill in "{field}".'
+        if field.startswith("access."):
+            fix += f" {Access.model_fields[field.removeprefix('access.')].description}"
         found.append(finding("terms-unreported", message, fix, max(RULES[rule].severity for rule in rules)))
     return found + list(_further_findings(card))
 

@@ -46,12 +46,23 @@ _OF_USE = re.compile(
 )
 _OF_RIGHTS = re.compile(
     r"\b(?:licen[cs]\w+|copyright\w*|rights?|permi(?:t|ssion)\w*|allowed|free(?:ly)?|purposes?|terms|"
-    r"public domain)\b|©"
+    r"public domain|you accept)\b|©"
 )
 # These say nothing of what a user may do: a disclaimer, and the words that lead up to a list of terms.
 _EMPTY = re.compile(
     r"\bwarrant|\bliab(?:le|ility)\b|\bas is\b|\bfollow(?:ing|s)\b(?: \w+){0,3}\W*$|\bbelow\W*$|"
     r"^\W*(?:[\w-]+ ){0,3}(?:terms(?: of \w+| and conditions)?|conditions|agreement|restrictions)\W*$"
+)
+# Among terms, a sentence passes only as one of these: it tells of the data, points elsewhere, or is a notice.
+_DESCRIPTION = re.compile(r"\W*(?:the|this|these|our|each|all|it|its|they|we|there|\d+)\b")
+_POINTER_OR_NOTICE = re.compile(
+    r"^\W*(?:please |for (?:\w+ ){0,2}(?:details|information),? (?:please )?)*(?:see|read|visit|refer|find|download)\b|"
+    r"\b(?:questions?|thanks?|copyright|cit(?:e[ds]?|ing|ations?)|credit|attribution|funded|supported by)\b|"
+    r"©|[={}]"
+)
+_DIRECTS = re.compile(
+    r"\b(?:no|not|none|never|only|if|when|should|ought|(?:has|have|needs?|is|are) to|you|your|users?|"
+    r"participants?|teams?|us(?:e[ds]?|age)|purposes?|request\w*|ask|expect\w*|property|private|intended)\b"
 )
 _ENGLISH = re.compile(
     r"\b(?:the|of|and|is|are|has|have|for|from|with|this|that|our|each|you|it|be|by|to|we|here|under)\b"
@@ -120,6 +131,24 @@ def binds(clause: str, sentence: str) -> bool:
     if _EMPTY.search(clause) or _OF_A_PROGRAM.search(sentence):
         return False
     return bool(_DUTY.search(clause) or (_HINT.search(clause) and _OF_USE.search(sentence)))
+
+
+def is_harmless(sentence: str) -> bool:
+    """Whether a sentence among terms, in lower case, plainly leaves the user free. In doubt it does not."""
+    words = ADDRESS.sub(" ", sentence)
+    is_on_a_program = _OF_A_PROGRAM.search(words) and not _OF_USE.search(words)
+    if len(words.split()) < 2 or _EMPTY.search(words) or is_on_a_program:
+        return True
+    return bool(
+        _POINTER_OR_NOTICE.search(words) or (_DESCRIPTION.match(words) and not _DIRECTS.search(words))
+    )
+
+
+def qualifies(words: str) -> bool:
+    """Whether the words after a licence's name do more than explain it, or say what it is the licence of."""
+    rest = re.sub(r"\(.*?\)|\b(?:which|see|available at|visit)\b.*", " ", words)
+    rest = re.sub(rf"(?:\w+ +)?{_NOUN}", " ", rest)
+    return len(re.findall(r"[^\W\d]{2,}", rest)) > 1 and not _POINTER_OR_NOTICE.search(rest)
 
 
 def may_state_terms(text: str) -> bool:

@@ -78,6 +78,12 @@ _NAMED = re.compile(
     r"open database licen[cs]e|open data commons attribution licen[cs]e|"
     r"cdla-(?:permissive|sharing)|mozilla public licen[cs]e)(?:,?[ -]*(?:v\.?|version)? ?\d(?:\.\d)?)?(?![a-z])"
 )
+# Words beside a licence's name that neither add a term nor take one away.
+FILLER = re.compile(
+    r"\b(the|this|an?|and|or|is|are|data(set)?|under|licen[cs]ed?|released|made|available|provided|shared|"
+    r"international|int|see|public|we|will|be|use|published|distributed|attribution|open (access|source)|permissive|"
+    r"no rights reserved|domain (dedication|waiver))\b"
+)
 
 
 def folded(text: str) -> str:
@@ -97,15 +103,15 @@ def identify(name: str) -> Licence | None:
     return found[0] if len(found) == 1 and not rest.strip() else None
 
 
-def mentions(text: str) -> tuple[list[Licence], str]:
-    """The licences named within a text, and the text without their names."""
+def mentions(text: str, mark: str = " ") -> tuple[list[Licence], str]:
+    """The licences named within a text, and the text with `mark` in place of their names."""
     found: list[Licence] = []
 
     def take(match: re.Match[str], licence: Licence | None) -> str:
         if licence is None:
             return match[0]
         found.append(licence)
-        return " "
+        return mark
 
     rest = _ADDRESS.sub(lambda match: take(match, _addressed(match)), folded(text))
     for pattern in _CREATIVE_COMMONS:

@@ -37,7 +37,7 @@ class LoadedCard:
     card: Card
     file: str = ""
     records: tuple[ArchiveRecord, ...] = ()
-    named_files: tuple[Path, ...] = ()  # where those records and the protocol lie
+    named_files: tuple[Path, ...] = ()  # where those records, the protocol and the licence files lie
     protocol: str | Path | None = None  # a name, or a file that lies nearby
     review: ProtocolReview | None = None
 

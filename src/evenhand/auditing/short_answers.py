@@ -18,6 +18,7 @@ INEXACT = re.compile(r"\b(?:about|around|approx\w*|nearly|over|least|up to|than)
 _SHORT = 160  # characters; a longer answer is prose, in which a term may be named for any reason
 _NUMBER = r"(?<![\w.,-])(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?![\w%]|[.,-]\d| ?%)"
 _SPLIT_OR_NUMBER = re.compile(rf"(?i)\b(?:train(?:ing)?|val(?:idation)?|test(?:ing)?|total)\b|{_NUMBER}")
+_CONTINENT = re.compile(r"\b(?:Europe|Asia|(?<!South )Africa|(?:North|South|Latin) America|Oceania)\b")
 _DENIAL = re.compile(r"(?i)\b(?:no|not|without|except|instead)\b")
 
 
@@ -27,7 +28,8 @@ def is_blank(answer: str) -> bool:
 
 
 def as_text(field: str) -> Parser:
-    return lambda answer: {field: " ".join(answer.split())}
+    """A bare "no" or "none" describes nothing."""
+    return lambda answer: {} if name_key(answer) in ("no", "none") else {field: " ".join(answer.split())}
 
 
 def as_short_text(field: str) -> Parser:
@@ -74,6 +76,8 @@ def terms_in(item: str, terms: vocabulary.Vocabulary) -> list[str]:
 def as_countries(answer: str) -> Values:
     """Only a name that stands alone between commas or brackets, as it does in an address."""
     parts = (part.strip() for part in re.split(r"[,;()\n]|\.(?:\s|$)|\s(?:and|in)\s", answer))
+    if _CONTINENT.search(answer):  # the countries named are then not all
+        return {}
     # Two letters are more often a state, three an institution, and Georgia is both a state and a country.
     named = [part for part in parts if part in ("UK", "USA") or (len(part) > 3 and part != "Georgia")]
     countries = [country.name for country in map(find_country, named) if country]

@@ -21,7 +21,8 @@ _LABEL = re.compile(r"(?i)^[\w ]{0,20}\blicen[cs]e\s*[:|]")
 # Data that the challenge only builds on, compares with or allows.
 _ELSEWHERE = re.compile(
     r"(?i)\b(?:derived|based|adapted|taken|built) (?:from|on|upon)\b|\b(?:external|third[- ]party|other|additional|"
-    r"previous|original|upstream|source) (?:\w+ )?(?:data|images|collections?)|\b(?:such as|e\.g\.|unlike|if)\s"
+    r"any|previous|original|upstream|source) (?:\w+ )?(?:data|images|collections?)|\b(?:such as|e\.g\.|unlike|if)\s|"
+    r"(?<!our )(?<!this )(?<!the )\b(?:data ?sets?|data|collections?),? (?:which|that) (?:is|are|was|were)\b"
 )
 _LONGEST_SENTENCE = 2000
 
@@ -31,6 +32,7 @@ class StatedTerm:
     text: str  # a sentence, followed by the licences' addresses that it links to
     place: str
     licences: tuple[Licence, ...] = ()
+    is_doubtful: bool = False  # it stands among terms, and may or may not be one
 
 
 def stated_terms(passages: Sequence["Passage"], name: str, *, of_data: bool = False) -> list[StatedTerm]:
@@ -58,8 +60,10 @@ def stated_terms(passages: Sequence["Passage"], name: str, *, of_data: bool = Fa
             if term := _term(sentence, passage.place, topic, bool(context)):
                 found.append(term)
     # Beside a licence that it gives to something else, a document's loose words on terms are of that thing.
-    says_data = any(term.licences or clauses.mentions_data(term.text) for term in found)
-    return list(dict.fromkeys(found)) if says_data or of_data or not _names_a_licence(passages) else []
+    certain = [term for term in found if not term.is_doubtful or clauses.may_state_terms(term.text)]
+    says_data = any(term.licences or clauses.mentions_data(term.text) for term in certain)
+    is_kept = of_data or says_data or (certain and not _names_a_licence(passages))
+    return list(dict.fromkeys(found)) if is_kept else []
 
 
 def terms_among(text: str) -> list[str]:
@@ -101,7 +105,10 @@ def _term(sentence: str, place: str, topic: clauses.Subject, is_on_terms: bool) 
     limits = LIMITS.intersection(parsed.restrictions)
     if is_on_terms:
         is_unread = parsed.unread and (sentence[-1] in ".!。" or not clauses.is_foreign(sentence))
-        return StatedTerm(sentence, place) if limits or parsed.grants or is_unread else None
+        if limits or parsed.grants or is_unread:
+            return StatedTerm(sentence, place)
+        is_sentence = sentence[-1] in ".!。"
+        return StatedTerm(sentence, place, is_doubtful=True) if parsed.unexplained and is_sentence else None
     is_on_use = re.search(r"(?i)\b(?:the|this|our) (?:\w+ )?data(?: ?sets?)?\b", sentence)
     return StatedTerm(sentence, place) if limits and is_on_use and not _ELSEWHERE.search(sentence) else None
 

@@ -9,7 +9,7 @@ from itertools import combinations
 from evenhand.auditing.card import Card, LicenceEntry
 from evenhand.auditing.clauses import MAX_QUOTE, is_about_something_else, may_state_terms, sentences
 from evenhand.auditing.fields import NOT_APPLICABLE, NOT_FOUND, is_inapplicable
-from evenhand.auditing.licence_names import distinct, identify, mentions
+from evenhand.auditing.licence_names import FILLER, distinct, identify, mentions
 from evenhand.auditing.licences import (
     ATTRIBUTION,
     LIMITS,
@@ -41,12 +41,6 @@ _OTHER_TERMS = {
     **dict.fromkeys(("otherat", "otherattribution"), (ATTRIBUTION,)),
     **dict.fromkeys(("otherclosed", "othernotopen", "otheropen"), ()),
 }
-# Words beside a licence's name that neither add a term nor take one away.
-_FILLER = re.compile(
-    r"\b(the|this|an?|and|or|is|are|data(set)?|under|licen[cs]ed?|released|made|available|provided|shared|"
-    r"international|int|see|public|we|will|be|use|published|distributed|attribution|open (access|source)|permissive|"
-    r"no rights reserved|domain (dedication|waiver))\b"
-)
 
 
 @dataclass(frozen=True)
@@ -290,7 +284,7 @@ def read_statement(entry: LicenceEntry, source: str) -> Statement | None:
         if not parts[0]:  # an SPDX expression, or a name with its abbreviation in brackets
             expression = re.sub(r"\sWITH\s+[\w.-]+", "", name)
             pieces = re.split(r"(?i)\s(?:and|or(?! later)|/|\+|&)\s|[;,()]", expression)
-            parts = [identify(piece) for piece in pieces if name_key(_FILLER.sub("", piece.lower()))]
+            parts = [identify(piece) for piece in pieces if name_key(FILLER.sub("", piece.lower()))]
         if name_key(name) in _OTHER_TERMS:
             found.append(custom())
             added += _OTHER_TERMS[name_key(name)]
@@ -319,6 +313,7 @@ def read_statement(entry: LicenceEntry, source: str) -> Statement | None:
         if not (grants or unread) and (only_asks_credit or not (restrictions or any(map(_may_bind, texts)))):
             return None
         found = [custom()]
+    unread += [one for one in read_terms(entry.terms or "").unexplained if one not in unread]
     linked = [*mislinked(" ".join(names)), *(one for parsed in parsed_texts for one in parsed.mislinked)]
     licences = tuple(distinct([licence for licence in found if licence not in linked] or found))
     if texts and licences == (custom(),) and not (restrictions or grants or unread):
@@ -339,4 +334,4 @@ def _may_bind(text: str) -> bool:
 def _says_more(name: str) -> bool:
     """Whether a name holds more than licences and the words that join them."""
     named, rest = mentions(name)
-    return not named or bool(name_key(_FILLER.sub("", rest)))
+    return not named or bool(name_key(FILLER.sub("", rest)))

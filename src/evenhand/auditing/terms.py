@@ -1,13 +1,13 @@
 """Reading a LICENSE file or a paragraph of terms in English: which licence, and which restrictions."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
 from evenhand.auditing import clauses, duo, licences
 from evenhand.auditing.clauses import ADDRESS, MAX_QUOTE
-from evenhand.auditing.licence_names import distinct, folded, identify, mentions
+from evenhand.auditing.licence_names import FILLER, distinct, folded, identify, mentions
 from evenhand.auditing.licences import Licence
 from evenhand.core.words import shortened
 
@@ -60,7 +60,7 @@ _RESTRICTIONS = {
         r"(?:\w+ ){0,3}?(?:permission|approval)|\bpermission (?:\w+ ){0,4}?(?:is required|must be)",
         licences.NO_REIDENTIFICATION: _forbidden(r"\b(?:re-?)?identif(?:y|ication)\b"),
         licences.ATTRIBUTION: r"\b(?:must|please|shall|should|required to|agree to|include|give|provide) (?:\w+ )"
-        r"{0,2}?(?:cit(?:e|ation)|credit|acknowledg|attribut)|\b(?:citation|attribution) is required",
+        r"{0,2}?(?:cit(?:e|ation)|credit|acknowledg|attribut)|\b(?:citation|attribution) (?:is )?required",
         licences.SHARE_ALIKE: r"\bunder the same (?:licen[cs]e|terms)",
     }.items()
 }
@@ -92,13 +92,17 @@ _GRANTS = {
     for grant, pattern in {
         SHARE: _allowed(_SHARE),
         CHANGE: _allowed(_CHANGE),
-        ANY_PURPOSE: _allowed(rf"\bfor any purpose|\bwithout (?:any )?restrictions?|{_COMMERCE}"),
+        ANY_PURPOSE: _allowed(rf"\bfor any(?: purpose|thing)|\bwithout (?:any )?restrictions?|{_COMMERCE}"),
         RESEARCH: _allowed(rf"{_FOR_STUDY}|{_TRAIN}")
         + rf"|\b(?:free|open|available|provided|released|intended|licen[cs]ed)\b"
         rf"(?: \w+){{0,3}} for {_GAP}(?:{_FOR_STUDY})",
     }.items()
 }
 _UNRESTRICTED = re.compile(r"\bno restrictions? on (?:the |its |their )?(?:re-?)?use\b")
+_IN_PUBLIC_DOMAIN = re.compile(r"(?<!not )\b(?:in|into|to) the public domain|^public domain\b")
+_NOT_UNDER = re.compile(r"(?i)\b(?:(?:not|no longer|formerly|previously) (?:\w+ )?under|similar to)\b")
+_LICENCE_MARK = " ␟ "
+_RESERVED = re.compile("all rights reserved")
 _DENIAL = re.compile(r"\b(?:not|no|never|neither|cannot|prohibited|forbidden)\b")
 
 # A phrase found only in a licence's full text, and that licence. With None, the first group names it.
@@ -143,10 +147,7 @@ class ParsedTerms:
     unread: tuple[str, ...] = ()  # sentences that bind the user in a way that was not understood
     mislinked: tuple[Licence, ...] = ()  # those to which the name of another licence links
     is_full_text: bool = False
-
-    @property
-    def says_anything(self) -> bool:
-        return bool(self.licences or self.restrictions or self.grants or self.unread)
+    unexplained: tuple[str, ...] = ()  # other sentences that may bind the user, if the text is one of terms
 
 
 @lru_cache(maxsize=1024)
@@ -184,9 +185,9 @@ def read_terms(text: str) -> ParsedTerms:
     if not (full_text or legal) and clauses.is_foreign(mentions(text)[1]):
         unread.append(shortened(" ".join(text.split()), MAX_QUOTE))
     if not (found or legal) and not licences.LIMITS.intersection(restrictions):
-        if re.search(r"(?<!not )\b(?:in|into|to) the public domain|^public domain\b", folded(text)):
+        if _IN_PUBLIC_DOMAIN.search(folded(text)):
             found.append(licences.PUBLIC_DOMAIN)
-        elif "all rights reserved" in folded(text) and not grants:
+        elif _RESERVED.search(folded(text)) and not grants:
             found.append(licences.RESERVED)
     return ParsedTerms(
         tuple(distinct(found)),
@@ -195,12 +196,40 @@ def read_terms(text: str) -> ParsedTerms:
         tuple(dict.fromkeys(unread)),
         tuple(distinct(linked)),
         bool(full_text or legal),
+        () if full_text or legal else tuple(dict.fromkeys(_unexplained(text))),
     )
+
+
+def _unexplained(text: str) -> Iterator[str]:
+    """No list of words finds every way to forbid something, so each sentence must show that it is harmless."""
+    is_among_terms = True
+    for sentence in clauses.sentences(text):
+        if sentence.startswith("#"):
+            is_among_terms = _is_heading_on_terms(sentence) and clauses.subject_of(sentence) != "other"
+        elif re.search(r"\bcit\w+.*:$", folded(sentence)):  # a reference follows
+            is_among_terms = False
+        elif is_among_terms and not _is_explained(sentence):
+            yield shortened(sentence, MAX_QUOTE)
+
+
+def _is_explained(sentence: str) -> bool:
+    """Of a sentence that names a licence, the words after the name are judged: "CC BY for academics"."""
+    named, rest = mentions(sentence, _LICENCE_MARK)
+    if _restrictions_in(rest) or _grants_in(rest, []) or clauses.is_about_something_else(sentence):
+        return True
+    if any(
+        known.search(rest) for known in (_HARMLESS, _UNRESTRICTED, _IN_PUBLIC_DOMAIN, _RESERVED, duo.CODE)
+    ):
+        return True
+    if not named:
+        return clauses.is_harmless(rest)
+    after = ADDRESS.sub(" ", rest.rpartition(_LICENCE_MARK)[2])
+    return not clauses.qualifies(FILLER.sub(" ", after))
 
 
 def licences_by_subject(sentence: str) -> list[tuple[Licence, clauses.Subject]]:
     """Each licence that a sentence applies, and to what. A sentence with several is cut where a subject starts."""
-    if re.search(r"(?i)\b(?:not|no longer) (?:\w+ )?under\b", sentence) or not mentions(sentence)[0]:
+    if _NOT_UNDER.search(sentence) or not mentions(sentence)[0]:
         return []
     parts = [""]
     for piece in re.split(r"(?i)(?<=[;,|])\s|\s(?=(?:and|but|while|whereas)\s)", sentence):

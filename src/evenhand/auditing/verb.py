@@ -52,6 +52,7 @@ def audit(
     population: DocumentLike | None = None,
     merge_with: Sequence[str | Path] = (),
     fail_on: str | None = None,
+    group: Literal["auto", "one", "each"] = "auto",
 ) -> Audit:
     """Is the benchmark fair? Check a card's licence, access, documentation and data.
 
@@ -66,6 +67,8 @@ def audit(
         fail_on: A card fails the gate, and the command exits with 1, on a finding of this level or worse:
             note, warning or error. The categories uncertain, pseudo-open and non-compliant are steps from
             warning to error.
+        group: Whether the documents describe one challenge, or each file or folder among them its own, as in a
+            folder of proposals. By default that is told from the files.
 
     Returns:
         An `Audit`, with the `findings` and a `summary` of each card, whose column `passed` is the gate's verdict.
@@ -76,6 +79,7 @@ def audit(
         >>> "registration-open" in result.findings["rule"], result.summary["passed"].item()
         (True, False)
     """
+    check_choice("grouping", group, get_args(Grouping))
     venue = None if policy is None else read_model(Policy, policy, "the policy")
     level = known_level(fail_on) if fail_on is not None else venue.fail_on if venue else None
     if population is not None and cases is None:
@@ -83,7 +87,7 @@ def audit(
             f"A population is compared with the cases table. Name that table too, with {option('cases')}."
         )
     settings = [Path(given) for given in (policy, population) if isinstance(given, str | os.PathLike)]
-    given = read_round(cards, skip=settings)
+    given = read_round(cards, group, skip=settings)
     others = [
         _other_data(name) for name in ([merge_with] if isinstance(merge_with, str | Path) else merge_with)
     ]

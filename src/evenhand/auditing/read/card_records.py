@@ -107,11 +107,11 @@ def json_record(document: Any, path: Path, *, as_card: bool) -> ArchiveRecord | 
 
 def _record(fields: Fields, kind: str, path: Path) -> ArchiveRecord:
     source = f"{kind} {path.name}"
-    taken = listed((name for name, value in fields.items() if value), most=20) or "nothing"
+    taken = listed((name for name, value in fields.items() if _gives(value)), most=20) or "nothing"
     record_reading(
         path,
         "file",
-        f"a {kind}, which gave {taken}",
+        f"{'an' if kind.startswith('AWS') else 'a'} {kind}, which gave {taken}",
         "its format",
         "state the field in a card",
         decisive=True,
@@ -120,6 +120,12 @@ def _record(fields: Fields, kind: str, path: Path) -> ArchiveRecord:
     name = fields.get("name") or path.stem
     licences = entries or ([] if fields.get("licences") == [] else None)
     return ArchiveRecord(source, validated(Card, fields | {"name": name, "licences": licences}, str(path)))
+
+
+def _gives(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_gives, value.values() if isinstance(value, dict) else value))
+    return value is not None
 
 
 def _at(document: Any, *keys: str) -> Any:

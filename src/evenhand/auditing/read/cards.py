@@ -137,10 +137,11 @@ def with_files(card: Card, folder: Path, file: str) -> LoadedCard:
     """Put the text of each licence file into the card, and add what its records say."""
     if not (card.records or card.protocol) and not any(entry.file for entry in card.licences or ()):
         return LoadedCard(card, file)
-    entries = []
+    entries, licence_files = [], []
     for entry in card.licences or ():
         if entry.file:
-            text = _licence_text(_named_file(entry.file, folder, file))
+            licence_files.append(_named_file(entry.file, folder, file))
+            text = _licence_text(licence_files[-1])
             terms = "\n\n".join(filter(None, (entry.terms, text)))
             entry = entry.model_copy(
                 update={"file": None, "terms": terms, "source": entry.source or entry.file}
@@ -152,9 +153,8 @@ def with_files(card: Card, folder: Path, file: str) -> LoadedCard:
     protocol: str | Path | None = None if card.protocol == NOT_APPLICABLE else card.protocol
     if protocol and Path(protocol).suffix.lower() in CARD_SUFFIXES:
         paths.append(protocol := _named_file(str(protocol), folder, file))
-    return LoadedCard(
-        completed(card, records), file, records, tuple(path.resolve() for path in paths), protocol
-    )
+    named = tuple(path.resolve() for path in (*paths, *licence_files))
+    return LoadedCard(completed(card, records), file, records, named, protocol)
 
 
 def _named_file(name: str, folder: Path, card: str) -> Path:

@@ -26,6 +26,7 @@ from evenhand.auditing.read.page_evidence import (
 from evenhand.auditing.read.record_evidence import record_evidence
 from evenhand.auditing.records import ArchiveRecord
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.reading import NOT_USED, record_reading
 from evenhand.core.words import counted, listed
 from evenhand.files.disk import read_text, visible_entries
@@ -37,7 +38,7 @@ Grouping: TypeAlias = Literal["auto", "one", "each"]
 MAX_DOCUMENTS = 5_000
 RECORD_SUFFIXES = (".json", ".jsonld", ".yaml", ".yml", ".xml")
 
-_FRONT_PAGE = re.compile(r"(?i)readme|licen[cs]e|copying")
+FRONT_PAGE = re.compile(r"(?i)readme|licen[cs]e|copying")
 _FOLDERS_READ = re.compile(r"(?i)docs?|documents?|documentation|data(?:sets?)?|papers?|website")
 _NOT_ON_THE_DATA = re.compile(
     r"(?i)requirements|cmakelists|changelog|contributing|code_of_conduct|third.party"
@@ -70,7 +71,7 @@ class _Task:
 def is_prose(path: Path) -> bool:
     return path.suffix.lower() in PROSE_SUFFIXES or (
         path.suffix.lower() not in (*RECORD_SUFFIXES, ".py", ".png", ".svg")
-        and bool(_FRONT_PAGE.search(path.name))
+        and bool(FRONT_PAGE.search(path.name))
     )
 
 
@@ -102,8 +103,8 @@ def _challenges(
     if absent := next((path for path in paths if not path.exists()), None):
         raise InputError(f"{absent} does not exist. Check the path.")
     folder = paths[0] if len(paths) == 1 and paths[0].is_dir() else None
-    entries = _entries(folder) if folder else list(dict.fromkeys(paths))
-    has_front_page = any(entry.is_file() and _FRONT_PAGE.search(entry.name) for entry in entries)
+    entries = entries_of(folder) if folder else list(dict.fromkeys(paths))
+    has_front_page = any(entry.is_file() and FRONT_PAGE.search(entry.name) for entry in entries)
     if folder and has_front_page and grouping != "each":
         entries = [folder]
     files = {entry: _files(entry) if entry.is_dir() else [entry] for entry in entries}
@@ -133,9 +134,9 @@ def _challenges(
     why = "as asked" if grouping != "auto" else _why_several(groups)
     is_several = grouping == "each" or (grouping == "auto" and why)
     read_as = counted(len(groups), "challenge") if is_several else "one challenge"
-    override = f"--group {'one' if is_several else 'each'}, in evenhand draft"
+    override = option("group", "one" if is_several else "each")
     why = why or "nothing shows them to be of several"
-    record_reading(folder or paths[0], "the documents", read_as, why, override, decisive=True)
+    record_reading(folder or paths[0].parent, "the documents", read_as, why, override, decisive=True)
     if is_several:
         return list(groups.items())
     first = next(iter(groups))
@@ -154,7 +155,7 @@ def _why_several(groups: dict[Path, list[ChallengeDocument]]) -> str:
         return f"each {alike[0]} describes one"
     suffixes = Counter(document.path.suffix.lower() for document in loose)
     is_series = max((suffixes[suffix] for suffix in (".pdf", ".docx", ".md")), default=0) > 3
-    return "they are many files of one kind" if is_series and not any(map(_FRONT_PAGE.search, names)) else ""
+    return "they are many files of one kind" if is_series and not any(map(FRONT_PAGE.search, names)) else ""
 
 
 def _kind(document: ChallengeDocument) -> str:
@@ -163,7 +164,7 @@ def _kind(document: ChallengeDocument) -> str:
     return "design document" if form_tasks(document.prose, "") else ""
 
 
-def _entries(folder: Path) -> list[Path]:
+def entries_of(folder: Path) -> list[Path]:
     """Less what evenhand wrote there."""
     return [
         entry
@@ -174,7 +175,7 @@ def _entries(folder: Path) -> list[Path]:
 
 def _files(folder: Path) -> list[Path]:
     """Deeper folders hold code, whose READMEs and licences are not those of the data."""
-    entries = _entries(folder)
+    entries = entries_of(folder)
     inner = [entry for entry in entries if entry.is_dir() and _FOLDERS_READ.fullmatch(entry.name)]
     if others := [entry.name for entry in entries if entry.is_dir() and entry not in inner]:
         why = "only folders such as docs and data are searched"
@@ -190,7 +191,7 @@ def _may_describe(path: Path) -> bool:
         "data"
     )
     return not is_of_a_case or bool(
-        _FRONT_PAGE.search(path.name) or re.match("dataset_desc|croissant", path.name)
+        FRONT_PAGE.search(path.name) or re.match("dataset_desc|croissant", path.name)
     )
 
 

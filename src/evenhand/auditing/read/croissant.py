@@ -135,11 +135,12 @@ def _says_nothing_new(entry: dict[str, Any], card: Card) -> bool:
         any(licence.matches(other) for other in in_card) for licence in (listed.licences if listed else ())
     )
     added = read_terms(entry["terms"] or "")
-    unread = {sentence for statement in stated for sentence in statement.unread}
+    written = [sentence for statement in stated for sentence in statement.unread]
+    written += [f"{term.replace('-', ' ').capitalize()}." for term in all_terms(stated)]
     return (
         known
         and {*entry["extra_terms"], *added.restrictions} <= all_terms(stated)
-        and set(added.unread) <= unread
+        and all(one in " ".join(written) for one in (*added.unread, *added.unexplained))
     )
 
 

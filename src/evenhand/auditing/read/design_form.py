@@ -10,6 +10,7 @@ from itertools import accumulate, pairwise
 from evenhand.auditing import vocabulary
 from evenhand.auditing.clauses import ADDRESS
 from evenhand.auditing.drafts import QuotedValue
+from evenhand.auditing.licences import LIMITS
 from evenhand.auditing.short_answers import (
     Parser,
     Values,
@@ -57,11 +58,13 @@ def _terms(answer: str) -> Values:
         len(names) >= _LICENCES_AS_EXAMPLES
     ):  # a form of another year, whose examples were taken for the answer
         return {}
-    values: Values = {"promised_licence": names[0]} if len(names) == 1 else {}
+    # A name alone would make a limit in the same answer look like a broken promise.
+    is_plain = len(names) == 1 and LIMITS.intersection(parsed.restrictions) <= parsed.licences[0].terms
+    values: Values = {"promised_licence": names[0]} if is_plain else {}
     return values | {"licences": {"source": "design document", "licence": names, "terms": answer}}
 
 
-def _metadata(field: str) -> Parser:
+def _text_or_none(field: str) -> Parser:
     """An answer such as "None" says that there is no such information, which reports the item."""
     return lambda answer: as_text(field)(answer if len(answer) > 4 else f'The form says "{answer}".')
 
@@ -80,7 +83,7 @@ _OF_EACH_TASK = (
         as_address("challenge.website")),
     FormQuestion("Awards", "Define the award policy…prizes.", f"{_PART}Define"),
     FormQuestion("Ethics approval", "Indicate whether ethics approval is necessary…available\\).",
-        "Data usage agreement", _metadata("ethics.approval")),
+        "Data usage agreement", _text_or_none("ethics.approval")),
     FormQuestion("Data usage agreement",
         "Clarify how the data can be used…license applied.(?: Examples:…NonCommercial- ?NoDerivs\\))?"
         "(?: Please note that the data license…in the proposal.)?", "Code availability", _terms),
@@ -91,10 +94,11 @@ _OF_EACH_TASK = (
     FormQuestion("Imaging technique", "Specify the imaging technique…challenge.", "Context information",
         as_terms("task.modalities", vocabulary.MODALITIES)),
     FormQuestion("Information on the images", "directly to the image data…volume\\).", f"{_PART}\\W*to the patient",
-        _metadata("data.metadata")),
+        _text_or_none("data.metadata")),
     FormQuestion("Information on the patient", "to the patient in general…history\\).", "Target entit",
-        _metadata("cohort.clinical_information")),
-    FormQuestion("Data origin", "Describe the data origin…challenge cohort.", f"{_PART}Describe the algorithm"),
+        _text_or_none("cohort.clinical_information")),
+    FormQuestion("Data origin", "Describe the data origin…challenge cohort.", f"{_PART}Describe the algorithm",
+        as_terms("task.body_regions", vocabulary.BODY_REGIONS)),
     FormQuestion("Devices", "Specify the device\\(s\\) used…setting\\).", f"{_PART}Describe relevant",
         as_text("data.device_models")),
     FormQuestion("Centres", "Specify the center\\(s\\)…specify why.", f"{_PART}Describe relevant", as_countries),
@@ -117,7 +121,7 @@ _OF_EACH_TASK = (
     FormQuestion("Ranking", "Describe the method used to compute a performance rank…score/ ?ranking."
         "(?: Ideally,…code.)?", f"{_PART}Describe the method", as_text("design.ranking")),
     FormQuestion("Missing results", "Describe the method\\(s\\) used to manage submissions…test cases.",
-        f"{_PART}Justify", _metadata("design.missing_cases")),
+        f"{_PART}Justify", _text_or_none("design.missing_cases")),
 )  # fmt: skip
 
 

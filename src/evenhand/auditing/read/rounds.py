@@ -10,12 +10,21 @@ from evenhand.auditing.card import Card
 from evenhand.auditing.drafts import DraftedCard
 from evenhand.auditing.read.card_records import is_hub_card, json_record, read_structured
 from evenhand.auditing.read.cards import DocumentLike, card_files, load_cards, output_folders
-from evenhand.auditing.read.challenges import Drafting, draft_documents, is_design_form, is_prose
+from evenhand.auditing.read.challenges import (
+    FRONT_PAGE,
+    Drafting,
+    Grouping,
+    draft_documents,
+    entries_of,
+    is_design_form,
+    is_prose,
+)
 from evenhand.auditing.records import LoadedCard
 from evenhand.core.errors import InputError
+from evenhand.core.options import option
 from evenhand.core.reading import collecting_reading
-from evenhand.core.words import counted, name_key
-from evenhand.files.disk import read_text, visible_entries, visible_files
+from evenhand.core.words import counted, listed, name_key
+from evenhand.files.disk import read_text, visible_files
 
 
 @dataclass(frozen=True)
@@ -27,20 +36,33 @@ class Round:
     notes: list[str]
 
 
-def read_round(given: DocumentLike | Sequence[DocumentLike], *, skip: Sequence[Path] = ()) -> Round:
+def read_round(
+    given: DocumentLike | Sequence[DocumentLike], grouping: Grouping = "auto", *, skip: Sequence[Path] = ()
+) -> Round:
     inputs = [given] if isinstance(given, str | os.PathLike | Mapping) else list(given)
     paths = [Path(item) for item in inputs if isinstance(item, str | os.PathLike)]
+    is_inbox = grouping == "each" and len(paths) == 1 and paths[0].is_dir()
     with collecting_reading():
-        documents = [path for path in paths if _holds_documents(path)]
+        documents = [path for path in paths if not is_inbox and _holds_documents(path)]
         if all(path.suffix.lower() == ".md" and is_hub_card(read_text(path)) for path in documents):
             documents = []
-        forms = [form for path in paths if path.is_dir() and path not in documents for form in _forms(path)]
+        folders = [path for path in paths if path.is_dir() and path not in documents]
+        beside = [entry for folder in folders for entry in _documents_beside_cards(folder)]
+        proposals = [entry for entry in beside if grouping == "each" or _may_be_a_form(entry)]
     others = [
         item for item in inputs if not isinstance(item, str | os.PathLike) or Path(item) not in documents
     ]
-    cards, faults, notes = load_cards(others, skip=skip)
-    draftings = [draft_documents(documents)] if documents else list[Drafting]()
-    draftings += [draft_documents(forms, "each")] if forms else []
+    in_proposals = [file for entry in proposals if entry.is_dir() for file in card_files(entry)]
+    cards, faults, notes = load_cards(others, skip=[*skip, *in_proposals])
+    named = {path for loaded in cards for path in loaded.named_files}
+    loose = [entry for entry in beside if not any(path.is_relative_to(entry.resolve()) for path in named)]
+    if unread := [entry.name for entry in loose if entry not in proposals]:
+        notes.append(
+            f"Beside the cards lie documents that were not audited: {listed(unread)}. "
+            f"If each is a proposal, add {option('group', 'each')}."
+        )
+    draftings = [draft_documents(documents, grouping)] if documents else list[Drafting]()
+    draftings += [draft_documents([entry], "one") for entry in loose if entry in proposals]
     found: list[tuple[LoadedCard, DraftedCard | None]] = [(loaded, None) for loaded in cards]
     for drafting in draftings:
         found += [(LoadedCard(draft.card, draft.source), draft) for draft in drafting.drafts]
@@ -109,13 +131,17 @@ def _is_like_a_card(document: object) -> bool:
     return 2 * len(known) > len(keys) and bool(known - {"name", "version", "description", "data", "task"})
 
 
-def _forms(folder: Path) -> list[Path]:
-    """The proposals that came as design documents, in a folder of cards. One that is unreadable may be one."""
-    found = []
-    for path in visible_entries(folder):
-        if path.suffix.lower() in (".pdf", ".docx", ".doc"):
-            found.append(path)
-            with suppress(InputError):
-                if not is_design_form(path):
-                    found.pop()
-    return found
+def _documents_beside_cards(folder: Path) -> list[Path]:
+    """The files and folders of documents in a folder of cards, less the folder's own README and licence."""
+    return [
+        entry
+        for entry in entries_of(folder)
+        if _holds_documents(entry) and not (entry.is_file() and FRONT_PAGE.match(entry.name))
+    ]
+
+
+def _may_be_a_form(path: Path) -> bool:
+    """One that is unreadable may be a design document."""
+    with suppress(InputError):
+        return path.suffix.lower() in (".pdf", ".docx", ".doc") and is_design_form(path)
+    return True

@@ -1,5 +1,7 @@
 """What do the documents say?"""
 
+from dataclasses import replace
+
 import polars as pl
 
 from evenhand.auditing.drafts import USED, DraftFacts, DraftSettings
@@ -53,7 +55,7 @@ def build(part: Part[DraftSettings, DraftFacts]) -> Section:
         list(filter(None, [*_sentences(part), skipped_sentence(part)])),
         blocks,
         [f"{methods}."],
-        summary=overview,
+        summary=replace(overview, columns={k: v for k, v in overview.columns.items() if k != "file"}),
         prepares_data=True,
         files=DRAFT_FILES,
     )

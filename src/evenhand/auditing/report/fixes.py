@@ -4,6 +4,7 @@ import html
 from collections.abc import Sequence
 
 from evenhand.auditing.assessment import Assessment
+from evenhand.auditing.card import Design
 from evenhand.auditing.report.datasheet import NOT_LEGAL_ADVICE
 from evenhand.auditing.rules import Finding
 from evenhand.auditing.stars import stars_text
@@ -18,6 +19,10 @@ li {{ margin: .5rem 0; overflow-wrap: anywhere }}</style>
 {body}
 </main></html>
 """
+_BY_LEVEL = {"error": "Must be fixed", "warning": "Should be fixed", "note": "To consider"}
+_TO_ANSWER, _TO_ADD = "Facts that the audit needs", "To add to the description"
+_NOT_FOUND = "Not found in your documents: add each, or say where it is"
+_CHAPTERS = (_BY_LEVEL["error"], _BY_LEVEL["warning"], _TO_ANSWER, _TO_ADD, _NOT_FOUND, _BY_LEVEL["note"])
 
 
 def fixes_page(assessment: Assessment) -> bytes:
@@ -25,17 +30,16 @@ def fixes_page(assessment: Assessment) -> bytes:
     chapters: dict[str, list[str]] = {title: [] for title in _CHAPTERS}
     for found in assessment.findings:
         if found.waiver is None:
-            title = (
-                "" if found.rule.category == "documentation" else f"<b>{html.escape(found.rule.title)}.</b> "
-            )
-            chapters[_chapter(found)].append(
-                f"{title}{html.escape(found.message)} <i>{html.escape(found.fix)}</i>"
+            chapters[_chapter(found)].append(_item(found))
+    for field, part in Design.model_fields.items():
+        if not (assessment.loaded.review or getattr(card.design, field)):
+            chapter = _NOT_FOUND if f"design.{field}" in card.not_found else _TO_ADD
+            chapters[chapter].append(
+                f'{part.description} <i>State it under "design.{field}", or name a "protocol".</i>'
             )
     opening = f"Licence: {licence_label(card)}. Reusability: {stars_text(stars.low, stars.high)} of 5 stars."
     if card.not_found:
-        opening += (
-            " A program read your documents. Where it did not find an item that they report, say where it is."
-        )
+        opening += " A program read your documents, and may have missed what they report."
     lists = [_list(title, items) for title, items in chapters.items() if items]
     body = [
         f"<p>{html.escape(opening)}</p>",
@@ -49,19 +53,19 @@ def unreadable_page(name: str, problem: str) -> bytes:
     return _page(name, [_list("It could not be read", list(map(html.escape, problem.splitlines())))])
 
 
-_CHAPTERS = (
-    "Must be fixed",
-    "Should be fixed",
-    "Facts that the audit needs",
-    "To add to the description",
-    "To consider",
-)
-
-
 def _chapter(found: Finding) -> str:
-    by_category = {"unreported": _CHAPTERS[2], "documentation": _CHAPTERS[3]}
-    by_level = {"error": _CHAPTERS[0], "warning": _CHAPTERS[1], "note": _CHAPTERS[4]}
-    return by_category.get(found.rule.category, by_level[found.severity.level])
+    if found.rule.id == "documentation-not-found":
+        return _NOT_FOUND
+    by_category = {"unreported": _TO_ANSWER, "documentation": _TO_ADD}
+    return by_category.get(found.rule.category, _BY_LEVEL[found.severity.level])
+
+
+def _item(found: Finding) -> str:
+    """Authors need the question, and not the ids of the rules that wait for its answer."""
+    title, message, fix = map(html.escape, (found.rule.title, found.message, found.fix))
+    if found.rule.id == "terms-unreported" and found.fix.startswith("Fill in"):
+        return fix
+    return f"<b>{title}.</b> " * (found.rule.category != "documentation") + f"{message} <i>{fix}</i>"
 
 
 def _list(title: str, items: Sequence[str]) -> str:
