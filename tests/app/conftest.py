@@ -1,8 +1,31 @@
 import io
+import os
+import re
+import subprocess
+import sys
 
+import psutil
 import pytest
 
 from evenhand.app.pages import create_app, stop_runs
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """At the end it must have listened on this computer alone, and have left no file behind."""
+    temporary = tmp_path_factory.mktemp("temporary")
+    command = [sys.executable, "-m", "evenhand", "app", "--no-browser"]
+    environment = os.environ | {"TMPDIR": str(temporary)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            yield re.search(r"http://\S+", process.stdout.readline())[0]
+            ends = [
+                end for one in psutil.Process(process.pid).net_connections() for end in (one.laddr, one.raddr)
+            ]
+            assert {end.ip for end in ends if end} == {"127.0.0.1"}
+        finally:
+            process.terminate()
+    assert not list(temporary.iterdir())
 
 
 @pytest.fixture
@@ -26,12 +49,6 @@ class Visitor:
 
     def answer(self, fields=None):
         return self.client.post(f"{self.address}/answers", data=fields, follow_redirects=True).text
-
-    def run(self):
-        """The address of the finished run."""
-        address = self.client.post(f"{self.address}/answers", data={"action": "run"}).location
-        self.workspace.runs[int(address.rpartition("/")[2])].wait()
-        return address
 
     def _send(self, address, fields):
         def sent(files):

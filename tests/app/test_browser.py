@@ -1,16 +1,12 @@
 """One server and one browser, used as a person would."""
 
 import csv
-import os
 import re
 import socket
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -21,34 +17,16 @@ TEAMS = ("</script><b>", "=1+1", "模型")
 SHEETS = Path(__file__).parents[1] / "inputs" / "cases"
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """At the end it must have listened on this computer alone, and have left no file behind."""
-    temporary = tmp_path_factory.mktemp("temporary")
-    command = [sys.executable, "-m", "evenhand", "app", "--no-browser"]
-    environment = os.environ | {"TMPDIR": str(temporary)}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
-        try:
-            yield re.search(r"http://\S+", process.stdout.readline())[0]
-            ends = [
-                end for one in psutil.Process(process.pid).net_connections() for end in (one.laddr, one.raddr)
-            ]
-            assert {end.ip for end in ends if end} == {"127.0.0.1"}
-        finally:
-            process.terminate()
-    assert not list(temporary.iterdir())
-
-
 @pytest.fixture
 def page(browser, server):
     asked, errors = [], []
-    page = browser.new_page()
-    page.set_default_timeout(120_000)
+    page = browser.new_context().new_page()
+    page.context.set_default_timeout(120_000)
     page.context.on("request", lambda request: asked.append(urlsplit(request.url)))
     page.on("pageerror", lambda error: errors.append(error))
     page.goto(server)
     yield page
-    page.close()
+    page.context.close()
     assert {url.netloc for url in asked if url.scheme not in ("data", "file")} == {urlsplit(server).netloc}
     assert not errors
 
@@ -66,8 +44,16 @@ def drop(page, zone, name, text):
     page.get_by_label(f"Remove {name}").wait_for()
 
 
-def choose(page, label, value):
-    page.get_by_label(label, exact=True).select_option(value)
+def give(page, *paths):
+    page.get_by_label("Scores or predictions: choose files").set_input_files(paths)
+
+
+def field(page, name):
+    return page.locator(f'[name="{name}"]:not([type=hidden])')
+
+
+def choose(page, name, value):
+    field(page, name).select_option(value)
     settled(page)
 
 
@@ -83,35 +69,41 @@ def test_from_dropped_tables_to_a_report_that_the_study_file_reproduces(page, cl
         for at, team in enumerate(TEAMS)
         for n in range(24)
     ]
-    (tmp_path / "my scores.csv").write_text("\n".join(["who,scan no,dice,wobble,iou", *rows]), "utf-8")
+    scores = "\n".join(["who,scan no,dice,wobble,iou", *rows])
+    (tmp_path / "my scores.csv").write_text(scores, "utf-8")
     cases = "case,sex,age\n" + "".join(f"{n:03},{'FM'[n % 2]},{40 + n}\n" for n in range(24))
     (tmp_path / "cases.csv").write_text(cases)
 
-    page.get_by_label("Scores or predictions: choose files").set_input_files(tmp_path / "my scores.csv")
+    give(page, tmp_path / "my scores.csv")
     drop(page, "#scores", "cases.csv", cases)
     press(page, "Use it as the table of cases")
     expect(page.locator("#cases .chosen")).to_contain_text("cases.csv")
     press(page, "Continue")
 
     assert "case ids" in page.get_by_role("alert").inner_text()
-    choose(page, "Role of who", "team")
-    choose(page, "Role of scan no", "case")
+    choose(page, "column:who", "team")
+    choose(page, "column:scan no", "case")
     assert all(team in page.locator(".summary").inner_text() for team in TEAMS)
-    direction = {name: page.locator(f'[name="metric:{name}"]') for name in ("dice", "wobble", "iou")}
-    assert [field.input_value() for field in direction.values()] == ["higher", "", "higher"]
+    direction = {name: field(page, f"metric:{name}") for name in ("dice", "wobble", "iou")}
+    assert [one.input_value() for one in direction.values()] == ["higher", "", "higher"]
     direction["wobble"].select_option("lower")
     direction["iou"].select_option("ignore")
-    choose(page, "Reference group of sex", "M")
-    page.get_by_label("Cut points for age").fill("48,56")
+    choose(page, "reference:sex", "M")
+    field(page, "edges:age").fill("young")
+    page.keyboard.press("Enter")
+    page.locator("#notice").get_by_text("such as 20, 40").wait_for()
+    field(page, "edges:age").fill("48,56")
 
-    # The answers outlast a wrong column, Back and Continue, and a reload.
-    choose(page, "Role of scan no", "")
+    # The answers outlast that error, a wrong column, Back and Continue, and a reload.
+    choose(page, "column:scan no", "")
     assert direction["iou"].count() == 0
-    choose(page, "Role of scan no", "case")
+    choose(page, "column:scan no", "case")
+    press(page, "Read again")
+    page.go_back()
     page.go_back()
     press(page, "Continue")
     page.reload()
-    assert [field.input_value() for field in direction.values()] == ["higher", "lower", "ignore"]
+    assert [one.input_value() for one in direction.values()] == ["higher", "lower", "ignore"]
     assert page.get_by_label("Cut points for age").input_value() == "48,56"
 
     page.get_by_label("Title of the report").fill("Liver")
@@ -121,6 +113,24 @@ def test_from_dropped_tables_to_a_report_that_the_study_file_reproduces(page, cl
     report = page.frame_locator("iframe")
     report.locator(".canvas svg").first.wait_for()
     assert TEAMS[0] in report.locator(".answers").inner_text()
+
+    # A second tab replaces a file, and makes a run that fails and one that does not.
+    tab = page.context.new_page()
+    tab.goto(page.url.partition("/runs")[0] + "/files")
+    drop(tab, "#scores", "my scores.csv", scores.rpartition("\n")[0])
+    tab.get_by_text("took the place").wait_for()
+    press(tab, "Continue")
+    choose(tab, "missing", "error")
+    tab.get_by_role("button", name="Make the report").click()
+    tab.get_by_role("link", name="Change the answers").click()
+    choose(tab, "missing", "drop")
+    for attribute in ("sex", "age"):
+        field(tab, f"by:{attribute}").uncheck()
+    tab.get_by_role("button", name="Make the report").click()
+    tab.get_by_role("heading", name="Your report").wait_for()
+    assert re.findall(r": (\w+)", tab.locator(".runs").inner_text()) == ["done", "failed", "done"]
+    tab.close()
+
     for label, name in (
         ("the study file", "study.yaml"),
         ("the report", "report.html"),
@@ -139,6 +149,7 @@ def test_from_dropped_tables_to_a_report_that_the_study_file_reproduces(page, cl
     assert cli("run", "study.yaml", "--out", "again").status == 0
     assert linked.value.path().read_bytes() == (tmp_path / "again/leaderboard.csv").read_bytes()
     with zipfile.ZipFile(tmp_path / "all.zip") as bundle:
+        assert bundle.read("my scores.csv").decode() == scores
         assert bundle.read("evenhand-out/report.html") == (tmp_path / "report.html").read_bytes()
         assert bundle.read("evenhand-out/groups.csv") == (tmp_path / "again/groups.csv").read_bytes()
     groups = list(csv.DictReader((tmp_path / "again/groups.csv").read_text("utf-8-sig").splitlines()))
@@ -147,14 +158,67 @@ def test_from_dropped_tables_to_a_report_that_the_study_file_reproduces(page, cl
     assert "reference:\n    sex: M" in (tmp_path / "study.yaml").read_text("utf-8")
 
 
-def test_a_question_is_answered_and_a_phone_needs_no_sideways_scrolling(page):
+def test_every_hospital_workbook_is_read_on_a_phone_and_its_reading_can_be_changed(page, server):
     page.set_viewport_size({"width": 390, "height": 800})
-    page.get_by_label("Scores or predictions: choose files").set_input_files(SHEETS / "truth-in-words.xlsx")
+    replies = {"truth-headed-cancer": "Cancer", "truth-in-words": "pneumothorax"}
+    for name in (*replies, "two-sheets", "site-coded-0-1", "vendors-and-site"):
+        page.goto(server)
+        give(page, SHEETS / f"{name}.xlsx")
+        press(page, "Continue")
+        if name in replies:
+            press(page, replies[name])
+        assert "3 teams (Vendor A, Vendor B and Vendor C)" in page.locator(".summary").inner_text(), name
+        assert name in replies or field(page, "by:Site").is_checked()
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+    choose(page, "column:Vendor C", "ignore")
+    choose(page, "positive", "0")
+    choose(page, "task", "classification")
+    choose(page, "cut", "each")
+    field(page, "threshold:Vendor B").fill("0.3")
+    settled(page)
+    page.reload()
+    assert "2 teams" in page.locator(".summary").inner_text()
+    said = {"positive": "0", "task": "classification", "threshold:Vendor B": "0.3"}
+    assert {name: field(page, name).input_value() for name in said} == said
+
+
+def test_files_come_and_go_inside_a_zip_and_21_sites_and_a_protocol_are_offered(page, tmp_path):
+    scores = "case,dice\n" + "".join(f"{n},0.{n}\n" for n in range(42))
+    with zipfile.ZipFile(tmp_path / "teams.zip", "w") as archive:
+        for team in "abc":
+            archive.writestr(f"{team}.csv", scores)
+        archive.writestr("cases.csv", "case,site\n" + "".join(f"{n},s{n % 21}\n" for n in range(42)))
+    give(page, tmp_path / "teams.zip")
     press(page, "Continue")
-    press(page, "pneumothorax")
-    assert "3 teams" in page.locator(".summary").inner_text()
-    assert page.locator("[name=positive]").input_value() == "pneumothorax"
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    press(page, "Use it as the table of cases")
+    assert field(page, "by:site").is_checked() and "21 groups" in page.locator("#groups").inner_text()
+    page.get_by_role("link", name="Add or remove files").click()
+    page.get_by_text("3 files inside").click()
+    press(page, "Remove teams/b.csv")
+    drop(page, "#scores", "d.csv", scores)
+    press(page, "Continue")
+    assert "3 teams (a, c and d)" in page.locator(".summary").inner_text()
+    choose(page, "protocol", "kits23")
+    assert "must fit the protocol" in page.locator("#problem").inner_text()
+    choose(page, "protocol", "")
+    assert page.locator("#problem").count() == 0
+
+
+def test_a_drafted_card_keeps_its_corrections_through_a_reload_and_an_error(page):
+    drop(page, "#documents", "-README.md", "The code is under the MIT License, and the data under CC BY 4.0.")
+    page.get_by_role("button", name="Draft a card").click()
+    card = page.locator("textarea")
+    draft = card.input_value()
+    assert "CC-BY-4.0" in draft
+    card.fill(wrong := draft.replace("centres: not found", "centres: several"))
+    settled(page)
+    page.reload()
+    press(page, "Use this card")
+    assert "centres" in page.get_by_role("alert").inner_text() and card.input_value() == wrong
+    card.fill(draft.replace("centres: not found", "centres: 3"))
+    press(page, "Use this card")
+    assert page.locator("#findings").inner_text() == "To audit: drafted-card.yaml."
 
 
 def test_a_folder_keeps_its_teams_and_another_site_is_refused(page, server, tmp_path):

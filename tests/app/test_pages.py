@@ -91,6 +91,14 @@ def test_a_table_that_names_no_metric_is_ranked_the_way_the_user_says(client):
     }
     rows = csv.DictReader(bundle.read("evenhand-out/leaderboard.csv").decode("utf-8-sig").splitlines())
     assert [row["team"] for row in rows] == ["A", "B"]
+    assert client.get(f"{address}/runs/1/out/../data.csv").status_code == 404
+
+    # A later run that is stopped leaves these routes with the last good one.
+    later = client.post(f"{address}/answers", data={"action": "run", "title": "Later"}).location
+    assert f'href="{later}"' in client.get(address).text and "Working" in client.get(later).text
+    assert "The run was stopped" in client.post(f"{later}/stop", follow_redirects=True).text
+    assert client.get(f"{later}/out/report.html").status_code == 404
+    assert client.get(f"{address}/study.yaml").data == bundle.read("study.yaml")
 
 
 @pytest.mark.parametrize(

@@ -59,8 +59,8 @@ def test_one_workbook_shows_every_role_and_offers_its_sites(visit, name, kinds):
 @pytest.mark.parametrize(
     ("name", "answer", "stored"),
     [
-        ("truth-headed-cancer", "Cancer", {"columns": {"truth": "Cancer"}}),
-        ("truth-in-words", "pneumothorax", {"positive": "pneumothorax"}),
+        ("truth-headed-cancer", "Cancer", {"columns": {"truth": "Cancer"}, "subgroups": True}),
+        ("truth-in-words", "pneumothorax", {"positive": "pneumothorax", "subgroups": True}),
         ("two-sheets", None, {"subgroups": {"by": ["Site"]}}),
     ],
 )
@@ -69,7 +69,7 @@ def test_a_question_is_answered_on_the_page_and_kept_in_the_study(visit, name, a
     if answer:
         reply(visitor, answer)
     assert study(visitor) == {"version": 1, "scores": "book.xlsx", **stored}
-    assert ranked(visitor).leaderboard["score"].round(3).to_list() == [0.892, 0.862, 0.784]
+    assert ranked(visitor, subgroups=False).leaderboard["score"].round(3).to_list() == [0.892, 0.862, 0.784]
 
 
 def test_an_answer_without_a_field_of_its_own_can_be_taken_back(visit):
@@ -134,6 +134,23 @@ def test_an_attribute_with_21_values_is_offered(visit):
     page = visit(scores={"s.csv": SCORES}, cases={"c.csv": cases}).answer()
     assert re.findall(r'"checkbox" name="by:(\w+)"( checked)?', page) == [("ward", ""), ("site", " checked")]
     assert "It has no two values" in page
+
+
+def test_dates_are_offered_as_periods(visit):
+    dates = "".join(f"{n},2024-{n % 12 + 1:02}-{n // 12 + 1:02}\n" for n in range(42))
+    visitor = visit(scores={"s.csv": SCORES}, cases={"c.csv": f"case,scanned\n{dates}"})
+    assert "4 groups: 2024-Q1 (12)" in visitor.answer({"period:scanned": "quarter"})
+    assert study(visitor)["subgroups"] == {"by": ["scanned:quarter"]}
+
+
+def test_one_model_with_no_attributes_is_validated(visit):
+    rows = "".join(f"{n},{n % 2},0.{n % 2 * 4 + n % 5}1\n" for n in range(40))
+    assert "curves" in ranked(visit(scores={"a.csv": f"case,truth,probability\n{rows}"})).tables
+
+
+def test_a_faulty_card_is_named_before_the_run(visit):
+    visitor = visit(card={"c.yaml": "name: x\ndata: {centres: several}"})
+    assert 'role="alert">c.yaml' in visitor.answer({"action": "run"}) and not visitor.workspace.runs
 
 
 @pytest.mark.parametrize("text", ["20,40", "20, 40", "20 40", "40; 20;", "20.0,40"])

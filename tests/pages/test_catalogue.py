@@ -33,6 +33,14 @@ def test_the_catalogue_filters_in_plain_words_and_keeps_text_as_text(tmp_path, v
     expect(rows).to_have_count(31)
     assert modality.input_value() == ""
 
+    for heading in ("Category", "Licence or access problem"):
+        page.get_by_role("button", name=heading).click()
+        at = page.locator("th").all_text_contents().index(heading)
+        firsts = [
+            text[:4].lower() for text in rows.locator(f"td:nth-child({at + 1})").all_text_contents() if text
+        ]
+        assert firsts == sorted(firsts) and len(set(firsts)) > 1
+
     cases = [
         [RULES[rule] for rule in text.split("; ") if rule in RULES] for text in survey.catalogue["cases"]
     ]

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 from fnmatch import fnmatch
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
@@ -121,6 +122,25 @@ def test_every_chart_draws_in_a_browser_for_its_first_and_last_choice(folder, ch
     assert page.evaluate("[window.ran ?? 0, document.documentElement.scrollWidth]") == [0, 390]
     ids = page.evaluate("[...document.querySelectorAll('[id]')].map((one) => one.id)")
     assert len(ids) == len(set(ids))
+
+
+def test_on_a_phone_each_of_forty_long_names_can_be_chosen_and_no_label_is_cut(visit, tmp_path):
+    teams = [f"Department of Radiology of the University Hospital, entry {at}" for at in range(40)]
+    scores, cases = benchmark(teams, 30, ["task"], ["liver"])
+    result = evenhand.subgroups(scores.filter(metric="dice"), cases=cases, by=["centre"])
+    page = visit(result.save(tmp_path), width=390, has_touch=True)
+    forest = page.locator("#chart-subgroup-forest")
+    assert sorted(forest.locator("select").first.locator("option").all_text_contents()) == sorted(teams)
+    forest.get_by_label("Team", exact=True).select_option(teams[-1])
+    forest.locator("summary").tap()
+    groups = result.tables["groups"].filter(team=teams[-1])
+    assert forest.locator("td:nth-child(3)").all_inner_texts() == [f"{one:.3f}" for one in groups["estimate"]]
+
+    labels = forest.locator(".role-axis-label text:has(tspan)").all()
+    drawn = [" ".join(label.locator("tspan").all_text_contents()) for label in labels]
+    assert drawn == [f"centre: {group} ({n})" for group, n in groups.select("group", "n").rows()]
+    boxes = [label.bounding_box() for label in labels]
+    assert all(upper["y"] + upper["height"] <= lower["y"] for upper, lower in pairwise(boxes))
 
 
 @pytest.fixture(scope="module")

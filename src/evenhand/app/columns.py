@@ -54,9 +54,9 @@ def shown_columns(table: DroppedTable, preview: Preview) -> list[ShownColumn]:
         )
     }
     columns = []
-    for column in table.top:
-        line = lines.get(f'column "{column.name}"', unused)
-        role = line.read_as if line else by_heading.get(column.name, "")
+    for name, cells in table.first_values.items():
+        line = lines.get(f'column "{name}"', unused)
+        role = line.read_as if line else by_heading.get(name, "")
         # A column that the reader calls a team or a region either names them, or holds the results of one.
         role = (
             f"of-{role}"
@@ -64,9 +64,8 @@ def shown_columns(table: DroppedTable, preview: Preview) -> list[ShownColumn]:
             else role
         )
         read_as = "Not used" if role == NOT_USED else ROLES.get(role) or role[:1].upper() + role[1:]
-        cells = ["" if cell is None else str(cell) for cell in column]
         roles = {} if table.is_fixed or unused or (table.kind == "cases" and role == "case") else offered
-        columns.append(ShownColumn(column.name, cells, read_as, line.why if line else "", roles))
+        columns.append(ShownColumn(name, cells, read_as, line.why if line else "", roles))
     return columns
 
 

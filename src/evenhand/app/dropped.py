@@ -13,14 +13,8 @@ from evenhand.files.archives import members
 from evenhand.files.disk import visible_files
 
 STUDY_FILE, OUT_FOLDER = "study.yaml", "evenhand-out"
-KINDS = (
-    "scores",
-    "cases",
-    "truth",
-    "protocol",
-    "card",
-    "documents",
-)  # all but the last are fields of a study
+# All but the last are fields of a study.
+KINDS = ("scores", "cases", "truth", "protocol", "card", "documents")
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*]' if sys.platform == "win32" else r"[\x00-\x1f]")
 
 
@@ -33,6 +27,14 @@ class DroppedFiles:
 
     def paths(self, kind: str) -> list[Path]:
         return [self.folder / name for name in self.by_kind[kind]]
+
+    def check_complete(self) -> None:
+        if not (self.by_kind["scores"] or self.by_kind["card"]):
+            raise InputError("Drop in the scores, or a card to audit.")
+        if len(self.by_kind["truth"]) > 1:
+            raise InputError("Give the true labels as one table.")
+        if len(self.by_kind["protocol"]) > 1:
+            raise InputError("There are several protocols. Remove all but one.")
 
     def arguments(self, kind: str) -> list[str]:
         """The names for a study or a command, which take a leading tilde for home and a dash for a flag."""

@@ -9,6 +9,7 @@ from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError
 from evenhand.core.words import name_key
 from evenhand.subgrouping.groups import MAX_GROUPS, named_attributes
+from evenhand.subgrouping.periods import column_dates
 
 _PATIENT = ("patient", "patientid", "subject", "subjectid")
 _FEW_GROUPS = 20  # an attribute with more is offered, but ticked only if it is of a usual kind
@@ -18,6 +19,7 @@ _FEW_GROUPS = 20  # an attribute with more is offered, but ticked only if it is 
 class OfferedAttribute:
     name: str
     is_number: bool
+    is_date: bool = False
     request: str = ""  # as `by` takes it
     counts: dict[str, int] = field(default_factory=dict)  # of cases, by group
     is_chosen: bool = False
@@ -48,19 +50,24 @@ def offered_attributes(cases: Cases, answers: Answers) -> list[OfferedAttribute]
 
 def _offered(cases: Cases, name: str, answers: Answers) -> OfferedAttribute:
     offered = OfferedAttribute(name, name in cases.numbers.columns)
+    try:
+        offered.is_date = column_dates(cases, name, asked=False) is not None
+    except InputError as error:
+        offered.unfit = str(error)
+        return offered
     values = cases.text[name].drop_nulls().n_unique()
-    if values < 2 or (values > MAX_GROUPS and not offered.is_number):
+    is_cut = offered.is_number or offered.is_date
+    if values < 2 or (values > MAX_GROUPS and not is_cut):
         offered.unfit = (
             "It has no two values." if values < 2 else f"It has {values:,} values; the limit is {MAX_GROUPS}."
         )
         return offered
     is_usual = bool(attribute_kind(name)) or (
-        (offered.is_number or values <= _FEW_GROUPS) and name_key(name) not in _PATIENT
+        (is_cut or values <= _FEW_GROUPS) and name_key(name) not in _PATIENT
     )
     offered.is_chosen = bool(answers.fields.get(f"by:{name}", is_usual and not answers["only-ticked"]))
     try:
-        edges = cut_points(answers[f"edges:{name}"]) if offered.is_number else []
-        offered.request = f"{name}:{','.join(f'{edge:.15g}' for edge in edges)}" if edges else name
+        offered.request = f"{name}:{cuts}" if (cuts := _cuts(offered, answers)) else name
         (grouping,) = named_attributes(cases, [offered.request], [])
     except InputError as error:
         offered.problem = str(error)
@@ -68,6 +75,13 @@ def _offered(cases: Cases, name: str, answers: Answers) -> OfferedAttribute:
     offered.counts = dict(zip(grouping.labels, map(int, grouping.counts()), strict=True))
     offered.reference = reference if (reference := answers[f"reference:{name}"]) in offered.counts else ""
     return offered
+
+
+def _cuts(attribute: OfferedAttribute, answers: Answers) -> str:
+    if attribute.is_date:
+        return answers[f"period:{attribute.name}"]
+    edges = cut_points(answers[f"edges:{attribute.name}"]) if attribute.is_number else []
+    return ",".join(f"{edge:.15g}" for edge in edges)
 
 
 def cut_points(text: str) -> list[float]:

@@ -13,8 +13,8 @@ def reading_options(answers: Answers, tables: Sequence[DroppedTable]) -> dict[st
 
     A table of cases is read whole, and its ids are found by their values. Only its truth needs an option.
     """
-    headings = {name for table in tables for name in table.top.columns}
-    beside_results = {name for table in tables if table.kind != "cases" for name in table.top.columns}
+    headings = {name for table in tables for name in table.first_values}
+    beside_results = {name for table in tables if table.kind != "cases" for name in table.first_values}
     roles = {
         column: role
         for column, role in answers.named("column").items()

@@ -11,6 +11,7 @@ from evenhand.app.dropped import DroppedFiles
 from evenhand.app.groups import OfferedAttribute, chosen_cluster, likely_patient, offered_attributes
 from evenhand.app.options import operating_point, prediction_options, reading_options
 from evenhand.app.tables import DroppedTable
+from evenhand.auditing.read.cards import load_cards
 from evenhand.core.cases import Cases
 from evenhand.core.errors import InputError, check_choice
 from evenhand.core.predictions import Predictions
@@ -26,6 +27,7 @@ from evenhand.metrics.loading import CodeRefused, named_by
 from evenhand.metrics.pooled import PooledMetric
 from evenhand.metrics.registry import computed_from, known_metric
 from evenhand.protocols.protocol import find_protocol, shipped_names
+from evenhand.validating.facts import can_validate
 
 _MOST_UNKNOWN_METRICS = 50
 
@@ -42,9 +44,8 @@ class Preview:
     positive: str = ""
     teams_with_scores: list[str] = field(default_factory=list)  # which a threshold can cut
     rankable: dict[str, str] = field(default_factory=dict)  # for predictions, the metrics' labels by name
-    metrics: dict[str, str] = field(
-        default_factory=dict
-    )  # for scores, the well-known directions by name, or ""
+    can_validate: bool = False
+    metrics: dict[str, str] = field(default_factory=dict)  # for scores, each one's known direction, or ""
     needs_metric: bool = False  # nothing in the files says what their numbers measure
     case_columns: list[str] = field(default_factory=list)
     attributes: list[OfferedAttribute] = field(default_factory=list)
@@ -65,18 +66,25 @@ def inspect(files: DroppedFiles, tables: Sequence[DroppedTable], answers: Answer
             collecting_reading() as preview.lines,
             named_by(Path("This study"), files.folder, allow_code=False),
         ):
+            files.check_complete()
             if files.paths("scores"):
                 _read(files, tables, answers, preview)
+            check_cards(files)
     except CodeRefused:
         preview.problem = (
             "A metric is named as Python code, which this page never runs. Use the command line."
         )
     except InputError as error:
         preview.question = list(error.answers) if isinstance(error, Ambiguous) else []
-        preview.problem = files.shown(
-            str(error).rsplit("\n", len(preview.question))[0]
-        )  # the form offers them
+        # The message ends with a line for each answer, which the form offers instead.
+        preview.problem = files.shown(str(error).rsplit("\n", len(preview.question))[0])
     return preview
+
+
+def check_cards(files: DroppedFiles) -> None:
+    _, faults, _ = load_cards(files.paths("card"))
+    if faults:
+        raise InputError("\n".join(faults.values()))
 
 
 def _read(files: DroppedFiles, tables: Sequence[DroppedTable], answers: Answers, preview: Preview) -> None:
@@ -98,8 +106,6 @@ def _read(files: DroppedFiles, tables: Sequence[DroppedTable], answers: Answers,
 
 def _find_protocol(files: DroppedFiles, answers: Answers, preview: Preview) -> None:
     if own := files.arguments("protocol"):
-        if len(own) > 1:
-            raise InputError("There are several protocols. Remove all but one.")
         preview.protocol = own[0]
     elif answers["protocol"]:
         check_choice("protocol", answers["protocol"], shipped_names())
@@ -123,8 +129,6 @@ def _read_options(preview: Preview, **more: Any) -> ReadOptions:
 
 def _given(files: DroppedFiles, preview: Preview, **more: Any) -> Scores | Predictions:
     truths, options = files.paths("truth"), preview.options | preview.fixed
-    if len(truths) > 1:
-        raise InputError("Give the true labels as one table.")
     given = read_given(
         files.paths("scores"),
         files.paths("cases") or None,
@@ -144,6 +148,7 @@ def _read_predictions(files: DroppedFiles, answers: Answers, preview: Preview) -
     if isinstance(read, Scores):
         return read
     first = read.tasks[0]
+    preview.can_validate = all(map(can_validate, read.tasks))
     preview.task, preview.positive = first.kind, first.classes[1] if len(first.classes) == 2 else ""
     if "metrics" not in preview.fixed:
         usable = (metric for metric in computed_from(first.kind) if isinstance(metric, PooledMetric))
@@ -191,9 +196,7 @@ def _read_scores(files: DroppedFiles, answers: Answers, preview: Preview) -> Sco
         preview.metrics = {
             name: _direction(name) for name in sorted({name_key(name): name for name in names}.values())
         }
-        preview.lines[:] = [
-            line for line in preview.lines if not line.read_as.endswith(" is better")
-        ]  # stand-ins
+        preview.lines[:] = [line for line in preview.lines if not line.read_as.endswith(" is better")]
     return read
 
 

@@ -18,8 +18,6 @@ def study_text(files: DroppedFiles, preview: Preview, answers: Answers) -> str:
     if preview.problem:
         raise InputError("The report was not made, as the files cannot be read yet.")
     inputs = {kind: files.arguments(kind) for kind in ("scores", "cases", "truth", "card")}
-    if not (inputs["scores"] or inputs["card"]):
-        raise InputError("Drop in the scores, or a card to audit.")
     study: dict[str, Any] = {
         "version": STUDY_VERSION,
         "title": answers["title"],
@@ -37,7 +35,8 @@ def study_text(files: DroppedFiles, preview: Preview, answers: Answers) -> str:
         if answers["rank-by"] in preview.rankable:
             study["rank"] = {"metrics": [answers["rank-by"]]}
     study = {name: value for name, value in study.items() if value not in ("", [], {})}
-    subgroups = _subgroups(preview)
+    # A validation comes with the subgroups, and needs no attribute.
+    subgroups = _subgroups(preview) or (preview.can_validate and not preview.case_columns)
     if inputs["scores"] and (inputs["cases"] or subgroups):
         study["subgroups"] = subgroups or False
     return _HEADING + yaml.safe_dump(study, sort_keys=False, allow_unicode=True)

@@ -21,7 +21,7 @@ from evenhand.inputs.platforms.files import PlatformFiles
 from evenhand.inputs.prediction_layout import PREDICTION_NAMES, PREDICTION_SYNONYMS, prediction_roles
 from evenhand.inputs.score_layout import TableOptions
 
-_TOP_ROWS, _MOST_VALUES = 3, 50
+_FIRST_VALUES, _MOST_VALUES = 3, 50
 _OF_RESULTS = (
     *SYNONYMS["metric"],
     *SYNONYMS["value"],
@@ -38,7 +38,7 @@ class DroppedTable:
     source: str  # as the reading names it
     sheet: str
     rows: int
-    top: pl.DataFrame
+    first_values: dict[str, list[str]]  # by column, skipping empty cells
     values: dict[str, list[str]]  # of the columns that have few
     score_roles: dict[str, str]  # by column, as the headings suggest if it holds scores
     prediction_roles: dict[str, str]
@@ -95,7 +95,7 @@ def _table(kind: str, member: Member, grid: Grid, misplaced: str) -> DroppedTabl
         grid.source,
         grid.sheet,
         grid.frame.height,
-        grid.frame.head(_TOP_ROWS),
+        {column.name: list(map(str, column.drop_nulls().head(_FIRST_VALUES))) for column in grid.frame},
         {name: grid.text(name).drop_nulls().unique().sort().to_list() for name in few},
         {column: role for role, column in find_roles(grid, {}).items()},
         {column: role for role, column in prediction_roles(grid, TableChoices()).items()},

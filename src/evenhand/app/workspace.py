@@ -23,6 +23,7 @@ class Workspace:
         self.files = DroppedFiles(self.folder / "study")
         self.answers = Answers()
         self.runs: dict[int, Run] = {}
+        self.corrected_cards: dict[int, str] = {}  # by the run that drafted them
         self.notice = ""  # on the last thing that the user did, for the next page
         self.lock = RLock()
 

@@ -41,6 +41,7 @@ def _encoded_numbers(chart: Chart) -> Numbers:
     ]
     fields = list(dict.fromkeys(definition["field"] for _, definition in found))
     in_tooltip = {definition["field"] for channel, definition in found if channel == "tooltip"}
+    fields.sort(key=lambda name: name in ("low", "high"))  # an interval follows its estimate
     fields.sort(key=lambda name: chart.data.schema[name].is_numeric() * (1 if name in in_tooltip else 2))
     on_axis = Counter(axis for axis, _ in {(channel.removesuffix("2"), d["field"]) for channel, d in found})
     titles: dict[str, str] = {}

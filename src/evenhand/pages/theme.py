@@ -25,7 +25,7 @@ CONFIG: dict[str, Any] = {
         "tickColor": GREY,
         "labelLimit": 0,
     },
-    "axisXQuantitative": {"tickCount": {"expr": "clamp(width / 80, 3, 8)"}},
+    "axisXQuantitative": {"tickCount": {"expr": "clamp(width / 80, 3, 8)"}, "labelSeparation": 6},
     "legend": {"orient": "top", "labelFontSize": FONT_PX, "titleFontSize": FONT_PX, "labelLimit": 0},
     "header": {"labelFontSize": FONT_PX, "labelFontWeight": "bold", "labelColor": INK},
     "range": {"category": list(PALETTE)},

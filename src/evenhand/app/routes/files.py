@@ -4,7 +4,6 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from evenhand.app.routes.workspaces import changing, find_workspace, new_workspace, receive_files, take_notice
-from evenhand.core.errors import InputError
 
 files = Blueprint("files", __name__)
 
@@ -34,7 +33,6 @@ def change(key: str | None = None) -> ResponseReturnValue:
         if request.form.get("action") == "draft":
             return redirect(url_for("runs.show", key=workspace.key, number=workspace.start_draft()), 303)
         if request.form.get("action") == "continue":
-            if not (dropped.paths("scores") or dropped.paths("card")):
-                raise InputError("Drop in the scores, or a card to audit.")
+            dropped.check_complete()
             return redirect(url_for("reading.show", key=workspace.key), 303)
     return redirect(url_for(".show", key=workspace.key), 303)

@@ -14,7 +14,8 @@ from flask.typing import ResponseReturnValue
 
 from evenhand.app.dropped import STUDY_FILE
 from evenhand.app.guards import OUTPUT_POLICY
-from evenhand.app.routes.workspaces import changing, find_workspace
+from evenhand.app.preview import check_cards
+from evenhand.app.routes.workspaces import changing, find_workspace, take_notice
 from evenhand.app.runs import Run
 
 runs = Blueprint("runs", __name__, url_prefix="/study/<key>/runs/<int:number>")
@@ -23,11 +24,17 @@ _CARD, _DRAFTED_CARD = "card.yaml", "drafted-card.yaml"
 
 @runs.get("")
 def show(key: str, number: int) -> ResponseReturnValue:
-    run = _run(key, number)
+    workspace, run = find_workspace(key), _run(key, number)
     state = run.state
-    card = (run.out / _CARD).read_text("utf-8") if state == "done" and not run.study else ""
+    draft = (run.out / _CARD).read_text("utf-8") if state == "done" and not run.study else ""
     return render_template(
-        "run.html", workspace=find_workspace(key), number=number, run=run, state=state, card=card
+        "run.html",
+        workspace=workspace,
+        number=number,
+        run=run,
+        state=state,
+        card=workspace.corrected_cards.get(number, draft),
+        notice=take_notice(workspace),
     )
 
 
@@ -45,9 +52,14 @@ def stop(key: str, number: int) -> ResponseReturnValue:
 @runs.post("/card")
 def keep_card(key: str, number: int) -> ResponseReturnValue:
     workspace = find_workspace(key)
+    card = workspace.corrected_cards[number] = request.form["card"].replace("\r\n", "\n")
+    if request.form.get("action") == "keep":
+        return "", 204
     with changing(workspace), workspace.changing_files() as files:
-        files.add([("card", _DRAFTED_CARD, request.form["card"].replace("\r\n", "\n").encode())])
-    return redirect(url_for("reading.show", key=key), 303)
+        files.add([("card", _DRAFTED_CARD, card.encode())])
+        check_cards(files)
+        return redirect(url_for("reading.show", key=key), 303)
+    return redirect(url_for(".show", key=key, number=number), 303)
 
 
 @runs.get("/<any('study.yaml', 'study.zip'):name>")

@@ -20,10 +20,7 @@ def upload() -> ResponseReturnValue:
     workspace = new_workspace()
     try:
         receive_files(workspace)
-        if not (workspace.files.paths("scores") or workspace.files.paths("card")):
-            raise InputError("Drop in the scores, or a card to audit.")
-        if len(workspace.files.paths("truth")) > 1:
-            raise InputError("Give the true labels as one table.")
+        workspace.files.check_complete()
     except InputError as error:
         shutil.rmtree(workspace.folder, ignore_errors=True)
         return render_template("files.html", workspace=None, notice=str(error)), 400

@@ -21,7 +21,7 @@ function tableLine(columns, row) {
   return element("tr", {}, ...columns.map((column) => {
     const text = valueAt(column, row);
     const href = column.links && valueAt(unpacked(column.links), row);
-    const className = column.numeric ? "n" : text.length > 40 ? "long" : text.length > 14 ? "" : "short";
+    const className = column.numeric ? "n" : text.length > 40 ? "long" : text.length > 14 ? "medium" : "short";
     return element("td", { className }, href ? element("a", { href, rel: "noopener noreferrer" }, text) : text);
   }));
 }

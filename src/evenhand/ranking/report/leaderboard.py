@@ -179,11 +179,11 @@ def _significance_map(view: RankingView) -> Chart:
     )
     alternative = "A grid of all pairs of teams, marking those that the test tells apart."
     spec = team_rows(data, *layers)
-    table = None if numbers else _verdicts_by_place(data)
+    table = None if numbers else _verdicts_by_place(data, view.charted("leaderboard"))
     return Chart("significance", "Significance map", spec, data, reading, alternative, view.choices, table)
 
 
-def _verdicts_by_place(data: pl.DataFrame) -> Numbers:
+def _verdicts_by_place(data: pl.DataFrame, board: pl.DataFrame) -> Numbers:
     """A row for each team, as a row for each pair would fill many pages."""
     runs = (
         data.sort("task", "position", "column")
@@ -196,6 +196,9 @@ def _verdicts_by_place(data: pl.DataFrame) -> Numbers:
     rows = runs.group_by("task", "position", "team", maintain_order=True).agg(
         pl.col("rows").filter(verdict=words).str.join(", ").alias(name) for name, words in _VERDICTS.items()
     )
+    # The last team has nobody below it, but the others name it by its number.
+    teams = ["task", "position", "team"]
+    rows = board.select(teams).join(rows, on=teams, how="left", maintain_order="left").fill_null("")
     columns = {"position": "No.", "team": "Team", "better": "Beats", "unresolved": "Cannot be told from"}
     columns |= {"disputed": "Test and order disagree"} if any(rows["disputed"]) else {}
     reading = "Each team against those below it, by their number on the leaderboard. The p-values follow."

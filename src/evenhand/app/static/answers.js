@@ -6,7 +6,7 @@ const kept = () => fields({ name: "action", value: "keep" });
 let saving = false;
 
 form.addEventListener("input", ({ target }) => {
-  if (target.type !== "text" || saving) return;
+  if (!["text", "textarea"].includes(target.type) || saving) return;
   saving = true;
   send(() => {
     saving = false;

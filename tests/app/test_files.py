@@ -51,23 +51,3 @@ def test_files_are_removed_and_moved_inside_a_zip_and_added_later(visit):
 )
 def test_only_a_table_of_cases_is_offered_that_place(visit, text, offered):
     assert ('name="to-cases"' in visit(scores={"a.csv": table(0.5), "other.csv": text}).files()) == offered
-
-
-def test_each_run_keeps_its_own_files_whatever_follows(visit, client):
-    visitor = visit(scores={"a.csv": table(0.9), "b.csv": table(0.5)})
-    first = visitor.run()
-    visitor.files(scores={"a.csv": table(0.1).removesuffix("5,0.1\n")})
-    visitor.answer({"missing": "error"})
-    second = visitor.run()
-    assert "This run did not finish" in client.get(second).text
-    assert client.get(f"{second}/out/report.html").status_code == 404
-
-    third = client.post(f"{visitor.address}/answers", data={"action": "run"}).location
-    assert f'href="{third}"' in visitor.answer() and "Working" in client.get(third).text
-    assert "The run was stopped" in client.post(f"{third}/stop", follow_redirects=True).text
-
-    for address in (first, visitor.address):
-        bundle = zipfile.ZipFile(io.BytesIO(client.get(f"{address}/study.zip").data))
-        assert bundle.read("a.csv").decode() == table(0.9)
-        assert b"missing" not in bundle.read("study.yaml")
-    assert client.get(f"{first}/out/../a.csv").status_code == 404
