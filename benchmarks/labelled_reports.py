@@ -33,16 +33,26 @@ def real(half):
     return _frame([{"text": texts[key], **(own or {})} for key, own in labels.items()])
 
 
-def public(half):
-    """The "seen" or "unseen" reports of two repositories, cloned into the folder `PUBLIC_REPORTS`; or None."""
-    if not (folder := os.environ.get("PUBLIC_REPORTS")):
-        return None
-    pages = Path(folder).glob("CDEStaging/report_representation/structured_extractions/chest_ct_*.md")
+def public(name):
+    """The set "tuned" or "unseen" of the real reports in the folder `PUBLIC_REPORTS`."""
+    folder = Path(os.environ["PUBLIC_REPORTS"])
+    pages = folder.glob("CDEStaging/report_representation/structured_extractions/chest_ct_*.md")
     blocks = (re.search(r"```\w*\n(.*?)```", page.read_text("utf-8"), re.DOTALL) for page in pages)
-    transcripts = pl.read_csv(Path(folder, "medical-nlp/data/test.csv"))["text"].drop_nulls()
-    texts = {_key(text.strip()): text.strip() for text in (*(block[1] for block in blocks), *transcripts)}
-    labels = yaml.safe_load((FOLDER / "public_labels.yaml").read_text("utf-8"))[half]
+    transcripts = pl.read_csv(folder / "medical-nlp/data/test.csv")["text"].drop_nulls()
+    found = (*(block[1] for block in blocks), *transcripts, *_radiographs(folder))
+    texts = {_key(text.strip()): text.strip() for text in found}
+    labels = yaml.safe_load((FOLDER / "public_labels.yaml").read_text("utf-8"))[name]
     return _frame([{"text": _KEYWORDS.sub("", texts[key]), **own} for key, own in labels.items()])
+
+
+def _radiographs(folder):
+    sections = pl.read_csv(
+        folder / "open-i/indiana_reports.csv", columns=["indication", "findings", "impression"]
+    )
+    return [
+        "\n".join(f"{heading.upper()}: {text}" for heading, text in row.items() if text)
+        for row in sections.to_dicts()
+    ]
 
 
 def _key(text):

@@ -51,6 +51,7 @@ class ReportFindings:
     lesions: list[Lesion] = field(default_factory=list)  # all that are affirmed or doubted
     denials: list[Denial] = field(default_factory=list)
     normal: str = ""  # a sentence that calls the study or an organ normal
+    is_normal_study: bool = False
     cleared: dict[str, str] = field(default_factory=dict)  # the sentence that clears each organ
     named: set[str] = field(default_factory=set)  # the organs with a finding; "" for anything else
     known_before: str = ""  # a sentence of the history that names a tumour
@@ -94,7 +95,9 @@ class ReportFindings:
             one.assertion != "past" for one in mentions
         ):
             self.named.update(term.value for term in terms if term.kind in ("organ", "structure", "sign"))
-        if "normal" in kinds and ((organs and "denies" not in kinds) or _NORMAL_STUDY.search(sentence.text)):
+        of_the_study = "normal" in kinds and bool(_NORMAL_STUDY.search(sentence.text))
+        self.is_normal_study |= of_the_study
+        if of_the_study or ("normal" in kinds and organs and "denies" not in kinds):
             self.normal = self.normal or sentence.quote
             if (
                 not mentions
@@ -197,7 +200,8 @@ def _is_in_label(mention: Mention, text: str) -> bool:
 def _is_same_lesion(lesion: Lesion, last: Lesion) -> bool:
     """Whether a finding is the one before it: "The mass measures 2 cm"."""
     noun, text = lesion.mention.noun, lesion.sentence.text
-    if noun.kind not in GROWTHS or lesion.another or not _REFERS_BACK.search(text[: noun.start]):
+    is_another = lesion.another and not text.endswith("this ", 0, noun.start)  # "further study of this mass"
+    if noun.kind not in GROWTHS or is_another or not _REFERS_BACK.search(text[: noun.start]):
         return False
     if noun.start == 0 and not re.match(r" (?:size|diameter|dimensions?|measures)\b", text[noun.end :]):
         return False

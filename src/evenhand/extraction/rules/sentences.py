@@ -157,7 +157,7 @@ def sentence_spans(report: str, folded: str) -> list[tuple[int, int]]:
     if ":" in report:
         inline = [match.start() for match in _INLINE_HEADING.finditer(report)]
         cuts = sorted(
-            {*cuts, *(at for at in inline if re.fullmatch(r"[a-z,;\d] ", report[max(at - 2, 0) : at]))}
+            {*cuts, *(at for at in inline if re.fullmatch(r"[a-z,;\d] |.,", report[max(at - 2, 0) : at]))}
         )
     return [span for start, end in pairwise([*cuts, len(report)]) for span in _bounded(folded, start, end)]
 

@@ -84,8 +84,9 @@ def _without_tumour(
         return _left_open(known, "only the history names a tumour")
     benign = [lesion.sentence.quote for lesion in found["benign"]]
     quote = denials[-1].sentence.quote if denials else benign[0] if benign else findings.normal
-    if len(findings.cleared) == 1 and not (general or benign) and findings.named - findings.cleared.keys():
-        return _left_open(min(findings.cleared.values()), "only one organ is cleared")
+    is_local = len(findings.cleared) < 2 and not (general or benign or findings.is_normal_study)
+    if quote and is_local and findings.named - findings.cleared.keys():
+        return _left_open(quote, "only one organ is cleared")
     return [Claim("tumour_present", False, quote)] if quote else []
 
 
@@ -136,7 +137,7 @@ def _is_explained_away(lesion: Lesion, verdicts: list[Lesion], named: list[Lesio
     return any(
         verdict.organ == lesion.organ
         and lesion.may_be(verdict)
-        and (mention.noun.kind != "mass" or (verdict.size and verdict.nature != "possible"))
+        and (mention.noun.kind != "mass" or verdict.size)
         for verdict in verdicts
     )
 
