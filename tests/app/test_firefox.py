@@ -74,7 +74,8 @@ def test_from_a_workbook_to_a_printed_report(firefox, server, program):
     team = "#chart-subgroup-forest [aria-label=Team]"
     first = firefox.value(team)
     firefox.click(f"{team} option:last-child")
-    assert (second := firefox.value(team)) != first
+    second = firefox.value(team)
+    assert second != first
     firefox.go_back()
     firefox.until(lambda: firefox.value(team) == first)
     firefox.go_forward()
