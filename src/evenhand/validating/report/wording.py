@@ -31,7 +31,7 @@ def interval_text(row: Row, metric: str | None = None) -> str:
 
 
 def claimed_figure(row: Row) -> str:
-    return "a difference of " * (row["question"] != GOAL) + interval_text(row)
+    return interval_text(row) if row["question"] == GOAL else f"a difference of {interval_text(row)}"
 
 
 def subject(row: Row) -> str:
