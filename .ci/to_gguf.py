@@ -10,8 +10,10 @@ from pathlib import Path
 import gguf
 import ml_dtypes  # noqa: F401  (teaches numpy the type of the weights)
 import numpy as np
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
+
+FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
 
 def write_shape(writer, config):
@@ -52,7 +54,7 @@ def write_weights(writer, folder, config):
 
 
 def main(repository, target):
-    folder = Path(snapshot_download(repository, allow_patterns=["*.json", "model.safetensors"]))
+    (folder,) = {Path(hf_hub_download(repository, name)).parent for name in FILES}
     config = json.loads((folder / "config.json").read_text("utf-8"))
     partial = Path(f"{target}.partial")
     writer = gguf.GGUFWriter(partial, "llama")
