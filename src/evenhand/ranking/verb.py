@@ -182,7 +182,7 @@ def plan(
     Args:
         scores: The pilot's per-case scores or predictions: files or a folder. In Python also a frame, or what
             `score` returns.
-        teams: The two teams to separate. By default the first and the second.
+        teams: The two teams to separate, by default the first and the second; or those to ask a question of.
         power: The wanted chance of finding the gap.
         missing: A missing score counts as the worst, is left out for every team (drop), or is an error.
         weights: The weight of a metric or a region, by name; 1 where not given.
@@ -215,7 +215,7 @@ def plan(
         "permranker", missing, None, dict(weights or {}), cluster, equal_clusters, alpha, seed=as_seed(rng)
     )
     check_share("power", power, 0.5, 0.99, "0.8")
-    if teams and (isinstance(teams, str) or len(set(teams)) != 2):
+    if teams and (isinstance(teams, str) or not (goal or non_inferior_to or len(set(teams)) == 2)):
         raise InputError(
             f"Name two different teams, as in {option('teams', ['A', 'B'])}, or none for the first two."
         )
