@@ -133,6 +133,11 @@ def binds(clause: str, sentence: str) -> bool:
     return bool(_DUTY.search(clause) or (_HINT.search(clause) and _OF_USE.search(sentence)))
 
 
+def imposes(sentence: str) -> bool:
+    """Whether it states a duty, a ban or an embargo outright, and does not only hint at one."""
+    return bool(_DUTY.search(sentence.casefold()) or "embargo" in sentence.casefold())
+
+
 def is_harmless(sentence: str) -> bool:
     """Whether a sentence among terms, in lower case, plainly leaves the user free. In doubt it does not."""
     words = ADDRESS.sub(" ", sentence)

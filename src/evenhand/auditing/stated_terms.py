@@ -21,9 +21,14 @@ _LABEL = re.compile(r"(?i)^[\w ]{0,20}\blicen[cs]e\s*[:|]")
 # Data that the challenge only builds on, compares with or allows.
 _ELSEWHERE = re.compile(
     r"(?i)\b(?:derived|based|adapted|taken|built) (?:from|on|upon)\b|\b(?:external|third[- ]party|other|additional|"
-    r"any|previous|original|upstream|source) (?:\w+ )?(?:data|images|collections?)|\b(?:such as|e\.g\.|unlike|if)\s|"
+    r"any|previous|original|upstream|source) (?:\w+ )?(?:data|images|collections?|editions?)|"
     r"(?<!our )(?<!this )(?<!the )\b(?:data ?sets?|data|collections?),? (?:which|that) (?:is|are|was|were)\b"
 )
+_AS_AN_EXAMPLE = re.compile(r"(?i)\b(?:such as|e\.g\.|unlike|if)\s")
+_THE_DATA = re.compile(r"(?i)\b(?:the|this|these|our) (?:\w+ )?data(?: ?(?:sets?|base))?\b")
+_ON_USE = re.compile(r"(?i)\b(?:(?:re-?)?us(?:e[ds]?|age)|purposes?|(?:re-?)?distribution)\b")
+# What the organisers hold back is no limit on what they give out.
+_WITHHELD = re.compile(r"(?i)\bwe (?:can|may|will|do) ?not\b|^(?:the )?(?:hidden |private )?test\b")
 _LONGEST_SENTENCE = 2000
 
 
@@ -33,10 +38,11 @@ class StatedTerm:
     place: str
     licences: tuple[Licence, ...] = ()
     is_doubtful: bool = False  # it stands among terms, and may or may not be one
+    is_loose: bool = False  # it stands apart, and counts only in a document that states the data's terms
 
 
 def stated_terms(passages: Sequence["Passage"], name: str, *, of_data: bool = False) -> list[StatedTerm]:
-    """A sentence counts if it speaks of the data, or stands under a heading on terms and speaks of nothing else.
+    """A sentence counts if it speaks of the data, or stands among terms and speaks of nothing else.
 
     A licence for software is the data's only where that is said, or in a document that is `of_data` alone.
     """
@@ -54,13 +60,18 @@ def stated_terms(passages: Sequence["Passage"], name: str, *, of_data: bool = Fa
         if passage.headings and not topic and (context or len(passage.headings[-1].split()) < 3):
             topic = clauses.subject_of(passage.headings[-1])
         topic = topic or ("data" if of_data else None)
+        # What follows a licence in its paragraph stands among terms. A PDF's page shows no paragraphs.
+        beside, reach = 0, 1 if passage.place.startswith("page") else 3
         for sentence in _sentences(passage):
             if lead_in and sentence == lead_in and not mentions(sentence)[0]:
                 continue
-            if term := _term(sentence, passage.place, topic, bool(context)):
-                found.append(term)
+            is_beside = beside > 0 and _may_go_on(sentence)
+            term = _term(sentence, passage.place, topic, bool(context) or is_beside)
+            found += [term] if term else []
+            beside = reach if term and term.licences else beside - 1
     # Beside a licence that it gives to something else, a document's loose words on terms are of that thing.
-    certain = [term for term in found if not term.is_doubtful or clauses.may_state_terms(term.text)]
+    firm = [term for term in found if not term.is_loose]
+    certain = [term for term in firm if not term.is_doubtful or clauses.may_state_terms(term.text)]
     says_data = any(term.licences or clauses.mentions_data(term.text) for term in certain)
     is_kept = of_data or says_data or (certain and not _names_a_licence(passages))
     return list(dict.fromkeys(found)) if is_kept else []
@@ -71,6 +82,16 @@ def terms_among(text: str) -> list[str]:
     return [sentence for sentence in clauses.sentences(text) if _term(sentence, "", None, False)]
 
 
+def _may_go_on(sentence: str) -> bool:
+    """Whether it can be more on the licence before it. Only its own words can give the data a second one."""
+    is_of_another = clauses.subject_of(sentence) == "other" and not re.search(
+        r"(?i)trained|derived", sentence
+    )
+    return not (
+        is_of_another or mentions(sentence)[0] or _ELSEWHERE.search(sentence) or _WITHHELD.search(sentence)
+    )
+
+
 def _names_a_licence(passages: Sequence["Passage"]) -> bool:
     return any(mentions(passage.text)[0] for passage in passages)
 
@@ -79,6 +100,7 @@ def _sentences(passage: "Passage") -> Iterator[str]:
     """A line that opens with a label starts a sentence. A link goes to the first sentence that names a licence."""
     links = [link for link in passage.links if mentions(link)[0] and link not in passage.text]
     text = re.sub(r"\n(?=[^\n:.]{1,30}:\s)", "\n\n", passage.text)
+    text = re.sub(r"(?m)^.*\n(?=[A-Z])", _ended_after_a_licence, text)
     found = [sentence for sentence in clauses.sentences(text) if len(sentence) <= _LONGEST_SENTENCE]
     for link in links if found else ():
         naming = [at for at, sentence in enumerate(found) if mentions(sentence)[0]]
@@ -89,12 +111,18 @@ def _sentences(passage: "Passage") -> Iterator[str]:
     yield from found
 
 
+def _ended_after_a_licence(line: re.Match[str]) -> str:
+    """A badge has no full stop, and the next line may speak of something else."""
+    return line[0] + "\n" * bool(_LABEL.match(line[0]) and len(line[0].split()) < 7)
+
+
 def _term(sentence: str, place: str, topic: clauses.Subject, is_on_terms: bool) -> StatedTerm | None:
     is_on_terms = is_on_terms or bool(_LABEL.match(sentence) and not place.startswith("page"))
     if named := licences_by_subject(sentence):
         own = tuple(one for one, subject in named if _is_of_the_data(one, subject, topic, is_on_terms))
         # A paper's own notice speaks of its images and data, and a wide table compares data sets.
-        is_elsewhere = _ELSEWHERE.search(_lead(sentence)) or re.search(r"(?i)this article|\|.*\|", sentence)
+        is_elsewhere = any(words.search(_lead(sentence)) for words in (_ELSEWHERE, _AS_AN_EXAMPLE))
+        is_elsewhere |= bool(re.search(r"(?i)this article|\|.*\|", sentence))
         is_stated = is_on_terms or re.search(r"(?i)\b(?:under|licen[cs]ed?|is|are)\s|^[\w ]+[:|]", sentence)
         return StatedTerm(sentence, place, own) if own and is_stated and not is_elsewhere else None
     if clauses.is_about_something_else(sentence) or (
@@ -109,8 +137,14 @@ def _term(sentence: str, place: str, topic: clauses.Subject, is_on_terms: bool) 
             return StatedTerm(sentence, place)
         is_sentence = sentence[-1] in ".!。"
         return StatedTerm(sentence, place, is_doubtful=True) if parsed.unexplained and is_sentence else None
-    is_on_use = re.search(r"(?i)\b(?:the|this|our) (?:\w+ )?data(?: ?sets?)?\b", sentence)
-    return StatedTerm(sentence, place) if limits and is_on_use and not _ELSEWHERE.search(sentence) else None
+    if _ELSEWHERE.search(sentence) or _WITHHELD.search(sentence):
+        return None
+    if _THE_DATA.search(sentence):
+        is_binding = limits or (parsed.unread and clauses.imposes(sentence))
+        return StatedTerm(sentence, place, is_loose=not limits) if is_binding else None
+    subject = clauses.subject_of(sentence)
+    is_on_use = subject == "data" or (subject is None and _ON_USE.search(sentence))
+    return StatedTerm(sentence, place, is_loose=True) if limits and is_on_use else None
 
 
 def _is_of_the_data(

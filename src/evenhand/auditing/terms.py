@@ -72,7 +72,8 @@ _HARMLESS = re.compile(
     r"\b(?:do not|don't|does not) (?:need|have|hesitate|restrict|prohibit|forbid|require)\b|\bno (?:\w+ )?permission\b|"
     r"\bnot (?:prohibited|forbidden)\b|"
     r"\b(?:shar\w+|distribut\w+) (?:your|their) (?:password|account|credentials|login)|"
-    r"\b(?:modify|alter) (?:this|the|any) (?:\w+ )?notices?"
+    r"\b(?:modify|alter) (?:this|the|any) (?:\w+ )?(?:notices?|structure|names?)|"
+    r"\b(?:no |non[ -]?)commercial (?:software|tools?)\b"
 )
 _GRANT = (
     r"\b(?:may(?! not)|can(?! not|['’]t)|free to|freely|(?<!not )(?:permitted|allowed) to|"

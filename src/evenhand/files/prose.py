@@ -169,8 +169,9 @@ def _margins(part: Any) -> list[tuple[Any, str]]:
 
 
 def _word_text(block: Any) -> str:
-    """A text box is stored twice, and text that was moved is kept at its old place too."""
+    """A text box is stored twice, moved text is kept at its old place too, and an empty field holds a prompt."""
     left_out = "ancestor::*[local-name() = 'Fallback'] or ancestor::w:moveFrom or ancestor::w:del"
+    left_out += " or ancestor::w:sdt[1]/w:sdtPr/w:showingPlcHdr"
     marks = {"p": "\n", "br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
     nodes = block.xpath(f"(.//w:p | .//w:r/w:*)[not({left_out})]")
     named = ((node.tag.rpartition("}")[2], node) for node in nodes)

@@ -30,8 +30,12 @@ _LONGEST_ANSWER = 12_000
 _FEWEST_QUESTIONS = 4  # of those below, for a document to count as the form
 _LICENCES_AS_EXAMPLES = 6
 _TASK = re.compile(r"(?m)^TASK(?: \d+)?: *(.+(?:\n(?!SUMMARY$).+){0,3})\nSUMMARY$")
+# The guideline's own Word file numbers its items, and heads its parts in capitals.
+_ITEM = r"(?:(?:CHALLENGE|MISSION|ASSESSMENT) [A-Z ]+\n)?Item \d+: "
+_PROMPT = r"^Click (?:or tap )?here to enter text\W*$"  # which stays in a PDF made from that file
 _FURNITURE = re.compile(
-    r"Page \d+ of \d+|Biomedical Image Analysis ChallengeS \(BIAS\) Initiative|^Created at \d{4}-\S+ \(.*\)$"
+    r"Page \d+ of \d+|Biomedical Image Analysis ChallengeS \(BIAS\) Initiative|^Created at \d{4}-\S+ \(.*\)$|"
+    + _PROMPT
 )
 
 
@@ -71,7 +75,8 @@ def _text_or_none(field: str) -> Parser:
 
 _PART = r"[a-h]\) "
 _OF_THE_CHALLENGE = (
-    FormQuestion("Title", "Use the title to convey…mission.", "Challenge acronym", as_text("challenge.name")),
+    FormQuestion("Title", "Use the title to convey…mission.", f"Challenge acronym|{_PART}Prefer",
+        as_text("challenge.name")),
     FormQuestion("Year", "(?m:^)Year\n(?:The challenge will take place in \\W*)?",
         "[A-Z]", as_short_text("challenge.year")),
 )  # fmt: skip
@@ -185,11 +190,13 @@ class _Lines:
                 question.question.replace(" ?", r"\s*").replace(" ", r"\s+").replace("…", r"[\s\S]{0,900}?")
             )
             if asked := re.compile(pattern).search(self.text, start, end):
-                following = re.compile(rf"(?m)^{question.following}")
+                following = re.compile(rf"(?m)^(?:{question.following}|{_ITEM})")
                 first = asked.end() + (question.label == "Year")
                 if after := following.search(self.text, first, min(end, first + _LONGEST_ANSWER)):
                     text = _unwrapped(self.text[asked.end() : after.start()].strip())
-                    yield question, Passage(text, f'{self.place(asked.end() + 1)}, "{question.label}"')
+                    place = self.place(asked.end() + 1)
+                    place = f"{place}," if place.startswith(("page", "line")) else "under"
+                    yield question, Passage(text, f'{place} "{question.label}"')
 
 
 def _unwrapped(answer: str) -> str:

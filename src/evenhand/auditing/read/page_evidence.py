@@ -8,6 +8,7 @@ from pathlib import Path
 from evenhand.auditing import clauses, vocabulary
 from evenhand.auditing.drafts import QuotedValue
 from evenhand.auditing.licence_names import identify
+from evenhand.auditing.licences import LIMITS
 from evenhand.auditing.short_answers import (
     Parser,
     as_address,
@@ -51,7 +52,10 @@ _LABELS: dict[str, Parser] = {
 
 
 def without_instructions(prose: Prose) -> Prose:
-    """A paragraph is cut where it starts to tell a machine what to answer. On a PDF's page, that sentence is."""
+    """A paragraph is cut where it starts to tell a machine what to answer. On a PDF's page, that sentence is.
+
+    A limit is always kept, so that an instruction cannot hide one.
+    """
     passages = []
     for passage in prose.passages:
         parts = re.split(r"(?<=[.!?])(?=\s)", passage.text)
@@ -61,10 +65,18 @@ def without_instructions(prose: Prose) -> Prose:
             why = "it tells a machine what to answer"
             record_reading(prose.source, f"a passage, {passage.place}", NOT_USED, why, decisive=True)
             rest = [part for at, part in enumerate(parts) if at > marked[0] and at not in marked]
-            kept = [*parts[: marked[0]], *(rest if passage.place.startswith("page") else ())]
+            kept = [
+                *parts[: marked[0]],
+                *(rest if passage.place.startswith("page") else filter(_limits, rest)),
+            ]
             passage = replace(passage, text="".join(kept).strip(), links=())
         passages += [passage] if passage.text else []
     return Prose(prose.source, tuple(passages))
+
+
+def _limits(sentence: str) -> bool:
+    parsed = read_terms(sentence)
+    return not parsed.licences and bool(parsed.unread or LIMITS.intersection(parsed.restrictions))
 
 
 def page_evidence(prose: Prose, path: Path, file: str) -> Iterator[QuotedValue]:
