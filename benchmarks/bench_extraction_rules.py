@@ -4,20 +4,19 @@ Precision is the share of extracted values that equal the label, recall the shar
 extracted; a wrong value counts against both. Brackets hold the counts and a 95% Wilson interval, which treats
 the values of one report as independent and so is too narrow for the totals. All labels are model-labelled.
 
-- *Held-out* is 50 short synthetic reports on which the rules were not tuned. Two earlier sets were held out in
-  the same way, and then used to mend the rules. On first meeting them, precision was 99.3% (397 of 400) and
-  93.4% (271 of 290), and recall 97.5% and 96.1%, so the figure depends much on the set. The model that wrote
-  the rules also wrote all three: another hospital's reports will be harder.
-- *Real* is the 156 distinct RadGPT texts (Bassi et al. 2025), mostly notes that give no size, age or phase.
-  **The rules have been tuned on these.** They were written from 76 of them; on first meeting the other 80 they
-  had a precision of 92.1% (58 of 63) and a recall of 92.1% (58 of 63), which **misses** the goal for precision
-  and is the better guide to new text. Some of those errors were then mended.
-- *Public* is chest CT reports from openimagingdata/CDEStaging and transcribed reports from socd06/medical-nlp, cloned
-  into the folder `PUBLIC_REPORTS`. The rules were changed on 34 and then met 40 others, with a precision of 85.2% (46
-  of 54) and a recall of 82.1% (46 of 56). That **misses** the goal, and is the best guide to new text. The released
-  rules had a precision of 63.9% (46 of 72) there. The rules were then mended, and the figures below are
-  from after that.
+- *Unseen* is 100 real chest radiograph reports from Open-i (Demner-Fushman et al. 2016), labelled after the rules were
+  last changed and before they were run. **It is the best guide to new text.** The draw is seeded: 17 name a growth in
+  the impression, 43 name a nodule or a growth otherwise, and 40 are from the rest. Only 5 have a tumour, ages are
+  blanked out, and none is of CT. Most of the lost recall is normal reports that the rules leave empty.
+- *Tuned* is 244 real reports on which the rules were changed, which flatters them: 74 mostly of CT from
+  openimagingdata/CDEStaging and socd06/medical-nlp, and 170 from Open-i. Three parts of it were once unseen, and gave
+  earlier rules a precision of 85% (46 of 54, on CT), 94% (75 of 80) and 87% (72 of 83).
+- *Notes* is the 156 distinct RadGPT texts (Bassi et al. 2025), on which the rules were also changed. Most give no size,
+  age or phase.
+- *Held-out* is 50 short synthetic reports on which the rules were not tuned. The model that wrote the rules also wrote
+  these, so real reports are harder.
 
+The first two are read from the folder `PUBLIC_REPORTS`; `benchmarks/labelled_reports.py` gives its layout.
 medspaCy gets the same words for tumours and its own default rules for negation, history and sections. It runs
 if `MEDSPACY_PYTHON` names a Python that has it.
 """
@@ -58,10 +57,9 @@ def measured(name, labelled):
 
 
 def on_public_reports():
-    if public("seen") is None:
+    if "PUBLIC_REPORTS" not in os.environ:
         return [Figure("The public reports", "not installed")]
-    halves = {"seen": "Public, the 34", "unseen": "Public, the 40, after mending"}
-    return [figure for half, name in halves.items() for figure in measured(name, public(half))[:2]]
+    return [*measured("Unseen", public("unseen")), *measured("Tuned", public("seen"))]
 
 
 def against_the_authors_labels():
@@ -73,7 +71,7 @@ def against_the_authors_labels():
         ]
         agreed += found in organs if organs else found is None
     return Figure(
-        "Real: tumour organ agrees with the labels of RadGPT's authors", f"{agreed} of {grid.frame.height}"
+        "Notes: tumour organ agrees with the labels of RadGPT's authors", f"{agreed} of {grid.frame.height}"
     )
 
 
@@ -111,9 +109,9 @@ def run():
         case=pl.int_range(pl.len()).cast(pl.String)
     )
     return [
-        *measured("Held-out", held_out),
-        *measured("Real, after tuning", notes),
         *on_public_reports(),
+        *measured("Notes", notes)[:2],
         against_the_authors_labels(),
+        *measured("Held-out", held_out)[:2],
         *beside_medspacy(held_out),
     ]

@@ -34,7 +34,10 @@ def real(half):
 
 
 def public(name):
-    """The set "tuned" or "unseen" of the real reports in the folder `PUBLIC_REPORTS`."""
+    """The set "seen" or "unseen" of the real reports in the folder `PUBLIC_REPORTS`.
+
+    It holds clones of openimagingdata/CDEStaging and socd06/medical-nlp, and `open-i/indiana_reports.csv`.
+    """
     folder = Path(os.environ["PUBLIC_REPORTS"])
     pages = folder.glob("CDEStaging/report_representation/structured_extractions/chest_ct_*.md")
     blocks = (re.search(r"```\w*\n(.*?)```", page.read_text("utf-8"), re.DOTALL) for page in pages)

@@ -185,9 +185,43 @@ def test_hard_sentences_are_right_or_go_to_review():
         ("Without contrast the liver cannot be assessed for a mass.", None),
         ("Dilated duct and atrophy of the pancreas. No liver mass.", None),
         ("History: pancreatic cancer.\nFindings: No liver mass. No adrenal mass.", None),
+        ("The opacity in the lung is possibly consistent with a mass.", None),
+        ("A 3 cm prominence may be partly due to a thyroid mass.", None),
+        ("Repeat the scan to make sure there is no lung mass.", None),
+        ("The spleen is enlarged. The liver and kidneys are normal in size.", None),
+        ("There are no findings compatible with a liver tumour.", False),
         ("Nie stwierdzono zmian ogniskowych, tumor wykluczony.", None),
     ],
 )
 def test_layouts_and_hedges_are_read_or_left_open(text, present):
     (claim,) = (one for one in read_by_rules(text) if one.attribute == "tumour_present" and not one.organ)
     assert claim.value is present and (present is not None or claim.doubt)
+
+
+@pytest.mark.parametrize(
+    ("text", "organ"),
+    [
+        ("The pancreas is atrophic. There is a 2 cm mass.", "pancreas"),
+        ("Left pleural effusion is present. There is a 2 cm mass.", None),
+        ("Some contrast remains in the distal oesophagus. There is a 2 cm mass.", None),
+    ],
+)
+def test_an_organ_carries_over_only_from_a_sentence_about_it(text, organ):
+    assert values(text).get("tumour_organ") == organ
+
+
+@pytest.mark.parametrize(
+    ("text", "cleared"),
+    [
+        ("The liver and adrenal glands are normal.", {"liver", "adrenal"}),
+        ("The liver is normal in size.", set()),
+        ("The pulmonary vasculature and the spleen are normal.", {"spleen"}),
+    ],
+)
+def test_only_a_whole_organ_that_is_normal_is_cleared(text, cleared):
+    assert {claim.organ for claim in read_by_rules(text) if claim.organ and claim.value is False} == cleared
+
+
+def test_one_of_several_unmeasured_tumours_does_not_give_their_place():
+    found = values("Findings: A left lung nodule has grown.\nImpression: Multiple pulmonary metastases.")
+    assert found["tumour_organ"] == "lung" and "tumour_location" not in found

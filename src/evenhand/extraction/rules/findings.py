@@ -34,8 +34,13 @@ _IS_GONE = re.compile(
     r"\w+ (?:has|have|is|are|was|were) (?:\w+ ){0,2}(?:resected|removed|resolved|no longer|not seen)"
 )
 _UNSURE = re.compile(r"\b(?:exclud(?:e|ing)|rule\b|possible|assess|evaluat|limit|suboptimal)")
+_PURPOSE = re.compile(r"\bto \w+ (?:sure )?(?:that )?there (?:is|are) no\b")  # of a further scan
+# "Normal in size" and "normal hepatic veins" leave room for a tumour in the organ.
+_SIZE_ALONE = re.compile(r"\b(?:in|of normal|normal) size(?! (?:and|with)|,)")
+_OF_A_PART = re.compile(r"(?<=al|ic|ry) (?!gland|parenchyma|and\b|is\b|are\b|appear|normal|unremark)\w")
 _ENLARGED = re.compile(r"adenopathy|nodal mass|enlarged|bulky")
 _ONE_SIDE = re.compile(r"\b(?:left|right|otherwise|remaind)")
+_BEFORE_THE_SUBJECT = re.compile(r"\W*(?:\w+ ){0,3}")
 _RELEVANT_KINDS = frozenset((*GROWTHS, "benign", "node"))
 _UNREAD = ("family", "technique", "comparison", "advice")
 
@@ -102,12 +107,14 @@ class ReportFindings:
             if (
                 not mentions
                 and kinds.isdisjoint(("stop", "structure"))
-                and not _ONE_SIDE.search(sentence.text)
+                and not (_ONE_SIDE.search(sentence.text) or _SIZE_ALONE.search(sentence.text))
             ):
-                self.cleared = dict.fromkeys((term.value for term in organs), sentence.quote) | self.cleared
+                whole = (term.value for term in organs if not _OF_A_PART.match(sentence.text, term.end))
+                self.cleared = dict.fromkeys(whole, sentence.quote) | self.cleared
         if organs and not self._under_heading:
             alike = len({term.value for term in organs}) == 1 and "normal" not in kinds
-            self._topic = (organs[0].value, sentence.quote) if alike else ("", "")
+            is_about_it = alike and _is_about(organs[0], sentence.text, terms)
+            self._topic = (organs[0].value, sentence.quote) if is_about_it else ("", "")
 
     def _begin(self, sentence: Sentence, organs: list[Term], mentions: list[Mention]) -> None:
         """A label such as "Liver:" sets the topic until the next one; otherwise a new line ends it."""
@@ -173,7 +180,9 @@ class ReportFindings:
                 self._last = lesion
 
     def _deny(self, mention: Mention, sentence: Sentence, terms: list[Term]) -> None:
-        if _UNSURE.search(sentence.text, mention.start, mention.end):
+        if _UNSURE.search(sentence.text, mention.start, mention.end) or _PURPOSE.search(
+            sentence.text, 0, mention.noun.start
+        ):
             self.unexplained = sentence.quote
             return
         cue = next(
@@ -188,6 +197,14 @@ class ReportFindings:
         # "No metastases" suggests a primary, unless it only answers a form's question.
         if mention.noun.kind in ("tumour", "mass", "lesion") or _is_in_label(mention, sentence.text):
             self.denials.append(Denial(sentence, mention.noun.kind, organs))
+
+
+def _is_about(organ: Term, text: str, terms: list[Term]) -> bool:
+    """Whether the next sentence may go on about this organ: it is the subject, or the seat of a growth."""
+    if any(term.kind in (*GROWTHS, "benign") for term in terms):
+        return True
+    is_adjective = any(term.kind == "other" and term.start == organ.end + 1 for term in terms)
+    return not is_adjective and bool(_BEFORE_THE_SUBJECT.fullmatch(text, 0, organ.start))
 
 
 def _is_in_label(mention: Mention, text: str) -> bool:

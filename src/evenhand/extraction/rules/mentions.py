@@ -25,6 +25,7 @@ _MEASURED = r"\d[\d.,]* ?(?:x|by|-?[cm]m)"
 _FRESH_START = re.compile(
     rf"(?:,|\b(?:and|with|containing|showing|has)) +(?:an?|the|one|two|three|multiple|several|{_MEASURED})\b"
 )
+_ADVERB = re.compile(r" (?:\w+ly |in part )?")
 # "No invasion by the mass" takes the mass for granted.
 _PRESUPPOSED = re.compile(
     r"\w (?:of|by|from|within|in|around) (?:the|this) (?:(?!and\b)[\w.-]+ |\d,\d \w+ )*$"
@@ -115,6 +116,8 @@ class _MentionReader:
             self._open(term)
         elif kind in CLOSES:
             self._close(term)
+        elif kind in ("means", "stop") and self._prolongs_the_cue(term):
+            self.cue, self.linked = self.cue._replace(end=term.end), True
         elif kind == "means":
             # "No mass to suggest cancer" stays denied; "no enhancement, suggesting a cyst" does not.
             if self.assertion == "denied" and "," in self._since_cue(term):
@@ -132,6 +135,18 @@ class _MentionReader:
             self.assertion = "affirmed"
         if kind in ("inert", "normal", "quality") and self._heads_a_denied_list(term):
             self._open(term._replace(kind="denies", value=""))
+
+    def _prolongs_the_cue(self, term: Term) -> bool:
+        """As in "no findings consistent with" and "may be partly due to", which begin no new phrase."""
+        if self.assertion == "affirmed":
+            return False
+        between = self._since_cue(term)
+        if term.kind == "stop":
+            return self.text.endswith((" to", " by"), 0, term.end) and bool(_ADVERB.fullmatch(between))
+        heads_the_clause = self.assertion == "denied" and len(self.mentions) == self.clause
+        return bool(
+            _ADVERB.fullmatch(between) or (heads_the_clause and re.fullmatch(r" (?:\w+ ){1,3}", between))
+        )
 
     def _heads_a_denied_list(self, term: Term) -> bool:
         """As in "No acute abnormality or mass", where a longer phrase has swallowed the "no"."""

@@ -159,8 +159,9 @@ def _index_claims(tumours: list[Lesion], unnamed: list[Lesion]) -> list[Claim]:
         doubt = "may be an earlier size" * (sized.size.when == MAYBE_EARLIER)
         claims.append(Claim("tumour_size_mm", sized.size.mm, sized.size_quote, doubt=doubt))
     alike = [lesion for lesion in same_lesion if lesion.count == 1 and sized.may_be(lesion)]
-    placed = max([sized, *alike], key=lambda lesion: len(lesion.place))
-    if placed.place:
+    # One of several, none of them measured, need not be the largest.
+    placed = max([sized, *alike * bool(sized.size or sized.count == 1)], key=lambda lesion: len(lesion.place))
+    if placed.place and (sized.size or not any(lesion.size for lesion in nearby)):
         claims.append(Claim("tumour_location", placed.place, placed.place_quote))
     uncounted = any(lesion.another or lesion.count != 1 for lesion in nearby)
     return claims + ([] if uncounted else _count_claims(in_organ))
