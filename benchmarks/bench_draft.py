@@ -1,18 +1,19 @@
 """Drafting cards from real challenges' documents.
 
 The documents of 20 challenges: 8 repositories' README and LICENSE, 6 entries of the AWS open-data registry, and 6
-pages of Awesome-Medical-Dataset. They were model-labelled before the draft read them, and half were first opened
-once the rules were finished. They are not ours to ship: `benchmarks/challenge_labels.yaml` says where each is from, and
-`EVENHAND_CHALLENGE_DOCUMENTS` names a folder that holds them as `HALF/NAME/FILE`. No real design document, paper or
-saved web page is among them.
+pages of Awesome-Medical-Dataset. They were model-labelled before the draft read them. The rules were written on the
+seen half and on other pages of the last two collections, so the unseen half is new in its words but not in its
+layout. No real design document, paper or saved web page is among them. The documents are not ours to ship:
+`benchmarks/challenge_labels.yaml` says where each is from, and `EVENHAND_CHALLENGE_DOCUMENTS` names a folder that holds
+them as `HALF/NAME/FILE`.
 
 Each term of a list counts as a value. The name and the description, which are copied, do not count. The share filled
 is of the values that the documents state. A licence is right if the draft names just the labelled licences, and no
 limit that they lack.
 
-The model is SmolLM2-1.7B-Instruct (Q8_0, llama.cpp, one thread), served at `MODEL_ENDPOINT`. It is so slow that it
-read only the three registry entries of the unseen half, which are the shortest documents. Its figures are those of
-the rules and the model together, and are too few to judge a model by. No larger model was measured.
+The model is the one that `.ci/language-model` installs, served by llama.cpp on one thread. Its figures are those of
+the rules and the model together. At 135 million parameters it is far too small to read well, so it shows what the
+checks let through from a bad model, and not what a good one would fill. No larger model was measured.
 """
 
 import os
@@ -24,6 +25,7 @@ from platformdirs import user_cache_path
 
 import evenhand
 from benchmarks.harness import Figure
+from benchmarks.llama_server import installed, llama_server
 from evenhand.auditing.card import value_at
 from evenhand.auditing.drafts import DRAFTED_FIELDS
 from evenhand.auditing.licences import LIMITS
@@ -32,7 +34,6 @@ from evenhand.auditing.statements import statements
 from evenhand.files.documents import read_document
 
 LABELS = read_document(Path(__file__).with_name("challenge_labels.yaml"))
-SHORTEST = ("monkey", "stoic2021-training", "rsna-cervical-spine-fracture-detection")
 SCORED = [field for field in DRAFTED_FIELDS if field not in ("description", "licences")]
 
 
@@ -55,7 +56,7 @@ def licence_verdict(card, label):
 def judged(folder, label, **options):
     """Each filled value with whether it is right, and the verdict on the licence."""
     with tempfile.TemporaryDirectory() as out:
-        evenhand.draft(folder, **options).save(out)
+        (result := evenhand.draft(folder, **options)).save(out)
         card = read_card(Path(out, "card.yaml"))
     values = [
         (field, one, field in label and is_right(one, label[field]))
@@ -66,7 +67,7 @@ def judged(folder, label, **options):
     licence = licence_verdict(card, label.get("licences", []))
     if licence in ("right", "wrong"):
         values.append(("licences", licence, licence == "right"))
-    return values, licence
+    return values, licence, result.evidence.filter(method="model")["status"].to_list()
 
 
 def stated_values(label):
@@ -75,20 +76,22 @@ def stated_values(label):
     )
 
 
-def figures(what, root, half, names=None, **options):
-    labels = {name: LABELS[half][name] for name in names or LABELS[half]}
+def figures(what, root, half, **options):
+    labels = LABELS[half]
     outcomes = {name: judged(root / half / name, label, **options) for name, label in labels.items()}
-    values = [(name, *value) for name, (found, _) in outcomes.items() for value in found]
+    values = [(name, *value) for name, (found, *_) in outcomes.items() for value in found]
     if wrong := [value for value in values if not value[-1]]:
         print(yaml.safe_dump({what: [str(value[:-1]) for value in wrong]}))
     right, stated = len(values) - len(wrong), sum(map(stated_values, labels.values()))
     fields = len({value[:2] for value in values})
-    verdicts = [licence for _, licence in outcomes.values()]
+    verdicts = [licence for _, licence, _ in outcomes.values()]
     licences = (
         f"{verdicts.count('right')} right, {verdicts.count('none')} rightly none, "
         f"{verdicts.count('open')} left open, {verdicts.count('wrong')} wrong"
     )
     precision = right / len(values)
+    proposed = [status for *_, statuses in outcomes.values() for status in statuses]
+    passed = sum(not status.startswith("rejected") for status in proposed)
     return [
         Figure(
             f"{what}: values right", f"{right} of {len(values)} ({precision:.0%})", "95%", precision >= 0.95
@@ -96,6 +99,8 @@ def figures(what, root, half, names=None, **options):
         Figure(f"{what}: the data's licence", licences, "none wrong", "wrong" not in verdicts),
         Figure(f"{what}: share filled", f"{right} of {stated} ({right / stated:.0%})"),
         Figure(f"{what}: fields in a card", f"{fields / len(outcomes):.1f} of {len(SCORED) + 1}"),
+        *[Figure(f"{what}: its values that passed the checks", f"{passed} of {len(proposed)}")]
+        * bool(options),
     ]
 
 
@@ -103,11 +108,9 @@ def run():
     if not (root := os.environ.get("EVENHAND_CHALLENGE_DOCUMENTS")):
         return [Figure("The documents", "not at hand")]
     found = [one for half in LABELS for one in figures(f"No model, {half}", Path(root), half)]
-    found += figures("No model, the three entries", Path(root), "unseen", SHORTEST)
-    if not (endpoint := os.environ.get("MODEL_ENDPOINT")):
+    if not (paths := installed()):
         return [*found, Figure("The model", "not installed")]
-    options = {"endpoint": endpoint, "model": "SmolLM2-1.7B-Instruct", "workers": 1, "timeout": 3600}
-    cache = user_cache_path("evenhand") / "benchmark"
-    return found + figures(
-        "With the model, the three entries", Path(root), "unseen", SHORTEST, cache=cache, **options
-    )
+    model, cache = Path(paths[1]).stem, user_cache_path("evenhand") / "benchmark"
+    with llama_server() as endpoint:
+        options = {"endpoint": endpoint, "model": model, "workers": 1, "timeout": 3600, "cache": cache}
+        return found + figures(f"With {model}, unseen", Path(root), "unseen", **options)

@@ -85,6 +85,8 @@ def cards(path, grouping="auto"):
         ),
         ({"README.md": "Previous editions of the data were under CC BY 4.0."}, "not found"),
         ({"README.md": "For research purposes only. You must download the data."}, "not found"),
+        ({"README.md": "Hospitals hold many scans, and these data cannot be shared."}, "not found"),
+        ({"README.md": "Data: CC BY 4.0 Software (Kit): Apache-2.0."}, "CC-BY-4.0"),
         ({"site.html": f'<h2>License</h2><p>See <a href="{BY_NC}">here</a>.'}, "CC-BY-NC-4.0"),
         ({"paper.pdf": pdf_bytes("This work is licensed under CC BY 4.0.")}, "not found"),
         ({"paper.pdf": pdf_bytes("Title", "Our dataset is released under\nCC BY-NC 4.0.")}, "CC-BY-NC-4.0"),
@@ -207,6 +209,19 @@ def test_the_command_writes_a_card_whose_gaps_stay_not_found_until_a_person_conf
     assert (outcome.status, "it is a scan" in outcome.err) == (2, True)
 
 
+def test_a_named_document_with_no_text_is_refused(folder):
+    with pytest.raises(evenhand.InputError, match="has no text"):
+        evenhand.draft(folder({"site.html": "<script>show()</script>"}) / "site.html")
+
+
+def test_a_records_licence_is_quoted_from_its_own_line(folder):
+    entry = "Name: A\nDescription: It was CC0 from the start.\nManagedBy: B\nLicense: CC0\nResources: []"
+    result = evenhand.draft(folder({"a.yaml": entry}) / "a.yaml")
+    assert result.evidence.filter(field="licences").select("quote", "place").rows() == [
+        ("License: CC0", "line 4")
+    ]
+
+
 def test_a_models_value_needs_a_quotation_that_is_there_gives_it_and_is_confirmed(folder, tmp_path):
     text = "Centres: 4\n\nScans came from five centres in Kenya.\n\n" + "Nothing here. " * 900
     text += (
@@ -283,12 +298,14 @@ def test_documents_beside_cards_are_named_and_audited_if_each_is_a_proposal(fold
             "terms.txt": "CC BY",
             "b/README.md": "The data is under CC0.",
             "b/environment.json": "{}",
+            "d.zip": "PK",
             "c.md": "# Terms of use\nThe data is under CC BY. A fee applies to companies.",
         }
     )
     assert any("not audited: b and c.md." in note for note in evenhand.audit(root).notes)
     result = evenhand.audit(root, group="each")
     assert sorted(result.summary["licence"]) == ["CC-BY", "CC-BY", "CC0-1.0"]
+    assert any("not audited: d.zip." in note for note in result.notes)
     assert "A fee applies" in result.findings.filter(rule="terms-not-understood")["message"].item()
 
 

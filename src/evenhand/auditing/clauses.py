@@ -1,6 +1,7 @@
 """What kind of thing an English sentence says: of what it speaks, and whether it binds anyone."""
 
 import re
+import unicodedata
 from typing import Literal
 
 from evenhand.core.words import shortened
@@ -163,7 +164,7 @@ def may_state_terms(text: str) -> bool:
 
 def is_foreign(text: str) -> bool:
     """Whether it has a sentence's worth of letters, and too few of the commonest English words."""
-    plain = ADDRESS.sub(" ", text).casefold()
+    plain = unicodedata.normalize("NFC", ADDRESS.sub(" ", text)).casefold()
     english = sum(len(words.findall(plain)) for words in (_ENGLISH, _OF_USE, _OF_RIGHTS, _DUTY, _HINT))
     return len(re.sub(r"[\W\d]", "", plain).encode()) >= 20 and english < max(1, len(plain.split()) / 12)
 

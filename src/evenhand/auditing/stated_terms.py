@@ -25,7 +25,7 @@ _ELSEWHERE = re.compile(
     r"(?<!our )(?<!this )(?<!the )\b(?:data ?sets?|data|collections?),? (?:which|that) (?:is|are|was|were)\b"
 )
 _AS_AN_EXAMPLE = re.compile(r"(?i)\b(?:such as|e\.g\.|unlike|if)\s")
-_THE_DATA = re.compile(r"(?i)\b(?:the|this|these|our) (?:\w+ )?data(?: ?(?:sets?|base))?\b")
+_THE_DATA = re.compile(r"(?i)\b(?:the|this|our) (?:\w+ )?data(?: ?(?:sets?|base))?\b")
 _ON_USE = re.compile(r"(?i)\b(?:(?:re-?)?us(?:e[ds]?|age)|purposes?|(?:re-?)?distribution)\b")
 # What the organisers hold back is no limit on what they give out.
 _WITHHELD = re.compile(r"(?i)\bwe (?:can|may|will|do) ?not\b|^(?:the )?(?:hidden |private )?test\b")

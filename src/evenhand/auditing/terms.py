@@ -233,7 +233,9 @@ def licences_by_subject(sentence: str) -> list[tuple[Licence, clauses.Subject]]:
     if _NOT_UNDER.search(sentence) or not mentions(sentence)[0]:
         return []
     parts = [""]
-    for piece in re.split(r"(?i)(?<=[;,|])\s|\s(?=(?:and|but|while|whereas)\s)", sentence):
+    for piece in re.split(
+        r"(?i)(?<=[;,|])\s|\s(?=(?:and|but|while|whereas)\s|\w+(?: \(\w+\))?:\s)", sentence
+    ):
         if mentions(parts[-1])[0] and clauses.subject_of(mentions(piece)[1]):
             parts.append("")
         parts[-1] += f" {piece}"

@@ -209,7 +209,9 @@ def _read(path: Path, *, is_named: bool) -> ChallengeDocument | None:
             if is_named:
                 raise
     elif is_named or (is_prose(path) and not _NOT_ON_THE_DATA.match(path.name)):
-        prose = without_instructions(read_prose(path))
+        if not (prose := read_prose(path)).passages and is_named:
+            raise InputError(f"{path} has no text. If it is a web page, print it to PDF from a browser.")
+        prose = without_instructions(prose)
         if suffix == ".md" and is_hub_card(read_text(path)):
             return ChallengeDocument(path, prose, read_record(path))
         record_reading(path, "file", f"a document of {counted(len(prose.passages), 'passage')}", "its format")

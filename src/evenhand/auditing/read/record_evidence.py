@@ -33,6 +33,8 @@ def _located(value: Any, section: str, text: str, file: str) -> tuple[str, str, 
     patterns = [*(rf"(?<!\w){words}" for words in written), *_KEYS.get(section, section).split("|"), r"\S"]
     if section == "task":
         patterns.insert(0, _KEYS[section])
+    if section == "licences":  # its name or its address may also stand in the description
+        patterns[:0] = [rf"""(?m)^["' ]*licen[cs]e["' ]*:.*{words}""" for words in written]
     start = next(found.start() for pattern in patterns if (found := re.search(pattern, text, re.IGNORECASE)))
     first = max(text.rfind("\n", 0, start) + 1, start - 30)
     block = re.match(r"([ \t]*).*(?:\n\1[ \t-].*)*", text[first : first + _LONGEST_QUOTE])

@@ -9,7 +9,7 @@ from pathlib import Path
 from evenhand.auditing.card import Card
 from evenhand.auditing.drafts import DraftedCard
 from evenhand.auditing.read.card_records import is_hub_card, json_record, read_structured
-from evenhand.auditing.read.cards import DocumentLike, card_files, load_cards, output_folders
+from evenhand.auditing.read.cards import CARD_SUFFIXES, DocumentLike, card_files, load_cards, output_folders
 from evenhand.auditing.read.challenges import (
     FRONT_PAGE,
     Drafting,
@@ -60,6 +60,11 @@ def read_round(
         notes.append(
             f"Beside the cards lie documents that were not audited: {listed(unread)}. "
             f"If each is a proposal, add {option('group', 'each')}."
+        )
+    if strays := [path.name for folder in folders if grouping == "each" for path in _strays(folder, named)]:
+        notes.append(
+            f"Neither cards nor documents, and so not audited: {listed(strays)}. "
+            "Unpack an archive, and save a document as PDF or Word."
         )
     draftings = [draft_documents(documents, grouping)] if documents else list[Drafting]()
     draftings += [draft_documents([entry], "one") for entry in loose if entry in proposals]
@@ -137,6 +142,19 @@ def _documents_beside_cards(folder: Path) -> list[Path]:
         entry
         for entry in entries_of(folder)
         if _holds_documents(entry) and not (entry.is_file() and FRONT_PAGE.match(entry.name))
+    ]
+
+
+def _strays(folder: Path, named: set[Path]) -> list[Path]:
+    """In a folder of proposals, each of these may be one that would drop out unseen."""
+    return [
+        entry
+        for entry in entries_of(folder)
+        if entry.resolve() not in named
+        and not any(
+            is_prose(file) or file.suffix.lower() in CARD_SUFFIXES
+            for file in (visible_files(entry) if entry.is_dir() else [entry])
+        )
     ]
 
 

@@ -15,11 +15,11 @@ from evenhand.pages.blocks import Block, Callout, Details, Heading, Table, Text
 
 _MOST_CALLOUTS = 12
 _COMPARED = {
+    "design_pitfalls": "Design pitfalls",
     "items_not_found": "Not found",
     "test_cases": "Test cases",
     "centres": "Centres",
     "countries": "Countries",
-    "design_pitfalls": "Design pitfalls",
 }
 _BESIDE_CHECKLIST = ~pl.col("rule").str.starts_with("documentation-")
 
