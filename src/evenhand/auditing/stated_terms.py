@@ -27,6 +27,7 @@ _ELSEWHERE = re.compile(
 _AS_AN_EXAMPLE = re.compile(r"(?i)\b(?:such as|e\.g\.|unlike|if)\s")
 _THE_DATA = re.compile(r"(?i)\b(?:the|this|our) (?:\w+ )?data(?: ?(?:sets?|base))?\b")
 _ON_USE = re.compile(r"(?i)\b(?:(?:re-?)?us(?:e[ds]?|age)|purposes?|(?:re-?)?distribution)\b")
+_BANS = re.compile(r"(?i)\b(?:only|(?:can)?not|never|prohibited|forbidden)\b")
 # What the organisers hold back is no limit on what they give out.
 _WITHHELD = re.compile(r"(?i)\bwe (?:can|may|will|do) ?not\b|^(?:the )?(?:hidden |private )?test\b")
 _LONGEST_SENTENCE = 2000
@@ -143,7 +144,9 @@ def _term(sentence: str, place: str, topic: clauses.Subject, is_on_terms: bool) 
         is_binding = limits or (parsed.unread and clauses.imposes(sentence))
         return StatedTerm(sentence, place, is_loose=not limits) if is_binding else None
     subject = clauses.subject_of(sentence)
-    is_on_use = subject == "data" or (subject is None and _ON_USE.search(sentence))
+    is_on_use = (subject != "other" and _ON_USE.search(sentence)) or (
+        subject == "data" and _BANS.search(sentence)
+    )
     return StatedTerm(sentence, place, is_loose=True) if limits and is_on_use else None
 
 

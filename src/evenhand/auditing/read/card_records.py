@@ -19,6 +19,7 @@ from evenhand.auditing.read.croissant import (
     first_text,
     texts,
 )
+from evenhand.auditing.read.page_evidence import without_instructions
 from evenhand.auditing.records import ArchiveRecord
 from evenhand.auditing.stated_terms import stated_terms, terms_among
 from evenhand.auditing.terms import read_terms
@@ -157,6 +158,14 @@ def _described_terms(markup: Any) -> str | None:
     return _joined(terms_among(_terms_text(markup) or ""))
 
 
+def _with_descriptions(entry: Fields, descriptions: Sequence[str]) -> list[Fields]:
+    """Their terms add to the entry's. If they name a licence, they are a source of their own."""
+    terms = _joined(list(map(_described_terms, descriptions)))
+    if read_terms(terms or "").licences:
+        return [entry, {"source": "the record's description", "terms": terms}]
+    return [entry | {"terms": _joined([entry.get("terms"), terms])}]
+
+
 def _doi_address(doi: Any) -> str | None:
     found = re.search(r"10\.\d{4,}/\S+", first_text(doi) or "")
     return f"https://doi.org/{found[0]}" if found else None
@@ -198,10 +207,9 @@ def _hugging_face(text: str, path: Path) -> Fields:
         if "checkbox" in (kind, _at(kind, "type"))
     ]
     accepted = [*texts(meta.get("extra_gated_prompt")), *boxes]
-    beside = texts(
-        [meta.get(key) for key in ("license_details", "extra_gated_heading", "extra_gated_description")]
-    )
-    body = parse_prose(text[front.end() :].encode(), str(path)).passages
+    gate = (f"extra_gated_{part}" for part in ("heading", "description", "button_content"))
+    beside = texts([meta.get(key) for key in ("license_details", *gate)])
+    body = without_instructions(parse_prose(text[front.end() :].encode(), str(path))).passages
     in_body = _joined([statement.text for statement in stated_terms(body, path.name, of_data=True)])
     # Several configurations may hold the same cases, so their sizes cannot be added.
     configurations = as_list(meta.get("dataset_info"))
@@ -290,13 +298,14 @@ def _datacite(attributes: Fields) -> Fields:
             access = _ACCESS.get(found[1] or _COAR_ACCESS.get(found[2], ""), {})
         if spellings and (not found or mentions(joined)[0]):
             names.append(best_name([*texts(_at(right, "rights")), *spellings]))
+    descriptions = texts(attributes.get("descriptions"), ("description",))
     return {
         "name": next(iter(texts(attributes.get("titles"), ("title",))), None),
-        "description": _plain(texts(attributes.get("descriptions"), ("description",))),
+        "description": _plain(descriptions),
         "challenge": {"organisers": texts(attributes.get("creators"), ("name", "familyName"))},
         "data": {"release_date": date_of(attributes.get("publicationYear"))},
         "access": access | {"url": _doi_address(attributes.get("doi") or attributes.get("id"))},
-        "licences": [{"licence": names}],
+        "licences": _with_descriptions({"licence": names}, descriptions),
         "derived_from": _derived_from(attributes.get("relatedIdentifiers")),
     }
 
@@ -350,7 +359,7 @@ def _aws_registry(document: Fields) -> Fields:
         "access": access
         | ({"available": False} if document.get("Deprecated") is True else {})
         | {"url": next(iter(controlled), None) or first_text(_at(next(iter(resources), None), "ARN"))},
-        "licences": [entry] if licence else None,
+        "licences": _with_descriptions(entry, texts(document.get("Description"))) if licence else None,
     }
 
 

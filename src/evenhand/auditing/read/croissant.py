@@ -8,6 +8,7 @@ from evenhand.auditing import duo
 from evenhand.auditing.card import Card
 from evenhand.auditing.fields import is_unreported
 from evenhand.auditing.licence_names import identify
+from evenhand.auditing.stated_terms import terms_among
 from evenhand.auditing.statements import all_terms, named_statement, statements
 from evenhand.auditing.terms import mislinked, read_terms
 from evenhand.files.documents import parse_json, validated
@@ -36,7 +37,10 @@ def dataset_node(document: Any) -> dict[str, Any] | None:
 def croissant_fields(node: dict[str, Any], source: str, *, as_card: bool) -> dict[str, Any]:
     """A file that evenhand wrote holds a whole card, whose licence sources are restored only `as_card`."""
     codes = [duo.CODES[code] for code in duo.CODE.findall(str(node.get("usageInfo"))) if code in duo.CODES]
-    conditions = [*texts(node.get("conditionsOfAccess")), *_other_conditions(node)]
+    conditions = [*texts(node.get("conditionsOfAccess")), *texts(node.get("copyrightNotice"))]
+    conditions += _other_conditions(node)
+    if CARD_PROPERTY not in str(node.get("additionalProperty")):
+        conditions += terms_among(first_text(node.get("description")) or "")
     names = [_licence_name(licence) for licence in as_list(node.get("license"))]
     entry = {
         "source": source,
