@@ -157,14 +157,17 @@ def met_at_the_bound(rng, cases, size):
     return met(cohort, ValidationSettings(goals, "B", {"sensitivity": 0.05, "auc": 0.05}))
 
 
-def planned_power(settings, runs):
-    pilot = draw(np.random.default_rng(1), 200_000, (SHIFT, SHIFT))
-    plan = size_study(Predictions((pilot.task,)), None, (), (), settings, SizingFacts(0.8, 0.05)).tables[
-        "plan"
+def planned_power(settings, runs, rule=None, tuning=None):
+    def cohort(rng, cases):
+        drawn = draw(rng, cases, (SHIFT, SHIFT))
+        return ruled(drawn, rule, tuning) if rule else drawn
+
+    pilot = Predictions((cohort(np.random.default_rng(1), 200_000).task,))
+    cases = size_study(pilot, None, (), (), settings, SizingFacts(0.8, 0.05)).tables["plan"]["cases_needed"][
+        0
     ]
-    cases = plan["cases_needed"][0]
-    ((name, power),) = shares(lambda rng: met(draw(rng, cases, (SHIFT, SHIFT)), settings), runs).items()
-    return {f"{name} ({cases} cases)": power}
+    ((name, power),) = shares(lambda rng: met(cohort(rng, cases), settings), runs).items()
+    return {f"{name} ({cases:,} cases)": power}
 
 
 def miscalibrated(rng, cases, slope, intercept=0.0):
@@ -246,4 +249,12 @@ def run(runs=1000, slow_runs=400):
         ValidationSettings({}, "B", {"auc": 0.05}),
     ):
         power |= planned_power(settings, runs)
-    return [*found, figure("Power at the size that `plan` gives for 80%", power, 0.76, 0.85)]
+    found.append(figure("Power at the size that `plan` gives for 80%", power, 0.76, 0.85))
+    goal, rule = ValidationSettings({"sensitivity": 0.45}), ThresholdRule("specificity", 0.9)
+    for tuning, where in (
+        (None, "the same cases"),
+        (draw(np.random.default_rng(2), 1000, (SHIFT, SHIFT)), "1,000 others"),
+    ):
+        power = planned_power(goal, slow_runs, rule, tuning)
+        found.append(figure(f"The same, at a specificity of 0.9 on {where}", power, 0.75, 0.86))
+    return found

@@ -1,11 +1,11 @@
 """Validation: the whole run beside meval.
 
-100,000 synthetic cases of one model, with five attributes of 17 groups in all. Each tool starts from the same CSV
+Synthetic cases of one model, with five attributes of 17 groups in all. Each tool starts from the same CSV
 file and writes its HTML report, with its default settings: sensitivity, specificity, PPV, accuracy, Brier score,
 AUC and calibration, their intervals, a test of the AUC between groups, and ROC, precision-recall and reliability
 curves with bands. evenhand also tests its other metrics and draws decision curves. Times are CPU seconds. meval
-(commit da2ea0f) runs in one process, and is stopped after 400. Its licence is not ours, so install it apart and name
-that interpreter in `EVENHAND_MEVAL_PYTHON`.
+(commit da2ea0f, with plotly 6.3) runs in one process, and is stopped after 240. It resamples where evenhand has
+formulas. Its licence is not ours, so install it apart and name that interpreter in `EVENHAND_MEVAL_PYTHON`.
 """
 
 import os
@@ -22,8 +22,9 @@ from scipy.special import expit
 
 from benchmarks.harness import Figure
 
-CASES, MOST_SECONDS = 100_000, 400
+MOST_SECONDS = 240
 GROUPS = {"sex": 2, "site": 5, "scanner": 3, "view": 3, "race": 4}
+COMMAND = [sys.executable, "-m", "evenhand", "subgroups", "cases.csv", *(f"--by={by}" for by in GROUPS)]
 PEER = f"""
 import pandas as pd
 from meval import compare_groups
@@ -39,11 +40,11 @@ if __name__ == "__main__":
 """
 
 
-def write_cases(folder):
+def write_cases(folder, count):
     rng = np.random.default_rng(0)
-    risk = expit(rng.normal(-1.5, 2, CASES))
-    columns = {"case": range(CASES), "truth": (rng.random(CASES) < risk) * 1, "probability": risk}
-    columns |= {name: rng.choice(list("abcde"[:size]), CASES) for name, size in GROUPS.items()}
+    risk = expit(rng.normal(-1.5, 2, count))
+    columns = {"case": range(count), "truth": (rng.random(count) < risk) * 1, "probability": risk}
+    columns |= {name: rng.choice(list("abcde"[:size]), count) for name, size in GROUPS.items()}
     pl.DataFrame(columns).write_csv(folder / "cases.csv")
 
 
@@ -59,26 +60,22 @@ def cpu_seconds(folder, *command):
     return sum(os.times()[2:4]) - start
 
 
+def beside_peer(folder, count, goal=None):
+    write_cases(folder, count)
+    what, ours = f"The whole command, {count:,} cases", min(cpu_seconds(folder, *COMMAND) for _ in range(2))
+    wanted = f"{goal}×" if goal else ""
+    if not (peer := os.environ.get("EVENHAND_MEVAL_PYTHON")):
+        return Figure(what, f"{ours:.1f} s; meval is not installed", wanted)
+    (folder / "peer.py").write_text(PEER)
+    theirs = cpu_seconds(folder, peer, "peer.py")
+    measured = f"{theirs / ours:.0f}× ({ours:.1f} s against {theirs:.0f} s)"
+    if theirs >= MOST_SECONDS:
+        measured = f"over {measured}, when meval had not finished"
+    return Figure(what, measured, wanted, goal and theirs / ours >= goal)
+
+
 def run():
     with tempfile.TemporaryDirectory() as name:
-        folder, peer = Path(name), os.environ.get("EVENHAND_MEVAL_PYTHON")
-        write_cases(folder)
-        command = [
-            sys.executable,
-            "-m",
-            "evenhand",
-            "subgroups",
-            "cases.csv",
-            *(f"--by={by}" for by in GROUPS),
-        ]
-        ours = min(cpu_seconds(folder, *command) for _ in range(2))
-        chosen = cpu_seconds(folder, *command, "--at", "specificity=0.9")
-        whole = Figure("The whole command", f"{ours:.1f} s; meval is not installed", "20×")
-        if peer:
-            (folder / "peer.py").write_text(PEER)
-            theirs = cpu_seconds(folder, peer, "peer.py")
-            measured = f"{theirs / ours:.0f}× ({ours:.1f} s against {theirs:.0f} s)"
-            if theirs >= MOST_SECONDS:
-                measured = f"over {measured}, when meval had not finished"
-            whole = Figure("The whole command", measured, "20×", theirs / ours >= 20)
-    return [whole, Figure("The same with `--at specificity=0.9`", f"{chosen:.1f} s")]
+        found = [beside_peer(Path(name), 2000), beside_peer(Path(name), 100_000, goal=20)]
+        chosen = cpu_seconds(Path(name), *COMMAND, "--at", "specificity=0.9")
+    return [*found, Figure("The same with `--at specificity=0.9`", f"{chosen:.1f} s")]

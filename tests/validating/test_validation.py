@@ -1,11 +1,12 @@
 """A validation as a user runs it. All data are synthetic."""
 
+import re
 from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score, roc_curve
 
 import evenhand
@@ -80,7 +81,7 @@ def test_overconfident_risks_are_not_cleared_though_right_on_average():
         True,
     )
     assert result.groups.filter(metric="calibration", group="b")["verdict"].item() == "miscalibrated"
-    assert "miscalibrated for centre b" in result.answers[-1]
+    assert "miscalibrated for centre b (slope 0.1" in result.answers[-1]
 
 
 def test_gates(cli):
@@ -112,7 +113,8 @@ def test_labels_have_their_own_thresholds_and_a_mean():
     table = ONE.rename({"truth": "label_edema", "probability": "pred_edema"}).with_columns(
         label_mass=other["truth"], pred_mass=other["Birch"]
     )
-    result = evenhand.subgroups(table, threshold={"mass": 0.7})
+    result = evenhand.subgroups(table, threshold={"mass": 0.7}, prevalence={"mass": 0.02})
+    assert any(text.startswith("model, mass: At a prevalence of 2%, PPV is") for text in result.answers)
     assert result.thresholds["task", "threshold"].rows() == [("edema", 0.5), ("mass", 0.7)]
     rows = table.filter(site="a")
     expected = roc_auc_score(rows["label_edema", "label_mass"], rows["pred_edema", "pred_mass"])
@@ -180,6 +182,24 @@ def test_plan_gives_the_binomial_size_for_a_goal():
     assert evenhand.plan(ONE, goal={"sensitivity": 0.95}).plan["cases_needed"].item() is None
 
 
+def test_plan_sizes_an_auc_on_the_scale_of_its_interval():
+    row = evenhand.plan(ONE, goal={"auc": 0.8}).plan.row(0, named=True)
+    error = (logit(row["high"]) - logit(row["low"])) / (2 * 1.96)
+    ratio = (1.96 + 0.8416) * error / (logit(row["estimate"]) - logit(0.8))
+    assert row["cases_needed"] == pytest.approx(len(ONE) * ratio**2, abs=1)
+
+
+def test_no_test_set_makes_up_for_a_small_tuning_set():
+    options = {
+        "at": "specificity=0.9",
+        "tuning": cases(60, seed=1).select("case", "truth", probability="Aster"),
+    }
+    row = evenhand.plan(ONE, goal={"sensitivity": 0.1}, **options).plan.row(0, named=True)
+    assert row["cases_needed"] < len(ONE)
+    near = {"sensitivity": row["estimate"] - 0.05}
+    assert evenhand.plan(ONE, goal=near, **options).plan["cases_needed"].item() is None
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -205,3 +225,53 @@ def test_scores_take_no_option_of_classifiers(options):
         evenhand.subgroups(
             pl.DataFrame({"case": [1, 2], "team": "A", "dice": 0.5, "sex": ["f", "m"]}), **options
         )
+
+
+def test_a_readers_answers_are_not_scores_whatever_their_heading():
+    long = ALL.drop("Birch").unpivot(
+        index=["case", "truth", "site"], variable_name="team", value_name="probability"
+    )
+    result = evenhand.subgroups(long, by=["site"], at="sensitivity=0.99")
+    own = result.performance.filter(team="reader", attribute="")
+    assert own.filter(metric="sensitivity")["estimate"].item() == pytest.approx(
+        ALL.filter(truth=1)["reader"].mean()
+    )
+    assert "auc" not in own["metric"]
+    for name in ("thresholds", "calibration", "curves"):
+        assert set(result.tables[name]["team"]) == {"Aster"}
+    with pytest.raises(InputError, match="gave no scores"):
+        evenhand.subgroups(long, goal={"auc": 0.7})
+
+
+def test_a_tuning_set_needs_no_reader_attribute_or_uncertain_label():
+    table = ALL.drop("Birch").with_columns(truth=pl.when(pl.col("case") == "0-9").then(-1).otherwise("truth"))
+    tuning = cases(200, seed=1).select("case", "truth", "Aster")
+    plan = evenhand.plan(
+        table,
+        at="youden",
+        tuning=tuning,
+        non_inferior_to="reader",
+        ignore_labels=["-1"],
+        roles={"site": "attribute"},
+    ).plan
+    assert plan["team", "metric", "cases"].rows() == [
+        ("Aster", name, 599) for name in ("sensitivity", "specificity")
+    ]
+    assert evenhand.plan(VENDORS, teams=["Birch"], goal={"auc": 0.7}).plan["team"].to_list() == ["Birch"]
+
+
+def test_a_public_copy_names_no_case_team_or_rare_site(tmp_path):
+    table = ALL.with_columns(
+        ("case-" + pl.col("case")).alias("case"),
+        pl.col("site").replace("c", "Rarevillage"),
+        pl.when(pl.col("case") != "0-9").then("Aster"),
+    )
+    asked = {"threshold": {"Birch": 0.7}, "non_inferior_to": "Birch", "prevalence": 0.1}
+    evenhand.subgroups(table.drop("reader"), by=["site"], hide_below=11, **asked).save(tmp_path / "run")
+    public = evenhand.report(tmp_path / "run", public=True, pseudonyms=True)
+    public.save(tmp_path / "public")
+    written = "".join(path.read_text("utf-8") for path in (tmp_path / "public").glob("[!.]*.*"))
+    assert not re.findall(r"Aster\b|Birch|Rarevillage|case-0-\d", written)
+    assert public.confusion["cases"].sum() == 2 * len(ALL)
+    assert public.exclusions["cases"].to_list() == [None]
+    assert set(public.curves["attribute"]) == {""}

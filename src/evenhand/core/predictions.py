@@ -94,10 +94,10 @@ class PredictionTask:
 
     @property
     def gave_scores(self) -> Bools:
-        """For each team, with two classes."""
-        if self.positive_scores is None:
+        """For each team, with two classes. Nothing but 0 and 1 is a reader's no and yes, whatever its heading."""
+        if (scores := self.positive_scores) is None:
             return np.zeros(len(self.teams), bool)
-        return np.asarray(~np.isnan(self.positive_scores).all(axis=1))
+        return np.asarray(~(np.isnan(scores) | (scores == 0) | (scores == 1)).all(axis=1))
 
     def lacking(self, *, needs_scores: bool) -> Bools:
         """Team x case. A label without its probability is missing if a metric needs that."""

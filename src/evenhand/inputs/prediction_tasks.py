@@ -42,6 +42,7 @@ def prediction_task(
     notes: list[str],
     *,
     strict_top: bool,
+    is_label: bool,
 ) -> PredictionTask:
     # Teams format their answers differently, so each is read on its own, with a row for every case.
     by_team = {
@@ -60,7 +61,10 @@ def prediction_task(
     fits = kind == "survival" or (
         not known["number"].null_count() and known["truth"].n_unique() <= MAX_CLASSES
     )
-    record_reading(source, f"task{of_task}", kind, why, flag("task", other) if fits else "", decisive=True)
+    decisive = not is_label  # or a line for each label would crowd out the threshold's
+    record_reading(
+        source, f"task{of_task}", kind, why, flag("task", other) if fits else "", decisive=decisive
+    )
     if kind != "classification":
         if known["number"].null_count() or (kind == "survival" and "event" not in known.columns):
             raise InputError(
@@ -76,7 +80,7 @@ def prediction_task(
     if len(classes) == 2:
         why = "its name says so" if wanted.positive is None else YOU_SAID
         change = flag("positive", classes[0] if classes[0] in known["truth"] else "CLASS")
-        record_reading(source, f"positive class{of_task}", classes[1], why, change, decisive=True)
+        record_reading(source, f"positive class{of_task}", classes[1], why, change, decisive=decisive)
     answers = {team: _answers(rows, classes, index) for team, rows in by_team.items()}
     labels, class_scores = (np.array(both) for both in zip(*answers.values(), strict=True))
     has_labels, has_scores = ~np.isnan(labels).all(axis=1), ~np.isnan(class_scores).all(axis=(1, 2))

@@ -30,6 +30,7 @@ from evenhand.inputs.survival import as_risks
 from evenhand.inputs.team_columns import CLEAR
 from evenhand.inputs.truth import (
     TruthChoices,
+    check_ignored_labels,
     one_truth_each,
     possible_times,
     survival_or_class,
@@ -52,6 +53,8 @@ def read_predictions(
     positive: str | None = None,
     task: str | None = None,
     requests: Sequence[Request] = (),
+    *,
+    for_tuning: bool = False,
     **reading: Unpack[TableReading],
 ) -> Predictions:
     """Read one table or one for each team. The truth is beside the predictions, on a sheet, or in `truth`."""
@@ -75,6 +78,8 @@ def read_predictions(
     holders = holders or truth_tables or tables
     truths = [truth_frame(table, choices, wanted, apart=apart) for table in holders]
     frame = _one_spelling(pl.concat([frame for frame, _ in truths], how="diagonal"), "task", notes)
+    if not for_tuning:  # a tuning set need not hold all that the test set leaves out
+        check_ignored_labels(frame, wanted)
     known = one_truth_each(frame, wanted, notes)
 
     two_classes = "event" not in known.columns and (known["truth"].n_unique() == 2 or positive is not None)
@@ -84,7 +89,8 @@ def read_predictions(
     answering = [table for table in tables if choices.role(table.grid.sheet) != "attribute"]
     given = pl.concat(reader.frames(answering or tables), how="diagonal")
     teams = given["team"].unique().to_list()
-    choices.check_found([*teams, *headings, *(table.grid.sheet for table in every)])
+    optional = choices.roles if for_tuning else ()  # such as a reader, or an attribute
+    choices.check_found([*teams, *headings, *optional, *(table.grid.sheet for table in every)])
     given = _one_spelling(_without_ignored(given, teams, choices), "team", notes)
     left_out = _left_out(frame, known, given)
     given, known = _by_usage(*_with_one_set_of_tasks(given, known, frame, notes), notes)
@@ -100,6 +106,7 @@ def read_predictions(
                 wanted,
                 notes,
                 strict_top=bool(reading.get("strict_top")),
+                is_label=multilabel,
             )
             if read.kind == "survival":
                 read = as_risks(
@@ -158,18 +165,16 @@ def _tuning_tasks(
 ) -> tuple[PredictionTask, ...]:
     """Its truth is beside it, or else in the test set's table of the truth."""
     points = OperatingPoints(rule=ThresholdRule(""))  # any rule lets the teams' scales differ
-    roles = reading.get("roles") or {}
-    attributes = [name for name, role in roles.items() if role == "attribute"]  # it need not have them
-    reading = reading | {
-        "roles": {name: role for name, role in roles.items() if name not in attributes},
-        "ignore": [*as_names(reading.get("ignore")), *attributes],
-    }
     try:
-        return read_predictions(tuning, None, points, positive, "classification", **reading).tasks
+        return read_predictions(
+            tuning, None, points, positive, "classification", for_tuning=True, **reading
+        ).tasks
     except InputError:
         if truth is None:
             raise
-        return read_predictions(tuning, truth, points, positive, "classification", **reading).tasks
+        return read_predictions(
+            tuning, truth, points, positive, "classification", for_tuning=True, **reading
+        ).tasks
 
 
 def _left_out(listed: pl.DataFrame, known: pl.DataFrame, given: pl.DataFrame) -> tuple[LeftOut, ...]:

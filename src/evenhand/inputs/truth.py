@@ -166,12 +166,15 @@ def possible_times(table: PredictionTable, choices: TableChoices) -> list[str]:
     return [name for name in names if _could_be_times(table, name)]
 
 
-def one_truth_each(frame: pl.DataFrame, wanted: TruthChoices, notes: list[str]) -> pl.DataFrame:
+def check_ignored_labels(frame: pl.DataFrame, wanted: TruthChoices) -> None:
     for label in wanted.ignore_labels:
         if class_key(label) not in frame["ignored"]:
             raise InputError(
                 f'{frame["source"][0]}: no case has the truth "{label}". Check {option("ignore_labels")}.'
             )
+
+
+def one_truth_each(frame: pl.DataFrame, wanted: TruthChoices, notes: list[str]) -> pl.DataFrame:
     known = frame.filter(pl.col("truth").is_not_null())
     if known.is_empty():
         raise InputError(f"{frame['source'][0]}: no case has a truth. Fill in that column.")

@@ -60,8 +60,8 @@ def _chosen(task: PredictionTask, weights: Floats) -> Floats:
     source = task.tuning or task
     assert task.rule and source.positive_scores is not None
     positive, thresholds = source.truth == 1, np.full((len(weights), len(task.teams)), np.nan)
-    for team, given in enumerate(source.positive_scores):
-        if not np.isnan(given).all():
-            scores = np.where(np.isnan(given), np.where(positive, -np.inf, np.inf), given)
-            thresholds[:, team] = chosen_thresholds(task.rule, positive, scores, weights)
+    for team in np.flatnonzero(source.gave_scores):
+        given = source.positive_scores[team]
+        scores = np.where(np.isnan(given), np.where(positive, -np.inf, np.inf), given)
+        thresholds[:, team] = chosen_thresholds(task.rule, positive, scores, weights)
     return thresholds

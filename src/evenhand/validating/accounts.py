@@ -35,12 +35,14 @@ def cohort_table(cohorts: Sequence[Cohort], least: int) -> pl.DataFrame:
 
 
 def confusion_table(cohorts: Sequence[Cohort], least: int) -> pl.DataFrame:
-    """A row of the matrix that holds a small count is blank, since its total would give that away."""
+    """Where small counts are hidden, a row of the matrix that holds one is blank."""
     rows = []
     for cohort in (cohort for cohort in cohorts if cohort.task.classes):
         task = cohort.task
         size, names = len(task.classes), (*task.classes, _NO_ANSWER)
         for team, answers in zip(task.teams, task.predicted, strict=True):
+            if least and size == 2:  # a few missing answers would blank the whole matrix
+                answers = np.where(np.isnan(answers), 1 - task.truth, answers)
             cells = (task.truth * (size + 1) + np.nan_to_num(answers, nan=size)).astype(int)
             counts = np.bincount(cells, minlength=size * (size + 1)).reshape(size, -1)
             small = {
@@ -71,7 +73,7 @@ def threshold_table(cohorts: Sequence[Cohort], least: int) -> pl.DataFrame:
         task, draws = cohort.task, cohort.thresholds
         for team, threshold in enumerate(() if task.thresholds is None else task.thresholds):
             ends = [np.nan] * 2 if draws is None else np.quantile(draws[:, team], [0.025, 0.975])
-            if not np.isnan(threshold):
+            if task.gave_scores[team] and not np.isnan(threshold):
                 rows.append((task.name, task.teams[team], *map(float, (threshold, *ends))))
     figures = dict.fromkeys(("threshold", "low", "high"), pl.Float64)
     table = pl.DataFrame(rows, {"task": pl.String, "team": pl.String, **figures}, orient="row").fill_nan(None)

@@ -76,6 +76,11 @@ def validate(read: Predictions, cohorts: Sequence[Cohort], settings: ValidationS
         "thresholds": threshold_table(cohorts, settings.hide_below),
     }
     tables = {name: table for name, table in tables.items() if table.height} | {"exclusions": exclusions}
+    if settings.reference_team:  # the report opens on the first team, which should be one on trial
+        last = pl.col("team") == settings.reference_team
+        tables |= {
+            name: table.sort(last, maintain_order=True) for name, table in tables.items() if "team" in table
+        }
     ruled = next((cohort.task for cohort in cohorts if cohort.task.rule), None)
     passed = settings.fail_on and passes(tables["questions"], settings.fail_on)
     facts = ValidationFacts(str(ruled.rule) if ruled else "", bool(ruled and ruled.tuning), passed)

@@ -139,7 +139,7 @@ def _check_answerable(tasks: Sequence[PredictionTask], settings: ValidationSetti
                 raise InputError(f'"{reference}" is the only team. Add the predictions to compare with it.')
         for at, team in enumerate(task.teams):
             needed = {*settings.margins, *(settings.goals if team != reference else ())} & {"auc", "brier"}
-            if needed and task.class_scores is None and not task.gave_scores[at]:
+            if needed and not (task.class_scores is not None if task.classes[2:] else task.gave_scores[at]):
                 raise InputError(
                     f'"{team}" gave no scores, so it has no {min(needed)}. Ask of another metric.'
                 )

@@ -6,7 +6,7 @@ from math import hypot, nan, sqrt
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import logit, stdtrit
 
 from evenhand.core.arrays import Floats, Ints
 from evenhand.stats.delong import auc_influence, auc_variance
@@ -44,6 +44,7 @@ class Estimate:
     influence: Callable[[], Floats]  # each case's part in the error, up to a factor
     error_at: Callable[[float], float] | None = None  # the standard error, if the truth were this value
     moved: Floats | None = None  # the value at each resample's threshold
+    scale: Callable[[float], float] = float  # that of the interval, and so of the error
 
     @property
     def reported(self) -> Limits:
@@ -53,8 +54,12 @@ class Estimate:
         return self.limits.widened(*np.quantile(moved, [0.025, 0.975]))
 
     def error(self, truth: float) -> float:
-        own = self.error_at(truth) if self.error_at else (self.limits.high - self.limits.low) / (2 * Z95)
-        return hypot(own, 0 if self.moved is None else float(np.nanstd(self.moved)))
+        """At a fixed threshold."""
+        return self.error_at(truth) if self.error_at else (self.limits.high - self.limits.low) / (2 * Z95)
+
+    @property
+    def error_of_choice(self) -> float:
+        return 0 if self.moved is None else float(np.nanstd(self.moved))
 
 
 def estimates(calls: Calls, prevalence: float | None) -> dict[str, Estimate]:
@@ -166,10 +171,8 @@ def _auc(calls: Calls) -> Estimate:
     low, high = limits_within(value, variance, stdtrit(units - 1, 0.975) if calls.clustered else Z95, (0, 1))
     if variance == 0:
         return Estimate(len(influence), Limits(auc, *wilson(value, np.array(units))), lambda: influence)
-    slope = np.sqrt(variance) / (value * (1 - value))
-    return Estimate(
-        len(influence), Limits(auc, low, high), lambda: influence, lambda at: slope * at * (1 - at)
-    )
+    error = float(np.sqrt(variance) / (value * (1 - value)))
+    return Estimate(len(influence), Limits(auc, low, high), lambda: influence, lambda _: error, scale=logit)
 
 
 def _brier(calls: Calls) -> Estimate:

@@ -1,6 +1,7 @@
 """From a pilot's predictions: the cases that it takes to settle each question."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from statistics import NormalDist
 from typing import Any
@@ -64,7 +65,9 @@ def size_study(
                     claim.metric,
                     claim.bound,
                 )
-                sizes = _sizes(claim, len(positive), float(positive.mean()), facts)
+                sizes = _sizes(
+                    claim, len(positive), float(positive.mean()), facts, tuned=bool(cohort.task.tuning)
+                )
                 rows.append(
                     (cohort.task.name, team, region, *asked, *map(float, claim.estimate.reported), *sizes)
                 )
@@ -97,17 +100,32 @@ def _questions(
         yield first, second, Claim(SUPERIOR, name, 0, paired(name, judged[first], judged[second]))
 
 
-def _sizes(claim: Claim, cases: int, share: float, facts: SizingFacts) -> tuple[Any, ...]:
-    """The pilot's errors shrink with the root of the cases. The test uses the error at the bound."""
-    normal, (value, *ends) = NormalDist(), claim.estimate.reported
-    critical = normal.inv_cdf(1 - facts.alpha / 2) * claim.estimate.error(claim.bound)
-    error = claim.estimate.error(value)
+def _sizes(claim: Claim, cases: int, share: float, facts: SizingFacts, *, tuned: bool) -> tuple[Any, ...]:
+    """The pilot's errors shrink with the root of the cases. The test uses the error at the bound.
+
+    A tuning set stays as it is: its threshold does not vary, yet the interval keeps allowing for it.
+    """
+    estimate, normal = claim.estimate, NormalDist()
+    value, *ends = estimate.reported
+    at_bound, at_value, choice = estimate.error(claim.bound), estimate.error(value), estimate.error_of_choice
+    lasting, shrinking = (choice, 0.0) if tuned else (0.0, choice)
+
+    def power(truth: float, count: int) -> float:
+        lead = claim.sign * np.float64(estimate.scale(truth) - estimate.scale(claim.bound))
+        shrink = math.sqrt(cases / count)
+        allowed = math.hypot(at_bound * shrink, shrinking * shrink, lasting)
+        beyond = lead - normal.inv_cdf(1 - facts.alpha / 2) * allowed
+        return normal.cdf(beyond / (math.hypot(at_value, shrinking) * shrink))
 
     def needed(truth: float) -> int | None:
-        lead = claim.sign * np.float64(truth - claim.bound)
-        count = cases * ((critical + normal.inv_cdf(facts.power) * error) / lead) ** 2
-        return math.ceil(count) if lead > 0 and 0 < count < _MOST_CASES else None
+        count = 1 + bisect_left(range(1, _MOST_CASES), True, key=lambda at: power(truth, at) >= facts.power)
+        return count if count < _MOST_CASES and at_bound > 0 else None
 
-    power = normal.cdf((claim.sign * np.float64(value - claim.bound) - critical) / error)
     count = needed(value)
-    return float(power), cases, count, *map(needed, ends[:: -claim.sign]), count and math.ceil(count * share)
+    return (
+        power(value, cases),
+        cases,
+        count,
+        *map(needed, ends[:: -claim.sign]),
+        count and math.ceil(count * share),
+    )

@@ -3,6 +3,7 @@
 import polars as pl
 
 from evenhand.core.metric import Metric
+from evenhand.core.predictions import MEAN_OF_LABELS
 from evenhand.core.words import counted, listed, number_text
 from evenhand.pages.blocks import Block, Chart, Details, Section, Table
 from evenhand.pages.theme import PALETTE
@@ -196,6 +197,9 @@ def _summary(means: pl.DataFrame, labels: dict[str, str], stand_ins: pl.DataFram
     places = ["task"] if "task" in means.columns else []
     wide = _wide(_overall(means), places)
     shown = {name: labels.get(name, name.capitalize()) for name in wide.columns[: len(places) + 7]}
+    if places and MEAN_OF_LABELS in wide["task"]:
+        wide = wide.with_columns(pl.col("task").replace(MEAN_OF_LABELS, "(mean)"))
+        shown["task"] = "Label"
     if stand_ins is not None:
         counts = stand_ins.group_by("team").agg(pl.col("scores").sum().alias(" stand-ins"))
         wide = wide.join(counts, on="team", how="left", maintain_order="left").with_columns(

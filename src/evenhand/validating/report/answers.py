@@ -85,16 +85,26 @@ def _figures(part: ValidationPart, overall: pl.DataFrame) -> Iterator[str]:
         usual = [
             f"{LABELS[row['metric']]} {interval_text(row)}" for row in found if row["metric"] in _HEADLINE
         ]
-        yield f"{subject(first)}: {listed(usual)}." + "".join(_at_prevalence(part, found))
+        predictive = "" if means.height else _at_prevalence(part, found)
+        yield f"{subject(first)}: {listed(usual)}.{predictive}"
+    if means.height:  # a prevalence belongs to one label
+        labels = overall.filter(pl.col("task") != MEAN_OF_LABELS, pl.col("region") != MEAN_OF_LABELS)
+        labels = labels.filter(pl.col("metric").str.ends_with(AT_PREVALENCE))
+        for rows in labels.partition_by(_SUBJECT)[:_MOST]:
+            yield f"{subject(rows.row(0, named=True))}:{_at_prevalence(part, rows.to_dicts())}"
     if len(subjects) > _MOST:
         yield f"performance.csv holds the figures of {counted(overall['team'].n_unique(), 'team')}, with intervals."
 
 
-def _at_prevalence(part: ValidationPart, rows: Sequence[Row]) -> Iterator[str]:
-    if found := [interval_text(row) for row in rows if row["metric"].endswith(AT_PREVALENCE)]:
-        given = set(part.settings.prevalence.values())
-        prevalence = f"a prevalence of {100 * given.pop():g}%" if len(given) == 1 else "the given prevalence"
-        yield f" At {prevalence}, PPV and NPV are {listed(found)}."
+def _at_prevalence(part: ValidationPart, rows: Sequence[Row]) -> str:
+    """Either value may be hidden or undefined, so each is named."""
+    found = [
+        f"{LABELS[row['metric'].removesuffix(AT_PREVALENCE)]} is {interval_text(row)}"
+        for row in rows
+        if row["metric"].endswith(AT_PREVALENCE) and row["estimate"] is not None
+    ]
+    prevalence = part.settings.prevalence_of(rows[0]["region"] or rows[0]["task"])
+    return f" At a prevalence of {100 * prevalence:g}%, {listed(found)}." if found and prevalence else ""
 
 
 def _calibration(part: ValidationPart) -> Iterator[str]:
@@ -112,22 +122,32 @@ def _calibration(part: ValidationPart) -> Iterator[str]:
     worst = faulty.unique(_SUBJECT, keep="first", maintain_order=True).head(_MOST - 1)
     for row in worst.to_dicts():
         same = faulty.filter(**{name: row[name] for name in _SUBJECT})
-        others = [group_text(other) for other in same.to_dicts() if other != row]
+        others = [
+            group_text(other) + _fault(other) * (not row["attribute"] and at == 0)
+            for at, other in enumerate(same.to_dicts()[1:])
+        ]
         yield (
             f"{subject(row)}: miscalibrated for {group_text(row)} ({row['fault']}), with {_fit(row)}."
-            + f" Also for {listed(others, most=_MOST)}." * bool(others)
+            + f" It is also miscalibrated for {listed(others, most=_MOST)}." * bool(others)
         )
     if more := faulty.n_unique(_SUBJECT) - worst.height:
         yield f"calibration.csv holds {more:,} more with miscalibrated risks."
     if faulty.is_empty():
         overall = table.filter(attribute="").drop_nulls("slope")
         fit = f": {_fit(overall.row(0, named=True))}" if overall.height == 1 else ""
-        sure = (table["verdict"] == CALIBRATED).all()
-        yield (
-            f"The risks are calibrated{fit}."
-            if sure
-            else f"No miscalibration was shown, nor ruled out everywhere{fit}."
-        )
+        unsure = table.filter(pl.col("verdict") != CALIBRATED)
+        if unsure.is_empty():
+            yield f"The risks are calibrated{fit}."
+        elif "" not in unsure["attribute"]:
+            groups = counted(unsure.n_unique(["attribute", "group"]), "group")
+            yield f"The risks are calibrated overall{fit}. In {groups} there are too few cases to tell."
+        else:
+            yield f"No miscalibration was shown, nor ruled out everywhere{fit}."
+
+
+def _fault(row: Row) -> str:
+    name = "slope" if "confident" in row["fault"] else "intercept"
+    return f" ({name} {row[name]:.2f})"
 
 
 def _fit(row: Row) -> str:
