@@ -2,7 +2,7 @@
 
 Synthetic cards with mixed licences and access are audited from YAML files to the saved report, each with its
 Croissant file and datasheet. Then one card is held against a synthetic table of 85,355 cases with 8 attributes.
-No other tool makes this audit, so there is no peer.
+No other tool makes this audit, so there is no peer. Times are CPU seconds, the best of two runs.
 """
 
 import json
@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import Figure, best_seconds
+from benchmarks.harness import Figure, best_seconds, cpu_clock
 from evenhand.auditing.verb import audit
 
 LICENCES = ["CC BY 4.0", "cc-by-nc-sa", "CC BY-NC-ND 4.0", "MIT", "custom", "For research use only"]
@@ -45,9 +45,9 @@ def run():
         folder = Path(name)
         cards = write_cards(folder / "cards", 458, rng)
         cases_table(rng).write_csv(folder / "cases.csv")
-        many = best_seconds(lambda: audit(cards).save(folder / "many"), 2)
+        many = best_seconds(lambda: audit(cards).save(folder / "many"), 2, cpu_clock)
         large = best_seconds(
-            lambda: audit(cards / "0.yaml", cases=folder / "cases.csv").save(folder / "large"), 2
+            lambda: audit(cards / "0.yaml", cases=folder / "cases.csv").save(folder / "large"), 2, cpu_clock
         )
         size = (folder / "many" / "report.html").stat().st_size / 1e6
     return [

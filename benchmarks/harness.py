@@ -1,5 +1,6 @@
 """What a benchmark returns, and how it is timed."""
 
+import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +16,16 @@ class Figure:
     met: bool | None = None  # None where there is no goal, or the peer is not installed
 
 
-def best_seconds(work, repeats=3):
+def cpu_clock():
+    """The processor time of this process and of its finished children."""
+    return sum(os.times()[:4])
+
+
+def best_seconds(work, repeats=3, clock=time.perf_counter):
     """The shortest of several runs, which other load on the machine disturbs least."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)

@@ -108,6 +108,7 @@ def test_the_datas_licence_is_right_or_left_open(folder, files, licence):
         ("\n# Rules\nIf you download the data, you agree not to share it.", ["no-redistribution"], True),
         ("\n# Rules\nParticipants must delete the data afterwards.", [], False),
         ("\n# Rules\nParticipants may not use external data. The test labels cannot be shared.", [], True),
+        ("\n# About\nA not-for-profit institute works to gather scans.", [], True),
         ("\n# Methods\nWe used no commercial software to annotate the data.", [], True),
     ],
 )
@@ -337,6 +338,8 @@ def test_a_draft_is_a_machines_screening_whose_gaps_are_no_answers(folder):
     assert result.disagreements.select("field", "screener_1").rows() == [
         ("splits.test", "evenhand draft (machine)")
     ]
+    assert result.answers[-1].startswith("Only a machine screened 1 task.")
+    assert result.catalogue.filter(task="B")["screeners"].item() == "evenhand draft (machine)"
     assert result.agreement["field"].to_list() == ["splits.test"]
     assert result.summary.filter(item="undocumented:ethics").select("count", "total", "unsettled").row(0) == (
         1,

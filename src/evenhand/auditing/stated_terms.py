@@ -27,7 +27,7 @@ _ELSEWHERE = re.compile(
 _AS_AN_EXAMPLE = re.compile(r"(?i)\b(?:such as|e\.g\.|unlike|if)\s")
 _THE_DATA = re.compile(r"(?i)\b(?:the|this|our) (?:\w+ )?data(?: ?(?:sets?|base))?\b")
 _ON_USE = re.compile(r"(?i)\b(?:(?:re-?)?us(?:e[ds]?|age)|purposes?|(?:re-?)?distribution)\b")
-_BANS = re.compile(r"(?i)\b(?:only|(?:can)?not|never|prohibited|forbidden)\b")
+_BANS = re.compile(r"(?i)\b(?:only|(?:can)?not(?![ -]for[ -]profit)|never|prohibited|forbidden)\b")
 # What the organisers hold back is no limit on what they give out.
 _WITHHELD = re.compile(r"(?i)\bwe (?:can|may|will|do) ?not\b|^(?:the )?(?:hidden |private )?test\b")
 _LONGEST_SENTENCE = 2000

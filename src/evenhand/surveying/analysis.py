@@ -54,6 +54,7 @@ class SurveyFacts:
     decisions_not_applied: int
     sheet: str | None = None  # the file in which to decide what is unsettled
     by_machine: int = 0  # screenings that are drafts
+    machine_only: int = 0  # tasks that no person screened
 
 
 SurveyPart: TypeAlias = Part[SurveySettings, SurveyFacts]
@@ -175,4 +176,5 @@ def _facts(units: SurveyUnits, remarks: Remarks) -> SurveyFacts:
         cards_left_out=len(remarks.left_out),
         decisions_not_applied=len(remarks.unapplied),
         by_machine=sum(screening.is_machine for task in tasks for screening in task.screenings),
+        machine_only=sum(all(screening.is_machine for screening in task.screenings) for task in tasks),
     )

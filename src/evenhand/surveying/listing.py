@@ -27,10 +27,15 @@ def task_table(tasks: Sequence[MergedTask], outcomes: Mapping[str, Sequence[Any]
         "stars": [_text(task.outcomes(_star_range, TERMS)[0]) for task in tasks],
         "cases": [_cases(by_rule) for by_rule in cases],
         "website": [if_applicable(task.card.challenge.website) for task in tasks],
-        "screeners": [task.card.screener for task in tasks],
+        "screeners": [_screeners(task) for task in tasks],
         "unsettled": ["; ".join(task.open_fields) for task in tasks],
     }
     return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+
+
+def _screeners(task: MergedTask) -> str | None:
+    machines = (screening.screener for screening in task.screenings if screening.is_machine)
+    return task.card.screener or next(machines, None)
 
 
 def _text(outcome: Any) -> str:

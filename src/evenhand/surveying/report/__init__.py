@@ -91,6 +91,11 @@ def _answers(part: SurveyPart) -> Iterator[str]:
     ]
     if open_ends:
         yield f"These figures are provisional, with {listed(open_ends)}."
+    if facts.machine_only:
+        yield (
+            f"Only a machine screened {counted(facts.machine_only, 'task')}. One fact can show a problem, but it takes "
+            "many to rule one out, so the shares of problems lean high until a person completes the drafts."
+        )
 
 
 def _commonest(rows: pl.DataFrame) -> str:
