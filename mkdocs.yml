@@ -3,8 +3,24 @@ use_directory_urls: false
 theme:
   name: readthedocs
   highlightjs: false  # it would load from another host
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            show_source: false
+            show_root_toc_entry: false
+            show_if_no_docstring: true
+            separate_signature: true
+            heading_level: 2
 nav:
   - index.md
+  - Tutorials:
+      - tutorials/organiser.md
+      - tutorials/participant.md
+      - coming-from.md
   - Guides:
       - guides/ranking.md
       - guides/subgroups.md
@@ -40,6 +56,7 @@ nav:
       - formats/objects.md
       - formats/extraction.md
       - formats/survey.md
+  - api.md
   - Project:
       - benchmarks.md
       - contributing.md

@@ -1,14 +1,13 @@
 """Protocols, from files to the report, beside each challenge's own script.
 
 `evenhand evaluate` on synthetic volumes of each challenge's size, 4 cases and 3 teams, with one worker; the official
-script scores the same files, team by team. Both run in fresh processes, and CPU time counts start-up, which is about
-4 s of evenhand's. evenhand also ranks, tests and writes its report. To time an official script, put a program of the
+script scores the same files, team by team. Both run in fresh processes, and CPU time counts start-up.
+evenhand also ranks, tests and writes its report. To time an official script, put a program of the
 protocol's name into the folder `$EVENHAND_OFFICIAL`; it is given the folder of inputs.
 """
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -18,7 +17,7 @@ import numpy as np
 import SimpleITK
 from scipy import ndimage
 
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, command_seconds
 
 CASES, TEAMS = 4, 3
 
@@ -116,12 +115,6 @@ INPUTS = {
 }
 
 
-def cpu_seconds(command, folder):
-    before = sum(os.times()[2:4])
-    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    return sum(os.times()[2:4]) - before
-
-
 def run():
     figures = []
     for name, write in INPUTS.items():
@@ -132,10 +125,10 @@ def run():
         with tempfile.TemporaryDirectory() as folder:
             options = ["--references", "references", "--predictions", "teams", "--workers", "1"]
             options += write(np.random.default_rng(0), Path(folder))
-            ours = cpu_seconds(
-                [sys.executable, "-m", "evenhand", "evaluate", "--protocol", name, *options], folder
+            ours = command_seconds(
+                [sys.executable, "-m", "evenhand", "evaluate", "--protocol", name, *options], cwd=folder
             )
-            theirs = cpu_seconds([script, folder], folder)
+            theirs = command_seconds([script, folder], cwd=folder)
         goal = 10 if theirs > CASES * TEAMS else 1
         measured = f"{theirs / ours:.1f}x ({ours:.1f} s against {theirs:.0f} s)"
         figures.append(Figure(f"`{name}`", measured, f"{goal}x", theirs / ours >= goal))

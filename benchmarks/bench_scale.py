@@ -1,16 +1,16 @@
 """From files to the full report at BenchX's size.
 
 `evenhand run` in a fresh process, on synthetic scores in one long CSV file (two regions by three metrics) and a
-table of 8 attributes: ranking under every scheme, stability, subgroups and the search for intersections. Memory
-is the process's peak. For growth, the base is 8,536 cases and 12 teams; 200 teams make 17 times the scores and
-302 times the pairs. `EVENHAND_BENCH_LARGE=1` adds ten times BenchX's cases, from Parquet.
+table of 8 attributes: ranking under every scheme, stability, subgroups and the search for intersections. Times
+are CPU seconds, and memory is the process's peak. For growth, the base is 8,536 cases and 12 teams; 200 teams
+make 17 times the scores and 302 times the pairs.
+`EVENHAND_BENCH_LARGE=1` adds ten times BenchX's cases, from Parquet.
 """
 
 import os
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -54,17 +54,18 @@ def write_study(folder, cases, teams, suffix="csv"):
 
 
 def measure(cases, teams, suffix="csv"):
-    """Return seconds and peak GiB."""
+    """Return CPU seconds and peak GiB."""
     with tempfile.TemporaryDirectory() as folder:
         # Elsewhere, since a child starts with its parent's peak memory.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(write_study, Path(folder), cases, teams, suffix).result()
-        start = time.perf_counter()
         command = [sys.executable, "-m", "evenhand", "run", "study.yaml"]
         _, status, usage = os.wait4(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL).pid, 0)
         if status:
             raise RuntimeError(f"evenhand failed on {cases} cases and {teams} teams")
-        return time.perf_counter() - start, usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+        return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (
+            2**30 if sys.platform == "darwin" else 2**20
+        )
 
 
 def growth(what, larger, base, most):
@@ -81,7 +82,9 @@ def run():
         growth("200 teams, against the base", measure(CASES // 10 + 1, 200), base, 17),
     ]
     if os.environ.get("EVENHAND_BENCH_LARGE"):
-        figures.append(
-            growth("853,550 cases, against 85,355", measure(10 * CASES, TEAMS, "parquet"), full, 11)
-        )
+        large = measure(10 * CASES, TEAMS, "parquet")
+        figures += [
+            growth("853,550 cases, against 85,355", large, full, 11),
+            Figure("The same: memory", f"{large[1]:.2f} GiB", "4 GiB", large[1] < 4),
+        ]
     return figures

@@ -1,6 +1,8 @@
 """What a benchmark returns, and how it is timed."""
 
 import os
+import os
+import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,3 +31,10 @@ def best_seconds(work, repeats=3, clock=time.perf_counter):
         work()
         times.append(clock() - start)
     return min(times)
+
+
+def command_seconds(command, **options):
+    """The CPU time of a command, and of the processes that it waits for."""
+    before = sum(os.times()[2:4])
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options)
+    return sum(os.times()[2:4]) - before

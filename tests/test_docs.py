@@ -1,4 +1,4 @@
-"""Every sh and python block of the guides runs, page by page, beside the demo's inputs."""
+"""Every sh and python block of the guides and tutorials runs, page by page, beside the demo's inputs."""
 
 import os
 import re
@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-GUIDES = sorted((Path(__file__).parents[1] / "docs" / "guides").glob("*.md"))
+DOCS = Path(__file__).parents[1] / "docs"
+GUIDES = sorted([*DOCS.glob("guides/*.md"), *DOCS.glob("tutorials/*.md")])
 RUNNERS = {"sh": ["bash", "-euc"], "python": [sys.executable, "-c"]}
 
 
