@@ -6,17 +6,15 @@ runs from the column of labels to every group's interval and test; the second is
 the tables, gives verdicts and draws up the other tables.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 
 import numpy as np
 import polars as pl
 
 import evenhand
-from benchmarks.harness import SHARED_DATA, Figure
+from benchmarks.harness import SHARED_DATA, Figure, best_seconds, cpu_clock
 from benchmarks.subgroup_support import dice_like, outcome_of
 from evenhand.core.cases import Cases
 from evenhand.subgrouping.comparisons import compare
@@ -26,13 +24,7 @@ CASES, RESAMPLES = 85_355, 20
 
 
 def cpu_seconds(work, repeats=3):
-    """Of this process and of those that it waits for."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time() + sum(os.times()[2:4])
-        work()
-        times.append(time.process_time() + sum(os.times()[2:4]) - start)
-    return min(times)
+    return best_seconds(work, repeats, cpu_clock)
 
 
 def run():

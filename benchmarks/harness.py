@@ -1,7 +1,6 @@
 """What a benchmark returns, and how it is timed."""
 
 import os
-import os
 import subprocess
 import time
 from dataclasses import dataclass
@@ -34,7 +33,6 @@ def best_seconds(work, repeats=3, clock=time.perf_counter):
 
 
 def command_seconds(command, **options):
-    """The CPU time of a command, and of the processes that it waits for."""
-    before = sum(os.times()[2:4])
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options)
-    return sum(os.times()[2:4]) - before
+    return best_seconds(
+        lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options), 1, cpu_clock
+    )
