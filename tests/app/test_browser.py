@@ -207,7 +207,8 @@ def test_files_come_and_go_inside_a_zip_and_21_sites_and_a_protocol_are_offered(
 
 def test_a_drafted_card_keeps_its_corrections_through_a_reload_and_an_error(page):
     drop(page, "#documents", "-README.md", "The code is under the MIT License, and the data under CC BY 4.0.")
-    page.get_by_role("button", name="Draft a card").click()
+    expect(page.get_by_role("button", name="Draft a card")).to_be_visible()
+    page.get_by_role("button", name="Continue").click()
     card = page.locator("textarea")
     draft = card.input_value()
     assert "CC-BY-4.0" in draft

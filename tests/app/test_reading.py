@@ -4,6 +4,7 @@ import html
 import re
 from pathlib import Path
 
+import polars as pl
 import pytest
 import yaml
 
@@ -169,3 +170,52 @@ def test_an_answer_cannot_set_what_no_question_asks(visit):
     assert "Choose it again" in visit(scores={"s.csv": SCORES}).answer(
         {"reply": '["", "cases", "other.csv"]'}
     )
+
+
+def test_goals_non_inferiority_and_a_prevalence_reach_the_result(visit):
+    visitor = visit(scores=book("vendors-and-site"))
+    asked = {"goal:sensitivity": "80", "non-inferior-to": "Vendor A", "margin": "0.1", "prevalence": "0.7%"}
+    assert "The goal for sensitivity is 80. Give a share" in visitor.answer(asked | {"action": "run"})
+    visitor.answer({"goal:sensitivity": "80%"})
+    questions = {
+        "goal": {"sensitivity": 0.8},
+        "non_inferior_to": "Vendor A",
+        "margin": 0.1,
+        "prevalence": 0.007,
+    }
+    assert study(visitor)["subgroups"] == {"by": ["Site"], **questions}
+    direct = evenhand.subgroups(SHEETS / "vendors-and-site.xlsx", by=["Site"], **questions)
+    assert ranked(visitor).tables["questions"].equals(direct.tables["questions"])
+    visitor.answer({"leave-out": "Vendor A"})
+    assert "non_inferior_to" not in study(visitor)["subgroups"]
+    assert "goal:" not in visit(scores={"s.csv": SCORES}).answer()
+
+
+def test_an_unticked_attribute_is_not_grouped_by_and_no_question_is_lost(visit):
+    rows = "".join(f"{n},{n % 2},0.{n % 2 * 4 + n % 5}1,{'FM'[n // 20]},p{n // 2}\n" for n in range(40))
+    table = pl.read_csv(f"case,truth,probability,sex,patient\n{rows}".encode())
+    visitor = visit(scores={"a.csv": table.write_csv()})
+    visitor.answer({"by:sex": "", "goal:auc": "0.6"})
+    assert study(visitor)["cluster"] == "patient"
+    assert ranked(visitor).tables["questions"]["group"].to_list() == ["all cases"]
+    visitor.files(cases={"c.csv": table["case", "sex"].write_csv()})
+    assert "tick an attribute" in visitor.answer({"action": "run"})
+
+
+def test_a_rule_chooses_on_the_tuning_set_which_is_never_passed_over_in_silence(visit):
+    def predictions(start, scale):
+        rows = (
+            f"{n},{n % 2}" + f",{(n % 2 * 5 + n % 5) * scale:.2f}" * 2 + "\n"
+            for n in range(start, start + 40)
+        )
+        return "case,truth,Vendor A,Vendor B\n" + "".join(rows)
+
+    visitor = visit(scores={"a.csv": predictions(0, 0.1)}, tuning={"b.csv": predictions(40, 0.05)})
+    assert "The tuning set is not used" in visitor.answer()
+    assert "The tuning set is not used" not in visitor.answer({"cut": "sensitivity", "level": "100%"})
+    assert set(ranked(visitor).tables["thresholds"]["threshold"]) == {0.25}
+
+
+def test_documents_beside_scores_are_not_passed_over_in_silence(visit):
+    visitor = visit(scores={"s.csv": SCORES}, documents={"README.md": "CC BY 4.0"})
+    assert "Your documents are not audited" in visitor.answer()

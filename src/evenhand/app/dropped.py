@@ -14,7 +14,7 @@ from evenhand.files.disk import visible_files
 
 STUDY_FILE, OUT_FOLDER = "study.yaml", "evenhand-out"
 # All but the last are fields of a study.
-KINDS = ("scores", "cases", "truth", "protocol", "card", "documents")
+KINDS = ("scores", "cases", "truth", "tuning", "protocol", "card", "documents")
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*]' if sys.platform == "win32" else r"[\x00-\x1f]")
 
 
@@ -33,6 +33,8 @@ class DroppedFiles:
             raise InputError("Drop in the scores, or a card to audit.")
         if len(self.by_kind["truth"]) > 1:
             raise InputError("Give the true labels as one table.")
+        if len(self.by_kind["tuning"]) > 1:
+            raise InputError("Give the tuning set as one table, folder or zip.")
         if len(self.by_kind["protocol"]) > 1:
             raise InputError("There are several protocols. Remove all but one.")
 

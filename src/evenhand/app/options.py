@@ -48,13 +48,19 @@ def operating_point(answers: Answers, teams: Sequence[str]) -> dict[str, Any]:
                 {"threshold": {team: _number(text, f"The threshold of {team}") for team, text in own.items()}}
             )
         case "specificity" | "sensitivity":
-            level = _number(answers["level"] or "0.9", f"The {rule}")
-            if not 0 < level <= 1:
-                raise InputError(f"The {rule} is {level:g}. Give a share above 0 and up to 1, such as 0.9.")
-            return {"at": f"{rule}={level}"}
+            return {"at": f"{rule}={as_share(answers['level'] or '0.9', f'The {rule}', or_all=True)}"}
         case "youden":
             return {"at": rule}
     return {}
+
+
+def as_share(text: str, what: str, *, or_all: bool = False) -> float:
+    share = _number(text.removesuffix("%"), what)
+    share = round(share / 100, 12) if text.endswith("%") else share
+    if not (0 < share < 1 or (or_all and share == 1)):
+        most = "up to" if or_all else "under"
+        raise InputError(f"{what} is {text}. Give a share above 0 and {most} 1, such as 0.9 or 90%.")
+    return share
 
 
 def _number(text: str, what: str) -> float:

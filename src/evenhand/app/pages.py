@@ -36,6 +36,7 @@ def create_app(root: Path) -> Flask:
     app.register_error_handler(HTTPException, _explained)
     app.add_template_filter(_without_flags, "without_flags")
     app.add_template_filter(json.dumps, "as_json")
+    app.add_template_filter(zip)
     app.add_template_global(counted)
     return app
 

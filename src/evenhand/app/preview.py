@@ -10,6 +10,7 @@ from evenhand.app.answers import Answers
 from evenhand.app.dropped import DroppedFiles
 from evenhand.app.groups import OfferedAttribute, chosen_cluster, likely_patient, offered_attributes
 from evenhand.app.options import operating_point, prediction_options, reading_options
+from evenhand.app.questions import OfferedQuestions, offered_questions
 from evenhand.app.tables import DroppedTable
 from evenhand.auditing.read.cards import load_cards
 from evenhand.core.cases import Cases
@@ -45,6 +46,7 @@ class Preview:
     teams_with_scores: list[str] = field(default_factory=list)  # which a threshold can cut
     rankable: dict[str, str] = field(default_factory=dict)  # for predictions, the metrics' labels by name
     can_validate: bool = False
+    questions: OfferedQuestions = field(default_factory=OfferedQuestions)
     metrics: dict[str, str] = field(default_factory=dict)  # for scores, each one's known direction, or ""
     needs_metric: bool = False  # nothing in the files says what their numbers measure
     case_columns: list[str] = field(default_factory=list)
@@ -129,11 +131,12 @@ def _read_options(preview: Preview, **more: Any) -> ReadOptions:
 
 def _given(files: DroppedFiles, preview: Preview, **more: Any) -> Scores | Predictions:
     truths, options = files.paths("truth"), preview.options | preview.fixed
+    tuning = files.folder / options["tuning"] if "tuning" in options else None
     given = read_given(
         files.paths("scores"),
         files.paths("cases") or None,
         truths[0] if truths else None,
-        OperatingPoints.of(options.get("threshold", 0.5), options.get("at")),
+        OperatingPoints.of(options.get("threshold", 0.5), options.get("at"), tuning),
         options.get("positive"),
         _read_options(preview, **more),
     )
@@ -149,6 +152,7 @@ def _read_predictions(files: DroppedFiles, answers: Answers, preview: Preview) -
         return read
     first = read.tasks[0]
     preview.can_validate = all(map(can_validate, read.tasks))
+    preview.questions = offered_questions(read.tasks)
     preview.task, preview.positive = first.kind, first.classes[1] if len(first.classes) == 2 else ""
     if "metrics" not in preview.fixed:
         usable = (metric for metric in computed_from(first.kind) if isinstance(metric, PooledMetric))
@@ -166,7 +170,8 @@ def _read_predictions(files: DroppedFiles, answers: Answers, preview: Preview) -
         )
         preview.teams_with_scores = list(dict.fromkeys(teams))
     if preview.teams_with_scores and (point := operating_point(answers, preview.teams_with_scores)):
-        preview.options |= point
+        tuning = files.arguments("tuning") if "at" in point else []
+        preview.options |= point | ({"tuning": tuning[0]} if tuning else {})
         preview.lines.clear()
         return _given(files, preview)
     return read

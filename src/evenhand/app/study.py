@@ -7,6 +7,7 @@ import yaml
 from evenhand.app.answers import IGNORE, Answers
 from evenhand.app.dropped import STUDY_FILE, DroppedFiles
 from evenhand.app.preview import Preview
+from evenhand.app.questions import asked_questions
 from evenhand.core.errors import InputError
 from evenhand.core.words import quoted
 from evenhand.study.read.study_file import STUDY_VERSION
@@ -35,10 +36,9 @@ def study_text(files: DroppedFiles, preview: Preview, answers: Answers) -> str:
         if answers["rank-by"] in preview.rankable:
             study["rank"] = {"metrics": [answers["rank-by"]]}
     study = {name: value for name, value in study.items() if value not in ("", [], {})}
-    # A validation comes with the subgroups, and needs no attribute.
-    subgroups = _subgroups(preview) or (preview.can_validate and not preview.case_columns)
-    if inputs["scores"] and (inputs["cases"] or subgroups):
-        study["subgroups"] = subgroups or False
+    subgroups = _subgroups(preview, answers, has_cases=bool(inputs["cases"]))
+    if inputs["scores"] and (inputs["cases"] or subgroups or preview.case_columns):
+        study["subgroups"] = subgroups
     return _HEADING + yaml.safe_dump(study, sort_keys=False, allow_unicode=True)
 
 
@@ -59,7 +59,22 @@ def _metrics(preview: Preview, answers: Answers) -> dict[str, Any]:
     }
 
 
-def _subgroups(preview: Preview) -> dict[str, Any]:
+def _subgroups(preview: Preview, answers: Answers, *, has_cases: bool) -> dict[str, Any] | bool:
+    """A validation comes with the subgroups, and needs no attribute."""
+    groups, questions = _groups(preview), asked_questions(preview.questions, answers)
+    if groups or not preview.can_validate:
+        return groups | questions or False
+    # Given no attribute, `subgroups` chooses its own. Only those beside the predictions can be kept from it.
+    if not (unticked := [name for name in preview.case_columns if name != preview.cluster]):
+        return questions or True
+    if not has_cases:
+        return {"ignore": [*(preview.options | preview.fixed).get("ignore", ()), *unticked], **questions}
+    if questions:
+        raise InputError("To answer your questions, tick an attribute or remove the table of cases.")
+    return False
+
+
+def _groups(preview: Preview) -> dict[str, Any]:
     chosen = [attribute for attribute in preview.attributes if attribute.is_chosen]
     for attribute in chosen:
         if attribute.problem:

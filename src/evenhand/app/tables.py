@@ -1,5 +1,6 @@
 """The top of each dropped table, and what can be told of it before anything else is read."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -95,13 +96,17 @@ def _table(kind: str, member: Member, grid: Grid, misplaced: str) -> DroppedTabl
         grid.source,
         grid.sheet,
         grid.frame.height,
-        {column.name: list(map(str, column.drop_nulls().head(_FIRST_VALUES))) for column in grid.frame},
+        {column.name: list(map(_brief, column.drop_nulls().head(_FIRST_VALUES))) for column in grid.frame},
         {name: grid.text(name).drop_nulls().unique().sort().to_list() for name in few},
         {column: role for role, column in find_roles(grid, {}).items()},
         {column: role for role, column in prediction_roles(grid, TableChoices()).items()},
         is_fixed,
         misplaced=misplaced,
     )
+
+
+def _brief(value: object) -> str:
+    return re.sub(r"^(-?\d+\.0*\d{4})\d{3,}$", r"\1…", str(value))
 
 
 def _describes_cases(grid: Grid, *, alone: bool) -> bool:

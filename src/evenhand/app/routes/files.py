@@ -30,9 +30,10 @@ def change(key: str | None = None) -> ResponseReturnValue:
         with workspace.changing_files() as dropped:
             dropped.remove(kind, name)
             dropped.move(request.form.get("to-cases", ""), "scores", "cases")
-        if request.form.get("action") == "draft":
+        action, given = request.form.get("action"), {kind for kind, names in dropped.by_kind.items() if names}
+        if action == "draft" or (action == "continue" and given == {"documents"}):
             return redirect(url_for("runs.show", key=workspace.key, number=workspace.start_draft()), 303)
-        if request.form.get("action") == "continue":
+        if action == "continue":
             dropped.check_complete()
             return redirect(url_for("reading.show", key=workspace.key), 303)
     return redirect(url_for(".show", key=workspace.key), 303)
