@@ -143,8 +143,9 @@ def rank_differs(rng, shift, tuned):
 
 def met(cohort, settings):
     calls = [cohort.calls(team, 1) for team in range(len(cohort.task.teams))]
-    own, *other = (Judged(one, estimates(one, None)) for one in calls)
-    found = claims(own, other[0] if settings.reference_team else None, settings, None)
+    prevalence = settings.prevalence_of("")
+    own, *other = (Judged(one, estimates(one, prevalence)) for one in calls)
+    found = claims(own, other[0] if settings.reference_team else None, settings, prevalence)
     return {f"{claim.question} {claim.metric}": claim.verdict == MET for claim in found}
 
 
@@ -245,6 +246,8 @@ def run(runs=1000, slow_runs=400):
     for settings in (
         ValidationSettings({"sensitivity": 0.7}),
         ValidationSettings({"auc": 0.8}),
+        ValidationSettings({"precision": 0.05}, prevalence={"*": 0.02}),
+        ValidationSettings({"npv": 0.99}, prevalence={"*": 0.02}),
         ValidationSettings({}, "B", {"sensitivity": 0.1}),
         ValidationSettings({}, "B", {"auc": 0.05}),
     ):

@@ -2,8 +2,8 @@
 
 Synthetic cases of one model, with five attributes of 17 groups in all. Each tool starts from the same CSV
 file and writes its HTML report, with its default settings: sensitivity, specificity, PPV, accuracy, Brier score,
-AUC and calibration, their intervals, a test of the AUC between groups, and ROC, precision-recall and reliability
-curves with bands. evenhand also tests its other metrics and draws decision curves. Times are CPU seconds. meval
+AUC and calibration, their intervals, and ROC, precision-recall and reliability curves with bands. evenhand also draws
+decision curves and tests the groups, which meval's defaults skip for so many. Times are CPU seconds. meval
 (commit da2ea0f, with plotly 6.3) runs in one process, and is stopped after 240. It resamples where evenhand has
 formulas. Its licence is not ours, so install it apart and name that interpreter in `EVENHAND_MEVAL_PYTHON`.
 """

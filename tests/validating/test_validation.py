@@ -189,6 +189,31 @@ def test_plan_sizes_an_auc_on_the_scale_of_its_interval():
     assert row["cases_needed"] == pytest.approx(len(ONE) * ratio**2, abs=1)
 
 
+def test_a_perfect_pilot_needs_the_cases_that_wilsons_interval_does():
+    plan = evenhand.plan(ONE.with_columns(probability=0.1 + 0.8 * pl.col("truth")), goal={"auc": 0.9}).plan
+    assert plan["positives_needed"].item() == pytest.approx(1.96**2 * 0.9 / 0.1, abs=1.5)
+
+
+def test_one_of_three_classes_gets_an_operating_point():
+    risk, other = (
+        pl.col("probability"),
+        pl.when(pl.col("site") == "a").then(pl.lit("nv")).otherwise(pl.lit("bcc")),
+    )
+    three = ONE.select(
+        "case", truth=pl.when(truth=1).then(pl.lit("mel")).otherwise(other),
+        prob_bcc=(1 - risk) * 0.7, prob_mel=risk, prob_nv=(1 - risk) * 0.3,
+    )  # fmt: skip
+    found = evenhand.subgroups(three, positive="mel", at="sensitivity=0.95")
+    assert found.performance.equals(evenhand.subgroups(ONE.drop("site"), at="sensitivity=0.95").performance)
+
+
+def test_a_brier_score_is_not_asked_of_logits():
+    with pytest.raises(InputError, match="not probabilities"):
+        evenhand.subgroups(
+            ONE.with_columns(pl.col("probability").log()), goal={"brier": 0.2}, fail_on="not-met"
+        )
+
+
 def test_no_test_set_makes_up_for_a_small_tuning_set():
     options = {
         "at": "specificity=0.9",

@@ -190,8 +190,15 @@ def _answers(rows: pl.DataFrame, classes: tuple[str, ...], index: Mapping[str, i
             )
     check_for_failure_code(rows, score)
     class_scores = np.full((rows.height, len(classes)), np.nan)
-    if by_class := _class_columns(rows):
-        if sorted(index.get(label, -1) for label in by_class) != list(range(len(classes))):
+    by_class = _class_columns(rows)
+    places = {label: index.get(label, -1) for label in by_class}
+    if len(by_class) > len(classes) and sorted(places.values()) == [0] * (len(places) - 1) + [1]:
+        # One class against the rest. A logit alone would not order the cases as its probability does.
+        own = _floats(rows, by_class[max(places, key=places.__getitem__)])
+        if not ((own < 0) | (own > 1)).any():
+            score, by_class = own, {}
+    if by_class:
+        if sorted(places.values()) != list(range(len(classes))):
             source = rows["source"].drop_nulls()[0]
             raise InputError(f"{source}: give one column of probabilities for each of {quoted(classes)}.")
         for label, column in by_class.items():

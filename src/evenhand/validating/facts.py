@@ -143,6 +143,11 @@ def _check_answerable(tasks: Sequence[PredictionTask], settings: ValidationSetti
                 raise InputError(
                     f'"{team}" gave no scores, so it has no {min(needed)}. Ask of another metric.'
                 )
+            given = task.class_scores if task.positive_scores is None else task.positive_scores
+            if "brier" in needed and given is not None and ((given[at] < 0) | (given[at] > 1)).any():
+                raise InputError(
+                    f'The scores of "{team}" are not probabilities, so it has no Brier score. Ask of another metric.'
+                )
 
 
 def _shares(name: str, given: Any, example: Any) -> dict[str, float]:

@@ -44,7 +44,7 @@ class Estimate:
     influence: Callable[[], Floats]  # each case's part in the error, up to a factor
     error_at: Callable[[float], float] | None = None  # the standard error, if the truth were this value
     moved: Floats | None = None  # the value at each resample's threshold
-    scale: Callable[[float], float] = float  # that of the interval, and so of the error
+    scale: Callable[[Any], Any] = np.asarray  # that of the interval, and so of the error
 
     @property
     def reported(self) -> Limits:
@@ -55,11 +55,12 @@ class Estimate:
 
     def error(self, truth: float) -> float:
         """At a fixed threshold."""
-        return self.error_at(truth) if self.error_at else (self.limits.high - self.limits.low) / (2 * Z95)
+        width = self.scale(self.limits.high) - self.scale(self.limits.low)
+        return self.error_at(truth) if self.error_at else float(width / (2 * Z95))
 
     @property
     def error_of_choice(self) -> float:
-        return 0 if self.moved is None else float(np.nanstd(self.moved))
+        return 0 if self.moved is None else float(np.nanstd(self.scale(self.moved)))
 
 
 def estimates(calls: Calls, prevalence: float | None) -> dict[str, Estimate]:
@@ -170,9 +171,9 @@ def _auc(calls: Calls) -> Estimate:
     variance = np.array(auc_variance(calls.positive, influence, calls.clusters))
     low, high = limits_within(value, variance, stdtrit(units - 1, 0.975) if calls.clustered else Z95, (0, 1))
     if variance == 0:
-        return Estimate(len(influence), Limits(auc, *wilson(value, np.array(units))), lambda: influence)
-    error = float(np.sqrt(variance) / (value * (1 - value)))
-    return Estimate(len(influence), Limits(auc, low, high), lambda: influence, lambda _: error, scale=logit)
+        limits = Limits(auc, *wilson(value, np.array(units)))
+        return Estimate(len(influence), limits, lambda: influence, lambda at: sqrt(at * (1 - at) / units))
+    return Estimate(len(influence), Limits(auc, low, high), lambda: influence, scale=logit)
 
 
 def _brier(calls: Calls) -> Estimate:
@@ -205,7 +206,7 @@ def _predictive_values(
         moved = (
             None if right.moved is None or other.moved is None else chance(right.moved / (1 - other.moved))
         )
-        return Estimate(right.n + other.n, limits, influence, moved=moved)
+        return Estimate(right.n + other.n, limits, influence, moved=moved, scale=logit)
 
     odds = prevalence / (1 - prevalence)
     return {

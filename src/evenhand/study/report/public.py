@@ -9,7 +9,6 @@ from typing import Any
 import polars as pl
 
 from evenhand.core.errors import InputError
-from evenhand.core.options import option
 from evenhand.core.part import Part
 from evenhand.core.words import listed
 from evenhand.files.documents import parse_yaml
@@ -33,7 +32,8 @@ def public_parts(parts: Sequence[Part], remarks: list[str]) -> list[Part]:
     ):
         raise InputError(
             "These subgroups may show single patients. "
-            f"Compute them again with {option('hide_below', FEWEST_PATIENTS)}, and publish that result."
+            f"Compute them again with --hide-below {FEWEST_PATIENTS} (in Python, hide_below={FEWEST_PATIENTS}), "
+            "and publish that result."
         )
     least = max((part.settings["hide_below"] for part in subgroups), default=FEWEST_PATIENTS)
     public = [_public(part, kinds[part.kind], least) for part in parts if _may_go(part)]
