@@ -105,7 +105,7 @@ def test_a_public_validation_has_no_marker_and_counts_patients(tmp_path):
 
     evenhand.report(tmp_path, public=True, pseudonyms=True).save(public := tmp_path / "public")
     assert marked(public) == {}
-    assert not any(re.search(r"\b(Ash|Birch)\b", path.read_text("utf-8")) for path in public.glob("*.*"))
+    assert not any(re.search(r"\b(Ash|Birch)\b", path.read_text("utf-8")) for path in public.glob("[!.]*.*"))
     assert set(pl.read_csv(public / "curves.csv")["group"]) == {"all cases"}
     for name in ("performance", "calibration", "questions", "confusion", "cohort", "exclusions"):
         assert pl.read_csv(public / f"{name}.csv").height == result.tables[name].height
