@@ -35,7 +35,7 @@ def read(labelled):
         labels=labelled.drop("text"),
         endpoint=os.environ["MODEL_ENDPOINT"],
         model="SmolLM2-1.7B-Instruct",
-        workers=3,
+        workers=2,
         timeout=3600,
         cache=user_cache_path("evenhand") / "benchmark",
     )

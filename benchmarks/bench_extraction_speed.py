@@ -2,7 +2,8 @@
 
 The whole command, from a CSV file to the report, on all cores, on 85,355 synthetic reports of full length:
 a history, the technique, a paragraph for each organ and an impression, drawn with a seed. The rules keep
-nothing from one report for the next, so repeated sentences do not help them.
+nothing from one report for the next, so repeated sentences do not help them. The time is processor time, summed
+over the processes; the goal is two minutes of two cores.
 """
 
 import random
@@ -10,7 +11,6 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import polars as pl
@@ -94,23 +94,21 @@ def run():
     with tempfile.TemporaryDirectory() as folder:
         table, out = Path(folder, "reports.csv"), Path(folder, "out")
         pl.DataFrame({"case": [f"c{number}" for number in range(REPORTS)], "text": texts}).write_csv(table)
-        start = time.perf_counter()
         subprocess.run(
             [sys.executable, "-m", "evenhand", "extract", table, "--out", out],
             check=True,
             capture_output=True,
         )
-        seconds = time.perf_counter() - start
         assert pl.read_csv(out / "cases.csv")["age"].count() == REPORTS
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = used.ru_utime + used.ru_stime
     return [
         Figure(
             f"{REPORTS:,} reports of {sum(map(len, texts)) / REPORTS:,.0f} characters on average",
             f"{seconds:.0f} s",
-            "under 120 s",
-            seconds < 120,
+            "under 240 s",
+            seconds < 240,
         ),
-        Figure("Processor time", f"{used.ru_utime + used.ru_stime:.0f} s"),
         Figure(
             "Peak memory of the largest process",
             f"{used.ru_maxrss / (2**30 if sys.platform == 'darwin' else 2**20):.2f} GiB",

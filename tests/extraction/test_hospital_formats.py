@@ -147,3 +147,9 @@ def test_the_agent_and_the_coded_ethnic_group_are_read_from_dicom(tmp_path):
     result = extract(tmp_path)
     assert result.cases.select("race", "phase").row(0) == ("Asian", None)
     assert "Omnipaque" in result.review["quote"][0]
+
+
+def test_an_empty_hl7_file_is_not_taken_for_a_table(tmp_path):
+    (tmp_path / "export.hl7").touch()
+    with pytest.raises(InputError, match=r"1 file \(\.hl7\): empty"):
+        extract(tmp_path / "export.hl7")

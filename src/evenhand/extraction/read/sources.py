@@ -104,7 +104,7 @@ class _SourceReader:
         name = path.name.lower()
         if name.endswith(".rtf"):
             raise InputError(f"{path} is in Rich Text Format. Save it as .docx or .txt.")
-        if path.is_file() and (name.endswith(DOCUMENTS) or is_hl7(path)):
+        if path.is_file() and (name.endswith((*DOCUMENTS, ".hl7")) or is_hl7(path)):
             self._files(path, [path])
             return
         is_table = (
@@ -252,7 +252,7 @@ class _SourceReader:
 
 def _kind(path: Path) -> str:
     """The suffix, unless it is the end of a name or a UID."""
-    return path.suffix.lower() if re.fullmatch(r"\.[a-zA-Z]{1,5}", path.suffix) else "no suffix"
+    return path.suffix.lower() if re.fullmatch(r"(?i)\.(?:[a-z]{1,5}|hl7)", path.suffix) else "no suffix"
 
 
 def _has_header(path: Path) -> bool:
