@@ -20,11 +20,15 @@ nav:
   - Tutorials:
       - tutorials/organiser.md
       - tutorials/participant.md
+      - tutorials/hospital.md
+      - tutorials/chair.md
       - coming-from.md
   - Guides:
       - guides/ranking.md
       - guides/subgroups.md
+      - guides/validation.md
       - guides/audit.md
+      - guides/draft.md
       - guides/scoring.md
       - guides/detection.md
       - guides/protocols.md
@@ -37,6 +41,7 @@ nav:
   - Methods:
       - methods/ranking.md
       - methods/subgroups.md
+      - methods/validation.md
       - methods/audit.md
       - methods/scoring.md
       - methods/detection.md
@@ -51,6 +56,7 @@ nav:
       - formats/results.md
       - formats/ranking.md
       - formats/subgroups.md
+      - formats/validation.md
       - formats/audit.md
       - formats/scoring.md
       - formats/objects.md
