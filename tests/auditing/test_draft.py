@@ -210,6 +210,11 @@ def test_the_command_writes_a_card_whose_gaps_stay_not_found_until_a_person_conf
     assert (outcome.status, "it is a scan" in outcome.err) == (2, True)
 
 
+def test_an_address_is_not_fetched():
+    with pytest.raises(evenhand.InputError, match="Save the page"):
+        evenhand.draft("https://example.invalid/challenge")
+
+
 def test_a_named_document_with_no_text_is_refused(folder):
     with pytest.raises(evenhand.InputError, match="has no text"):
         evenhand.draft(folder({"site.html": "<script>show()</script>"}) / "site.html")

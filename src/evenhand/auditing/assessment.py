@@ -259,9 +259,9 @@ def _design_rows(loaded: LoadedCard) -> Iterator[tuple[str, str, str | None]]:
         elif not review:
             yield label, NOT_FOUND if f"design.{field}" in card.not_found else "not reported", None
     if review:
-        yield from (("Pitfall", text, "the review") for text in review.pitfalls)
+        yield from (("Pitfall", text, "the audit") for text in review.pitfalls)
         if not review.pitfalls:
-            yield "Pitfalls", "None of the known ones.", "the review"
+            yield "Pitfalls", "None of the known ones.", "the audit"
 
 
 def _cohort_notes(analysis: CohortAnalysis, cards: int) -> list[str]:
