@@ -102,7 +102,9 @@ def _challenges(
 ) -> list[tuple[Path, list[ChallengeDocument]]]:
     if absent := next((path for path in paths if not path.exists()), None):
         if absent.parts[0] in ("http:", "https:"):
-            raise InputError("evenhand fetches nothing. Save the page or clone the repository, and name that.")
+            raise InputError(
+                "evenhand fetches nothing. Save the page or clone the repository, and name that."
+            )
         raise InputError(f"{absent} does not exist. Check the path.")
     folder = paths[0] if len(paths) == 1 and paths[0].is_dir() else None
     entries = entries_of(folder) if folder else list(dict.fromkeys(paths))

@@ -96,11 +96,12 @@ _VOCABULARIES = {
 _SMALL = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _NUMBER = re.compile(rf"\b(?:\d+(?:[.,]\d+)*|{'|'.join(_SMALL)})\b")
 _MOST_FACTS = 16  # in one piece of a document
+# With these bounds the longest reply fits, so a model that repeats itself is not cut off.
 _FACT = closed_object(
     {
-        "quote": {"type": "string"},
+        "quote": {"type": "string", "maxLength": 200},
         "field": {"type": "string", "enum": list(_STATEMENTS)},
-        "value": {"type": "string"},
+        "value": {"type": "string", "maxLength": 80},
     }
 )
 FORM = Form(
@@ -110,7 +111,7 @@ FORM = Form(
     "Leave out what it does not state.\n"
     + "\n".join(f"{field}: {statement.format('_')}" for field, statement in _STATEMENTS.items()),
     closed_object({"facts": {"type": "array", "items": _FACT, "maxItems": _MOST_FACTS}}),
-    reply_tokens=1000,
+    reply_tokens=1500,
     examples=(
         ("Install the package and run the script.", {"facts": []}),
         (
