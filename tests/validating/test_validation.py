@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, timedelta
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -152,6 +153,21 @@ def test_small_groups_and_single_cases_stay_hidden():
         steps = np.diff(roc["x", "y"].to_numpy() * [size - positives, positives], axis=0).round()
         assert steps[steps > 0].min() >= 11
         assert roc["threshold"].is_null().all()
+
+
+def test_a_hidden_curve_steps_by_patients_and_keeps_its_corners():
+    """The 60 highest scores are one patient's, and two scores are missing."""
+    row = pl.int_range(pl.len())
+    table = ONE.drop("site").sort("probability", descending=True)
+    table = table.with_columns(pl.when(row % 300 != 99).then("probability"), patient=row.clip(59))
+    roc = evenhand.subgroups(table, hide_below=11).curves.filter(curve="roc")
+    assert (roc["x", "y"].row(0), roc["x", "y"].row(-1), roc.height > 6) == ((0, 0), (1, 1), True)
+    for truth, axis in ((1, "y"), (0, "x")):
+        patients = table.filter(truth=truth).sort("probability", descending=True, nulls_last=bool(truth))[
+            "patient"
+        ]
+        for start, end in pairwise((roc[axis] * len(patients)).round().cast(int)):
+            assert start == end or patients[start:end].n_unique() >= 11
 
 
 def test_survival_and_lesions_get_their_curves():

@@ -143,7 +143,7 @@ class _Rows:
                 if not group.attribute:
                     self._rows["performance"].append((*keys, metric.name, len(task.cases), value, *ends))
                 if task.kind == "survival":
-                    least = cohort.cases_spanning(self._settings.hide_below, group.cases)
+                    least = self._settings.hide_below
                     self._add_curves(keys, group, survival_curves(cohort, at, group, least))
                 else:
                     self._add_curves(keys, group, lesion_curve(cohort, at, group))
@@ -174,12 +174,12 @@ class _Rows:
             return
         shown = {name: one for name, one in own.estimates.items() if one.n and name not in few}
         self._rows["performance"] += [(*keys, name, *_figures(one)) for name, one in shown.items()]
-        least = cohort.cases_spanning(settings.hide_below, group.cases)
-        if own.calls.is_risk and not group.tells_truth:
+        least = settings.hide_below
+        if own.calls.score is not None and own.calls.is_risk and not group.tells_truth:
             row = calibration.calibration_row(own.calls)
-            if not settings.hide_below or row[0] >= least:
+            if not least or cohort.patients_among(group.cases[np.isfinite(own.calls.score)]) >= least:
                 # The count of answers would give the few missing ones away.
-                self._rows["calibration"].append((*keys, None if settings.hide_below else row[0], *row[1:]))
+                self._rows["calibration"].append((*keys, None if least else row[0], *row[1:]))
         self._add_curves(keys, group, class_curves(own.calls, least))
         yield Judged(own.calls, shown)
 

@@ -42,6 +42,7 @@ class Calls:
     clustered: bool
     thresholds: Floats | None = None  # those that the rule chose in resamples
     held: str = ""  # the metric that the rule holds
+    patients: Ints | None = None
 
     def within(self, group: CaseGroup) -> "Calls":
         at = group.cases
@@ -52,6 +53,7 @@ class Calls:
             score=None if self.score is None else self.score[at],
             units=self.units[at] if group.clustered else at,
             clustered=self.clustered and group.clustered,
+            patients=None if self.patients is None else self.patients[at],
         )
 
     @cached_property
@@ -88,12 +90,6 @@ class Cohort:
         return len(
             np.unique((np.arange(len(self.task.cases)) if self.patients is None else self.patients)[cases])
         )
-
-    def cases_spanning(self, patients: int, among: Ints) -> int:
-        """So many of these cases belong to at least that many patients, whichever they are."""
-        if self.patients is None or not patients:
-            return patients
-        return int(np.sort(np.bincount(self.patients[among]))[::-1][: patients - 1].sum()) + 1
 
     @cached_property
     def groups(self) -> list[CaseGroup]:
@@ -143,6 +139,7 @@ class Cohort:
             self.clusters is not None,
             None if self.thresholds is None or given is None else self.thresholds[:, team],
             task.rule.holds if task.rule else "",
+            self.patients,
         )
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evenhand.core.arrays import Array, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.metrics.gathered import lesions_found
 from evenhand.metrics.pooled import Sample
 from evenhand.stats.kaplan_meier import kaplan_meier
@@ -30,7 +30,7 @@ class Line(NamedTuple):
 
 
 def class_curves(calls: Calls, least: int) -> Iterator[Line]:
-    """Between two points lie no cases of a class, or `least` of them or more."""
+    """Between two points lie no cases of a class, or those of `least` patients or more."""
     if calls.score is None or not np.isfinite(calls.score).any():
         return
     if calls.positive.any() and not calls.positive.all():
@@ -46,7 +46,8 @@ def survival_curves(cohort: Cohort, team: int, group: CaseGroup, least: int) -> 
     assert task.event is not None
     thirds = np.searchsorted(np.nanquantile(risk, [1 / 3, 2 / 3]), risk[group.cases])
     members = [group.cases[(thirds == at) & ~np.isnan(risk[group.cases])] for at in range(len(RISK_GROUPS))]
-    if any(0 < count < least for at in members for count in np.bincount(task.event[at])):
+    kinds = (at[task.event[at] == kind] for at in members for kind in (True, False))
+    if least and any(0 < cohort.patients_among(at) < least for at in kinds):
         return
     for name, at in zip(RISK_GROUPS, members, strict=True):
         if len(at):
@@ -55,10 +56,8 @@ def survival_curves(cohort: Cohort, team: int, group: CaseGroup, least: int) -> 
             if least:  # round times are no patient's own
                 step = float(f"{task.truth.max() / _POINTS:.1g}")
                 times = np.arange(0, time.max(), step)
-                gone = np.array(
-                    [np.searchsorted(np.sort(time[side]), times, "right") for side in (event, ~event)]
-                )
-                times = times[_apart(gone, [event.sum(), (~event).sum()], least)]
+                patients = None if cohort.patients is None else cohort.patients[at]
+                times = times[_apart(np.searchsorted(times, time), event, patients, len(times), least)]
             clusters = cohort.clusters[at] if cohort.clusters is not None and group.clustered else None
             at_risk = len(at) - np.searchsorted(np.sort(time), times)
             yield Line(KAPLAN_MEIER, times, kaplan_meier(time, event, times, clusters), at_risk, name=name)
@@ -83,20 +82,26 @@ def _spread(values: Floats) -> Floats:
     )
 
 
-def _apart(running: Array, totals: Any, least: int) -> Ints:
-    """The points to keep, so that no step up to one, or from it to the `totals`, holds a small count.
+def _apart(first: Ints, kinds: Bools, patients: Ints | None, points: int, least: int) -> Ints:
+    """The points to keep, so that no step up to one, or on from it, holds few patients of either kind.
 
-    `running` is kind x point, and rises.
+    `first` is the first point that counts each case, or `points` if none does.
     """
     if not least:
-        return np.arange(running.shape[1])
-    kept, last = [], np.zeros(len(running))
-    for at, counts in enumerate(running.T):
-        steps = np.append(counts - last, totals - counts)
-        if not ((steps > 0) & (steps < least)).any():
+        return np.arange(points)
+    who = np.arange(len(first)) if patients is None else patients
+    sides, kept = [(first[side], who[side]) for side in (kinds, ~kinds)], [-1]
+    for at in range(points):
+        steps = (
+            own[step] for start, own in sides for step in ((start > kept[-1]) & (start <= at), start > at)
+        )
+        if not any(0 < np.count_nonzero(np.bincount(step)) < least for step in steps):
             kept.append(at)
-            last = counts
-    return np.array(kept, int)
+    return np.array(kept[1:], int)
+
+
+def _falling_apart(calls: Calls, score: Floats, falling: Floats, least: int) -> Ints:
+    return _apart(np.searchsorted(-falling, -score), calls.positive, calls.patients, len(falling), least)
 
 
 def _called(calls: Calls, score: Floats, falling: Floats) -> Iterator[tuple[Floats, Floats]]:
@@ -117,12 +122,17 @@ def _ranking_curves(calls: Calls, score: Floats, least: int) -> Iterator[Line]:
         at = np.unique(
             np.searchsorted(found + false, np.linspace(0, 2, _POINTS + 1)).clip(max=len(every) - 1)
         )
-    at = at[_apart(counts[:, at], totals, least)]
+    if not len(at := at[_falling_apart(calls, score, every[at], least)]):
+        return
     sides = list(_called(calls, score, every[at]))
     y, x = (share_limits(*side, clustered=calls.clustered)[0] for side in sides)
     thresholds = np.where((at > 0) & (not least), every[at], np.nan)
     lowest = np.where(x.low > 0, np.interp(x.low, false, found), 0)
-    yield Line(ROC, x.value, y.widened(lowest, np.interp(x.high, false, found)), len(score), thresholds)
+    roc = np.array([x.value, *y.widened(lowest, np.interp(x.high, false, found))])
+    if least:  # a few missing scores hide the first and last points, but every curve has these corners
+        roc = np.insert(roc, 0, 0, axis=1) if roc[:2, 0].any() else roc
+        roc = np.append(roc, np.ones((4, 1)), axis=1) if roc[:2, -1].min() < 1 else roc
+    yield Line(ROC, roc[0], Limits(*roc[1:]), len(score), np.nan if least else thresholds)
 
     alarms = x.widened(np.interp(y.low, found, false), np.interp(y.high, found, false))
     share = share_limits(sides[0][1], sides[0][1] + sides[1][1], clustered=calls.clustered)[0]
@@ -138,13 +148,13 @@ def _reliability(calls: Calls, score: Floats, least: int) -> Line:
     answered = np.isfinite(score)
     bins = int(np.clip(answered.sum() // _IN_A_BIN, 2, _BINS))
     edges = np.unique(np.quantile(score[answered], np.arange(1, bins) / bins))
-    sides = [np.sort(score[answered & side]) for side in (calls.positive, ~calls.positive)]
-    below = np.array([np.searchsorted(side, edges, "right") for side in sides])
-    edges = edges[_apart(below, [len(side) for side in sides], least)]
+    patients = (np.arange(len(score)) if calls.patients is None else calls.patients)[answered]
+    first = np.searchsorted(edges, score[answered])
+    edges = edges[_apart(first, calls.positive[answered], patients, len(edges), least)]
     codes, size = np.searchsorted(edges, score), len(edges) + 1
     hits, trials = (calls.counts(codes, size, among) for among in (answered & calls.positive, answered))
     sizes = trials.sum(axis=0)
-    used = sizes >= max(least, 1)
+    used = (sizes > 0) & (not least or len(np.unique(patients)) >= least)
     risks = np.bincount(codes[answered], score[answered], size) / sizes
     observed = share_limits(hits[:, used], trials[:, used], clustered=calls.clustered)[0]
     return Line(RELIABILITY, risks[used], observed, sizes[used])
@@ -153,7 +163,7 @@ def _reliability(calls: Calls, score: Floats, least: int) -> Line:
 def _decision_curves(calls: Calls, score: Floats, least: int) -> Iterator[Line]:
     """Net benefit (Vickers and Elkin 2006), with the limits of its two terms combined."""
     totals = [len(side) for side in calls.sorted_scores]
-    risks = _RISKS[::-1][_apart(calls.reaching(_RISKS[::-1]), totals, least)]
+    risks = _RISKS[::-1][_falling_apart(calls, score, _RISKS[::-1], least)]
     (found, positives), (false, negatives) = _called(calls, score, risks)
     gain, harm = (
         share_limits(hits, positives + negatives, clustered=calls.clustered)[0] for hits in (found, false)
