@@ -212,7 +212,7 @@ def test_the_command_feeds_rank_and_subgroups(cli, tmp_path, save):
     ("options", "message"),
     [
         ({"metrics": ["dise"]}, 'Did you mean "dice"'),
-        ({"convention": "itk"}, "Unknown convention"),
+        ({"convention": "vtk"}, "Unknown convention"),
         ({"tolerance": -1}, "not negative"),
         ({"tolerance": {"3": 1}}, 'no region "3"'),
         ({"lesions": ["lump"]}, 'no region "lump"'),

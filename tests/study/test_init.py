@@ -12,7 +12,7 @@ from evenhand.files.documents import read_document
 def test_blank_card_claims_nothing_and_its_examples_load(cli):
     assert cli("init").status == 0
     card = Path("card.yaml")
-    assert read_card(card).model_dump(exclude_defaults=True).keys() == {"name"}
+    assert read_card(card).model_dump(exclude_defaults=True).keys() == {"version", "name"}
     schema = json.loads(Path("card.schema.json").read_text("utf-8"))
     jsonschema.validate(read_document(card), schema)
     card.write_text(re.sub(r"(?m)^#(?=  )", "", card.read_text("utf-8")), "utf-8")

@@ -125,14 +125,19 @@ def read_pilot(
     reading: ReadOptions,
 ) -> Scores | GivenPredictions:
     """Scores for each case, or a classifier's predictions."""
-    given = read_given(sources, cases, truth, points, positive, reading)
-    if isinstance(given, Scores) or all(task.classes for task in given.predictions.tasks):
-        return given
-    if isinstance(sources, Scored):
-        return given_scores(sources, reading)
+    files = [source for source in each_source(sources) if not isinstance(source, Scored)]
+    if not any(map(holds_evidence, first_grids(files, TableChoices.of(reading)))):
+        given = read_given(sources, cases, truth, points, positive, reading)
+        if isinstance(given, Scores):
+            return given
+        built_in = not any(request.function for request in given.metrics)
+        if built_in and all(task.classes for task in given.predictions.tasks):
+            return given
+        if isinstance(sources, Scored):
+            return given_scores(sources, reading)
     raise InputError(
-        "These predictions are not a classifier's, so planning needs a score for each case.\n"
-        "Give one, such as each case's absolute error."
+        "But for a classifier's built-in metrics, planning needs a score for each case.\n"
+        "Give one, such as each case's Dice or absolute error."
     )
 
 

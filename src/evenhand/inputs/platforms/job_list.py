@@ -39,7 +39,7 @@ class JobValue(BaseModel):
         return not self.name or self.socket.relative_path.endswith(".json")
 
 
-class Job(BaseModel):
+class ListedJob(BaseModel):
     pk: str
     inputs: list[JobValue]
     outputs: list[JobValue]
@@ -47,10 +47,10 @@ class Job(BaseModel):
 
 
 class Jobs(BaseModel):
-    jobs: list[Job]
+    jobs: list[ListedJob]
 
 
-def listed_jobs(folder: Path) -> list[Job]:
+def listed_jobs(folder: Path) -> list[ListedJob]:
     """Empty unless the folder is a submission as the platform hands it to an evaluation."""
     listing = folder / "predictions.json"
     if not (listing.is_file() and any(path.is_dir() for path in folder.iterdir())):
@@ -59,7 +59,7 @@ def listed_jobs(folder: Path) -> list[Job]:
     return validated(Jobs, {"jobs": document}, str(listing)).jobs if lists_jobs(document) else []
 
 
-def job_files(folder: Path, jobs: list[Job]) -> Iterator[tuple[str, Path]]:
+def job_files(folder: Path, jobs: list[ListedJob]) -> Iterator[tuple[str, Path]]:
     """The name of each job's image, and its output. A job that failed has none."""
     for job in jobs:
         names = [value.name for value in job.inputs if value.image]
