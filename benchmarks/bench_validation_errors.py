@@ -25,7 +25,7 @@ from evenhand.subgrouping.drift import drift_rows
 from evenhand.subgrouping.groups import Grouping
 from evenhand.subgrouping.outcomes import prediction_outcomes
 from evenhand.validating import calibration
-from evenhand.validating.cohorts import Calls, Cohort
+from evenhand.validating.cohorts import Calls, TaskCohort
 from evenhand.validating.curves import class_curves
 from evenhand.validating.facts import MET, MISCALIBRATED, SizingFacts, ValidationSettings
 from evenhand.validating.performance import estimates, mean_estimate
@@ -56,11 +56,11 @@ def draw(rng, cases, shifts=(SHIFT,), size=1, cuts=0.75):
         "", "classification", teams, names, 1.0 * truth, 1.0 * (risks >= thresholds[:, None]), ("0", "1"),
         np.stack([1 - risks, risks], axis=2), positive_scores=risks, thresholds=thresholds,
     )  # fmt: skip
-    return Cohort(task, (np.arange(len(truth)) // size).astype(str).tolist() if size > 1 else None)
+    return TaskCohort(task, (np.arange(len(truth)) // size).astype(str).tolist() if size > 1 else None)
 
 
 def ruled(cohort, rule, tuning=None):
-    return Cohort(with_rule_applied(replace(cohort.task, rule=rule, tuning=tuning and tuning.task)))
+    return TaskCohort(with_rule_applied(replace(cohort.task, rule=rule, tuning=tuning and tuning.task)))
 
 
 def holds(limits, truth):

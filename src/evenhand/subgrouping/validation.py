@@ -13,7 +13,7 @@ from evenhand.subgrouping.facts import SubgroupPart
 from evenhand.subgrouping.preparation import TaskInput
 from evenhand.subgrouping.terms import MISCALIBRATED, WORSE
 from evenhand.validating.analysis import validate
-from evenhand.validating.cohorts import CaseGroup, Cohort
+from evenhand.validating.cohorts import CaseGroup, TaskCohort
 from evenhand.validating.facts import ValidationPart, ValidationSettings
 
 _GROUP = ("task", "team", "region", "attribute", "group")
@@ -28,7 +28,7 @@ def with_validation(
     return parts[::-1] if settings.asks else parts
 
 
-def _cohort(given: TaskInput) -> Cohort:
+def _cohort(given: TaskInput) -> TaskCohort:
     task = given.prepared[0]
     if task.predictions is None:  # the metrics that were named rest on one class
         task = replace(given, metrics=[accuracy]).prepared[0]
@@ -45,7 +45,7 @@ def _cohort(given: TaskInput) -> Cohort:
         for attribute, hidden in zip(task.attributes, task.hidden, strict=True)
         for at, label in enumerate(attribute.labels)
     ]
-    return Cohort(
+    return TaskCohort(
         task.predictions,
         task.cluster_labels,
         [group for group in groups if len(group.cases)],

@@ -7,17 +7,17 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.predictions import Predictions
-from evenhand.validating.cohorts import Cohort
+from evenhand.validating.cohorts import TaskCohort
 from evenhand.validating.facts import ValidationSettings
 
 _NO_ANSWER = "no answer"
 _MOST_CLASSES_IN_FULL = 20  # past this, empty cells are left out
 
 
-def cohort_table(cohorts: Sequence[Cohort], least: int) -> pl.DataFrame:
+def cohort_table(cohorts: Sequence[TaskCohort], least: int) -> pl.DataFrame:
     """`positives` counts the cases of the positive class, with an event, or with a lesion."""
 
-    def rows(cohort: Cohort) -> Iterator[tuple[Any, ...]]:
+    def rows(cohort: TaskCohort) -> Iterator[tuple[Any, ...]]:
         task = cohort.task
         positive = task.truth == 1 if task.event is None else task.event
         # Small groups are pooled by their classes, but not by their events.
@@ -34,7 +34,7 @@ def cohort_table(cohorts: Sequence[Cohort], least: int) -> pl.DataFrame:
     return pl.DataFrame([row for cohort in cohorts for row in rows(cohort)], schema, orient="row")
 
 
-def confusion_table(cohorts: Sequence[Cohort], least: int) -> pl.DataFrame:
+def confusion_table(cohorts: Sequence[TaskCohort], least: int) -> pl.DataFrame:
     """Where small counts are hidden, a row of the matrix that holds one is blank."""
     rows = []
     for cohort in (cohort for cohort in cohorts if cohort.task.classes):
@@ -67,7 +67,7 @@ def confusion_table(cohorts: Sequence[Cohort], least: int) -> pl.DataFrame:
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def threshold_table(cohorts: Sequence[Cohort], least: int) -> pl.DataFrame:
+def threshold_table(cohorts: Sequence[TaskCohort], least: int) -> pl.DataFrame:
     rows = []
     for cohort in cohorts:
         task, draws = cohort.task, cohort.thresholds

@@ -16,7 +16,7 @@ from evenhand.metrics.pooled import PooledMetric
 from evenhand.metrics.survival import c_index
 from evenhand.validating import calibration
 from evenhand.validating.accounts import cohort_table, confusion_table, left_out_tables, threshold_table
-from evenhand.validating.cohorts import Calls, CaseGroup, Cohort, shared_units, whole_cohorts
+from evenhand.validating.cohorts import Calls, CaseGroup, TaskCohort, shared_units, whole_cohorts
 from evenhand.validating.curves import (
     DECISION,
     FROC,
@@ -60,7 +60,9 @@ def validate_whole(read: Predictions, cases: Cases | None, settings: ValidationS
 
 
 @np.errstate(all="ignore")  # what a set of cases leaves undefined is NaN
-def validate(read: Predictions, cohorts: Sequence[Cohort], settings: ValidationSettings) -> ValidationPart:
+def validate(
+    read: Predictions, cohorts: Sequence[TaskCohort], settings: ValidationSettings
+) -> ValidationPart:
     lines = sum(len(one.task.teams) * len(one.groups) * max(len(one.task.classes) - 1, 1) for one in cohorts)
     rows = _Rows(settings, curves_by_group=lines <= MOST_CURVES)
     for together in [cohorts] if read.multilabel else [[cohort] for cohort in cohorts]:
@@ -106,7 +108,7 @@ class _Rows:
         }
         return tables | {"calibration": calibration.with_verdicts(tables["calibration"])}
 
-    def add_classifiers(self, cohorts: Sequence[Cohort]) -> None:
+    def add_classifiers(self, cohorts: Sequence[TaskCohort]) -> None:
         """The cohorts are the labels of the same cases. Labels, or three classes and more, also get their mean."""
         units: Sequence[Ints | None] = shared_units(cohorts) if len(cohorts) > 1 else [None]
         reference = self._settings.reference_team
@@ -130,7 +132,7 @@ class _Rows:
                     )
                     self._add_means((task, team, region, attribute, name), judged)
 
-    def add_others(self, cohort: Cohort) -> None:
+    def add_others(self, cohort: TaskCohort) -> None:
         """Survival, or lesions."""
         task = cohort.task
         metric: PooledMetric = c_index if task.kind == "survival" else froc_score
@@ -149,7 +151,7 @@ class _Rows:
                     self._add_curves(keys, group, lesion_curve(cohort, at, group))
 
     def _judged(
-        self, keys: Keys, cohort: Cohort, group: CaseGroup, pair: Sequence[Calls]
+        self, keys: Keys, cohort: TaskCohort, group: CaseGroup, pair: Sequence[Calls]
     ) -> Iterator[Judged]:
         """Add the rows of one team in one group, and give its figures unless they are hidden."""
         settings = self._settings
@@ -204,7 +206,7 @@ class _Rows:
             ]
 
 
-def _resting_on_few(cohort: Cohort, group: CaseGroup, calls: Calls, least: int) -> set[str]:
+def _resting_on_few(cohort: TaskCohort, group: CaseGroup, calls: Calls, least: int) -> set[str]:
     """A group has enough patients of each class, but a team may give one answer to few of them."""
     if not least:
         return set()

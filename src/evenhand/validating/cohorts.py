@@ -79,7 +79,7 @@ class Calls:
 
 
 @dataclass(frozen=True, eq=False)
-class Cohort:
+class TaskCohort:
     task: PredictionTask
     cluster_names: Sequence[str] | None = None
     subgroups: Sequence[CaseGroup] = ()
@@ -143,12 +143,12 @@ class Cohort:
         )
 
 
-def whole_cohorts(read: Predictions, cases: Cases | None, settings: ValidationSettings) -> list[Cohort]:
+def whole_cohorts(read: Predictions, cases: Cases | None, settings: ValidationSettings) -> list[TaskCohort]:
     """For a verb that forms no groups."""
     return [_whole(task, cases, settings) for task in read.tasks if can_validate(task)]
 
 
-def _whole(task: PredictionTask, cases: Cases | None, settings: ValidationSettings) -> Cohort:
+def _whole(task: PredictionTask, cases: Cases | None, settings: ValidationSettings) -> TaskCohort:
     answered = np.asarray(~np.isnan(task.predicted).any(axis=0))
     if settings.missing != "worst" and not answered.all():
         if settings.missing == "error" or not answered.any():
@@ -165,10 +165,10 @@ def _whole(task: PredictionTask, cases: Cases | None, settings: ValidationSettin
             names = cases.text[cases.column(settings.cluster)].to_list()
         patients = patient_numbers(cases, settings.cluster)
     check_enough_patients(task, patients, settings.hide_below)
-    return Cohort(with_rule_applied(task), names, seed=settings.seed, patients=patients)
+    return TaskCohort(with_rule_applied(task), names, seed=settings.seed, patients=patients)
 
 
-def shared_units(cohorts: Sequence[Cohort]) -> list[Ints]:
+def shared_units(cohorts: Sequence[TaskCohort]) -> list[Ints]:
     """Number the cases or clusters alike in all the cohorts."""
     numbers: dict[str, int] = {}
     names = (cohort.cluster_names or cohort.task.cases for cohort in cohorts)

@@ -10,7 +10,7 @@ from evenhand.metrics.gathered import lesions_found
 from evenhand.metrics.pooled import Sample
 from evenhand.stats.kaplan_meier import kaplan_meier
 from evenhand.stats.shares import Limits, ratio_limits, share_limits
-from evenhand.validating.cohorts import Calls, CaseGroup, Cohort
+from evenhand.validating.cohorts import Calls, CaseGroup, TaskCohort
 
 ROC, PRECISION_RECALL, RELIABILITY, DECISION = "roc", "precision-recall", "reliability", "decision"
 FROC, KAPLAN_MEIER, TREAT_ALL = "froc", "kaplan-meier", "treat all"
@@ -40,7 +40,7 @@ def class_curves(calls: Calls, least: int) -> Iterator[Line]:
             yield from _decision_curves(calls, calls.score, least)
 
 
-def survival_curves(cohort: Cohort, team: int, group: CaseGroup, least: int) -> Iterator[Line]:
+def survival_curves(cohort: TaskCohort, team: int, group: CaseGroup, least: int) -> Iterator[Line]:
     """The risk groups are the thirds of all cases, so they mean the same in every group."""
     task, risk = cohort.task, cohort.task.predicted[team]
     assert task.event is not None
@@ -63,12 +63,12 @@ def survival_curves(cohort: Cohort, team: int, group: CaseGroup, least: int) -> 
             yield Line(KAPLAN_MEIER, times, kaplan_meier(time, event, times, clusters), at_risk, name=name)
 
 
-def lesion_curve(cohort: Cohort, team: int, group: CaseGroup) -> Iterator[Line]:
+def lesion_curve(cohort: TaskCohort, team: int, group: CaseGroup) -> Iterator[Line]:
     """The band holds the percentiles of resampled scans, or clusters."""
     sample, inside = Sample.of(cohort.task, team), np.zeros((1, len(cohort.task.cases)))
     inside[0, group.cases] = 1
     if not np.isnan(value := lesions_found(sample, inside, _RATES)[0]).all():
-        drawn = cohort if group.clustered else Cohort(cohort.task, seed=cohort.seed)
+        drawn = cohort if group.clustered else TaskCohort(cohort.task, seed=cohort.seed)
         draws = np.concatenate([lesions_found(sample, block * inside, _RATES) for block in drawn.resamples()])
         low, high = np.nanquantile(draws, [0.025, 0.975], axis=0)
         yield Line(FROC, _RATES, Limits(value, *np.where(low < high, [low, high], np.nan)), len(group.cases))

@@ -31,7 +31,7 @@ class Judged(NamedTuple):
     estimates: Mapping[str, Estimate]
 
 
-class Claim(NamedTuple):
+class Hypothesis(NamedTuple):
     """That a figure, or its difference from the reference's, lies beyond a bound."""
 
     question: str
@@ -53,11 +53,11 @@ class Claim(NamedTuple):
 
 def claims(
     own: Judged, reference: Judged | None, settings: ValidationSettings, prevalence: float | None
-) -> Iterator[Claim]:
+) -> Iterator[Hypothesis]:
     """With a prevalence, a goal for a predictive value is judged at it."""
     for name, level in settings.goals.items():
         name += AT_PREVALENCE * bool(prevalence and name in ("precision", "npv"))
-        yield Claim(GOAL, name, level, own.estimates.get(name, _UNDEFINED))
+        yield Hypothesis(GOAL, name, level, own.estimates.get(name, _UNDEFINED))
     if reference is None:
         return
     both_score = own.calls.score is not None and reference.calls.score is not None
@@ -65,7 +65,7 @@ def claims(
     for name in PAIRED:
         if name in usual or name in settings.margins:
             margin = settings.margins.get(name) or settings.margins[""]
-            yield Claim(NON_INFERIOR, name, -margin, paired(name, own, reference))
+            yield Hypothesis(NON_INFERIOR, name, -margin, paired(name, own, reference))
 
 
 def paired(name: str, own: Judged, other: Judged) -> Estimate:

@@ -25,7 +25,7 @@ from evenhand.validating.facts import (
     usual_name,
 )
 from evenhand.validating.performance import estimates
-from evenhand.validating.questions import Claim, Judged, claims, paired
+from evenhand.validating.questions import Hypothesis, Judged, claims, paired
 
 _MOST_CASES = 10_000_000
 _SCHEMA = (
@@ -79,7 +79,7 @@ def size_study(
 
 def _questions(
     judged: dict[str, Judged], metrics: Sequence[str], settings: ValidationSettings, prevalence: float | None
-) -> Iterator[tuple[str, str | None, Claim]]:
+) -> Iterator[tuple[str, str | None, Hypothesis]]:
     """With none named: does the first team beat the second?"""
     reference = settings.reference_team
     if settings.goals or reference:
@@ -97,10 +97,12 @@ def _questions(
     for name in map(usual_name, metrics or ["auc" if "auc" in known else "accuracy"]):
         check_choice("metric to plan for", name, known)
         first, second = sorted(judged, key=lambda team: -judged[team].estimates[name].limits.value)[:2]
-        yield first, second, Claim(SUPERIOR, name, 0, paired(name, judged[first], judged[second]))
+        yield first, second, Hypothesis(SUPERIOR, name, 0, paired(name, judged[first], judged[second]))
 
 
-def _sizes(claim: Claim, cases: int, share: float, facts: SizingFacts, *, tuned: bool) -> tuple[Any, ...]:
+def _sizes(
+    claim: Hypothesis, cases: int, share: float, facts: SizingFacts, *, tuned: bool
+) -> tuple[Any, ...]:
     """The pilot's errors shrink with the root of the cases. The test uses the error at the bound.
 
     A tuning set stays as it is: its threshold does not vary, yet the interval keeps allowing for it.
