@@ -46,8 +46,11 @@ def browser(program):
     from playwright.sync_api import sync_playwright
 
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    # Each window would otherwise start processes for an address bar that nobody sees.
+    unused = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,MediaRouter,OptimizationHints,Translate"
+    light = ["--disable-gpu", "--disable-software-rasterizer", f"--disable-features={unused}"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=[*quiet, *light])
 
 
 @dataclass

@@ -20,8 +20,8 @@ SHEETS = Path(__file__).parents[1] / "inputs" / "cases"
 @pytest.fixture
 def page(browser, server):
     asked, errors = [], []
-    page = browser.new_context().new_page()
-    page.context.set_default_timeout(120_000)
+    page = browser.new_context(reduced_motion="reduce").new_page()
+    page.context.set_default_timeout(60_000)
     page.context.on("request", lambda request: asked.append(urlsplit(request.url)))
     page.on("pageerror", lambda error: errors.append(error))
     page.goto(server)
@@ -126,6 +126,7 @@ def test_from_dropped_tables_to_a_report_that_the_study_file_reproduces(page, cl
     choose(tab, "missing", "drop")
     for attribute in ("sex", "age"):
         field(tab, f"by:{attribute}").uncheck()
+    tab.route("**/report.html", lambda route: route.abort())  # it need not be drawn
     tab.get_by_role("button", name="Make the report").click()
     tab.get_by_role("heading", name="Your report").wait_for()
     assert re.findall(r": (\w+)", tab.locator(".runs").inner_text()) == ["done", "failed", "done"]
@@ -145,6 +146,7 @@ def test_from_dropped_tables_to_a_report_that_the_study_file_reproduces(page, cl
     page.wait_for_url(re.compile("against"))
     page.reload()
     expect(report.get_by_label("Against", exact=True)).to_have_value(TEAMS[2], timeout=60_000)
+    assert "against" in page.get_by_role("link", name="Open in a tab").get_attribute("href")
 
     assert cli("run", "study.yaml", "--out", "again").status == 0
     assert linked.value.path().read_bytes() == (tmp_path / "again/leaderboard.csv").read_bytes()
@@ -198,6 +200,7 @@ def test_files_come_and_go_inside_a_zip_and_21_sites_and_a_protocol_are_offered(
     press(page, "Remove teams/b.csv")
     drop(page, "#scores", "d.csv", scores)
     press(page, "Continue")
+    press(page, "Put it into “teams”")
     assert "3 teams (a, c and d)" in page.locator(".summary").inner_text()
     choose(page, "protocol", "kits23")
     assert "must fit the protocol" in page.locator("#problem").inner_text()

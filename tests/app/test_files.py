@@ -51,3 +51,19 @@ def test_files_are_removed_and_moved_inside_a_zip_and_added_later(visit):
 )
 def test_only_a_table_of_cases_is_offered_that_place(visit, text, offered):
     assert ('name="to-cases"' in visit(scores={"a.csv": table(0.5), "other.csv": text}).files()) == offered
+
+
+@pytest.mark.parametrize(
+    ("early", "late"),
+    [
+        ({"all.zip": zipped({"a.csv": table(0.1), "b.csv": table(0.2)})}, "c.csv"),
+        ({"all.zip": zipped({"x/a.csv": table(0.1), "x/b.csv": table(0.2)})}, "c.csv"),
+        ({"all/a/dice.csv": table(0.1), "all/b/dice.csv": table(0.2)}, "c/dice.csv"),
+    ],
+)
+def test_a_late_team_is_offered_its_place_among_the_others(visit, early, late):
+    visitor = visit(scores=early)
+    visitor.files(scores={late: table(0.3)})
+    top = late.partition("/")[0]
+    assert f'name="gather" value="{top}"' in visitor.answer()
+    assert "3 teams (a, b and c)" in visitor.answer({"gather": top})

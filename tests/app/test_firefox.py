@@ -10,7 +10,7 @@ from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
 
 BOOK = Path(__file__).parents[1] / "inputs" / "cases" / "vendors-and-site.xlsx"
-FEW_PROCESSES = {"fission.autostart": False, "dom.ipc.processPrelaunch.enabled": False}
+LIGHT = {"fission.autostart": False, "dom.ipc.processPrelaunch.enabled": False, "ui.prefersReducedMotion": 1}
 
 
 class Firefox(Marionette):
@@ -22,7 +22,10 @@ class Firefox(Marionette):
         return self.find_element("css selector", selector)
 
     def click(self, selector):
-        self.one(selector).click()
+        # Marionette does not scroll to what lies under the page's sticky bar.
+        scroll = "(arguments[0].closest('select') ?? arguments[0]).scrollIntoView({block: 'center'})"
+        self.execute_script(scroll, [element := self.one(selector)])
+        element.click()
 
     def settle(self):
         self.one("form:not([aria-busy=true])")
@@ -41,7 +44,7 @@ def firefox(program, tmp_path):
         bin=program("firefox-esr"),
         port=0,
         headless=True,
-        prefs=FEW_PROCESSES,
+        prefs=LIGHT,
         workspace=folder,
         gecko_log=folder,
     )

@@ -137,7 +137,12 @@ def test_a_chart_taller_than_a_page_is_cut_between_rows_and_repeats_its_axis(
     tall = replace(tall, spec={**tall.spec, "height": {"step": 20}})
     path = tmp_path / "report.html"
     path.write_text(render_page("T", [Part("ranking")], [Section("S", [], [tall])], Provenance()), "utf-8")
-    visit(path).pdf(path=tmp_path / "print.pdf", format="A4")
+    page = visit(path)
+    axis, bar = (
+        page.locator(part).first.bounding_box() for part in ("svg text:has-text('0.3')", ".role-mark path")
+    )
+    assert axis["y"] < bar["y"]  # on a screen, the scale comes before the rows
+    page.pdf(path=tmp_path / "print.pdf", format="A4")
     text = subprocess.check_output([program("pdftotext"), "-layout", tmp_path / "print.pdf", "-"], text=True)
     pages = [page for page in text.partition("The numbers")[0].split("\f") if "0.3" in page]
     assert len(pages) > 1

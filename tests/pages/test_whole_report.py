@@ -130,11 +130,15 @@ def test_on_a_phone_each_of_forty_long_names_can_be_chosen_and_no_label_is_cut(v
     result = evenhand.subgroups(scores.filter(metric="dice"), cases=cases, by=["centre"])
     page = visit(result.save(tmp_path), width=390, has_touch=True)
     forest = page.locator("#chart-subgroup-forest")
-    assert sorted(forest.locator("select").first.locator("option").all_text_contents()) == sorted(teams)
-    forest.get_by_label("Team", exact=True).select_option(teams[-1])
+    team = forest.get_by_label("Team", exact=True)
+    assert sorted(team.locator("option").all_text_contents()) == sorted(teams)
+    team.select_option(teams[-1])
     forest.locator("summary").tap()
     groups = result.tables["groups"].filter(team=teams[-1])
-    assert forest.locator("td:nth-child(3)").all_inner_texts() == [f"{one:.3f}" for one in groups["estimate"]]
+    estimates = forest.locator(
+        f"td:nth-child({forest.locator('th').all_inner_texts().index('Estimate') + 1})"
+    )
+    assert estimates.all_inner_texts() == [f"{one:.3f}" for one in groups["estimate"]]
 
     labels = forest.locator(".role-axis-label text:has(tspan)").all()
     drawn = [" ".join(label.locator("tspan").all_text_contents()) for label in labels]

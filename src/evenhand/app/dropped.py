@@ -108,6 +108,33 @@ class DroppedFiles:
                 self.add([(target, PurePosixPath(name).name, member.read())])
                 self.remove(source, name)
 
+    def latecomers(self) -> dict[str, str]:
+        """The scores that lie beside the folder or zip of the other teams, each with its place among them."""
+        try:
+            places = {
+                top: [member.place.relative_to(self.folder).parts for member in members(self.folder / top)]
+                for top in self.by_kind["scores"]
+            }
+        except InputError:  # the reading explains it
+            return {}
+        most = max(places.values(), key=len, default=[])
+        found = {}
+        for top, own in places.items():
+            if own and (levels := min(map(len, most)) - min(map(len, own))) > 0:
+                above = {parts[:levels] for parts in most}
+                found |= {top: "/".join(*above)} if len(above) == 1 < len(most) else {}
+        return found
+
+    def gather(self, name: str) -> None:
+        """Put a latecomer among the other teams."""
+        if not (home := self.latecomers().get(name)):
+            return
+        if (archive := f"{home.partition('/')[0]}.zip") in self.by_kind["scores"]:
+            self._unpacked(self.inside(archive)[0])
+        files = {self.name_of(str(member.place)): member.read() for member in members(self.folder / name)}
+        self.add(("scores", f"{home}/{place}", data) for place, data in files.items())
+        self.remove("scores", name)
+
     def _unpacked(self, name: str) -> Path:
         """Turn the zip that holds this file, if any, into a folder, and return where the file is then."""
         path = self.folder / name

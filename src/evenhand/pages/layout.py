@@ -14,7 +14,7 @@ from evenhand.pages.theme import themed
 
 NARROW_PX = 560  # a chart with less room than this is laid out for a phone or a journal's column
 CHARACTER_PX = 6.2
-_LINE_PX, _GAP_PX = 13, 6
+_LINE_PX, _GAP_PX, _SCREEN_PX = 13, 6, 800
 _SLANTED, _UPRIGHT = 24, 80  # the characters of a line over a column; a longer label does not slant
 _LEGENDS = ("color", "fill", "stroke", "shape", "strokeDash")
 
@@ -54,7 +54,7 @@ def laid_out(chart: Chart, *, narrow: bool = False) -> Spec:
                 beside = max(beside, min(max(map(len, labels)), room.row))
                 if (lines := _most_lines(labels, room.row)) > 1:
                     row_px = max(row_px, lines * _LINE_PX + _GAP_PX)
-                    rows = max(rows, first_choice(chart)[definition["field"]].n_unique())
+                rows = max(rows, first_choice(chart)[definition["field"]].n_unique())
             elif channel == "x" and definition.get("axis", {}) is not None:
                 columns = first_choice(chart)[definition["field"]].n_unique()
                 across = max(across, columns * _wrap_columns(definition, labels))
@@ -62,6 +62,8 @@ def laid_out(chart: Chart, *, narrow: bool = False) -> Spec:
                 _wrap_legend(definition, labels, room)
     for view in views(spec):
         _heighten(view, row_px, rows)
+    if _height(spec, rows) > _SCREEN_PX:  # at its foot, the axis would be met only after every row
+        spec["config"] = {"axisX": {"orient": "top"}} | spec.get("config", {})
     least = across + round(beside * CHARACTER_PX) + 40 if across else 0
     return themed({**spec, "usermeta": {"minWidth": least} | spec.get("usermeta", {})})
 
@@ -131,6 +133,11 @@ def _wrap_legend(definition: Spec, labels: list[str], room: _Room) -> None:
     legend["columns"] = 0 if in_one_row else max(1, room.legend // entry)
     if _most_lines(labels, width) > 1:
         legend.setdefault("labelExpr", _lines("datum.label", width))
+
+
+def _height(spec: Spec, rows: int) -> float:
+    height = spec.get("height", 0)
+    return float(height["step"] * rows if isinstance(height, dict) else height)
 
 
 def _heighten(view: Spec, row_px: int, rows: int) -> None:

@@ -13,7 +13,7 @@ from evenhand.core.reading import condensed_lines, with_short_names
 from evenhand.protocols.protocol import find_protocol, shipped_names
 
 reading = Blueprint("reading", __name__)
-_BUTTONS = ("action", "to-cases")
+_BUTTONS = ("action", "to-cases", "gather")
 
 
 @reading.get("/study/<key>")
@@ -29,6 +29,9 @@ def change(key: str) -> ResponseReturnValue:
         if name := request.form.get("to-cases"):
             with workspace.changing_files() as files:
                 files.move(name, "scores", "cases")
+        if name := request.form.get("gather"):
+            with workspace.changing_files() as files:
+                files.gather(name)
         if request.form.get("action") == "run":
             return redirect(url_for("runs.show", key=key, number=workspace.start_report()), 303)
     return ("", 204) if request.form.get("action") == "keep" else redirect(url_for(".show", key=key), 303)

@@ -97,7 +97,8 @@ function setUpTable(box, id, data, choose) {
     ...columns.filter(({ facet }) => facet).map((column) => facetStep(controls, column, `${id}.${column.name}`, update)),
     sortStep(table, columns, `${id}.sort`, update),
   ];
-  let limit = Number(scroll.dataset.rows);
+  const ownSettings = () => [...address.settings].filter(([name]) => name.startsWith(`${id}.`));
+  let limit = Number(scroll.dataset.rows), drawn;
 
   function line(row) {
     const made = tableLine(columns, row);
@@ -107,7 +108,10 @@ function setUpTable(box, id, data, choose) {
   }
 
   function update() {
-    const chosen = chosenRows(data, choose()), filters = [];
+    const picked = choose(), wanted = JSON.stringify([printing, limit, ...picked, ...ownSettings()]);
+    if (wanted === drawn) return;
+    drawn = wanted;
+    const chosen = chosenRows(data, picked), filters = [];
     const rows = steps.reduce((left, step) => step(left, (filter) => filters.push(filter)), chosen);
     const shown = printing || rows.length <= limit + 5 ? rows : rows.slice(0, limit);
     const hidden = rows.length - shown.length;
@@ -127,9 +131,11 @@ function setUpTable(box, id, data, choose) {
   });
   status.after(more);
   // A link that filters or sorts a folded table is meant to show it.
-  if ([...address.settings.keys()].some((name) => name.startsWith(`${id}.`))) {
+  if (ownSettings().length) {
     for (let at = box.closest("details"); at; at = at.parentElement.closest("details")) at.open = true;
   }
+  // On a return to this page, the browser may refill its fields, so they must be set again.
+  addEventListener("pagehide", () => { drawn = null; });
   onChange.push(update);
   update();
 }
