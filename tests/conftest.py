@@ -47,7 +47,7 @@ def browser(program):
 
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     # Each window would otherwise start processes for an address bar that nobody sees.
-    unused = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,MediaRouter,OptimizationHints,Translate"
+    unused = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,MediaRouter,Translate"
     light = ["--disable-gpu", "--disable-software-rasterizer", f"--disable-features={unused}"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program("chromium"), args=[*quiet, *light])
