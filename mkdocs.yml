@@ -36,6 +36,7 @@ nav:
       - guides/text.md
       - guides/extraction.md
       - guides/survey.md
+      - guides/app.md
       - guides/platforms.md
       - guides/publishing.md
   - Methods:

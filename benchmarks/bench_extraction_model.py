@@ -1,8 +1,8 @@
 """Reading real reports with a small language model.
 
 SmolLM2-1.7B-Instruct as Q8_0 on llama.cpp, at the address in `MODEL_ENDPOINT`. It is far smaller than the models
-that the prompt is written for, and no larger one was measured. It reads 60 short real reports: the 22 chest CT
-reports of CDEStaging that the rules have seen, and 38 RadGPT notes, among them every short one with a tumour. The
+that the prompt is written for, and no larger one was measured. It reads 60 short real reports: 22 chest CT
+reports of CDEStaging, and 38 RadGPT notes, among them every short one with a tumour. The
 labels are model-labelled and were made first. The prompt was not changed after the run. The rules were tuned on
 these reports, so their figures here flatter them.
 
@@ -16,7 +16,7 @@ from platformdirs import user_cache_path
 
 import evenhand
 from benchmarks.harness import Figure
-from benchmarks.labelled_reports import accuracy_figures, public, real, share_text
+from benchmarks.labelled_reports import accuracy_figures, chest_scans, real, share_text
 
 _LONGEST_NOTE = 700
 
@@ -25,7 +25,7 @@ def sample():
     notes = pl.concat([real("seen"), real("unseen")]).filter(pl.col("text").str.len_chars() <= _LONGEST_NOTE)
     notes = notes.sample(fraction=1, shuffle=True, seed=0)
     notes = notes.sort(pl.col("tumour_present").ne_missing("True"), maintain_order=True).head(38)
-    reports = pl.concat([public("seen").head(22), notes]).sample(fraction=1, shuffle=True, seed=0)
+    reports = pl.concat([chest_scans().head(22), notes]).sample(fraction=1, shuffle=True, seed=0)
     return reports.with_columns(case=pl.int_range(pl.len()).cast(pl.String))
 
 

@@ -39,13 +39,25 @@ def public(name):
     It holds clones of openimagingdata/CDEStaging and socd06/medical-nlp, and `open-i/indiana_reports.csv`.
     """
     folder = Path(os.environ["PUBLIC_REPORTS"])
-    pages = folder.glob("CDEStaging/report_representation/structured_extractions/chest_ct_*.md")
-    blocks = (re.search(r"```\w*\n(.*?)```", page.read_text("utf-8"), re.DOTALL) for page in pages)
     transcripts = pl.read_csv(folder / "medical-nlp/data/test.csv")["text"].drop_nulls()
-    found = (*(block[1] for block in blocks), *transcripts, *_radiographs(folder))
+    found = (*_chest_scans(folder), *transcripts, *_radiographs(folder))
     texts = {_key(text.strip()): text.strip() for text in found}
-    labels = yaml.safe_load((FOLDER / "public_labels.yaml").read_text("utf-8"))[name]
-    return _frame([{"text": _KEYWORDS.sub("", texts[key]), **own} for key, own in labels.items()])
+    return _frame([{"text": _KEYWORDS.sub("", texts[key]), **own} for key, own in _labels(name).items()])
+
+
+def chest_scans():
+    """Those of the seen reports that are from CDEStaging."""
+    texts = {_key(text): text for text in _chest_scans(Path(os.environ["PUBLIC_REPORTS"]))}
+    return _frame([{"text": texts[key], **own} for key, own in _labels("seen").items() if key in texts])
+
+
+def _labels(name):
+    return yaml.safe_load((FOLDER / "public_labels.yaml").read_text("utf-8"))[name]
+
+
+def _chest_scans(folder):
+    pages = folder.glob("CDEStaging/report_representation/structured_extractions/chest_ct_*.md")
+    return [re.search(r"```\w*\n(.*?)```", page.read_text("utf-8"), re.DOTALL)[1].strip() for page in pages]
 
 
 def _radiographs(folder):
