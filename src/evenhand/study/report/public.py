@@ -31,8 +31,8 @@ def public_parts(parts: Sequence[Part], remarks: list[str]) -> list[Part]:
         _may_go(part) and part.facts.get("counts_patients") for part in subgroups
     ):
         raise InputError(
-            "These subgroups may show single patients. "
-            f"Compute them again with --hide-below {FEWEST_PATIENTS} (in Python, hide_below={FEWEST_PATIENTS}), "
+            "These subgroups may show single patients. Compute them again with "
+            f"`evenhand subgroups --hide-below {FEWEST_PATIENTS}` (in Python, hide_below={FEWEST_PATIENTS}), "
             "and publish that result."
         )
     least = max((part.settings["hide_below"] for part in subgroups), default=FEWEST_PATIENTS)
