@@ -1,7 +1,8 @@
 """Protocols, from files to the report, beside each challenge's own script.
 
 `evenhand evaluate` on synthetic volumes of each challenge's size, 4 cases and 3 teams, with one worker; the official
-script scores the same files, team by team. Both run in fresh processes, and CPU time counts start-up.
+script scores the same files, team by team. Both run in fresh processes, and CPU time counts start-up,
+but not the compiling of kernels, which happens once after installation.
 evenhand also ranks, tests and writes its report. To time an official script, put a program of the
 protocol's name into the folder `$EVENHAND_OFFICIAL`; it is given the folder of inputs.
 """
@@ -125,9 +126,9 @@ def run():
         with tempfile.TemporaryDirectory() as folder:
             options = ["--references", "references", "--predictions", "teams", "--workers", "1"]
             options += write(np.random.default_rng(0), Path(folder))
-            ours = command_seconds(
-                [sys.executable, "-m", "evenhand", "evaluate", "--protocol", name, *options], cwd=folder
-            )
+            command = [sys.executable, "-m", "evenhand", "evaluate", "--protocol", name, *options]
+            # The first run compiles the kernels. Each has an output folder, and so a cache of scores, of its own.
+            _, ours = (command_seconds([*command, "--out", out], cwd=folder) for out in ("first", "timed"))
             theirs = command_seconds([script, folder], cwd=folder)
         goal = 10 if theirs > CASES * TEAMS else 1
         measured = f"{theirs / ours:.1f}x ({ours:.1f} s against {theirs:.0f} s)"
