@@ -10,12 +10,18 @@ import pytest
 
 import evenhand
 
-VERSIONS = sorted(Path(__file__).parent.glob("v*"))
+HERE = Path(__file__).parent
+VERSIONS = sorted(HERE.glob("v*"))
+RESULTS = {
+    "v1/result": "Aster and Birch",
+    "results-1/validation": "sensitivity above 80.0% is met overall",
+    "results-1/draft": "Synthetic liver challenge",
+}
 
 
-@pytest.mark.parametrize("version", VERSIONS, ids=lambda folder: folder.name)
-def test_a_stored_result_keeps_every_value_and_is_drawn_again(version, tmp_path):
-    stored = gzip.decompress((version / "result.json.gz").read_bytes())
+@pytest.mark.parametrize(("name", "words"), RESULTS.items(), ids=list(RESULTS))
+def test_a_stored_result_keeps_every_value_and_is_drawn_again(name, words, tmp_path):
+    stored = gzip.decompress((HERE / f"{name}.json.gz").read_bytes())
     (tmp_path / "result.json").write_bytes(stored)
     result = evenhand.report(tmp_path)
     tables = result.tables
@@ -28,7 +34,7 @@ def test_a_stored_result_keeps_every_value_and_is_drawn_again(version, tmp_path)
                     for v in column["values"]
                 ]
                 assert table[column["name"]].to_list() == values
-    assert "Aster and Birch" in result.save(tmp_path / "again").read_text("utf-8")
+    assert words in result.save(tmp_path / "again").read_text("utf-8")
 
 
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda folder: folder.name)
@@ -57,7 +63,7 @@ def test_a_stored_result_is_described_by_the_method_that_made_it(demo_folder, tm
 
 
 def test_stored_tables_of_lesions_still_give_their_figures():
-    folder = Path(__file__).parent / "lesion-tables-1"
+    folder = HERE / "lesion-tables-1"
     means = pl.read_csv(folder / "means.csv")
     for file, metric, options in (
         *(
@@ -71,3 +77,13 @@ def test_stored_tables_of_lesions_still_give_their_figures():
         assert board["score"].to_list() == pytest.approx(expected["value"].to_list())
     cases = pl.DataFrame({"case": [f"c{case:02}" for case in range(6)], "site": ["north", "south"] * 3})
     assert set(evenhand.subgroups(folder / "detections.csv", cases, by=["site"]).groups["team"]) == {"A", "B"}
+
+
+def test_a_drafted_card_keeps_its_values_its_protocol_and_what_was_not_found(tmp_path):
+    result = evenhand.audit(HERE / "card-2/card.yaml")
+    result.save(tmp_path)
+    (row,) = result.tables["summary"].to_dicts()
+    assert (row["licence"], row["test_cases"]) == ("CC-BY-4.0", 40)
+    assert row["items_not_found"] + row["items_reported"] == row["items"]
+    assert row["design_pitfalls"] is not None
+    assert "2024-03-01" in (tmp_path / "croissant.json").read_text("utf-8")
