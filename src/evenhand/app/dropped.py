@@ -118,7 +118,7 @@ class DroppedFiles:
         except InputError:  # the reading explains it
             return {}
         most = max(places.values(), key=len, default=[])
-        found = {}
+        found: dict[str, str] = {}
         for top, own in places.items():
             if own and (levels := min(map(len, most)) - min(map(len, own))) > 0:
                 above = {parts[:levels] for parts in most}

@@ -23,12 +23,25 @@ _SETTLED = 6.0
 MAX_TEAMS = 1000
 
 
-class WilcoxonWins(Criterion):
-    def __init__(self, scores: Floats, units: Units, alpha: float, holm: bool) -> None:
+class _CountOfTests(Criterion):
+    def __init__(self, scores: Floats, units: Units, sign: int) -> None:
         """`scores` is team x unit, higher is better. In a unit that does not count, all teams tie."""
-        super().__init__(len(scores), units, 1)
+        super().__init__(len(scores), units, sign)
         _check_field(self.teams)
-        self._scores, self._alpha, self._holm = scores, alpha, holm
+        self._scores = scores
+
+    def influence(self) -> Floats:
+        low, high = rank_bounds(self._scores)
+        return -(low + high) / 2
+
+    def lead(self, first: int, second: int) -> Floats:
+        return _signed_ranks(self._scores[first] - self._scores[second])
+
+
+class WilcoxonWins(_CountOfTests):
+    def __init__(self, scores: Floats, units: Units, alpha: float, holm: bool) -> None:
+        super().__init__(scores, units, 1)
+        self._alpha, self._holm = alpha, holm
         self._first, self._second = np.triu_indices(self.teams, 1)
         self._z = np.empty((2, len(self._first)))  # first beats second, and second beats first
         step = max(1, BLOCK // 8 // len(units))
@@ -50,13 +63,6 @@ class WilcoxonWins(Criterion):
     def without(self, team: int) -> Floats:
         kept = (self._first != team) & (self._second != team)
         return np.delete(self._wins(self._z[:, :, None], kept)[:, 0], team)
-
-    def influence(self) -> Floats:
-        low, high = rank_bounds(self._scores)
-        return -(low + high) / 2
-
-    def lead(self, first: int, second: int) -> Floats:
-        return _signed_ranks(self._scores[first] - self._scores[second])
 
     @property
     def cost(self) -> float:
@@ -85,26 +91,18 @@ class WilcoxonWins(Criterion):
         ).T
 
 
-class RankSumLosses(Criterion):
+class RankSumLosses(_CountOfTests):
     """How many others beat a team in two-sided rank-sum tests, which ignore the pairing and do not allow for ties."""
 
     def __init__(self, scores: Floats, units: Units, alpha: float, holm: bool = False) -> None:
-        super().__init__(len(scores), units, -1)
-        _check_field(self.teams)
-        self._scores, self._critical = scores, _critical_values(alpha / 2, 1)[0]
+        super().__init__(scores, units, -1)
+        self._critical = _critical_values(alpha / 2, 1)[0]
 
     def values(self, draws: Floats) -> Floats:
         return np.array([self._lost(team, draws).sum(axis=0) for team in range(self.teams)], float)
 
     def without(self, team: int) -> Floats:
         return np.delete(self.observed - self._observed_losses[:, team], team)
-
-    def influence(self) -> Floats:
-        low, high = rank_bounds(self._scores)
-        return -(low + high) / 2
-
-    def lead(self, first: int, second: int) -> Floats:
-        return _signed_ranks(self._scores[first] - self._scores[second])
 
     @property
     def cost(self) -> float:
