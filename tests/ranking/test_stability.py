@@ -85,3 +85,17 @@ def test_a_spoiler_is_named():
         .melt("case", var_name="team", value_name="dice")
     )
     assert "had C not entered, B would lead" in evenhand.rank(long).answers[-1]
+
+
+@pytest.mark.parametrize("scheme", ["permranker", "rank-then-mean", "rank-then-quantile:0.3"])
+@pytest.mark.parametrize("ties", ["min", "average", "max"])
+def test_no_gap_changes_by_more_than_the_safe_lead_when_a_team_leaves(synthetic, scheme, ties):
+    found = find_scheme(scheme)
+    for seed in range(3):
+        long = synthetic(seed, cases=4).round(1)
+        (task,) = read_scores(long).tasks
+        contest = Contest(task, RankingSettings(scheme, ties=ties))
+        whole = found.scorer(contest).observed
+        for team in np.flatnonzero(~contest.affecting_others()):
+            moved = found.scorer(contest.without(team)).observed - np.delete(whole, team)
+            assert np.ptp(moved) <= found.safe_lead + 1e-12

@@ -131,7 +131,9 @@ def _other_policy(contest: Contest, scheme: Scheme) -> tuple[Placing, PairTest] 
 
 
 def _add_decisive(standings: Standings, contest: Contest, scheme: Scheme, scorer: Scorer) -> None:
-    affecting = contest.affecting_others() | scheme.ranks_within_cases
+    best = scorer.observed[standings.order[:2]]
+    close = not np.ptp(best) > scheme.safe_lead * (1 + 1e-6)
+    affecting = contest.affecting_others() | (scheme.ranks_within_cases and close)
 
     def without(team: int) -> Floats | None:
         if not affecting[team]:

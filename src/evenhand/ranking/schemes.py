@@ -1,5 +1,6 @@
 """The ranking schemes. Each is one object in `SCHEMES`, and its name is in `SchemeName`."""
 
+import math
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
@@ -68,6 +69,11 @@ class Scheme(ABC):
     counterpart: str = ""  # the scheme that the same word may mean, where there are several regions
     ranks_within_cases = False
 
+    @property
+    def safe_lead(self) -> float:
+        """The most that a gap in score can change when another team leaves."""
+        return math.inf
+
     @abstractmethod
     def scorer(self, contest: Contest) -> Scorer: ...
 
@@ -127,6 +133,10 @@ class RankThenAggregate(Scheme):
     @property
     def has_own_test(self) -> bool:
         return self.quantile is not None
+
+    @property
+    def safe_lead(self) -> float:
+        return math.inf if self.as_challenger else 1  # every rank falls by 0 to 1
 
     def scorer(self, contest: Contest) -> Scorer:
         ties = contest.settings.ties or self.cell_ties
