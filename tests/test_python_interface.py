@@ -93,3 +93,21 @@ def test_one_name_means_one_class():
         if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
     ]
     assert not {name for name in classes if classes.count(name) > 1}
+
+
+@pytest.mark.parametrize(
+    ("verb", "slip", "meant"), [("subgroups", "goals", "goal"), ("audit", "polcy", "policy")]
+)
+def test_a_slip_in_an_arguments_name_gets_the_right_one(verb, slip, meant):
+    with pytest.raises(TypeError, match=f"'{slip}'. Did you mean \"{meant}\""):
+        getattr(evenhand, verb)("scores.csv", **{slip: 1})
+
+
+def test_a_draft_is_audited_as_its_saved_card_is(tmp_path):
+    (tmp_path / "README.md").write_text("# Liver\n\nModality: CT\n\nThe data is under CC BY-NC 4.0.")
+    (drafted := evenhand.draft(tmp_path / "README.md")).save(tmp_path / "draft")
+    direct = evenhand.audit(drafted)
+    assert direct.findings.equals(evenhand.audit(tmp_path / "draft/card.yaml").findings)
+    assert evenhand.audit([drafted, {"name": "Other"}]).summary["card"].to_list() == ["Liver", "Other"]
+    direct.save(tmp_path / "audit")
+    assert evenhand.verify(tmp_path / "audit").checks["holds"].all()

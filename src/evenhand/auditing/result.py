@@ -1,5 +1,8 @@
 """What `audit` and `draft` return."""
 
+from typing import Any
+
+from evenhand.files.documents import parse_yaml
 from evenhand.results.result import Result, TableAttribute
 
 
@@ -41,3 +44,9 @@ class Draft(Result):
     evidence = TableAttribute("Each value with its quotation, file and place, and whether it was used.")
     not_found = TableAttribute("The fields that are left for a person to look for.")
     skipped = TableAttribute("Only if some files could not be read: each with its problem.")
+
+    def _as_argument(self, name: str) -> Any:
+        files = {path: data for part in self._parts for path, data in part.files.items()}
+        if name != "cards" or not files:
+            return super()._as_argument(name)
+        return [parse_yaml(data.decode(), path) for path, data in files.items()]

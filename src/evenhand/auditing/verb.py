@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 from evenhand.auditing.assessment import (
     Assessment,
@@ -45,7 +45,7 @@ from evenhand.results.result import Result
 
 @verb
 def audit(
-    cards: DocumentLike | Sequence[DocumentLike],
+    cards: DocumentLike | Draft | Sequence[DocumentLike | Draft],
     *,
     cases: TableLike | Sequence[TableLike] | None = None,
     policy: DocumentLike | None = None,
@@ -58,7 +58,8 @@ def audit(
 
     Args:
         cards: Cards, or folders of them; "evenhand init" writes one. A Croissant, Hugging Face, Zenodo,
-            DataCite, BIDS or AWS registry file can stand in for a card, and so can a dictionary in Python.
+            DataCite, BIDS or AWS registry file can stand in for a card, and so can a dictionary, or the
+            result of `draft`, in Python.
             Documents, or folders of them, are first drafted into cards, as by "evenhand draft" with no model.
         cases: A table with one row per case, to check the card against.
         policy: A venue's allowed licences and required items, as in a YAML file.
@@ -87,7 +88,7 @@ def audit(
             f"A population is compared with the cases table. Name that table too, with {option('cases')}."
         )
     settings = [Path(given) for given in (policy, population) if isinstance(given, str | os.PathLike)]
-    given = read_round(cards, group, skip=settings)
+    given = read_round(cast("DocumentLike | Sequence[DocumentLike]", cards), group, skip=settings)
     others = [
         _other_data(name) for name in ([merge_with] if isinstance(merge_with, str | Path) else merge_with)
     ]

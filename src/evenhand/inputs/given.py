@@ -33,7 +33,7 @@ from evenhand.inputs.prediction_layout import (
     prediction_roles,
 )
 from evenhand.inputs.predictions import PREDICTION_TASKS, implied_task, read_predictions
-from evenhand.inputs.scores import ReadOptions, ScoresLike, check_options, read_scores
+from evenhand.inputs.scores import ReadOptions, ScoresLike, read_scores
 from evenhand.inputs.stored_doubts import doubts_beside
 from evenhand.inputs.truth import names_the_truth
 from evenhand.metrics.choosing import Request, requested, with_functions
@@ -69,7 +69,6 @@ def read_given(
     reading: ReadOptions,
 ) -> Scores | GivenPredictions:
     """The truth of predictions is in `truth`, else beside them, else in `cases`."""
-    check_options(reading)
     choices, task, points = TableChoices.of(reading), reading.get("task"), OperatingPoints.of(threshold)
     if task:
         check_choice("task", task, ("scores", *PREDICTION_TASKS))

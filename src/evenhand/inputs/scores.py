@@ -86,13 +86,7 @@ def read_scores(scores: ScoresLike, **options: Unpack[ReadOptions]) -> Scores:
     return read
 
 
-def check_options(options: TableReading, allowed: type = ReadOptions) -> None:
-    if unknown := options.keys() - allowed.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-
-
 def _read(scores: ScoresLike, options: ReadOptions) -> Scores:
-    check_options(options)
     only, regions, choices = (
         as_names(options.get("only")),
         as_names(options.get("regions")),

@@ -9,18 +9,19 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, suggest
 from evenhand.core.options import option
 from evenhand.core.part import Provenance
 from evenhand.core.reading import collecting_reading, record_lines, with_short_names
 from evenhand.files.disk import record_input, recording_inputs
+from evenhand.results.parameters import parameters
 from evenhand.results.result import Result
 from evenhand.results.result_json import WITHHELD, plain
 
 Seed: TypeAlias = int | np.random.Generator
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned", bound=Result)
-_TAKE_RESULTS = ("scores", "cases")
+_TAKE_RESULTS = ("scores", "cases", "cards")
 
 # While a stored result is replayed, this sees each verb's arguments first, also where a study file gives them.
 replay_check: ContextVar[Callable[[inspect.BoundArguments], None] | None] = ContextVar("replay", default=None)
@@ -43,6 +44,8 @@ def verb(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returne
 
     @functools.wraps(function)
     def recorded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+        if further := kwargs.keys() - signature.parameters.keys():
+            _check_names(function, further)
         call = signature.bind(*args, **kwargs)
         call.apply_defaults()
         if check := replay_check.get():
@@ -69,10 +72,19 @@ def verb(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returne
     return recorded
 
 
+def _check_names(function: Callable[..., Any], given: set[str]) -> None:
+    known = [parameter.name for parameter in parameters(function)]
+    if unknown := min(given.difference(known), default=""):
+        raise TypeError(
+            f"{function.__name__}() got an unexpected keyword argument {unknown!r}. {suggest(unknown, known)}"
+        )
+
+
 def _without_results(name: str, value: Any) -> Any:
-    """An earlier verb's result gives its table, and its inputs become this verb's."""
+    """An earlier verb's result gives its table or cards, and its inputs become this verb's."""
     if isinstance(value, list | tuple) and any(isinstance(item, Result) for item in value):
-        return [_without_results(name, item) for item in value]
+        given = (_without_results(name, item) for item in value)
+        return [one for item in given for one in (item if isinstance(item, list) else [item])]
     if not isinstance(value, Result):
         return value
     for path, digest in value._provenance.inputs.items():

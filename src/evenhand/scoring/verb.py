@@ -16,7 +16,6 @@ from evenhand.geometry.conventions import ConventionName
 from evenhand.inputs.choices import TableReading, as_names
 from evenhand.inputs.operating_points import OperatingPoints, RuleLike, ThresholdLike
 from evenhand.inputs.predictions import read_predictions
-from evenhand.inputs.scores import check_options
 from evenhand.metrics.choosing import MetricsLike, Request, requested
 from evenhand.metrics.mask_pair import MaskPair
 from evenhand.results.recording import verb
@@ -132,7 +131,6 @@ def score(
         >>> evenhand.score(references, predictions, metrics=["dice"]).means["value"].to_list()
         [1.0, 0.75]
     """
-    check_options(reading, TableReading)
     requests, points = requested(metrics), OperatingPoints.of(threshold, at, tuning)
     of_lesions = {"locations": locations, "excluded": excluded}
     companions = {**of_lesions, EVALUATION_MASKS: evaluation_masks}
