@@ -51,12 +51,13 @@ def write_cases(folder, count):
 def cpu_seconds(folder, *command):
     def limit():
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS + 1, MOST_SECONDS + 5))
+        resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS + 5))
 
     start, environment = sum(os.times()[2:4]), os.environ | {"MEVAL_PARALLEL": "false"}
     done = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, preexec_fn=limit)
-    if done.returncode != -signal.SIGXCPU:
-        done.check_returncode()
+    if done.returncode == -signal.SIGXCPU:
+        return MOST_SECONDS
+    done.check_returncode()
     return sum(os.times()[2:4]) - start
 
 
