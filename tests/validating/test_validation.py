@@ -138,10 +138,25 @@ def test_dates_are_cut_into_periods_and_a_trend_is_measured():
     assert "Results drift over time" in " ".join(result.answers)
     dicom = table.with_columns(pl.col("study_date").dt.strftime("%Y%m%d").cast(int))
     assert evenhand.subgroups(dicom, by=["study_date"]).groups.height == 8
-    with pytest.raises(InputError, match="year first"):
-        evenhand.subgroups(
-            table.with_columns(pl.col("study_date").dt.strftime("%d/%m/%Y")), by=["study_date:year"]
-        )
+    expected = evenhand.subgroups(table, by=["study_date"]).groups
+    for form in ("%d/%m/%Y", "%-m/%-d/%Y 08:30", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%B %-d, %Y"):
+        typed = table.with_columns(pl.col("study_date").dt.strftime(form))
+        assert evenhand.subgroups(typed, by=["study_date"]).groups.equals(expected), form
+
+
+@pytest.mark.parametrize(
+    ("dates", "words"),
+    [
+        (["01/02/2024", "03/04/2024"], "whether the day or the month"),
+        (["13/02/2024", "02/13/2024"], "whether the day or the month"),
+        (["13/02/2024", "14/02/2024", "02/13/2024"], 'holds "02/13/2024"'),
+        (["13/02/24", "14/02/24"], "cannot be cut"),
+    ],
+)
+def test_dates_that_fit_no_one_order_are_refused(dates, words):
+    table = pl.DataFrame({"team": "A", "dice": 0.9, "study_date": dates * 10}).with_row_index("case")
+    with pytest.raises(InputError, match=f"(?s){words}.*year first"):
+        evenhand.subgroups(table, by=["study_date:month"])
 
 
 def test_small_groups_and_single_cases_stay_hidden():
