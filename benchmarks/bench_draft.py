@@ -11,13 +11,15 @@ Each term of a list counts as a value. The name and the description, which are c
 is of the values that the documents state. A licence is right if the draft names just the labelled licences, and no
 limit that they lack.
 
-The model is the one that `.ci/language-model` installs, served by llama.cpp on one thread. Its figures are those of
-the rules and the model together. At 135 million parameters it is far too small to read well, so it shows what the
-checks let through from a bad model, and not what a good one would fill. No larger model was measured.
+The model is SmolLM2-1.7B-Instruct as Q8_0 on llama.cpp, at the address in `MODEL_ENDPOINT`. Its figures are those of
+the rules and the model together. It is too small to read well, so it shows what the checks let through from a weak
+model, and not what a good one would fill. No larger model was measured. Where its reply is cut off the command stops,
+and that card is drafted again without it.
 """
 
 import os
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import yaml
@@ -25,7 +27,6 @@ from platformdirs import user_cache_path
 
 import evenhand
 from benchmarks.harness import Figure
-from benchmarks.llama_server import installed, llama_server
 from evenhand.auditing.card import value_at
 from evenhand.auditing.drafts import DRAFTED_FIELDS
 from evenhand.auditing.licences import LIMITS
@@ -34,6 +35,7 @@ from evenhand.auditing.statements import statements
 from evenhand.files.documents import read_document
 
 LABELS = read_document(Path(__file__).with_name("challenge_labels.yaml"))
+MODEL = "SmolLM2-1.7B-Instruct"
 SCORED = [field for field in DRAFTED_FIELDS if field not in ("description", "licences")]
 
 
@@ -54,9 +56,15 @@ def licence_verdict(card, label):
 
 
 def judged(folder, label, **options):
-    """Each filled value with whether it is right, and the verdict on the licence."""
+    """Each filled value with whether it is right, the verdict on the licence, and what became of the model's values."""
+    try:
+        result = evenhand.draft(folder, **options)
+    except evenhand.InputError as error:
+        if "cut off" not in str(error):
+            raise
+        return *judged(folder, label)[:2], None
     with tempfile.TemporaryDirectory() as out:
-        (result := evenhand.draft(folder, **options)).save(out)
+        result.save(out)
         card = read_card(Path(out, "card.yaml"))
     values = [
         (field, one, field in label and is_right(one, label[field]))
@@ -78,7 +86,9 @@ def stated_values(label):
 
 def figures(what, root, half, **options):
     labels = LABELS[half]
-    outcomes = {name: judged(root / half / name, label, **options) for name, label in labels.items()}
+    with ThreadPoolExecutor(4) as pool:  # a server is quicker with several requests at once
+        judgements = pool.map(lambda name: judged(root / half / name, labels[name], **options), labels)
+        outcomes = dict(zip(labels, judgements, strict=True))
     values = [(name, *value) for name, (found, *_) in outcomes.items() for value in found]
     if wrong := [value for value in values if not value[-1]]:
         print(yaml.safe_dump({what: [str(value[:-1]) for value in wrong]}))
@@ -90,7 +100,8 @@ def figures(what, root, half, **options):
         f"{verdicts.count('open')} left open, {verdicts.count('wrong')} wrong"
     )
     precision = right / len(values)
-    proposed = [status for *_, statuses in outcomes.values() for status in statuses]
+    proposed = [status for *_, statuses in outcomes.values() for status in statuses or ()]
+    stopped = sum(statuses is None for *_, statuses in outcomes.values())
     passed = sum(not status.startswith("rejected") for status in proposed)
     return [
         Figure(
@@ -99,7 +110,10 @@ def figures(what, root, half, **options):
         Figure(f"{what}: the data's licence", licences, "none wrong", "wrong" not in verdicts),
         Figure(f"{what}: share filled", f"{right} of {stated} ({right / stated:.0%})"),
         Figure(f"{what}: fields in a card", f"{fields / len(outcomes):.1f} of {len(SCORED) + 1}"),
-        *[Figure(f"{what}: its values that passed the checks", f"{passed} of {len(proposed)}")]
+        *[
+            Figure(f"{what}: its values that passed the checks", f"{passed} of {len(proposed)}"),
+            Figure(f"{what}: cards for which a reply was cut off", f"{stopped} of {len(labels)}"),
+        ]
         * bool(options),
     ]
 
@@ -108,9 +122,12 @@ def run():
     if not (root := os.environ.get("EVENHAND_CHALLENGE_DOCUMENTS")):
         return [Figure("The documents", "not at hand")]
     found = [one for half in LABELS for one in figures(f"No model, {half}", Path(root), half)]
-    if not (paths := installed()):
+    if not (endpoint := os.environ.get("MODEL_ENDPOINT")):
         return [*found, Figure("The model", "not installed")]
-    model, cache = Path(paths[1]).stem, user_cache_path("evenhand") / "benchmark"
-    with llama_server() as endpoint:
-        options = {"endpoint": endpoint, "model": model, "workers": 1, "timeout": 3600, "cache": cache}
-        return found + figures(f"With {model}, unseen", Path(root), "unseen", **options)
+    options = {
+        "endpoint": endpoint,
+        "model": MODEL,
+        "timeout": 3600,
+        "cache": user_cache_path("evenhand") / "benchmark",
+    }
+    return found + figures("With the model, unseen", Path(root), "unseen", **options)

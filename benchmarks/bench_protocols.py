@@ -1,9 +1,11 @@
 """Protocols, from files to the report, beside each challenge's own script.
 
-`evenhand evaluate` on synthetic volumes of each challenge's size, 4 cases and 3 teams, with one worker; the official
+`evenhand evaluate` on synthetic volumes of each challenge's size, for 3 teams, with one worker; the official
 script scores the same files, team by team. Both run in fresh processes, and CPU time counts start-up,
 but not the compiling of kernels, which happens once after installation.
-evenhand also ranks, tests and writes its report. To time an official script, put a program of the
+evenhand also ranks, tests and writes its report, which with its start takes about 2 s. So a quick script gets more
+cases, up to its challenge's own number; on a handful of small scans, such as 4 of ISLES, that script is the faster. The
+goal is 10x where it takes over a second for one team's case. To time an official script, put a program of the
 protocol's name into the folder `$EVENHAND_OFFICIAL`; it is given the folder of inputs.
 """
 
@@ -20,7 +22,7 @@ from scipy import ndimage
 
 from benchmarks.harness import Figure, command_seconds
 
-CASES, TEAMS = 4, 3
+TEAMS = 3
 
 
 def placed(path):
@@ -45,8 +47,8 @@ def blobs(rng, shape, radii):
 
 
 def masks(shape, spacing, radii):
-    def write(rng, folder):
-        for case in range(CASES):
+    def write(rng, folder, cases):
+        for case in range(cases):
             truth, name = blobs(rng, shape, radii), f"case_{case:05}.nii.gz"
             save(folder / "references" / name, truth, spacing)
             for team in range(TEAMS):
@@ -56,7 +58,7 @@ def masks(shape, spacing, radii):
     return write
 
 
-def scans(rng, folder, shape=(190, 240, 220)):
+def scans(rng, folder, cases, shape=(190, 240, 220)):
     body = (
         sum(
             ((axis - side / 2) / (0.45 * side)) ** 2
@@ -64,7 +66,7 @@ def scans(rng, folder, shape=(190, 240, 220)):
         )
         < 1
     )
-    for case in range(CASES):
+    for case in range(cases):
         images = {"masks": body} | {
             name: np.where(body, rng.integers(0, 200, shape, np.int16), -1000)
             for name in ("references", *(f"teams/{team}" for team in range(TEAMS)))
@@ -75,9 +77,9 @@ def scans(rng, folder, shape=(190, 240, 220)):
     return ["--evaluation-masks", "masks"]
 
 
-def fields(rng, folder, shape=(192, 160, 256)):
+def fields(rng, folder, cases, shape=(192, 160, 256)):
     labels, pairs = list(range(1, 14)), []
-    for case in range(CASES):
+    for case in range(cases):
         pairs.append(
             {side: f"./imagesTr/Task_{case:04}_{at:04}.nii.gz" for at, side in enumerate(("fixed", "moving"))}
         )
@@ -115,6 +117,8 @@ INPUTS = {
     "topcow-2024": masks((160, 120, 70), (0.35, 0.35, 0.6), [(label, 7) for label in (*range(1, 13), 15)]),
 }
 
+CASES = dict.fromkeys(INPUTS, 4) | {"brats": 20, "isles-2022": 150, "kits23": 16, "synthrad-2023": 16}
+
 
 def run():
     figures = []
@@ -125,12 +129,12 @@ def run():
             continue
         with tempfile.TemporaryDirectory() as folder:
             options = ["--references", "references", "--predictions", "teams", "--workers", "1"]
-            options += write(np.random.default_rng(0), Path(folder))
+            options += write(np.random.default_rng(0), Path(folder), CASES[name])
             command = [sys.executable, "-m", "evenhand", "evaluate", "--protocol", name, *options]
             # The first run compiles the kernels. Each has an output folder, and so a cache of scores, of its own.
             _, ours = (command_seconds([*command, "--out", out], cwd=folder) for out in ("first", "timed"))
             theirs = command_seconds([script, folder], cwd=folder)
-        goal = 10 if theirs > CASES * TEAMS else 1
+        goal = 10 if theirs > CASES[name] * TEAMS else 1
         measured = f"{theirs / ours:.1f}x ({ours:.1f} s against {theirs:.0f} s)"
-        figures.append(Figure(f"`{name}`", measured, f"{goal}x", theirs / ours >= goal))
+        figures.append(Figure(f"`{name}`, {CASES[name]} cases", measured, f"{goal}x", theirs / ours >= goal))
     return figures

@@ -96,7 +96,7 @@ _VOCABULARIES = {
 _SMALL = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _NUMBER = re.compile(rf"\b(?:\d+(?:[.,]\d+)*|{'|'.join(_SMALL)})\b")
 _MOST_FACTS = 16  # in one piece of a document
-# With these bounds the longest reply fits, so a model that repeats itself is not cut off.
+# These bounds end the reply of a model that repeats itself, mostly before its budget is spent.
 _FACT = closed_object(
     {
         "quote": {"type": "string", "maxLength": 200},
