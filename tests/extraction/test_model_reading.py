@@ -10,7 +10,6 @@ import polars as pl
 import pytest
 
 from benchmarks.bench_extraction_check import measure
-from benchmarks.llama_server import installed, llama_server
 from benchmarks.scripted_server import completion, scripted_server
 from evenhand import extract
 from evenhand.extraction.attributes import BUILT_IN
@@ -21,6 +20,7 @@ from evenhand.language.access import model_access
 from evenhand.language.model_server import ModelServer
 from evenhand.language.replies import TooLongError
 from tests.conftest import unavailable
+from tests.extraction.llama_server import installed, llama_server
 
 TEXT = "She turned 67. A 2 cm mass in the pancreatic head. A 3 cm liver mass."
 GERMAN = (
