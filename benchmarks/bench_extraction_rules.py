@@ -9,8 +9,8 @@ the values of one report as independent and so is too narrow for the totals. All
   the impression, 43 name a nodule or a growth otherwise, and 40 are from the rest. Only 5 have a tumour, ages are
   blanked out, and none is of CT. Most of the lost recall is normal reports that the rules leave empty.
 - *Tuned* is 244 real reports on which the rules were changed, which flatters them: 74 mostly of CT from
-  openimagingdata/CDEStaging and socd06/medical-nlp, and 170 from Open-i. Three parts of it were once unseen, and gave
-  earlier rules a precision of 85% (46 of 54, on CT), 94% (75 of 80) and 87% (72 of 83).
+  openimagingdata/CDEStaging and socd06/medical-nlp, and 170 from Open-i. Before that tuning, precision on its parts was
+  85% to 94%, and lowest on CT.
 - *Notes* is the 156 distinct RadGPT texts (Bassi et al. 2025), on which the rules were also changed. Most give no size,
   age or phase.
 - *Held-out* is 50 short synthetic reports on which the rules were not tuned. The model that wrote the rules also wrote
