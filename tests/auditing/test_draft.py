@@ -228,6 +228,24 @@ def test_a_records_licence_is_quoted_from_its_own_line(folder):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "used"),
+    [
+        ("Strokes kill millions worldwide annually. This is the set of scans that we made for the task.", 0),
+        ("Kinder wurden nicht aufgenommen. Alle Aufnahmen stammen aus derselben Klinik.", 1),
+    ],
+)
+def test_only_a_foreign_passage_is_spared_the_check_of_its_topic(folder, text, used):
+    reply = {"facts": [{"quote": text.partition(".")[0], "field": "cohort.eligibility", "value": ""}]}
+
+    def respond(request):
+        return completion({"answer": "yes"} if isinstance(request["data"], dict) else reply)
+
+    with scripted_server(respond) as (endpoint, _):
+        result = evenhand.draft(folder({"README.md": text}), endpoint=endpoint, model="stand-in")
+    assert result.evidence.filter(status="used", method="model").height == used
+
+
 def test_a_models_value_needs_a_quotation_that_is_there_gives_it_and_is_confirmed(folder, tmp_path):
     text = "Centres: 4\n\nScans came from five centres in Kenya.\n\n" + "Nothing here. " * 900
     text += (

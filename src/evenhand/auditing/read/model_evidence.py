@@ -174,7 +174,8 @@ def _checked(
 def _value(field: str, said: str, quotation: Quotation, sentence: str, file: str) -> Any:
     """No word of the model's own reaches the card: a value is the document's, or a term of a vocabulary."""
     if field in _TOPICS:
-        is_on_topic = re.search(_TOPICS[field], sentence, re.IGNORECASE) or is_foreign(sentence)
+        # One sentence is too little to tell its language by.
+        is_on_topic = re.search(_TOPICS[field], sentence, re.IGNORECASE) or is_foreign(quotation.passage)
         return is_on_topic and (field.startswith("access.") or sentence)
     if field in ("licences", "terms"):
         named = licences_by_subject(sentence)
