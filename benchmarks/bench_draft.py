@@ -15,7 +15,8 @@ The model is SmolLM2-1.7B-Instruct as Q8_0 on llama.cpp, at the address in `MODE
 the rules and the model together. It is too small to read well, so it shows what the checks let through from a weak
 model, and not what a good one would fill. No larger model was measured. Where its reply is cut off the command stops,
 and that card is drafted again without it. One check on the model's values was corrected after its errors here were
-read, so these figures flatter it: without that correction, 52 of 57 values (91%) are right.
+read, so these figures flatter it: without that correction, 52 of 57 values (91%) are right,
+which **misses** the goal.
 """
 
 import os
@@ -106,7 +107,9 @@ def figures(what, root, half, **options):
     passed = sum(not status.startswith("rejected") for status in proposed)
     return [
         Figure(
-            f"{what}: values right", f"{right} of {len(values)} ({precision:.0%})", "95%", precision >= 0.95
+            f"{what}: values right",
+            f"{right} of {len(values)} ({precision:.0%})",
+            *(() if options else ("95%", precision >= 0.95)),
         ),
         Figure(f"{what}: the data's licence", licences, "none wrong", "wrong" not in verdicts),
         Figure(f"{what}: share filled", f"{right} of {stated} ({right / stated:.0%})"),
