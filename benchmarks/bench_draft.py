@@ -25,10 +25,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import yaml
-from platformdirs import user_cache_path
 
 import evenhand
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, small_model
 from evenhand.auditing.card import value_at
 from evenhand.auditing.drafts import DRAFTED_FIELDS
 from evenhand.auditing.licences import LIMITS
@@ -37,7 +36,6 @@ from evenhand.auditing.statements import statements
 from evenhand.files.documents import read_document
 
 LABELS = read_document(Path(__file__).with_name("challenge_labels.yaml"))
-MODEL = "SmolLM2-1.7B-Instruct"
 SCORED = [field for field in DRAFTED_FIELDS if field not in ("description", "licences")]
 
 
@@ -126,12 +124,6 @@ def run():
     if not (root := os.environ.get("EVENHAND_CHALLENGE_DOCUMENTS")):
         return [Figure("The documents", "not at hand")]
     found = [one for half in LABELS for one in figures(f"No model, {half}", Path(root), half)]
-    if not (endpoint := os.environ.get("MODEL_ENDPOINT")):
+    if not os.environ.get("MODEL_ENDPOINT"):
         return [*found, Figure("The model", "not installed")]
-    options = {
-        "endpoint": endpoint,
-        "model": MODEL,
-        "timeout": 3600,
-        "cache": user_cache_path("evenhand") / "benchmark",
-    }
-    return found + figures("With the model, unseen", Path(root), "unseen", **options)
+    return found + figures("With the model, unseen", Path(root), "unseen", **small_model())

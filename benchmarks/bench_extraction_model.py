@@ -12,10 +12,9 @@ these reports, so their figures here flatter them.
 import os
 
 import polars as pl
-from platformdirs import user_cache_path
 
 import evenhand
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, small_model
 from benchmarks.labelled_reports import accuracy_figures, chest_scans, real, share_text
 
 _LONGEST_NOTE = 700
@@ -33,11 +32,8 @@ def read(labelled):
     return evenhand.extract(
         labelled.select("case", "text"),
         labels=labelled.drop("text"),
-        endpoint=os.environ["MODEL_ENDPOINT"],
-        model="SmolLM2-1.7B-Instruct",
         workers=2,
-        timeout=3600,
-        cache=user_cache_path("evenhand") / "benchmark",
+        **small_model(),
     )
 
 

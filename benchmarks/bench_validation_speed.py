@@ -20,7 +20,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, cpu_clock
 
 MOST_SECONDS = 240
 GROUPS = {"sex": 2, "site": 5, "scanner": 3, "view": 3, "race": 4}
@@ -53,12 +53,12 @@ def cpu_seconds(folder, *command):
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS + 5))
 
-    start, environment = sum(os.times()[2:4]), os.environ | {"MEVAL_PARALLEL": "false"}
+    start, environment = cpu_clock(), os.environ | {"MEVAL_PARALLEL": "false"}
     done = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, preexec_fn=limit)
     if done.returncode == -signal.SIGXCPU:
         return MOST_SECONDS
     done.check_returncode()
-    return sum(os.times()[2:4]) - start
+    return cpu_clock() - start
 
 
 def beside_peer(folder, count, goal=None):

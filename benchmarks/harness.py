@@ -6,6 +6,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -36,3 +38,13 @@ def command_seconds(command, **options):
     return best_seconds(
         lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options), 1, cpu_clock
     )
+
+
+def small_model():
+    """The arguments that reach the measured model at `MODEL_ENDPOINT`, and keep its slow replies."""
+    return {
+        "endpoint": os.environ["MODEL_ENDPOINT"],
+        "model": "SmolLM2-1.7B-Instruct",
+        "timeout": 3600,
+        "cache": user_cache_path("evenhand") / "benchmark",
+    }

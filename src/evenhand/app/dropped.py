@@ -122,7 +122,8 @@ class DroppedFiles:
         for top, own in places.items():
             if own and (levels := min(map(len, most)) - min(map(len, own))) > 0:
                 above = {parts[:levels] for parts in most}
-                found |= {top: "/".join(*above)} if len(above) == 1 < len(most) else {}
+                if len(above) == 1 and len(most) > 1:
+                    found[top] = "/".join(*above)
         return found
 
     def gather(self, name: str) -> None:

@@ -132,7 +132,7 @@ def _other_policy(contest: Contest, scheme: Scheme) -> tuple[Placing, PairTest] 
 
 def _add_decisive(standings: Standings, contest: Contest, scheme: Scheme, scorer: Scorer) -> None:
     best = scorer.observed[standings.order[:2]]
-    close = not np.ptp(best) > scheme.safe_lead * (1 + 1e-6)
+    close = not np.ptp(best) > scheme.safe_lead * (1 + 1e-6)  # also where a score is NaN
     affecting = contest.affecting_others() | (scheme.ranks_within_cases and close)
 
     def without(team: int) -> Floats | None:

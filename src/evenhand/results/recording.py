@@ -72,8 +72,13 @@ def verb(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returne
     return recorded
 
 
+@functools.cache
+def _argument_names(function: Callable[..., Any]) -> tuple[str, ...]:
+    return tuple(parameter.name for parameter in parameters(function))
+
+
 def _check_names(function: Callable[..., Any], given: set[str]) -> None:
-    known = [parameter.name for parameter in parameters(function)]
+    known = _argument_names(function)
     if unknown := min(given.difference(known), default=""):
         raise TypeError(
             f"{function.__name__}() got an unexpected keyword argument {unknown!r}. {suggest(unknown, known)}"

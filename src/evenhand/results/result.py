@@ -130,7 +130,7 @@ class Result:
         return self.tables[name]
 
     def _as_argument(self, name: str) -> Any:
-        """What this result stands for as another verb's `scores` or `cases`: by default, that table."""
+        """What this result stands for as another verb's `scores`, `cases` or `cards`: by default, that table."""
         if name not in self.tables:
             raise InputError(
                 f"{option(name)} is the result of {self._provenance.command}, which has no table of {name}."
